@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(smem VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+
+set(SMEM_CLANG_VERSION 22 CACHE STRING "The Clang to build the plugin for: 19 or 22")
+option(SMEM_WERROR "Treat warnings as errors" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${SMEM_WERROR}>:-Werror>)
+
+find_program(SMEM_LLVM_CONFIG llvm-config-${SMEM_CLANG_VERSION} REQUIRED)
+execute_process(COMMAND ${SMEM_LLVM_CONFIG} --includedir
+  OUTPUT_VARIABLE SMEM_LLVM_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_library(SMEM_Z3 z3 REQUIRED)
+find_library(SMEM_JANSSON jansson REQUIRED)
+
+file(GLOB_RECURSE SMEM_CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
+add_library(smem_core STATIC ${SMEM_CORE_SOURCES})
+target_include_directories(smem_core PUBLIC core include)
+target_link_libraries(smem_core PUBLIC ${SMEM_Z3} ${SMEM_JANSSON} m)
+
+file(GLOB_RECURSE SMEM_PLUGIN_SOURCES CONFIGURE_DEPENDS plugin/*.cpp)
+if(SMEM_PLUGIN_SOURCES)
+  add_library(smem_plugin MODULE ${SMEM_PLUGIN_SOURCES})
+  set_target_properties(smem_plugin PROPERTIES OUTPUT_NAME smem)
+  target_include_directories(smem_plugin PRIVATE plugin)
+  target_include_directories(smem_plugin SYSTEM PRIVATE ${SMEM_LLVM_INCLUDE})
+  target_compile_options(smem_plugin PRIVATE -fno-exceptions -fvisibility-inlines-hidden)
+  target_link_libraries(smem_plugin PRIVATE smem_core)
+endif()

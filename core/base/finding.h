@@ -1,0 +1,81 @@
+// What the core has to say about a program. The plugin turns findings into Clang's diagnostics.
+#ifndef SMEM_BASE_FINDING_H
+#define SMEM_BASE_FINDING_H
+
+#include "base/arena.h"
+#include "kernel/kernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  SMEM_TAG_ATTRIBUTE,
+  SMEM_TAG_DEREF_MUT,
+  SMEM_TAG_SCOPE,
+  SMEM_TAG_MAP,
+  SMEM_TAG_UNIFORM,
+  SMEM_TAG_RACE,
+  SMEM_TAG_SAME_VALUE,
+  SMEM_TAG_LOCKSTEP,
+  SMEM_TAG_DIVERGENCE,
+  SMEM_TAG_BOUNDS,
+  SMEM_TAG_UNINIT,
+  SMEM_TAG_RELEASED,
+  SMEM_TAG_LAUNCH,
+  SMEM_TAG_LIMIT,
+  SMEM_TAG_ASSUMES,
+  SMEM_TAG_UNPROVEN,
+  SMEM_TAG_BANK,
+  SMEM_TAG_PROVED,
+  SMEM_TAG_COUNT,
+} smem_tag;
+
+typedef enum { SMEM_REMARK, SMEM_WARNING, SMEM_ERROR } smem_severity;
+
+typedef struct {
+  const smem_place *place;
+  const char *text;
+  const char *insertion; // a fix-it: a statement to put before the one at `place`; or null
+} smem_note;
+
+typedef struct {
+  smem_tag tag;
+  smem_severity severity;
+  const smem_place *place;
+  const char *text; // without the tag
+  SMEM_LIST(smem_note) notes;
+  smem_id object;                // or SMEM_NONE
+  const smem_place *other_place; // a race's second access, or null
+  bool has_offset;
+  int64_t offset; // the byte of `object` that the witness touches
+  bool silenced;
+} smem_finding;
+
+typedef SMEM_LIST(smem_finding) smem_findings;
+
+// "race" for SMEM_TAG_RACE.
+const char *smem_tag_name(smem_tag tag);
+
+// Accepts the name with or without "smem-". SMEM_TAG_COUNT if there is no such tag.
+smem_tag smem_tag_named(const char *name, size_t length);
+
+// The result is valid until the next finding is added. Its severity is settled with the verdict.
+smem_finding *smem_add_finding(smem_arena *arena, smem_findings *findings, smem_tag tag,
+                               const smem_place *place, smem_id object, const char *text);
+
+// Both add notes for the calls that led from the kernel to `place`.
+void smem_add_note(smem_arena *arena, smem_finding *finding, const smem_place *place,
+                   const char *text);
+void smem_add_call_path(smem_arena *arena, smem_finding *finding, const smem_place *place);
+
+// The innermost place on the way to `place` that is not in a library.
+const smem_place *smem_user_place(const smem_place *place);
+
+bool smem_same_place(const smem_place *a, const smem_place *b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+// Where a kernel's shared objects lie.
+#ifndef SMEM_LAYOUT_PLACEMENT_H
+#define SMEM_LAYOUT_PLACEMENT_H
+
+#include "proof/check.h"
+
+// Fills `placement`, and adds a SMEM_TAG_LIMIT finding if the static objects, or they and a
+// launch's constant dynamic bytes, exceed the target's limit. `may_share[a * object_count + b]`
+// says that two objects' lives are disjoint; null if none are. `arena` is guarded.
+void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, const bool *may_share,
+                        smem_placement *placement, smem_findings *findings);
+
+#endif
