@@ -1,0 +1,62 @@
+# Finds Clang, Z3 and jansson, and sets SMEM_BUILDS_PLUGIN. Inside another project their absence
+# is no error, because a build that only ships needs nothing but the headers.
+set(SMEM_BUILDS_PLUGIN OFF)
+if(SMEM_HEADERS_ONLY)
+  return()
+endif()
+
+set(supported 19 22)
+set(preferred 22)
+if(CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
+  string(REGEX MATCH "^[0-9]+" preferred "${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+set(SMEM_CLANG_VERSION ${preferred} CACHE STRING "The Clang to build the plugin for: 19 or 22")
+if(NOT SMEM_CLANG_VERSION IN_LIST supported)
+  message(FATAL_ERROR "smem supports Clang 19 and 22, not '${SMEM_CLANG_VERSION}'.")
+endif()
+
+set(missing)
+find_program(SMEM_LLVM_CONFIG NAMES llvm-config-${SMEM_CLANG_VERSION})
+if(SMEM_LLVM_CONFIG)
+  execute_process(COMMAND ${SMEM_LLVM_CONFIG} --version --includedir --bindir --has-rtti
+    OUTPUT_VARIABLE answers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n" ";" answers "${answers}")
+  list(POP_FRONT answers version SMEM_LLVM_INCLUDE SMEM_LLVM_BINDIR SMEM_LLVM_HAS_RTTI)
+  if(NOT version MATCHES "^${SMEM_CLANG_VERSION}\\.")
+    message(FATAL_ERROR
+      "${SMEM_LLVM_CONFIG} belongs to LLVM ${version}, but SMEM_CLANG_VERSION is "
+      "${SMEM_CLANG_VERSION}. smem supports Clang 19 and 22; give each its own build folder.")
+  endif()
+  set(SMEM_CLANG ${SMEM_LLVM_BINDIR}/clang++)
+endif()
+if(NOT EXISTS "${SMEM_LLVM_INCLUDE}/llvm/IR/Module.h")
+  list(APPEND missing llvm-${SMEM_CLANG_VERSION}-dev)
+endif()
+if(NOT EXISTS "${SMEM_LLVM_INCLUDE}/clang/AST/Decl.h")
+  list(APPEND missing libclang-${SMEM_CLANG_VERSION}-dev)
+endif()
+if(NOT EXISTS "${SMEM_CLANG}")
+  list(APPEND missing clang-${SMEM_CLANG_VERSION})
+endif()
+
+find_library(SMEM_Z3 z3)
+find_path(SMEM_Z3_INCLUDE z3.h)
+if(NOT SMEM_Z3 OR NOT SMEM_Z3_INCLUDE)
+  list(APPEND missing libz3-dev)
+endif()
+find_library(SMEM_JANSSON jansson)
+find_path(SMEM_JANSSON_INCLUDE jansson.h)
+if(NOT SMEM_JANSSON OR NOT SMEM_JANSSON_INCLUDE)
+  list(APPEND missing libjansson-dev)
+endif()
+
+list(JOIN missing " " missing)
+if(NOT missing)
+  set(SMEM_BUILDS_PLUGIN ON)
+elseif(PROJECT_IS_TOP_LEVEL)
+  message(FATAL_ERROR "smem needs these Debian packages: ${missing}\n"
+    "./dev build installs them. Name another LLVM with -DSMEM_LLVM_CONFIG=PATH, or take only the "
+    "headers with -DSMEM_HEADERS_ONLY=ON.")
+else()
+  message(STATUS "smem: headers only. To check code, install: ${missing}")
+endif()

@@ -1,0 +1,39 @@
+# The core, the plugin and the command. The last two find each other and the headers by their own
+# place, so the build folder holds all three side by side.
+if(PROJECT_IS_TOP_LEVEL)
+  set(on_demand "")
+else()
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
+if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+endif()
+
+file(GLOB_RECURSE SMEM_CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
+add_library(smem_core STATIC ${on_demand} ${SMEM_CORE_SOURCES})
+add_library(smem::core ALIAS smem_core)
+target_include_directories(smem_core PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core;${PROJECT_SOURCE_DIR}/include>"
+  $<INSTALL_INTERFACE:include>)
+target_include_directories(smem_core SYSTEM PUBLIC
+  "$<BUILD_INTERFACE:${SMEM_Z3_INCLUDE};${SMEM_JANSSON_INCLUDE}>")
+# The public API needs neither library, so its users need not have them.
+target_link_libraries(smem_core PUBLIC "$<BUILD_INTERFACE:${SMEM_Z3};${SMEM_JANSSON}>" m)
+
+file(GLOB_RECURSE SMEM_PLUGIN_SOURCES CONFIGURE_DEPENDS plugin/*.cpp)
+if(SMEM_PLUGIN_SOURCES)
+add_library(smem_plugin MODULE ${on_demand} ${SMEM_PLUGIN_SOURCES})
+add_library(smem::plugin ALIAS smem_plugin)
+set_target_properties(smem_plugin PROPERTIES
+  OUTPUT_NAME smem
+  LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>
+  SMEM_CLANG_VERSION ${SMEM_CLANG_VERSION}
+  EXPORT_PROPERTIES SMEM_CLANG_VERSION)
+target_include_directories(smem_plugin PRIVATE plugin)
+target_include_directories(smem_plugin SYSTEM PRIVATE ${SMEM_LLVM_INCLUDE})
+target_compile_options(smem_plugin PRIVATE -fno-exceptions -fvisibility-inlines-hidden
+  $<$<NOT:$<BOOL:${SMEM_LLVM_HAS_RTTI}>>:-fno-rtti>)
+# Lazy binding lets the wrong Clang load it far enough to be told so.
+target_link_options(smem_plugin PRIVATE LINKER:-z,lazy)
+target_link_libraries(smem_plugin PRIVATE smem_core)
+endif()
