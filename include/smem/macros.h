@@ -1,0 +1,31 @@
+// The annotations as macros. With the plugin they are its attributes; without, plain CUDA.
+#ifndef SMEM_MACROS_H
+#define SMEM_MACROS_H
+
+#ifdef __SMEM_PLUGIN__
+
+#define SMEM_SHARED __attribute__((smem_shared))
+#define SMEM_SHARED_ALIGNED(...) __attribute__((smem_shared((__VA_ARGS__))))
+#define SMEM_VIEW __attribute__((smem_view))
+#define SMEM_CHUNK(...) __attribute__((smem_shared_chunk(__VA_ARGS__)))
+#define SMEM_BLOCK(...) __attribute__((smem_block(__VA_ARGS__)))
+
+#else
+
+#define SMEM_SHARED __shared__ __align__(16)
+#define SMEM_SHARED_ALIGNED(...) __shared__ __align__((__VA_ARGS__))
+#define SMEM_VIEW
+#define SMEM_CHUNK(...)
+#define SMEM_BLOCK(...)
+
+#endif
+
+#if defined(__SMEM_PLUGIN__) && defined(__CUDA_ARCH__)
+// Never defined: the plugin replaces each call.
+extern "C" __attribute__((device)) void __smem_requires(bool);
+#define SMEM_REQUIRES(...) __smem_requires(static_cast<bool>(__VA_ARGS__))
+#else
+#define SMEM_REQUIRES(...) static_cast<void>(sizeof(static_cast<bool>(__VA_ARGS__)))
+#endif
+
+#endif

@@ -1,0 +1,39 @@
+// What all threads of a block do to a whole object together.
+#ifndef SMEM_OBJECTS_CUH
+#define SMEM_OBJECTS_CUH
+
+#include "detail/region.cuh"
+
+namespace smem {
+
+// Sets every element, and ends in a barrier.
+template <class Object>
+SMEM_DEVICE_INLINE void
+fill(Object &&object, detail::plain<typename detail::region_type<Object>::element_type> value) {
+  using region = detail::region_type<Object>;
+  static_assert(region::bounded, "a pointer has no size: fill smem::slice(pointer, size)");
+  static_assert(!region::of_thread && region::tile_lanes == 0,
+                "the whole block fills an object, not a chunk [smem-scope]");
+  if constexpr (region::bounded && !region::of_thread && region::tile_lanes == 0) {
+    region elements = detail::region_of(object);
+    detail::member self = detail::thread_in_block();
+    detail::uniform<0>(elements.size());
+    for (unsigned k = self.rank; k < elements.size(); k += self.count)
+      *detail::owned(elements.address(k)) = value;
+  }
+  __syncthreads();
+}
+
+// Ends the life of an object, or of the whole object that a view or slice is part of. Objects that
+// are first used after the next barrier may take its bytes. Without the plugin it does nothing.
+template <class Object> SMEM_DEVICE_INLINE void release(Object &&object) {
+  using region = detail::region_type<Object>;
+  static_assert(!region::of_thread && region::tile_lanes == 0,
+                "the whole block releases an object, not a chunk [smem-scope]");
+  if constexpr (!region::of_thread && region::tile_lanes == 0)
+    detail::end_life(detail::region_of(object).address(0));
+}
+
+} // namespace smem
+
+#endif

@@ -1,0 +1,19 @@
+// smem's macros and, from C++17 on, its device library. No standard header is included.
+#ifndef SMEM_SMEM_CUH
+#define SMEM_SMEM_CUH
+
+#include "macros.h"
+
+#if (defined(__CUDACC__) || defined(__CUDA__)) &&                                                  \
+    (__cplusplus >= 201703L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201703L))
+#include "arena.cuh"
+#include "array.cuh"
+#include "chunk.cuh"
+#include "local.cuh"
+#include "maps.cuh"
+#include "objects.cuh"
+#include "reshape.cuh"
+#include "slice.cuh"
+#endif
+
+#endif
