@@ -14,6 +14,7 @@
 #include "objects.cuh"
 #include "reshape.cuh"
 #include "slice.cuh"
+#include "window.cuh"
 #endif
 
 #endif
