@@ -301,6 +301,8 @@ typedef struct {
   const char *name, *symbol;
   const smem_place *place;
   unsigned architecture;      // 90 for sm_90
+  bool architecture_specific; // sm_90a, where static objects may pass 48 KiB
+  uint64_t dynamic_alignment; // the largest of the whole module's extern arrays; 0 if it has none
   unsigned declared_block[3]; // all 0 if none is declared
   unsigned max_threads;       // from __launch_bounds__, or 0
   const char *refusal;        // why there is no code: past a limit, recursion; else null
