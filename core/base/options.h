@@ -4,6 +4,10 @@
 
 #include "base/finding.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum { SMEM_CHECKS_ON, SMEM_CHECKS_OFF, SMEM_CHECKS_ERROR } smem_checks;
 
 typedef struct {
@@ -16,5 +20,13 @@ typedef struct {
   bool (*line_silences)(void *context, const smem_place *place, smem_tag tag);
   void *context;
 } smem_options;
+
+// Applies one option, such as "checks=off". Returns null, or what is wrong with it. The options
+// keep pointing into `text`.
+const char *smem_parse_option(smem_arena *arena, smem_options *options, const char *text);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

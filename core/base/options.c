@@ -1,0 +1,75 @@
+#include "base/options.h"
+
+#include <string.h>
+
+static const char *or_exhausted(const char *text) { return text ? text : "out of memory"; }
+
+// What follows "NAME=", "" for NAME alone, and null for another option.
+static const char *value_of(const char *text, const char *name) {
+  const size_t length = strlen(name);
+  if (strncmp(text, name, length) != 0) return NULL;
+  if (text[length] == '=') return text + length + 1;
+  return text[length] ? NULL : "";
+}
+
+static const char *unknown_tag(smem_arena *arena, const char *name, size_t length) {
+  const char *text =
+      smem_format(arena, "unknown tag '%.*s' in 'allow='; the tags are", (int)length, name);
+  for (int tag = 0; text && tag < SMEM_TAG_PROVED; tag++)
+    text = smem_format(arena, "%s%s %s", text, tag ? "," : "", smem_tag_name((smem_tag)tag));
+  return or_exhausted(text);
+}
+
+static const char *parse_allowed(smem_arena *arena, smem_options *options, const char *list) {
+  if (!*list) return "'allow=' needs a list of tags, such as 'allow=same-value,uninit'";
+  for (;;) {
+    const size_t length = strcspn(list, ",");
+    const smem_tag tag = smem_tag_named(list, length);
+    if (tag == SMEM_TAG_COUNT) return unknown_tag(arena, list, length);
+    options->allowed |= 1U << tag;
+    if (!list[length]) return NULL;
+    list += length + 1;
+  }
+}
+
+static const char *parse_checks(smem_arena *arena, smem_options *options, const char *value) {
+  if (strcmp(value, "on") == 0)
+    options->checks = SMEM_CHECKS_ON;
+  else if (strcmp(value, "off") == 0)
+    options->checks = SMEM_CHECKS_OFF;
+  else if (strcmp(value, "error") == 0)
+    options->checks = SMEM_CHECKS_ERROR;
+  else
+    return or_exhausted(smem_format(arena, "'checks=' takes on, off or error, not '%s'", value));
+  return NULL;
+}
+
+static bool *switch_named(smem_options *options, const char *name) {
+  if (strcmp(name, "audit") == 0) return &options->audit;
+  if (strcmp(name, "strict") == 0) return &options->strict;
+  if (strcmp(name, "remarks") == 0) return &options->remarks;
+  if (strcmp(name, "banks") == 0) return &options->banks;
+  return NULL;
+}
+
+const char *smem_parse_option(smem_arena *arena, smem_options *options, const char *text) {
+  bool *on = switch_named(options, text);
+  if (on) {
+    *on = true;
+    return NULL;
+  }
+  const char *value = value_of(text, "checks");
+  if (value) return parse_checks(arena, options, value);
+  value = value_of(text, "allow");
+  if (value) return parse_allowed(arena, options, value);
+  value = value_of(text, "report");
+  if (value) {
+    if (!*value) return "'report=' needs a path";
+    options->report = value;
+    return NULL;
+  }
+  return or_exhausted(smem_format(arena,
+                                  "unknown option '%s'; the options are audit, strict, remarks, "
+                                  "banks, checks=on|off|error, allow=TAG,... and report=PATH",
+                                  text));
+}

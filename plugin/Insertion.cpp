@@ -1,0 +1,116 @@
+#include "Insertion.h"
+
+#include "Definitions.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/StmtCXX.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+
+using namespace clang;
+
+namespace smem {
+namespace {
+
+// The innermost statement around a location that another can be put before.
+struct Search {
+  const SourceManager &Sources;
+  SourceLocation Loc;
+  const Stmt *Found = nullptr;
+  bool NeedsBraces = false;
+
+  bool holds(SourceRange Range) const {
+    if (Range.isInvalid()) return false;
+    const CharSourceRange Expanded = Sources.getExpansionRange(Range);
+    return Sources.getFileID(Expanded.getBegin()) == Sources.getFileID(Loc) &&
+           Expanded.getBegin() <= Loc && Loc <= Expanded.getEnd();
+  }
+
+  static bool isBodyOf(const Stmt *Parent, const Stmt *Child) {
+    if (const auto *If = dyn_cast<IfStmt>(Parent))
+      return Child == If->getThen() || Child == If->getElse();
+    if (const auto *Loop = dyn_cast<ForStmt>(Parent)) return Child == Loop->getBody();
+    if (const auto *Loop = dyn_cast<CXXForRangeStmt>(Parent)) return Child == Loop->getBody();
+    if (const auto *Loop = dyn_cast<WhileStmt>(Parent)) return Child == Loop->getBody();
+    if (const auto *Loop = dyn_cast<DoStmt>(Parent)) return Child == Loop->getBody();
+    return false;
+  }
+
+  static bool isLabelled(const Stmt *Parent, const Stmt *Child) {
+    const auto *Case = dyn_cast<SwitchCase>(Parent);
+    return isa<LabelStmt>(Parent) || (Case && Child == Case->getSubStmt());
+  }
+
+  // The range of a statement with `#pragma unroll` starts at the pragma.
+  void descend(const Stmt *Parent) {
+    for (const Stmt *Child : Parent->children()) {
+      if (!Child || !holds(Child->getSourceRange())) continue;
+      const bool IsBody = isBodyOf(Parent, Child);
+      if (IsBody || isa<CompoundStmt>(Parent) || isLabelled(Parent, Child)) {
+        Found = Child;
+        NeedsBraces = IsBody;
+      }
+      if (Child->getBeginLoc().isFileID() || Child->getEndLoc().isFileID()) descend(Child);
+      return;
+    }
+  }
+};
+
+} // namespace
+
+// Just past the statement's last token, or past the semicolon after it.
+static SourceLocation endOf(const Stmt *S, const ASTContext &Context) {
+  const SourceManager &Sources = Context.getSourceManager();
+  const SourceLocation Last = Sources.getExpansionRange(S->getEndLoc()).getEnd();
+  const auto Next = Lexer::findNextToken(Last, Sources, Context.getLangOpts());
+  if (Next && Next->is(tok::semi)) return Next->getEndLoc();
+  return Lexer::getLocForEndOfToken(Last, 0, Sources, Context.getLangOpts());
+}
+
+// A line break and the indentation if the location starts its line; else a space.
+static std::string separatorBefore(SourceLocation Loc, const SourceManager &Sources) {
+  const auto [File, Offset] = Sources.getDecomposedLoc(Loc);
+  const StringRef Before = Sources.getBufferData(File).take_front(Offset);
+  const StringRef Rest = Before.rtrim(" \t");
+  if (!Rest.ends_with("\n") || Rest.drop_back().rtrim('\r').ends_with("\\")) return " ";
+  return (Twine(Rest.ends_with("\r\n") ? "\r\n" : "\n") + Before.drop_front(Rest.size())).str();
+}
+
+void insertStatement(ASTContext &Context, ArrayRef<Decl *> Decls, StringRef Statement,
+                     Message &Note) {
+  if (Note.Loc.isInvalid()) return;
+  const SourceManager &Sources = Context.getSourceManager();
+  Search Around{Sources, Note.Loc};
+  for (Decl *D : llvm::reverse(Decls)) {
+    if (!isa<FunctionDecl>(D) && !Around.holds(D->getSourceRange())) continue;
+    forEachDeclarator(D, [&](const DeclaratorDecl *Candidate) {
+      const Stmt *Body = Candidate->getBody();
+      if (Body && !Around.Found && Around.holds(Body->getSourceRange())) Around.descend(Body);
+    });
+    if (Around.Found) break;
+  }
+  if (!Around.Found) return;
+
+  const SourceLocation Start = Sources.getExpansionLoc(Around.Found->getBeginLoc());
+  if (Around.Found->getBeginLoc().isMacroID() &&
+      !Lexer::isAtStartOfMacroExpansion(Around.Found->getBeginLoc(), Sources,
+                                        Context.getLangOpts()))
+    return;
+  if (const auto *Block = dyn_cast<CompoundStmt>(Around.Found)) {
+    // The location is one of the block's braces.
+    const SourceLocation End = Sources.getExpansionLoc(Block->getRBracLoc());
+    if (Block->getRBracLoc().isFileID() && Note.Loc == End) {
+      const std::string Separator = separatorBefore(End, Sources);
+      const char *Indent = Separator == " " ? "" : "  ";
+      Note.Fixes.push_back(FixItHint::CreateInsertion(End, (Indent + Statement + Separator).str()));
+      return;
+    }
+  }
+  Note.Loc = Start;
+  const std::string Text = Statement.str() + separatorBefore(Start, Sources);
+  Note.Fixes.push_back(FixItHint::CreateInsertion(Start, Around.NeedsBraces ? "{ " + Text : Text));
+  if (Around.NeedsBraces)
+    Note.Fixes.push_back(FixItHint::CreateInsertion(endOf(Around.Found, Context), " }"));
+}
+
+} // namespace smem

@@ -1,0 +1,141 @@
+#include "Session.h"
+
+#include "Insertion.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/PreprocessorOptions.h"
+
+using namespace clang;
+
+namespace smem {
+
+// Clang gives an attribute's handler no way to reach the plugin's AST consumer.
+static thread_local Session *Current = nullptr;
+
+Session *Session::of(const ASTContext &Context) {
+  const bool Matches = Current && Current->Compiler.hasASTContext() &&
+                       &Current->Compiler.getASTContext() == &Context;
+  return Matches ? Current : nullptr;
+}
+
+static smem_report *newReport(CompilerInstance &Compiler) {
+  std::string Defines;
+  for (const auto &[Macro, IsUndef] : Compiler.getPreprocessorOpts().Macros)
+    if (!StringRef(Macro).starts_with("__"))
+      Defines += (Twine(Defines.empty() ? "" : " ") + (IsUndef ? "-U" : "-D") + Macro).str();
+  const auto &Inputs = Compiler.getFrontendOpts().Inputs;
+  const std::string Source = !Inputs.empty() && Inputs[0].isFile() ? Inputs[0].getFile().str() : "";
+  const bool OnDevice = Compiler.getLangOpts().CUDAIsDevice;
+  return smem_report_new(Source.c_str(), OnDevice ? Compiler.getTargetOpts().CPU.c_str() : "host",
+                         Defines.c_str());
+}
+
+Session::Session(CompilerInstance &Compiler, std::vector<std::string> Given)
+    : Compiler(Compiler), Arguments(std::move(Given)), Arena(smem_arena_new(), smem_arena_free),
+      Report(nullptr, smem_report_free),
+      Where(Compiler.getSourceManager(), Compiler.getLangOpts(), Arena.get()) {
+  if (!Arena) llvm::report_bad_alloc_error("smem");
+  for (const std::string &Argument : Arguments)
+    if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))
+      showPlainError(Problem);
+  Options.context = &Where;
+  Options.line_silences = [](void *Context, const smem_place *Place, smem_tag Tag) {
+    auto *In = static_cast<Places *>(Context);
+    return In->isSilent(In->locate(Place), Tag);
+  };
+  if (Options.report) Report.reset(newReport(Compiler));
+  Current = this;
+}
+
+Session::~Session() {
+  if (Current == this) Current = nullptr;
+}
+
+void Session::showPlainError(const Twine &Text) {
+  DiagnosticsEngine &Engine = Compiler.getDiagnostics();
+  Engine.Report(Engine.getCustomDiagID(DiagnosticsEngine::Error, "smem: %0")) << Text.str();
+}
+
+void Session::show(smem_tag Tag, smem_severity Severity, ArrayRef<Message> Messages) {
+  DiagnosticsEngine &Engine = Compiler.getDiagnostics();
+  const unsigned ErrorsBefore = Engine.getNumErrors();
+  DiagnosticsEngine::Level Level = DiagnosticsEngine::Error;
+  if (Severity == SMEM_WARNING) Level = DiagnosticsEngine::Warning;
+  if (Severity == SMEM_REMARK) Level = DiagnosticsEngine::Remark;
+  std::string Suffix = std::string(" [smem-") + smem_tag_name(Tag) + "]";
+  for (const Message &Part : Messages) {
+    const DiagnosticBuilder Builder = Engine.Report(Part.Loc, Engine.getCustomDiagID(Level, "%0"));
+    Builder << Part.Text + Suffix;
+    if (Part.Range.isValid()) Builder << Part.Range;
+    for (const FixItHint &Fix : Part.Fixes) Builder << Fix;
+    Level = DiagnosticsEngine::Note;
+    Suffix.clear();
+  }
+  ErrorsFromFindings += Engine.getNumErrors() - ErrorsBefore;
+}
+
+// The instantiations of a template often have one fault in common.
+bool Session::isNew(smem_tag Tag, const Message &First) {
+  const std::string Key = std::to_string(First.Loc.getRawEncoding()) + smem_tag_name(Tag);
+  return Seen.insert(Key + First.Text).second;
+}
+
+bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages) {
+  const bool Silenced =
+      (Options.allowed >> Tag & 1) ||
+      llvm::any_of(Messages, [&](const Message &Part) { return Where.isSilent(Part.Loc, Tag); });
+  if (!isNew(Tag, Messages.front())) return !Silenced;
+  if (!Silenced) show(Tag, SMEM_ERROR, Messages);
+  if (!Report) return !Silenced;
+
+  SmallVector<smem_place, 4> Named;
+  for (const Message &Part : Messages) Named.push_back(Where.describe(Part.Loc));
+  SmallVector<smem_note, 4> Notes;
+  for (size_t Index = 1; Index < Messages.size(); Index++)
+    Notes.push_back({&Named[Index], Messages[Index].Text.c_str(), nullptr});
+  smem_finding Finding{};
+  Finding.tag = Tag;
+  Finding.severity = SMEM_ERROR;
+  Finding.place = &Named.front();
+  Finding.text = Messages.front().Text.c_str();
+  Finding.notes = {Notes.data(), Notes.size(), Notes.size()};
+  Finding.object = SMEM_NONE;
+  Finding.silenced = Silenced;
+  smem_report_add_finding(Report.get(), &Finding);
+  HasOwnFindings = true;
+  return !Silenced;
+}
+
+Message Session::translate(const smem_place *Place, const char *Text) {
+  Message Result{Where.locate(Place), text(Text)};
+  if (Result.Loc.isInvalid() && Place && Place->file)
+    Result.Text = (Twine(Place->file) + ":" + Twine(Place->line) + ": " + Result.Text).str();
+  return Result;
+}
+
+void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result) {
+  if (Report) smem_report_add_kernel(Report.get(), &Kernel, &Result);
+  for (const smem_finding &Finding : ArrayRef(Result.findings.items, Result.findings.count)) {
+    if (Finding.silenced) continue;
+    SmallVector<Message, 4> Messages{
+        translate(Finding.place ? Finding.place : Kernel.place, Finding.text)};
+    // Each instantiation that is proved gets its remark.
+    if (!isNew(Finding.tag, Messages.front()) && Finding.tag != SMEM_TAG_PROVED) continue;
+    for (const smem_note &Note : ArrayRef(Finding.notes.items, Finding.notes.count)) {
+      Messages.push_back(translate(Note.place, Note.text));
+      if (Note.insertion)
+        insertStatement(Compiler.getASTContext(), Decls, Note.insertion, Messages.back());
+    }
+    show(Finding.tag, Finding.severity, Messages);
+  }
+}
+
+void Session::writeReport() {
+  if (!Options.report || !(Compiler.getLangOpts().CUDAIsDevice || HasOwnFindings)) return;
+  const bool Compiled = Compiler.getDiagnostics().getNumErrors() == ErrorsFromFindings;
+  if (const char *Problem = smem_report_write(Report.get(), Options.report, Compiled))
+    showPlainError(Twine("cannot write the report '") + Options.report + "': " + Problem);
+}
+
+} // namespace smem
