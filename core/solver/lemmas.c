@@ -1,0 +1,141 @@
+#include "solver/lemmas.h"
+
+// A whole number of steps of a length that is not negative goes nowhere, or at least one step up
+// or down. With `digit` the difference of two threads' digits, this is why the lower digits, which
+// span less than `radix`, cannot make up for it.
+static term *radix_lemma(terms *t, term *digit, term *radix) {
+  if (term_is_constant(digit)) return t->truth;
+  term *zero = term_constant(t, 0), *distance = term_mul(t, digit, radix);
+  term *level = term_and(t, term_eq(t, digit, zero), term_eq(t, distance, zero));
+  term *up = term_and(t, term_at_least(t, digit, 1), term_le(t, radix, distance));
+  term *down =
+      term_and(t, term_at_most(t, digit, -1), term_at_most(t, term_add(t, distance, radix), 0));
+  term *cases[] = {level, up, down, term_at_most(t, radix, -1)};
+  return term_intern(t, &(term){.kind = TERM_ANY, .args = cases, .count = 4, .hi = 1});
+}
+
+static term *division_lemma(terms *t, term *atom) {
+  term *a = atom->args[0], *b = atom->args[1];
+  term *quotient = atom->kind == TERM_DIV ? atom : term_div(t, a, b);
+  term *rest = term_sub(t, a, term_mul(t, quotient, b));
+  term *holds = term_and(t, term_at_least(t, rest, 0), term_lt(t, rest, b));
+  if (atom->kind == TERM_MOD) holds = term_eq(t, atom, rest);
+  if (term_is_constant(b)) return holds;
+  if (atom->kind == TERM_DIV) holds = term_and(t, holds, radix_lemma(t, atom, b));
+  return term_if(t, term_at_least(t, b, 1), holds);
+}
+
+static term *power_lemma(terms *t, term *atom) {
+  term *exponent = atom->args[0];
+  term *cases[64];
+  uint32_t count = 0;
+  for (unsigned i = wide_length(atom->lo) - 1; wide_power(i) <= atom->hi; i++) {
+    term *from = i == 0 ? t->truth : term_at_least(t, exponent, i);
+    term *to = i == 63 ? t->truth : term_at_most(t, exponent, i);
+    cases[count++] =
+        term_and(t, term_and(t, from, to), term_eq(t, atom, term_constant(t, wide_power(i))));
+  }
+  return term_intern(t, &(term){.kind = TERM_ANY, .args = cases, .count = count, .hi = 1});
+}
+
+static term *bits_lemma(terms *t, term *atom) {
+  term *a = atom->args[0], *b = atom->args[1];
+  if (a->lo < 0 || b->lo < 0) return t->truth;
+  if (atom->kind == TERM_BIT_AND) return term_and(t, term_le(t, atom, a), term_le(t, atom, b));
+  term *lemma = term_le(t, atom, term_add(t, a, b));
+  lemma = term_and(t, lemma, term_le(t, term_sub(t, a, b), atom));
+  return term_and(t, lemma, term_le(t, term_sub(t, b, a), atom));
+}
+
+// The comparisons of a choice are built directly: simplifying them would use the very definition
+// that they are to state.
+static term *has_value(terms *t, term *atom, term *value) {
+  term *difference = term_sub(t, atom, value);
+  return term_intern(t, &(term){.kind = TERM_EQUAL, .args = &difference, .count = 1, .hi = 1});
+}
+
+static term *choice_lemma(terms *t, term *atom) {
+  term *cases[2];
+  for (int i = 0; i < 2; i++) {
+    term *parts[] = {i ? term_not(t, atom->args[0]) : atom->args[0],
+                     has_value(t, atom, atom->args[1 + i])};
+    cases[i] = term_intern(t, &(term){.kind = TERM_ALL, .args = parts, .count = 2, .hi = 1});
+  }
+  return term_intern(t, &(term){.kind = TERM_ANY, .args = cases, .count = 2, .hi = 1});
+}
+
+term *lemma_defining(terms *t, term *atom) {
+  switch (atom->kind) {
+  case TERM_DIV:
+  case TERM_MOD: return division_lemma(t, atom);
+  case TERM_CHOICE: return choice_lemma(t, atom);
+  case TERM_POWER: return power_lemma(t, atom);
+  case TERM_BIT_AND:
+  case TERM_BIT_XOR: return bits_lemma(t, atom);
+  default: return t->truth;
+  }
+}
+
+term *lemma_relating(terms *t, term *a, term *b) {
+  if (a->kind != b->kind) return t->truth;
+  if (a->kind == TERM_DIV && a->args[1] == b->args[1] && !term_is_constant(a->args[1]))
+    return radix_lemma(t, term_sub(t, a, b), a->args[1]);
+  if (a->kind != TERM_SYMBOL || a->symbol != b->symbol || a->count != b->count) return t->truth;
+  // The two threads differ, so nothing relates their own unknowns.
+  if (a->symbol->per_thread && ((a->uses ^ b->uses) & USES_OTHER_THREAD)) return t->truth;
+  term *same = t->truth;
+  for (uint32_t i = 0; i < a->count; i++)
+    same = term_and(t, same, term_eq(t, a->args[i], b->args[i]));
+  return term_if(t, same, term_eq(t, a, b));
+}
+
+// The polynomial as it is when nothing wraps around. This only guides the choice of lemmas.
+static term *without_wraps(terms *t, term *x) {
+  sum s;
+  sum_start(&s, 0);
+  for (uint32_t i = 0; i < addend_count(x); i++) {
+    term *part = addend(x, i);
+    if (part->kind == TERM_MOD && part->args[1]->lo >= wide_power(32) &&
+        wide_abs(coefficient(x, i)) < wide_power(16))
+      part = without_wraps(t, part->args[0]);
+    sum_add(t, &s, part, coefficient(x, i));
+  }
+  return sum_finish(t, &s);
+}
+
+static term *digit_of(terms *t, term *polynomial, term *radix) {
+  term *multiple = NULL, *rest = NULL;
+  term_factor(t, polynomial, radix, &multiple, &rest);
+  wide scale = 0;
+  for (uint32_t i = 0; i < addend_count(multiple); i++)
+    scale = wide_gcd(coefficient(multiple, i), scale);
+  return scale ? term_div_by(t, multiple, scale) : multiple;
+}
+
+// A radix is the same for both threads. Where no factor is, the widest is the best guess.
+static bool is_radix(const term *product, const term *factor) {
+  const unsigned varying = USES_THREAD | USES_OTHER_THREAD | USES_COUNTER;
+  if (!(factor->uses & varying)) return true;
+  for (uint32_t i = 0; i < product->count; i++)
+    if (!(product->args[i]->uses & varying) || product->args[i]->hi > factor->hi) return false;
+  return true;
+}
+
+unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LEMMAS]) {
+  if (!(polynomial->uses & USES_PRODUCT)) return 0;
+  polynomial = without_wraps(t, polynomial);
+  term *radices[MAX_RADIX_LEMMAS];
+  unsigned count = 0;
+  for (uint32_t i = 0; i < addend_count(polynomial); i++) {
+    term *product = addend(polynomial, i);
+    for (uint32_t j = 0; product->kind == TERM_PRODUCT && j < product->count; j++) {
+      term *radix = product->args[j];
+      bool wanted = count < MAX_RADIX_LEMMAS && radix->kind != TERM_SUM && is_radix(product, radix);
+      for (unsigned k = 0; k < count; k++) wanted &= radices[k] != radix;
+      if (!wanted) continue;
+      radices[count] = radix;
+      lemmas[count++] = radix_lemma(t, digit_of(t, polynomial, radix), radix);
+    }
+  }
+  return count;
+}

@@ -1,0 +1,18 @@
+// True statements that tell linear arithmetic what the other operations mean.
+#ifndef SMEM_SOLVER_LEMMAS_H
+#define SMEM_SOLVER_LEMMAS_H
+
+#include "term/term.h"
+
+// About one atom, such as a quotient or a choice.
+term *lemma_defining(terms *t, term *atom);
+
+// About two atoms: equal arguments give equal values.
+term *lemma_relating(terms *t, term *a, term *b);
+
+enum { MAX_RADIX_LEMMAS = 4 };
+
+// About a polynomial, read as a number with a symbolic radix. Returns how many there are.
+unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LEMMAS]);
+
+#endif

@@ -1,0 +1,47 @@
+// Tries the tiers in the order of their cost, and settles equal questions once.
+#include "solver/solver.h"
+
+#include <string.h>
+
+enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
+enum { REFUTED = 0xff };
+
+static term *conjunction_of(terms *t, const term_list *parts) {
+  return term_intern(
+      t, &(term){.kind = TERM_ALL, .args = parts->items, .count = (uint32_t)parts->count, .hi = 1});
+}
+
+// Holds REFUTED, or one more than the greatest effort that failed.
+static uint8_t *answer_to(solver *s, const question *q) {
+  term *halves[] = {conjunction_of(s->t, &q->goals), conjunction_of(s->t, &q->context)};
+  uint32_t id = conjunction_of(s->t, &(term_list){.items = halves, .count = 2})->id;
+  if (id >= s->answer_count) {
+    uint8_t *larger = SMEM_NEW(s->t->arena, uint8_t, 2 * (size_t)id + 1);
+    if (s->answer_count) memcpy(larger, s->answers, s->answer_count);
+    s->answers = larger;
+    s->answer_count = 2 * (size_t)id + 1;
+  }
+  return &s->answers[id];
+}
+
+static bool has_falsity(const term_list *parts) {
+  for (size_t i = 0; i < parts->count; i++)
+    if (parts->items[i]->hi == 0) return true;
+  return false;
+}
+
+static bool decide(solver *s, const question *q, effort level, model *example) {
+  if (cases_refute(s, q, QUICK_CASES)) return true;
+  if (level == EFFORT_QUICK) return false;
+  if (enumeration_refutes(s, q)) return true;
+  if (s->search_was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
+    return true;
+  return level == EFFORT_FULL && smt_refutes(s, q, example);
+}
+
+bool solver_refutes(solver *s, const question *q, effort level, model *example) {
+  if (has_falsity(&q->goals) || has_falsity(&q->context)) return true;
+  uint8_t *answer = answer_to(s, q);
+  if (*answer <= level) *answer = decide(s, q, level, example) ? REFUTED : (uint8_t)(level + 1);
+  return *answer == REFUTED;
+}

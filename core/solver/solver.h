@@ -1,0 +1,50 @@
+// Decides whether formulas can hold together, in three tiers: mixed-radix and linear arithmetic,
+// enumeration, and Z3. Only a refutation is ever trusted; every budget counts work, not time.
+#ifndef SMEM_SOLVER_SOLVER_H
+#define SMEM_SOLVER_SOLVER_H
+
+#include "term/term.h"
+
+typedef struct {
+  term_list goals;   // the heart of the question, which is searched first
+  term_list context; // what else is known
+  // If the goals say that two byte ranges meet: their starts, and their greatest lengths.
+  term *starts[2];
+  wide lengths[2];
+} question;
+
+typedef struct {
+  term *unknown; // an application of a symbol
+  wide value;
+} assignment;
+
+typedef SMEM_LIST(assignment) model;
+
+typedef enum {
+  EFFORT_QUICK,  // arithmetic, with few cases
+  EFFORT_NORMAL, // arithmetic and enumeration
+  EFFORT_FULL,   // Z3 too
+} effort;
+
+typedef struct {
+  terms *t;
+  struct case_search *search;
+  bool search_was_cut; // the latest search of cases ran out of budget
+  struct enumeration *enumeration;
+  struct smt *smt;
+  uint8_t *answers; // by the number of the term that stands for a question
+  size_t answer_count;
+} solver;
+
+// Whether the question certainly has no solution. Else `example`, if given, may get one.
+bool solver_refutes(solver *s, const question *q, effort level, model *example);
+
+// Frees what the arena does not hold.
+void solver_close(solver *s);
+
+// The tiers.
+bool cases_refute(solver *s, const question *q, int budget);
+bool enumeration_refutes(solver *s, const question *q);
+bool smt_refutes(solver *s, const question *q, model *example);
+
+#endif

@@ -1,0 +1,103 @@
+// Traversals: substitution and search. Each visits a shared subterm once.
+#include "term/term.h"
+
+enum { FEW_ARGS = 16 };
+
+typedef struct {
+  terms *t;
+  uint32_t visit;
+  uint64_t symbols;
+} rewriting;
+
+static term *compared(terms *t, const term *x, term *form) {
+  term *holds = x->kind == TERM_AT_LEAST || x->kind == TERM_BELOW
+                    ? term_at_least(t, form, x->value)
+                    : term_eq(t, form, term_constant(t, x->value));
+  return x->kind == TERM_AT_LEAST || x->kind == TERM_EQUAL ? holds : term_not(t, holds);
+}
+
+static term *summed(terms *t, const term *x, term **args) {
+  sum s;
+  sum_start(&s, x->value);
+  for (uint32_t i = 0; i < x->count; i++) sum_add(t, &s, args[i], x->coefficients[i]);
+  return sum_finish(t, &s);
+}
+
+static term *folded(terms *t, term *(*operation)(terms *, term *, term *), term **args,
+                    uint32_t count) {
+  term *result = args[0];
+  for (uint32_t i = 1; i < count; i++) result = operation(t, result, args[i]);
+  return result;
+}
+
+static term *rebuilt(terms *t, const term *x, term **args) {
+  switch (x->kind) {
+  case TERM_SUM: return summed(t, x, args);
+  case TERM_SYMBOL: return term_apply(t, x->symbol, args, x->count);
+  case TERM_PRODUCT: return folded(t, term_mul, args, x->count);
+  case TERM_DIV: return term_div(t, args[0], args[1]);
+  case TERM_MOD: return term_mod(t, args[0], args[1]);
+  case TERM_CHOICE: return term_choice(t, args[0], args[1], args[2]);
+  case TERM_BIT_AND: return term_bit_and(t, args[0], args[1]);
+  case TERM_BIT_XOR: return term_bit_xor(t, args[0], args[1]);
+  case TERM_POWER: return term_power(t, args[0]);
+  case TERM_BIT_COUNT:
+    return term_bit_count(t, (smem_op)(x->value / 128), (unsigned)(x->value % 128), args[0]);
+  case TERM_ALL: return folded(t, term_and, args, x->count);
+  case TERM_ANY: return folded(t, term_or, args, x->count);
+  default: return compared(t, x, args[0]);
+  }
+}
+
+static term *rewrite(const rewriting *r, term *x) {
+  if (!(x->symbols & r->symbols)) return x;
+  if (x->visit == r->visit) return x->image;
+  terms_spend(r->t, 1);
+  term *few[FEW_ARGS] = {0};
+  term **args = x->count <= FEW_ARGS ? few : SMEM_NEW(r->t->arena, term *, x->count);
+  bool changed = false;
+  for (uint32_t i = 0; i < x->count; i++) {
+    args[i] = rewrite(r, x->args[i]);
+    changed |= args[i] != x->args[i];
+  }
+  x->image = changed ? rebuilt(r->t, x, args) : x;
+  x->visit = r->visit;
+  return x->image;
+}
+
+term *term_substitute(terms *t, term *x, const binding *bindings, size_t count) {
+  rewriting r = {.t = t, .visit = ++t->visit};
+  for (size_t i = 0; i < count; i++) {
+    r.symbols |= UINT64_C(1) << (bindings[i].from->symbol->id % 64);
+    bindings[i].from->visit = r.visit;
+    bindings[i].from->image = bindings[i].to;
+  }
+  return rewrite(&r, x);
+}
+
+term *term_replace(terms *t, term *x, term *from, term *to) {
+  return term_substitute(t, x, &(binding){from, to}, 1);
+}
+
+static term *find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {
+  if (x->visit == t->visit) return NULL;
+  x->visit = t->visit;
+  terms_spend(t, 1);
+  if (matches(x, context)) return x;
+  for (uint32_t i = 0; i < x->count; i++) {
+    term *found = find(t, x->args[i], matches, context);
+    if (found) return found;
+  }
+  return NULL;
+}
+
+term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {
+  t->visit++;
+  return find(t, x, matches, context);
+}
+
+static bool applies(term *x, void *wanted) { return x->symbol == wanted; }
+
+bool term_mentions(terms *t, term *x, const symbol *wanted) {
+  return (x->symbols >> (wanted->id % 64) & 1) && term_find(t, x, applies, (void *)wanted);
+}

@@ -1,0 +1,147 @@
+// The table that makes equal terms one object, symbols, and the work budget.
+#include "term/term.h"
+
+#include <string.h>
+
+// Traversals recurse, inside someone else's compiler.
+enum { MAX_DEPTH = 400, FIRST_CAPACITY = 1024 };
+
+_Noreturn void terms_give_up(terms *t) { longjmp(*t->escape, 1); }
+
+void terms_spend(terms *t, int64_t work) {
+  t->work -= work;
+  if (t->work < 0) terms_give_up(t);
+}
+
+// Staying well inside the type lets callers negate and add a few results without a test.
+static wide bounded(terms *t, bool overflowed, wide result) {
+  if (overflowed || result > wide_power(122) || result < -wide_power(122)) terms_give_up(t);
+  return result;
+}
+
+wide checked_add(terms *t, wide a, wide b) { return bounded(t, false, a + b); }
+
+wide checked_mul(terms *t, wide a, wide b) {
+  wide result = 0;
+  bool overflowed = __builtin_mul_overflow(a, b, &result);
+  return bounded(t, overflowed, result);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t part) {
+  hash = (hash ^ part) * 0x9e3779b97f4a7c15u;
+  return hash ^ (hash >> 29);
+}
+
+static uint64_t mix_wide(uint64_t hash, wide part) {
+  return mix(hash, (uint64_t)part + 3 * (uint64_t)(part >> 64));
+}
+
+static uint32_t hash_of(const term *x) {
+  uint64_t hash = mix_wide(mix(x->kind, x->symbol ? x->symbol->id + 16 : 15), x->value);
+  for (uint32_t i = 0; i < x->count; i++) {
+    hash = mix(hash, x->args[i]->id);
+    if (x->coefficients) hash = mix_wide(hash, x->coefficients[i]);
+  }
+  return (uint32_t)hash;
+}
+
+static bool same_parts(const term *a, const term *b) {
+  if (a->kind != b->kind || a->count != b->count || a->value != b->value || a->symbol != b->symbol)
+    return false;
+  for (uint32_t i = 0; i < a->count; i++)
+    if (a->args[i] != b->args[i] || (a->coefficients && a->coefficients[i] != b->coefficients[i]))
+      return false;
+  return true;
+}
+
+static void insert(terms *t, term *x) {
+  term **bucket = &t->table[x->hash & (t->capacity - 1)];
+  x->next = *bucket;
+  *bucket = x;
+}
+
+static void grow_table(terms *t) {
+  term **old = t->table;
+  uint32_t old_capacity = t->capacity;
+  t->capacity = old_capacity ? 4 * old_capacity : FIRST_CAPACITY;
+  t->table = SMEM_NEW(t->arena, term *, t->capacity);
+  for (uint32_t i = 0; i < old_capacity; i++)
+    for (term *x = old[i], *next = NULL; x; x = next) {
+      next = x->next;
+      insert(t, x);
+    }
+}
+
+static term *create(terms *t, const term *parts, uint32_t hash) {
+  term *x = SMEM_NEW(t->arena, term, 1);
+  *x = *parts;
+  x->id = t->term_count++;
+  x->hash = hash;
+  x->args = SMEM_NEW(t->arena, term *, x->count);
+  if (x->coefficients) {
+    x->coefficients = SMEM_NEW(t->arena, wide, x->count);
+    memcpy(x->coefficients, parts->coefficients, x->count * sizeof(wide));
+  }
+  if (x->symbol) {
+    x->uses = x->symbol->uses;
+    x->symbols = UINT64_C(1) << (x->symbol->id % 64);
+  }
+  if (x->kind == TERM_PRODUCT) x->uses = USES_PRODUCT;
+  for (uint32_t i = 0; i < x->count; i++) {
+    term *arg = x->args[i] = parts->args[i];
+    // What an unknown function gives is an address only if its own symbol says so.
+    x->uses |= x->symbol ? arg->uses & ~(unsigned)(USES_OBJECT | USES_WILD) : arg->uses;
+    x->symbols |= arg->symbols;
+    if (arg->depth >= x->depth) x->depth = arg->depth + 1;
+  }
+  if (x->depth > MAX_DEPTH) terms_give_up(t);
+  if (t->term_count > t->capacity) grow_table(t);
+  insert(t, x);
+  return x;
+}
+
+term *term_intern(terms *t, const term *parts) {
+  terms_spend(t, 4 + parts->count);
+  uint32_t hash = hash_of(parts);
+  for (term *x = t->table[hash & (t->capacity - 1)]; x; x = x->next)
+    if (x->hash == hash && same_parts(x, parts)) {
+      // A symbol may have been narrowed since.
+      x->lo = wide_max(x->lo, parts->lo);
+      x->hi = wide_min(x->hi, parts->hi);
+      return x;
+    }
+  return create(t, parts, hash);
+}
+
+void terms_init(terms *t, smem_arena *arena, jmp_buf *escape, int64_t work) {
+  *t = (terms){.arena = arena, .escape = escape, .work = work};
+  grow_table(t);
+  t->truth = term_intern(t, &(term){.kind = TERM_ALL, .lo = 1, .hi = 1});
+  t->falsity = term_intern(t, &(term){.kind = TERM_ANY});
+  t->truth->negation = t->falsity;
+  t->falsity->negation = t->truth;
+}
+
+symbol *symbol_new(terms *t, wide lo, wide hi, unsigned uses) {
+  symbol *s = SMEM_NEW(t->arena, symbol, 1);
+  *s = (symbol){.id = t->symbol_count++, .uses = uses, .lo = lo, .hi = hi, .index = SMEM_NONE};
+  return s;
+}
+
+term *term_apply(terms *t, symbol *function, term **args, uint32_t count) {
+  return term_intern(t, &(term){.kind = TERM_SYMBOL,
+                                .symbol = function,
+                                .args = args,
+                                .count = count,
+                                .lo = function->lo,
+                                .hi = function->hi});
+}
+
+term *term_variable(terms *t, wide lo, wide hi, unsigned uses) {
+  return term_apply(t, symbol_new(t, lo, hi, uses), NULL, 0);
+}
+
+void term_narrow(term *variable, wide lo, wide hi) {
+  variable->lo = variable->symbol->lo = wide_max(variable->lo, lo);
+  variable->hi = variable->symbol->hi = wide_min(variable->hi, hi);
+}
