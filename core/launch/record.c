@@ -1,0 +1,311 @@
+// A launch is simplified with what its path says, its condition is cut down to what bears on its
+// values, and what remains is copied out in an order that depends only on its structure, so that
+// equal launches compare equal.
+#include "launch/record.h"
+
+#include <string.h>
+
+enum { MAX_LAUNCHES = 64, MAX_SHAPES = 64, GRID = 0, BLOCK = 3, BYTES = 6, ARGUMENTS = 7 };
+
+typedef struct {
+  smem_id key, value;
+} pair;
+
+typedef struct {
+  pair *pairs; // keys are stored plus one
+  size_t count, size;
+} map;
+
+typedef SMEM_LIST(smem_id) id_list;
+
+typedef struct {
+  smem_host_values *values;
+  smem_arena *arena;
+  id_list facts, atoms;
+  map rewritten, used, weakened, copied;
+  SMEM_LIST(smem_inst) code;
+} recorder;
+
+static pair *pair_for(const map *table, smem_id key) {
+  for (size_t at = key * 0x9E3779B1U >> 8;; at++) {
+    pair *entry = &table->pairs[at & (table->size - 1)];
+    if (entry->key == 0 || entry->key == key + 1) return entry;
+  }
+}
+
+static smem_id look_up(const map *table, smem_id key) {
+  if (!table->size) return SMEM_NONE;
+  const pair *entry = pair_for(table, key);
+  return entry->key ? entry->value : SMEM_NONE;
+}
+
+static smem_id put(smem_arena *arena, map *table, smem_id key, smem_id value) {
+  if (2 * table->count >= table->size) {
+    map larger = {.count = table->count, .size = table->size ? 4 * table->size : 32};
+    larger.pairs = SMEM_NEW(arena, pair, larger.size);
+    for (size_t i = 0; i < table->size; i++)
+      if (table->pairs[i].key) *pair_for(&larger, table->pairs[i].key - 1) = table->pairs[i];
+    *table = larger;
+  }
+  pair *entry = pair_for(table, key);
+  table->count += !entry->key;
+  *entry = (pair){key + 1, value};
+  return value;
+}
+
+// The operands of a negated "or" count as those of an "and", and the other way round.
+static bool split(recorder *r, smem_id condition, smem_op op, smem_id parts[2]) {
+  smem_host_value x = smem_host_at(r->values, condition);
+  bool negated = x.op == SMEM_OP_XOR && smem_host_is(r->values, x.operands[1], 1);
+  if (negated) {
+    x = smem_host_at(r->values, x.operands[0]);
+    op = op == SMEM_OP_AND ? SMEM_OP_OR : SMEM_OP_AND;
+  }
+  if (x.op != op) return false;
+  for (int i = 0; i < 2; i++)
+    parts[i] = negated ? smem_host_not(r->values, x.operands[i]) : x.operands[i];
+  return true;
+}
+
+// False if the fact contradicts an earlier one.
+static bool learn(recorder *r, smem_id fact) {
+  smem_id known = look_up(&r->rewritten, fact), parts[2];
+  if (known != SMEM_NONE) return !smem_host_is(r->values, known, 0);
+  put(r->arena, &r->rewritten, fact, smem_host_constant(r->values, 1, 1));
+  put(r->arena, &r->rewritten, smem_host_not(r->values, fact), smem_host_constant(r->values, 1, 0));
+  if (split(r, fact, SMEM_OP_AND, parts)) return learn(r, parts[0]) && learn(r, parts[1]);
+  SMEM_PUSH(r->arena, r->facts, fact);
+  smem_host_value x = smem_host_at(r->values, fact);
+  if (x.op != SMEM_OP_EQ || smem_host_at(r->values, x.operands[1]).op != SMEM_OP_CONST) return true;
+  known = look_up(&r->rewritten, x.operands[0]);
+  put(r->arena, &r->rewritten, x.operands[0], x.operands[1]);
+  return known == SMEM_NONE || known == x.operands[1];
+}
+
+static smem_id rewrite(recorder *r, smem_id id);
+
+static smem_id rewrite_operands(recorder *r, smem_id id) {
+  smem_host_value x = smem_host_at(r->values, id);
+  for (unsigned i = 0; i < x.operand_count; i++) x.operands[i] = rewrite(r, x.operands[i]);
+  return smem_host_rebuild(r->values, id, x.operands);
+}
+
+static smem_id rewrite(recorder *r, smem_id id) {
+  smem_id known = look_up(&r->rewritten, id);
+  return known != SMEM_NONE ? known : put(r->arena, &r->rewritten, id, rewrite_operands(r, id));
+}
+
+// A fact, simplified by the facts about its parts. Those are smaller, so none rests on itself.
+static smem_id simplify_fact(recorder *r, smem_id fact) {
+  smem_host_value x = smem_host_at(r->values, fact);
+  bool defines = (x.op == SMEM_OP_EQ || x.op == SMEM_OP_XOR) &&
+                 smem_host_at(r->values, x.operands[1]).op == SMEM_OP_CONST;
+  if (!defines) return rewrite_operands(r, fact);
+  x.operands[0] = rewrite_operands(r, x.operands[0]);
+  return smem_host_rebuild(r->values, fact, x.operands);
+}
+
+static void mark_used(recorder *r, smem_id id) {
+  if (look_up(&r->used, id) != SMEM_NONE) return;
+  put(r->arena, &r->used, id, 0);
+  smem_host_value x = smem_host_at(r->values, id);
+  for (unsigned i = 0; i < x.operand_count; i++) mark_used(r, x.operands[i]);
+}
+
+enum { USED_INPUT = 1, USED_UNKNOWN = 2, TELLING_UNKNOWN = 4 };
+
+static unsigned leaves_of(recorder *r, map *seen, smem_id id) {
+  smem_id found = look_up(seen, id);
+  if (found != SMEM_NONE) return found;
+  smem_host_value x = smem_host_at(r->values, id);
+  bool used = look_up(&r->used, id) != SMEM_NONE;
+  found = 0;
+  if (x.op == SMEM_OP_INPUT && used) found = USED_INPUT;
+  if (x.op == SMEM_OP_UNKNOWN) found = used ? USED_UNKNOWN : x.incidental ? 0 : TELLING_UNKNOWN;
+  for (unsigned i = 0; i < x.operand_count; i++) found |= leaves_of(r, seen, x.operands[i]);
+  return put(r->arena, seen, id, found);
+}
+
+// A test of unknowns matters if the launch uses one of them, or if it ties one to an input that
+// the launch uses. The rest, such as the status of an earlier call, is taken to go either way.
+static bool matters(recorder *r, map *seen, smem_id atom) {
+  if (!smem_host_at(r->values, atom).has_unknown) return true;
+  unsigned leaves = leaves_of(r, seen, atom);
+  return (leaves & USED_UNKNOWN) || leaves == (USED_INPUT | TELLING_UNKNOWN);
+}
+
+static void find_atoms(recorder *r, map *seen, smem_id condition) {
+  smem_id parts[2];
+  if (look_up(seen, condition) != SMEM_NONE) return;
+  put(r->arena, seen, condition, 0);
+  if (split(r, condition, SMEM_OP_AND, parts) || split(r, condition, SMEM_OP_OR, parts)) {
+    find_atoms(r, seen, parts[0]);
+    find_atoms(r, seen, parts[1]);
+  } else if (smem_host_at(r->values, condition).has_unknown) {
+    SMEM_PUSH(r->arena, r->atoms, condition);
+  }
+}
+
+// Replaces the tests that do not matter by true. Below "and" and "or" that only weakens it.
+static smem_id weaken(recorder *r, map *seen, smem_id condition) {
+  if (!smem_host_at(r->values, condition).has_unknown) return condition;
+  smem_id result = look_up(&r->weakened, condition), parts[2];
+  if (result != SMEM_NONE) return result;
+  bool both = split(r, condition, SMEM_OP_AND, parts);
+  if (both || split(r, condition, SMEM_OP_OR, parts)) {
+    smem_id a = weaken(r, seen, parts[0]), b = weaken(r, seen, parts[1]);
+    result = smem_host_binary(r->values, both ? SMEM_OP_AND : SMEM_OP_OR, 0, a, b);
+  } else {
+    result = matters(r, seen, condition) ? condition : smem_host_constant(r->values, 1, 1);
+  }
+  return put(r->arena, &r->weakened, condition, result);
+}
+
+static smem_id condition_for(recorder *r, const smem_id *roots, size_t root_count) {
+  for (size_t i = 0; i < root_count; i++) mark_used(r, roots[i]);
+  map visited = {0}, before = {0}, after = {0};
+  for (size_t i = 0; i < r->facts.count; i++) {
+    r->facts.items[i] = simplify_fact(r, r->facts.items[i]);
+    find_atoms(r, &visited, r->facts.items[i]);
+  }
+  // One step further, for `n <= limit` and `limit <= 1024`.
+  id_list related = {0};
+  for (size_t i = 0; i < r->atoms.count; i++)
+    if (matters(r, &before, r->atoms.items[i])) SMEM_PUSH(r->arena, related, r->atoms.items[i]);
+  for (size_t i = 0; i < related.count; i++) mark_used(r, related.items[i]);
+
+  smem_id condition = smem_host_constant(r->values, 1, 1);
+  for (size_t i = r->facts.count; i-- > 0;)
+    condition = smem_host_binary(r->values, SMEM_OP_AND, 0, condition,
+                                 weaken(r, &after, r->facts.items[i]));
+  return condition;
+}
+
+static smem_id copy_out(recorder *r, smem_id id) {
+  smem_id known = look_up(&r->copied, id);
+  if (known != SMEM_NONE) return known;
+  smem_host_value x = smem_host_at(r->values, id);
+  smem_id *operands = SMEM_NEW(r->arena, smem_id, x.operand_count);
+  for (unsigned i = 0; i < x.operand_count; i++) operands[i] = copy_out(r, x.operands[i]);
+  SMEM_PUSH(r->arena, r->code,
+            (smem_inst){.op = x.op,
+                        .bits = x.bits,
+                        .flags = x.flags,
+                        .operand_count = x.operand_count,
+                        .operands = operands,
+                        .when = SMEM_NONE,
+                        .imm = x.op == SMEM_OP_CONST ? x.imm : 0,
+                        .name = x.name});
+  return put(r->arena, &r->copied, id, (smem_id)r->code.count - 1);
+}
+
+static bool same_inst(const smem_inst *a, const smem_inst *b) {
+  return a->op == b->op && a->bits == b->bits && a->flags == b->flags && a->imm == b->imm &&
+         a->operand_count == b->operand_count &&
+         !memcmp(a->operands, b->operands, a->operand_count * sizeof(smem_id));
+}
+
+static bool same_launch(const smem_launch *a, const smem_launch *b) {
+  if (a->code.count != b->code.count || a->condition != b->condition ||
+      a->dynamic_bytes != b->dynamic_bytes || a->argument_count != b->argument_count ||
+      memcmp(a->grid, b->grid, sizeof a->grid) != 0 ||
+      memcmp(a->block, b->block, sizeof a->block) != 0 ||
+      memcmp(a->arguments, b->arguments, a->argument_count * sizeof(smem_argument)) != 0)
+    return false;
+  for (uint32_t i = 0; i < a->code.count; i++)
+    if (!same_inst(&a->code.insts[i], &b->code.insts[i])) return false;
+  return true;
+}
+
+static void *duplicate(smem_arena *keep, const void *items, size_t count, size_t size) {
+  return memcpy(smem_alloc(keep, count, size), items, count * size);
+}
+
+static void add_to_set(smem_launch launch, smem_arena *keep, smem_launch_set *set) {
+  for (size_t i = 0; i < set->launches.count; i++)
+    if (same_launch(&set->launches.items[i], &launch)) return;
+  if (set->launches.count == MAX_LAUNCHES) {
+    set->unseen = true;
+    return;
+  }
+  smem_inst *insts = duplicate(keep, launch.code.insts, launch.code.count, sizeof(smem_inst));
+  for (uint32_t i = 0; i < launch.code.count; i++) {
+    insts[i].operands = duplicate(keep, insts[i].operands, insts[i].operand_count, sizeof(smem_id));
+    if (insts[i].name) insts[i].name = smem_format(keep, "%s", insts[i].name);
+    insts[i].place = launch.place;
+  }
+  launch.code.insts = insts;
+  launch.arguments =
+      duplicate(keep, launch.arguments, launch.argument_count, sizeof(smem_argument));
+  SMEM_PUSH(keep, set->launches, launch);
+}
+
+// The test that picks among constant block shapes, or SMEM_NONE.
+static smem_id shape_test(const smem_host_values *values, const smem_id block[3]) {
+  smem_id test = SMEM_NONE;
+  uint64_t shapes = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    smem_host_value x = smem_host_at(values, block[axis]);
+    if (!x.is_choice) return SMEM_NONE;
+    if (x.op == SMEM_OP_SELECT && test == SMEM_NONE) test = x.operands[0];
+    shapes *= x.choices;
+  }
+  return shapes <= MAX_SHAPES ? test : SMEM_NONE;
+}
+
+static bool cannot_start(const smem_host_values *values, const smem_id block[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    smem_host_value x = smem_host_at(values, block[axis]);
+    if (x.op == SMEM_OP_CONST && (x.imm == 0 || x.imm > SMEM_MAX_THREADS)) return true;
+  }
+  return false;
+}
+
+static void record(smem_host_values *values, const smem_host_launch *launch, const smem_id *given,
+                   const smem_host_path *path, smem_arena *keep, smem_launch_set *set) {
+  if (!path) return;
+  recorder r = {.values = values, .arena = values->arena};
+  for (const smem_host_path *at = path; at->before; at = at->before)
+    if (!learn(&r, at->fact)) return;
+  size_t root_count = ARGUMENTS + launch->argument_count;
+  smem_id *roots = SMEM_NEW(r.arena, smem_id, root_count);
+  for (size_t i = 0; i < root_count; i++) roots[i] = rewrite(&r, given[i]);
+  if (path != launch->path && cannot_start(values, roots + BLOCK)) return;
+
+  smem_id test = shape_test(values, roots + BLOCK);
+  if (test != SMEM_NONE) {
+    for (int side = 0; side < 2; side++, test = smem_host_not(values, test)) {
+      smem_host_path longer = {path, test, path->length + 1};
+      record(values, launch, roots, &longer, keep, set);
+    }
+    return;
+  }
+
+  smem_id condition = condition_for(&r, roots, root_count);
+  if (smem_host_is(values, condition, 0)) return;
+  smem_launch result = {.argument_count = launch->argument_count, .place = launch->place};
+  for (int axis = 0; axis < 3; axis++) result.block[axis] = copy_out(&r, roots[BLOCK + axis]);
+  for (int axis = 0; axis < 3; axis++) result.grid[axis] = copy_out(&r, roots[GRID + axis]);
+  result.dynamic_bytes = copy_out(&r, roots[BYTES]);
+  smem_argument *arguments = SMEM_NEW(r.arena, smem_argument, launch->argument_count);
+  for (uint32_t i = 0; i < launch->argument_count; i++) {
+    arguments[i] = launch->arguments[i];
+    arguments[i].value = copy_out(&r, roots[ARGUMENTS + i]);
+  }
+  result.arguments = arguments;
+  result.condition = copy_out(&r, condition);
+  result.code = (smem_expression){(uint32_t)r.code.count, r.code.items};
+  add_to_set(result, keep, set);
+}
+
+void smem_record_launch(smem_host_values *values, const smem_host_launch *launch, smem_arena *keep,
+                        smem_launch_set *set) {
+  if (set->unseen && set->launches.count == MAX_LAUNCHES) return;
+  smem_id *roots = SMEM_NEW(values->arena, smem_id, ARGUMENTS + launch->argument_count);
+  memcpy(roots + GRID, launch->grid, sizeof launch->grid);
+  memcpy(roots + BLOCK, launch->block, sizeof launch->block);
+  roots[BYTES] = launch->dynamic_bytes;
+  for (uint32_t i = 0; i < launch->argument_count; i++)
+    roots[ARGUMENTS + i] = launch->arguments[i].value;
+  record(values, launch, roots, launch->path, keep, set);
+}

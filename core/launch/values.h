@@ -1,0 +1,66 @@
+// Symbolic values of host code. Constants are folded and equal expressions share one id.
+//
+// Besides what a launch's code may hold there are three kinds of address, which never leave this
+// folder: SMEM_OP_LOCAL (host object imm), SMEM_OP_GLOBAL (function imm) and SMEM_OP_OFFSET.
+#ifndef SMEM_LAUNCH_VALUES_H
+#define SMEM_LAUNCH_VALUES_H
+
+#include "base/arena.h"
+#include "kernel/kernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  smem_op op;
+  uint8_t bits, operand_count;
+  uint16_t flags;
+  smem_id operands[3];
+  uint64_t imm;
+  const char *name;
+
+  bool has_unknown, has_address;
+  bool incidental;  // an unknown that, unless a launch uses it, does not restrict the inputs
+  bool is_choice;   // a constant, or a select among choices
+  uint16_t choices; // the leaves of its tree of selects
+  uint16_t depth;
+} smem_host_value;
+
+typedef struct {
+  smem_arena *arena; // guarded
+  SMEM_LIST(smem_host_value) all;
+  smem_id *table;
+  size_t table_size;
+  uint64_t leaf_count; // of inputs and unknowns
+} smem_host_values;
+
+static inline smem_host_value smem_host_at(const smem_host_values *values, smem_id id) {
+  return values->all.items[id];
+}
+
+smem_id smem_host_constant(smem_host_values *values, unsigned bits, uint64_t value);
+bool smem_host_is(const smem_host_values *values, smem_id id, uint64_t constant);
+
+// Each call gives a new value. `about` is a value that the unknown may depend on, or SMEM_NONE.
+smem_id smem_host_input(smem_host_values *values, unsigned bits, const char *name);
+smem_id smem_host_unknown(smem_host_values *values, unsigned bits, const char *name, smem_id about);
+
+// SMEM_OP_ADD to SMEM_OP_SLE. Of these only comparisons take addresses.
+smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, smem_id a,
+                         smem_id b);
+smem_id smem_host_not(smem_host_values *values, smem_id condition);
+smem_id smem_host_resize(smem_host_values *values, smem_id value, unsigned bits, bool is_signed);
+smem_id smem_host_select(smem_host_values *values, smem_id condition, smem_id a, smem_id b);
+
+smem_id smem_host_address(smem_host_values *values, smem_op kind, uint32_t number);
+smem_id smem_host_offset(smem_host_values *values, smem_id address, smem_id bytes);
+
+// The operation of `like`, on other operands.
+smem_id smem_host_rebuild(smem_host_values *values, smem_id like, const smem_id operands[3]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
