@@ -2,6 +2,13 @@
 #ifndef SMEM_MACROS_H
 #define SMEM_MACROS_H
 
+// When preprocessing is a step of its own (-save-temps), the plugin is loaded but defines nothing.
+#if !defined(__SMEM_PLUGIN__) && defined(__CUDA__) && defined(__has_attribute)
+#if __has_attribute(smem_shared)
+#define __SMEM_PLUGIN__ 1
+#endif
+#endif
+
 #ifdef __SMEM_PLUGIN__
 
 #define SMEM_SHARED __attribute__((smem_shared))

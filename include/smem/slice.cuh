@@ -96,7 +96,7 @@ public:
 private:
   template <class, unsigned> friend class slice;
 
-  T *first_;
+  SMEM_VIEW T *first_;
   unsigned size_;
 };
 

@@ -3,6 +3,7 @@
 #ifndef SMEM_DETAIL_MARKS_CUH
 #define SMEM_DETAIL_MARKS_CUH
 
+#include "../macros.h"
 #include "traits.cuh"
 
 #if defined(__SMEM_PLUGIN__) && defined(__CUDA_ARCH__)

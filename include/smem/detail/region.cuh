@@ -29,7 +29,7 @@ template <class T, unsigned Stride = sizeof(T)> struct slice_region : whole_obje
 template <class T> struct pointer_region : whole_object {
   using element_type = T;
   static constexpr bool bounded = false;
-  T *first;
+  SMEM_VIEW T *first;
 
   SMEM_INLINE bool contains(unsigned) const { return true; }
   SMEM_INLINE T *address(unsigned k) const { return first + k; }
@@ -40,7 +40,7 @@ template <class T, unsigned Width, unsigned Height, unsigned Padding>
 struct tile_region : whole_object {
   using element_type = T;
   static constexpr bool bounded = true;
-  T *first;
+  SMEM_VIEW T *first;
 
   SMEM_INLINE unsigned size() const { return Width * Height; }
   SMEM_INLINE bool contains(unsigned k) const { return k < size(); }

@@ -1,0 +1,32 @@
+# Four tests for each self-checking program; run.py says what they do. The `gpu-programs` target
+# fills build/gpu-programs with programs that can be carried to a machine with a GPU.
+set(SMEM_GPU_ARCHITECTURE sm_75 CACHE STRING "The oldest GPU that the test programs run on")
+
+set(driver ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py --clang=${SMEM_CLANG}
+  --cuda=${SMEM_CUDA_PATH} --plugin=$<TARGET_FILE:smem_plugin>)
+set(for_cpu --folder=${CMAKE_CURRENT_BINARY_DIR}/programs)
+set(for_gpu --folder=${PROJECT_BINARY_DIR}/gpu-programs --architecture=${SMEM_GPU_ARCHITECTURE})
+
+if(SMEM_CUDA_PATH)
+  add_library(smem_cpu_runtime SHARED cpu/numbers.c cpu/runtime.c cpu/scheduler.c)
+  target_include_directories(smem_cpu_runtime SYSTEM PRIVATE ${SMEM_CUDA_PATH}/include)
+  target_link_libraries(smem_cpu_runtime PRIVATE ${CMAKE_DL_LIBS} m)
+  list(APPEND for_cpu --runtime=$<TARGET_FILE:smem_cpu_runtime>)
+endif()
+
+file(GLOB programs CONFIGURE_DEPENDS *.cu ${PROJECT_SOURCE_DIR}/examples/*.cu
+  ${PROJECT_SOURCE_DIR}/bench/*.cu)
+set(builds "")
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  add_test(NAME gpu-${name}-plugin COMMAND ${driver} ${for_cpu} plugin ${source})
+  add_test(NAME gpu-${name}-plain COMMAND ${driver} ${for_cpu} plain ${source})
+  add_test(NAME gpu-${name}-build COMMAND ${driver} ${for_gpu} build ${source})
+  add_test(NAME gpu-${name}-device COMMAND ${driver} ${for_gpu} device ${source})
+  set_tests_properties(gpu-${name}-plugin gpu-${name}-plain gpu-${name}-build gpu-${name}-device
+    PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(gpu-${name}-build PROPERTIES FIXTURES_SETUP gpu-${name})
+  set_tests_properties(gpu-${name}-device PROPERTIES FIXTURES_REQUIRED gpu-${name})
+  list(APPEND builds COMMAND ${driver} ${for_gpu} build ${source})
+endforeach()
+add_custom_target(gpu-programs ${builds} DEPENDS smem_plugin VERBATIM)
