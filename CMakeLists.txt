@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(smem VERSION 0.1.0 LANGUAGES C CXX
+project(smem VERSION 0.1.0 LANGUAGES NONE
   DESCRIPTION "A Clang plugin that proves CUDA shared memory free of races")
 
 option(SMEM_HEADERS_ONLY "Only the headers and the CMake package: needs no Clang" OFF)
@@ -7,27 +7,21 @@ option(SMEM_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LE
 option(SMEM_INSTALL "Generate the installation rules" ${PROJECT_IS_TOP_LEVEL})
 option(SMEM_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL)
-  if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-  endif()
-  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_EXTENSIONS ON)
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
-add_compile_options(-Wall -Wextra $<$<BOOL:${SMEM_WERROR}>:-Werror>)
 
 add_library(smem_headers INTERFACE)
 add_library(smem::headers ALIAS smem_headers)
 target_include_directories(smem_headers SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
-include(cmake/Dependencies.cmake)
 include(cmake/smemEnable.cmake)
+
+if(NOT SMEM_HEADERS_ONLY)
+  enable_language(C CXX)
+  include(cmake/Dependencies.cmake)
+endif()
 if(SMEM_BUILDS_PLUGIN)
   include(cmake/Targets.cmake)
 endif()

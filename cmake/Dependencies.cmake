@@ -1,10 +1,5 @@
 # Finds Clang, Z3 and jansson, and sets SMEM_BUILDS_PLUGIN. Inside another project their absence
 # is no error, because a build that only ships needs nothing but the headers.
-set(SMEM_BUILDS_PLUGIN OFF)
-if(SMEM_HEADERS_ONLY)
-  return()
-endif()
-
 set(supported 19 22)
 set(preferred 22)
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")

@@ -1,16 +1,29 @@
 # The core, the plugin and the command. The last two find each other and the headers by their own
 # place, so the build folder holds all three side by side.
 if(PROJECT_IS_TOP_LEVEL)
-  set(on_demand "")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 else()
-  set(on_demand EXCLUDE_FROM_ALL)
+  # The other project's flags are meant for its own code, and it builds these only if it uses them.
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS "")
+  add_compile_options(-O1)
+  if(NOT SMEM_INSTALL)
+    set(SMEM_ON_DEMAND EXCLUDE_FROM_ALL)
+  endif()
 endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+add_compile_options(-Wall -Wextra $<$<BOOL:${SMEM_WERROR}>:-Werror>)
+
 if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 endif()
 
 file(GLOB_RECURSE SMEM_CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
-add_library(smem_core STATIC ${on_demand} ${SMEM_CORE_SOURCES})
+add_library(smem_core STATIC ${SMEM_ON_DEMAND} ${SMEM_CORE_SOURCES})
 add_library(smem::core ALIAS smem_core)
 target_include_directories(smem_core PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core;${PROJECT_SOURCE_DIR}/include>"
@@ -21,8 +34,7 @@ target_include_directories(smem_core SYSTEM PUBLIC
 target_link_libraries(smem_core PUBLIC "$<BUILD_INTERFACE:${SMEM_Z3};${SMEM_JANSSON}>" m)
 
 file(GLOB_RECURSE SMEM_PLUGIN_SOURCES CONFIGURE_DEPENDS plugin/*.cpp)
-if(SMEM_PLUGIN_SOURCES)
-add_library(smem_plugin MODULE ${on_demand} ${SMEM_PLUGIN_SOURCES})
+add_library(smem_plugin MODULE ${SMEM_ON_DEMAND} ${SMEM_PLUGIN_SOURCES})
 add_library(smem::plugin ALIAS smem_plugin)
 set_target_properties(smem_plugin PROPERTIES
   OUTPUT_NAME smem
@@ -36,4 +48,5 @@ target_compile_options(smem_plugin PRIVATE -fno-exceptions -fvisibility-inlines-
 # Lazy binding lets the wrong Clang load it far enough to be told so.
 target_link_options(smem_plugin PRIVATE LINKER:-z,lazy)
 target_link_libraries(smem_plugin PRIVATE smem_core)
-endif()
+
+add_subdirectory(tools)

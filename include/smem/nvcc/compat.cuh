@@ -1,0 +1,75 @@
+// What code written for nvcc expects and Clang lacks. `smem check` puts this before each file; a
+// build with Clang can do the same with -include smem/nvcc/compat.cuh.
+#pragma once
+#pragma clang system_header
+
+// nvcc includes these in every file.
+#include <assert.h>
+#include <math.h>
+#include <new>
+#include <stdio.h>
+#include <time.h>
+
+// __NVCC__ stays undefined: libraries that see it use built-ins that only nvcc has.
+#ifndef __CUDACC_VER_MAJOR__
+#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
+#endif
+
+// Clang has no managed variables for CUDA. For a kernel, one is like any variable in global memory.
+#undef __managed__
+#define __managed__ __device__
+
+// nvcc accepts a shared object whose class has a constructor, such as cuda::barrier.
+#if __has_attribute(smem_nvcc_shared)
+#undef __shared__
+#define __shared__ __attribute__((smem_nvcc_shared))
+#endif
+
+// Clang declares these for device code only.
+#define SMEM_HOST_ORDER_(prefix, A, B)                                                             \
+  static inline __host__ auto prefix##min(A a, B b) -> decltype(a + b) { return a < b ? a : b; }   \
+  static inline __host__ auto prefix##max(A a, B b) -> decltype(a + b) { return a > b ? a : b; }
+#define SMEM_HOST_ORDERS_(A, B)                                                                    \
+  SMEM_HOST_ORDER_(, A, A)                                                                         \
+  SMEM_HOST_ORDER_(, A, B)                                                                         \
+  SMEM_HOST_ORDER_(, B, A)                                                                         \
+  SMEM_HOST_ORDER_(, B, B)
+SMEM_HOST_ORDERS_(int, unsigned)
+SMEM_HOST_ORDERS_(long, unsigned long)
+SMEM_HOST_ORDERS_(long long, unsigned long long)
+SMEM_HOST_ORDERS_(float, double)
+SMEM_HOST_ORDER_(u, unsigned, unsigned)
+SMEM_HOST_ORDER_(ll, long long, long long)
+SMEM_HOST_ORDER_(ull, unsigned long long, unsigned long long)
+#undef SMEM_HOST_ORDERS_
+#undef SMEM_HOST_ORDER_
+
+static inline __host__ float rsqrtf(float x) { return 1 / sqrtf(x); }
+static inline __host__ double rsqrt(double x) { return 1 / sqrt(x); }
+
+// Loads and stores with a cache hint, here without it. As templates, they yield to any overload
+// that Clang or the toolkit has.
+template <class T> struct __smem_not_deduced {
+  typedef T type;
+};
+
+#define SMEM_HINTED_LOAD_(name)                                                                    \
+  template <class T> static inline __device__ T name(const T *from) { return *from; }
+#define SMEM_HINTED_STORE_(name)                                                                   \
+  template <class T>                                                                               \
+  static inline __device__ void name(T *to, typename __smem_not_deduced<T>::type value) {          \
+    *to = value;                                                                                   \
+  }
+SMEM_HINTED_LOAD_(__ldca)
+SMEM_HINTED_LOAD_(__ldcg)
+SMEM_HINTED_LOAD_(__ldcs)
+SMEM_HINTED_LOAD_(__ldcv)
+SMEM_HINTED_LOAD_(__ldlu)
+SMEM_HINTED_STORE_(__stcg)
+SMEM_HINTED_STORE_(__stcs)
+SMEM_HINTED_STORE_(__stwb)
+SMEM_HINTED_STORE_(__stwt)
+#undef SMEM_HINTED_LOAD_
+#undef SMEM_HINTED_STORE_

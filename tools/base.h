@@ -1,0 +1,73 @@
+// What every part of the command uses. The program is short-lived: it allocates from one arena,
+// and leaves at the first error that stops the whole run.
+#ifndef SMEM_TOOLS_BASE_H
+#define SMEM_TOOLS_BASE_H
+
+#include "base/arena.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_CLEAN = 0, EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
+
+extern smem_arena *memory;
+
+#define NEW(type, count) SMEM_NEW(memory, type, count)
+#define PUSH(list, ...) SMEM_PUSH(memory, list, __VA_ARGS__)
+#define FORMAT(...) smem_format(memory, __VA_ARGS__)
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+// Visits the items of the array `object[key]`; there are none if it is not an array.
+#define EACH(item, object, key)                                                                    \
+  for (size_t item##_at = 0; item##_at < json_array_size(json_object_get(object, key));            \
+       item##_at++)                                                                                \
+    for (json_t *item = json_array_get(json_object_get(object, key), item##_at); item; item = NULL)
+
+typedef SMEM_LIST(const char *) strings;
+
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// A growing text: print to `stream`, then take it with finish_text.
+typedef struct {
+  FILE *stream;
+  char *bytes;
+  size_t length;
+} text_builder;
+FILE *start_text(text_builder *builder);
+char *finish_text(text_builder *builder);
+
+char *copy_text(const char *text, size_t length);
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+bool same(const char *a, const char *b);
+bool contains(const strings *list, const char *text);
+void push_all(strings *list, const strings *more);
+strings split(const char *text, const char *separators);
+const char *counted(size_t count, const char *noun);
+long parse_number(const char *what, const char *text, long least, long most);
+
+// getopt_long, but operands come in order, as OPERAND, and a bad option ends the program.
+enum { OPERAND = 1 };
+struct option;
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+// Lenient readers of JSON: a missing or mistyped member is "", 0 or false.
+const char *text_of(const json_t *object, const char *key);
+json_int_t number_of(const json_t *object, const char *key);
+bool flag_of(const json_t *object, const char *key);
+size_t size_of(const json_t *object, const char *key);
+void add_once(json_t *array, json_t *item);
+
+// The bytes that a JSON string stands for.
+char *bytes_of(const char *json_text);
+// The same, without the control characters that a terminal would obey.
+const char *printable(const char *json_text);
+
+// Whether `out` is a terminal that obeys escape sequences.
+bool is_terminal(FILE *out);
+// `colour` is such a sequence's parameters, as "1;31". $NO_COLOR turns it off.
+const char *painted(FILE *out, const char *colour, const char *text);
+
+#endif

@@ -1,0 +1,78 @@
+// `smem check`: audits files, and decides whether the run passes.
+#include "baseline.h"
+#include "commands.h"
+#include "files.h"
+#include "output.h"
+#include "results.h"
+
+#include <string.h>
+
+static const char USAGE[] =
+    "Usage: smem check [OPTION...] FILE... [-- COMPILER-FLAG...]\n"
+    "       smem check [OPTION...] -p BUILD_DIR [FILE...] [-- COMPILER-FLAG...]\n"
+    "Proves each kernel free of shared-memory races and divergent barriers, or says why not.\n"
+    "The flags may be nvcc's or Clang's. Exit status: 0 clean, 1 findings, 2 could not run.\n";
+
+// Sets "fails" on each finding, and says whether anything fails.
+static bool judge(json_t *results, const request *request) {
+  bool failed = false;
+  json_int_t known = 0;
+  EACH (finding, results, "findings") {
+    const char *name = text_of(finding, "tag");
+    const bool picked = request->failing_tags >> smem_tag_named(name, strlen(name)) & 1;
+    const bool fails = stops_proof(finding) ||
+                       (picked && !flag_of(finding, "silenced") && !flag_of(finding, "known"));
+    json_object_set_new(finding, "fails", json_boolean(fails));
+    failed |= fails;
+    known += flag_of(finding, "known");
+  }
+  EACH (kernel, results, "kernels") failed |= flag_of(kernel, "lost_proof");
+  if (request->baseline)
+    json_object_set_new(json_object_get(results, "summary"), "known", json_integer(known));
+  return failed;
+}
+
+static void print_text(FILE *out, const json_t *results) {
+  print_findings(out, results);
+  print_compile_errors(out, results);
+  print_kernel_table(out, results);
+  print_summary(out, results);
+}
+
+static void deliver(const json_t *results, const request *request) {
+  const bool to_file = request->output && !same(request->output, "-");
+  if (request->format != AS_TEXT) {
+    write_output(request->output,
+                 json_as_text(request->format == AS_SARIF ? as_sarif(results) : results));
+  } else if (to_file) {
+    text_builder text;
+    print_text(start_text(&text), results);
+    write_output(request->output, finish_text(&text));
+  }
+  if (to_file || request->format == AS_TEXT) {
+    print_text(stdout, results);
+    return;
+  }
+  (void)fflush(stdout);
+  print_compile_errors(stderr, results);
+  print_summary(stderr, results);
+}
+
+int check_command(int argc, char **argv) {
+  const request request = parse_request(argc, argv, FOR_CHECK, USAGE);
+  const json_t *baseline = request.baseline ? read_baseline(request.baseline) : NULL;
+  require_writable(request.output);
+  require_writable(request.new_baseline);
+
+  json_t *results = audit(&request);
+  if (baseline) compare_with_baseline(results, baseline);
+  const bool failed = judge(results, &request);
+  deliver(results, &request);
+
+  const char *trouble = shortfall(results);
+  if (trouble) fail("%s%s", trouble, request.new_baseline ? "; no baseline was written" : "");
+  if (!request.new_baseline) return failed ? EXIT_FINDINGS : EXIT_CLEAN;
+  write_output(request.new_baseline, json_as_text(make_baseline(results)));
+  tell("wrote the baseline '%s'", request.new_baseline);
+  return EXIT_CLEAN;
+}

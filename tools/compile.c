@@ -1,0 +1,150 @@
+#include "compile.h"
+
+#include "process.h"
+#include "report/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { MOST_ERROR_LINES = 5 };
+
+typedef struct {
+  const jobs *jobs;
+  const char *scratch;
+  SMEM_LIST(size_t) job_of_task;
+  outcome *outcomes;
+} run;
+
+static const char *scratch_file(const run *run, size_t index, const char *kind) {
+  return FORMAT("%s/%zu.%s", run->scratch, index, kind);
+}
+
+static size_t errors_among(const json_t *owner) {
+  size_t count = 0;
+  EACH (finding, owner, "findings")
+    count += same(text_of(finding, "severity"), "error") && !flag_of(finding, "silenced");
+  return count;
+}
+
+size_t count_errors(const json_t *unit) {
+  size_t count = errors_among(unit);
+  EACH (kernel, unit, "kernels") count += errors_among(kernel);
+  return count;
+}
+
+// Quoted source lines are indented.
+bool is_error(const char *line) { return *line != ' ' && strstr(line, "error: "); }
+
+// Clang's own first errors; or, if it names none, the start of whatever it said.
+static const char *first_errors(const char *log) {
+  const strings lines = split(log, "\n");
+  strings errors = {0};
+  for (size_t i = 0; i < lines.count; i++)
+    if (is_error(lines.items[i]) && !strstr(lines.items[i], " [smem-"))
+      PUSH(errors, lines.items[i]);
+  if (!errors.count) errors = lines;
+  if (!errors.count) return "the plugin wrote no report";
+  const char *text = errors.items[0];
+  for (size_t i = 1; i < errors.count && i < MOST_ERROR_LINES; i++)
+    text = FORMAT("%s\n%s", text, errors.items[i]);
+  if (errors.count <= MOST_ERROR_LINES) return text;
+  return FORMAT("%s\nand %zu more", text, errors.count - MOST_ERROR_LINES);
+}
+
+static json_t *failed_unit(const job *job, const char *errors) {
+  return json_pack("{so ss sb so}", "file", smem_json_text(job->file), "architecture",
+                   job->architecture, "compiled", false, "errors", smem_json_text(errors));
+}
+
+static const char *text_or_nothing(const char *path) {
+  content text;
+  return read_file(path, &text) ? "" : text.bytes;
+}
+
+static void finished(void *context, size_t task, int status, const char *trouble) {
+  const run *run = context;
+  const size_t index = run->job_of_task.items[task];
+  const job *job = &run->jobs->items[index];
+  outcome *outcome = &run->outcomes[index];
+  outcome->log = text_or_nothing(scratch_file(run, index, "log"));
+
+  PUSH(outcome->sources, job->file);
+  const strings headers = split(text_or_nothing(scratch_file(run, index, "headers")), "\n");
+  for (size_t i = 0; i < headers.count; i++)
+    PUSH(outcome->sources, resolve(job->directory, headers.items[i]));
+
+  const char *path = scratch_file(run, index, "json");
+  json_auto_t *report = json_load_file(path, 0, NULL);
+  (void)remove(path);
+  json_t *unit = json_array_get(json_object_get(report, "units"), 0);
+  // A failure that no finding explains is never taken for a clean file.
+  if (!trouble && flag_of(unit, "compiled") && (!status || (status == 1 && count_errors(unit))))
+    outcome->unit = json_incref(unit);
+  else
+    outcome->unit = failed_unit(job, trouble ? trouble : first_errors(outcome->log));
+}
+
+static void push_frontend(strings *command, const char *option, const char *value) {
+  PUSH(*command, "-Xclang");
+  PUSH(*command, option);
+  PUSH(*command, "-Xclang");
+  PUSH(*command, value);
+}
+
+static strings write_drafts(const run *run, const drafts *drafts) {
+  strings flags = {0};
+  PUSH(flags, "-fdiagnostics-parseable-fixits");
+  PUSH(flags, "-fcaret-diagnostics"); // without which Clang prints none
+  for (size_t i = 0; i < drafts->count; i++) {
+    const draft *draft = &drafts->items[i];
+    const char *path = scratch_file(run, i, "draft");
+    FILE *file = fopen(path, "we");
+    if (!file || fwrite(draft->text.bytes, 1, draft->text.length, file) != draft->text.length ||
+        fclose(file) != 0)
+      fail("cannot write '%s': %s", path, strerror(errno));
+    push_frontend(&flags, "-remap-file", FORMAT("%s;%s", draft->path, path));
+  }
+  return flags;
+}
+
+// Quoted, so that it can be pasted into a shell.
+static void print_command(const job *job) {
+  strings words = {0};
+  push_all(&words, &job->command);
+  PUSH(words, job->file);
+  for (size_t i = 0; i < words.count; i++) {
+    const char *word = printable(words.items[i]);
+    const bool plain = *word && !strpbrk(word, " \t\n\"'\\$`&|;<>()[]{}*?#~!");
+    if (!plain) (void)fputc('\'', stderr);
+    for (; *word; word++) (void)(*word == '\'' ? fputs("'\\''", stderr) : fputc(*word, stderr));
+    (void)fprintf(stderr, "%s%c", plain ? "" : "'", i + 1 < words.count ? ' ' : '\n');
+  }
+}
+
+outcome *compile(const request *request, const jobs *jobs, const drafts *trial) {
+  run run = {.jobs = jobs, .scratch = make_scratch(), .outcomes = NEW(outcome, jobs->count)};
+  const strings trial_flags = trial ? write_drafts(&run, trial) : (strings){0};
+  SMEM_LIST(task) tasks = {0};
+  for (size_t i = 0; i < jobs->count; i++) {
+    const job *job = &jobs->items[i];
+    if (job->error) {
+      run.outcomes[i] = (outcome){.unit = failed_unit(job, job->error), .log = ""};
+      continue;
+    }
+    if (request->verbose) print_command(job);
+    task task = {.directory = job->directory,
+                 .log = scratch_file(&run, i, "log"),
+                 .label = FORMAT("%s %s", job->architecture, short_path(job->file))};
+    push_all(&task.command, &job->command);
+    PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
+    push_all(&task.command, &trial_flags);
+    if (trial)
+      push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
+    PUSH(task.command, job->file);
+    PUSH(tasks, task);
+    PUSH(run.job_of_task, i);
+  }
+  run_tasks(tasks.items, tasks.count, request->parallel, finished, &run);
+  remove_scratch();
+  return run.outcomes;
+}

@@ -1,0 +1,15 @@
+// The forms in which results leave the program.
+#ifndef SMEM_TOOLS_OUTPUT_H
+#define SMEM_TOOLS_OUTPUT_H
+
+#include "base.h"
+
+void print_compile_errors(FILE *out, const json_t *results);
+// In Clang's format, without those that are silenced or known to the baseline.
+void print_findings(FILE *out, const json_t *results);
+void print_kernel_table(FILE *out, const json_t *results);
+void print_summary(FILE *out, const json_t *results);
+
+json_t *as_sarif(const json_t *results);
+
+#endif

@@ -1,0 +1,190 @@
+// While there is a scratch folder, interrupts are blocked and taken with sigwaitinfo, next to the
+// ends of the children. So the clean-up is ordinary code, and not a signal handler's.
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+  pid_t pid; // 0 if the slot is free
+  size_t task;
+} child;
+
+static sigset_t interrupts;
+static const char *scratch;
+static child *children;
+static size_t child_slots;
+
+static void interrupted(int number) {
+  static const char MESSAGE[] = "smem: interrupted\n";
+  (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+  // Dying of the signal tells a calling script to stop as well.
+  (void)signal(number, SIG_DFL);
+  (void)raise(number);
+}
+
+void handle_interrupts(void) {
+  static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+  (void)sigemptyset(&interrupts);
+  for (size_t i = 0; i < COUNT(SIGNALS); i++) {
+    const bool was_ignored = signal(SIGNALS[i], interrupted) == SIG_IGN;
+    if (was_ignored && SIGNALS[i] == SIGHUP)
+      (void)signal(SIGHUP, SIG_IGN); // under nohup
+    else
+      (void)sigaddset(&interrupts, SIGNALS[i]);
+  }
+  (void)signal(SIGCHLD, SIG_DFL);
+  (void)atexit(remove_scratch);
+}
+
+static sigset_t awaited(void) {
+  sigset_t signals = interrupts;
+  (void)sigaddset(&signals, SIGCHLD);
+  (void)sigaddset(&signals, SIGPIPE);
+  return signals;
+}
+
+void hold_interrupts(void) {
+  const sigset_t signals = awaited();
+  (void)sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+void allow_interrupts(void) {
+  const sigset_t signals = awaited();
+  (void)sigprocmask(SIG_UNBLOCK, &signals, NULL);
+}
+
+// Returns 0 or an errno. The child leads a process group, so that its own children can be stopped.
+static int spawn(pid_t *pid, const char *const *command, const char *directory, int output) {
+  posix_spawn_file_actions_t actions;
+  (void)posix_spawn_file_actions_init(&actions);
+  (void)posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  (void)posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  (void)posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (directory) (void)posix_spawn_file_actions_addchdir_np(&actions, directory);
+  sigset_t none;
+  (void)sigemptyset(&none);
+  posix_spawnattr_t attributes;
+  (void)posix_spawnattr_init(&attributes);
+  (void)posix_spawnattr_setsigmask(&attributes, &none);
+  (void)posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+  const int error =
+      posix_spawn(pid, command[0], &actions, &attributes, (char *const *)command, environ);
+  (void)posix_spawnattr_destroy(&attributes);
+  (void)posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+const char *first_output(const char *const *command) {
+  enum { LENGTH = 64 };
+  char *text = NEW(char, LENGTH + 1);
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) fail("cannot run '%s': %s", command[0], strerror(errno));
+  pid_t pid = 0;
+  const int error = spawn(&pid, command, NULL, ends[1]);
+  (void)close(ends[1]);
+  (void)!read(ends[0], text, LENGTH);
+  (void)close(ends[0]);
+  if (!error) (void)waitpid(pid, NULL, 0);
+  return text;
+}
+
+const char *make_scratch(void) {
+  hold_interrupts();
+  const char *base = getenv("TMPDIR");
+  if (!base || !*base) base = "/tmp";
+  const char *made = mkdtemp(FORMAT("%s/smem-XXXXXX", base));
+  if (!made) fail("cannot make a temporary folder in '%s': %s", base, strerror(errno));
+  // The compilers run in other directories.
+  scratch = realpath(made, NULL);
+  return scratch;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+  (void)status, (void)type, (void)walk;
+  (void)remove(path);
+  return 0;
+}
+
+void remove_scratch(void) {
+  for (size_t slot = 0; slot < child_slots; slot++) {
+    if (!children[slot].pid) continue;
+    (void)kill(-children[slot].pid, SIGKILL);
+    (void)waitpid(children[slot].pid, NULL, 0);
+  }
+  child_slots = 0;
+  if (scratch) (void)nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+  scratch = NULL;
+  allow_interrupts();
+}
+
+// A null label clears the line.
+static void show_progress(size_t done, size_t count, const char *label) {
+  if (!is_terminal(stderr)) return;
+  struct winsize size;
+  const int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+  const char *line = label ? FORMAT("[%zu/%zu] %s", done, count, printable(label)) : "";
+  (void)fprintf(stderr, "\r%.*s\033[K", width - 1, line);
+}
+
+// Null, or why it did not start.
+static const char *start(const task *task, pid_t *pid) {
+  const int log = open(task->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (log < 0) fail("cannot write '%s': %s", task->log, strerror(errno));
+  strings command = {0};
+  push_all(&command, &task->command);
+  PUSH(command, NULL);
+  const int error = spawn(pid, command.items, task->directory, log);
+  (void)close(log);
+  if (!error) return NULL;
+  *pid = 0;
+  return FORMAT("cannot run '%s' in '%s': %s", command.items[0], task->directory, strerror(error));
+}
+
+static void await_event(void) {
+  const sigset_t signals = awaited();
+  const int number = sigwaitinfo(&signals, NULL);
+  if (number < 0 || number == SIGCHLD) return;
+  show_progress(0, 0, NULL);
+  remove_scratch();
+  (void)raise(number);
+}
+
+void run_tasks(const task *tasks, size_t count, size_t parallel, task_handler *finished,
+               void *context) {
+  children = NEW(child, parallel);
+  child_slots = parallel;
+  for (size_t started = 0, done = 0; done < count;) {
+    bool running = false;
+    for (size_t slot = 0; slot < parallel; slot++) {
+      child *child = &children[slot];
+      int status = 0;
+      if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid) {
+        child->pid = 0;
+        done++;
+        finished(context, child->task, WEXITSTATUS(status),
+                 WIFEXITED(status) ? NULL
+                                   : FORMAT("the compiler died: %s", strsignal(WTERMSIG(status))));
+      }
+      while (!child->pid && started < count) {
+        child->task = started++;
+        const char *trouble = start(&tasks[child->task], &child->pid);
+        if (!trouble) break;
+        done++;
+        finished(context, child->task, 0, trouble);
+      }
+      if (child->pid && !running) show_progress(done, count, tasks[child->task].label);
+      running |= child->pid != 0;
+    }
+    if (running) await_event();
+  }
+  show_progress(0, 0, NULL);
+}

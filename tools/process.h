@@ -1,0 +1,33 @@
+// Running compilers, without a shell, so that an interrupt leaves nothing behind.
+#ifndef SMEM_TOOLS_PROCESS_H
+#define SMEM_TOOLS_PROCESS_H
+
+#include "base.h"
+
+// From now on an interrupt says so before it ends the program.
+void handle_interrupts(void);
+// Between these two it waits.
+void hold_interrupts(void);
+void allow_interrupts(void);
+
+// The start of what a program prints; empty if it cannot be run.
+const char *first_output(const char *const *command);
+
+// A private folder that lasts until remove_scratch or the end of the program. Meanwhile only
+// run_tasks takes an interrupt.
+const char *make_scratch(void);
+void remove_scratch(void);
+
+typedef struct {
+  strings command;
+  const char *directory;
+  const char *log;   // the file that takes its output
+  const char *label; // for the progress line
+} task;
+
+// Calls `finished` for each task, with its exit status, or with why it has none.
+typedef void task_handler(void *context, size_t task, int status, const char *trouble);
+void run_tasks(const task *tasks, size_t count, size_t parallel, task_handler *finished,
+               void *context);
+
+#endif

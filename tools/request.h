@@ -1,0 +1,31 @@
+// The command line of `smem check`, `smem annotate` and `smem report`.
+#ifndef SMEM_TOOLS_REQUEST_H
+#define SMEM_TOOLS_REQUEST_H
+
+#include "base.h"
+
+#include <stdint.h>
+
+typedef enum { FOR_CHECK = 1, FOR_ANNOTATE = 2, FOR_REPORT = 4 } purpose;
+typedef enum { AS_TEXT, AS_JSON, AS_SARIF } output_format;
+
+typedef struct {
+  strings files;
+  const char *database, *target;
+  strings flags;         // those after "--"
+  strings architectures; // in place of those that the commands name
+  strings plugin_flags;
+  const char *clang, *toolkit;
+  size_t parallel;
+  bool verbose;
+
+  output_format format;
+  const char *output, *baseline, *new_baseline;
+  uint32_t failing_tags; // bit N is smem_tag N
+  bool write, conditional;
+} request;
+
+// Prints `usage` and the options, and leaves, for --help.
+request parse_request(int argc, char **argv, purpose purpose, const char *usage);
+
+#endif

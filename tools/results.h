@@ -1,0 +1,28 @@
+// The results of a run: the plugin's units merged so that each kernel and each finding stands
+// once. This is the document that `smem check --format json` prints (docs/report.md), and from
+// which every other output is made.
+#ifndef SMEM_TOOLS_RESULTS_H
+#define SMEM_TOOLS_RESULTS_H
+
+#include "proof/check.h"
+#include "request.h"
+
+#define RESULTS_FORMAT "smem-check"
+enum { RESULTS_VERSION = 1 };
+
+// `units` is an array, whose parts the results take over.
+json_t *merge_units(json_t *units);
+
+// Compiles what the request names, and merges that.
+json_t *audit(const request *request);
+
+// A kernel with a verdict that is not known counts as unproven.
+smem_verdict verdict_of(const json_t *kernel);
+
+// An error outside any kernel ends a compile before the proof, so nothing may excuse it.
+bool stops_proof(const json_t *finding);
+
+// Why the run cannot count as a check of its files, or null.
+const char *shortfall(const json_t *results);
+
+#endif

@@ -1,0 +1,226 @@
+// A lexer just deep enough to tell code from comments, literals and directives.
+#include "source.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_RAW_DELIMITER = 16 };
+
+static int compare_edits(const void *left, const void *right) {
+  const edit *a = left;
+  const edit *b = right;
+  if (a->start != b->start) return a->start < b->start ? -1 : 1;
+  if (a->end != b->end) return a->end < b->end ? -1 : 1;
+  return strcmp(a->text, b->text);
+}
+
+content apply_edits(content text, edits *edits) {
+  if (!edits->count) return text;
+  qsort(edits->items, edits->count, sizeof(edit), compare_edits);
+  text_builder result;
+  FILE *out = start_text(&result);
+  size_t done = 0;
+  for (size_t i = 0; i < edits->count; i++) {
+    const edit *edit = &edits->items[i];
+    if (edit->start < done || (i && compare_edits(edit - 1, edit) == 0)) continue;
+    (void)fwrite(text.bytes + done, 1, edit->start - done, out);
+    (void)fputs(edit->text, out);
+    done = edit->end;
+  }
+  (void)fwrite(text.bytes + done, 1, text.length - done, out);
+  const char *bytes = finish_text(&result);
+  return (content){bytes, result.length};
+}
+
+static bool is_word_byte(char byte) {
+  return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
+}
+
+static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+static size_t past(content text, size_t from, const char *closer) {
+  const char *found = memmem(text.bytes + from, text.length - from, closer, strlen(closer));
+  return found ? (size_t)(found - text.bytes) + strlen(closer) : text.length;
+}
+
+// Past `closer`, or up to the end of the line, which a backslash continues.
+static size_t past_on_line(content text, size_t at, char closer) {
+  while (at < text.length && !is_line_end(text.bytes[at])) {
+    const char byte = text.bytes[at++];
+    if (closer && byte == closer) break;
+    if (byte != '\\' || at == text.length) continue;
+    if (is_line_end(text.bytes[at]))
+      at = next_line(text, at);
+    else if (closer)
+      at++;
+  }
+  return at;
+}
+
+static size_t token_end(content text, size_t start) {
+  const char *bytes = text.bytes;
+  if (bytes[start] == '"' || bytes[start] == '\'')
+    return past_on_line(text, start + 1, bytes[start]);
+  if (!is_word_byte(bytes[start])) return start + 1;
+  size_t end = start;
+  // An apostrophe in a number separates digits.
+  while (is_word_byte(bytes[end]) || (bytes[end] == '\'' && isdigit((unsigned char)bytes[start])))
+    end++;
+  if (bytes[end] != '"' || bytes[end - 1] != 'R' || end - start > strlen("u8R")) return end;
+  const size_t delimiter = strcspn(bytes + end + 1, "(");
+  if (delimiter > LONGEST_RAW_DELIMITER) return end;
+  return past(text, end, FORMAT(")%.*s\"", (int)delimiter, bytes + end + 1));
+}
+
+static bool token_is(const scanned *source, size_t index, const char *spelling) {
+  if (index >= source->tokens.count) return false;
+  const token *token = &source->tokens.items[index];
+  return token->end - token->start == strlen(spelling) &&
+         starts_with(source->text.bytes + token->start, spelling);
+}
+
+scanned scan(content text) {
+  scanned source = {.text = text, .lines = line_starts(text)};
+  size_t directive = NOWHERE; // the index of its '#'
+  bool starts_line = true;
+  for (size_t at = bom_length(text); at < text.length;) {
+    const char *here = text.bytes + at;
+    if (is_line_end(*here)) {
+      at = next_line(text, at);
+      if (directive != NOWHERE) source.tokens.items[directive].directive_end = at;
+      directive = NOWHERE;
+      starts_line = true;
+    } else if (isspace((unsigned char)*here)) {
+      at++;
+    } else if (*here == '\\' && is_line_end(here[1])) {
+      at = next_line(text, at);
+    } else if (starts_with(here, "//")) {
+      at = past_on_line(text, at, 0);
+    } else if (starts_with(here, "/*")) {
+      at = past(text, at + 2, "*/");
+    } else {
+      const size_t index = source.tokens.count;
+      if (starts_line && *here == '#') directive = index;
+      starts_line = false;
+      PUSH(source.tokens, (token){at, token_end(text, at), directive != NOWHERE,
+                                  directive == index ? text.length : 0});
+      at = source.tokens.items[index].end;
+      if (token_is(&source, index, "__shared__") || token_is(&source, index, "SMEM_SHARED"))
+        PUSH(source.keywords, index);
+    }
+  }
+  return source;
+}
+
+size_t offset_of(const scanned *source, size_t line, size_t column) {
+  if (!line || !column || line > source->lines.count) return NOWHERE;
+  const size_t offset = source->lines.items[line - 1] + column - 1;
+  return offset <= source->text.length ? offset : NOWHERE;
+}
+
+size_t keyword_of(const scanned *source, size_t offset) {
+  const token *tokens = source->tokens.items;
+  size_t keyword = source->keywords.count;
+  while (keyword && (tokens[source->keywords.items[keyword - 1]].start > offset ||
+                     tokens[source->keywords.items[keyword - 1]].in_directive))
+    keyword--;
+  if (!keyword || offset == NOWHERE) return NOWHERE;
+  // The nearest one must be of the same declaration, which may define a struct or a union.
+  int depth = 0;
+  for (size_t at = source->keywords.items[keyword - 1];
+       at < source->tokens.count && tokens[at].start < offset; at++) {
+    if (tokens[at].in_directive) continue;
+    depth += token_is(source, at, "{") - token_is(source, at, "}");
+    if (depth < 0 || (!depth && token_is(source, at, ";"))) return NOWHERE;
+  }
+  return keyword - 1;
+}
+
+static bool is_directive(const scanned *source, size_t index, const char *prefix) {
+  return source->tokens.items[index].directive_end && index + 1 < source->tokens.count &&
+         starts_with(source->text.bytes + source->tokens.items[index + 1].start, prefix);
+}
+
+// Tracks how deep the conditionals nest, and returns the least depth that this token touches.
+static int follow_conditionals(const scanned *source, size_t index, int *depth) {
+  if (is_directive(source, index, "if")) return (*depth)++;
+  if (is_directive(source, index, "endif")) return --*depth;
+  return *depth - is_directive(source, index, "el");
+}
+
+// Before the paragraph of the first code, so that its comment stays with it; but never above the
+// comment that opens the file.
+static size_t before_first_code(const scanned *source) {
+  const size_t first = source->tokens.items[0].start;
+  size_t comment_free = bom_length(source->text);
+  size_t paragraph = NOWHERE;
+  for (size_t at = comment_free; at < first;) {
+    const char *here = source->text.bytes + at;
+    if (starts_with(here, "/*")) {
+      at = past(source->text, at + 2, "*/");
+    } else if (starts_with(here, "//")) {
+      at = past_on_line(source->text, at, 0);
+    } else if (is_line_end(*here)) {
+      const bool blank = at == comment_free;
+      comment_free = at = next_line(source->text, at);
+      if (blank) paragraph = at;
+    } else {
+      at++;
+    }
+  }
+  return paragraph == NOWHERE ? comment_free : paragraph;
+}
+
+// After the last #include, or else the last directive, that precedes all code and is compiled
+// whenever the code up to `last_use` is. That admits an include guard, and no other conditional.
+static size_t include_offset(const scanned *source, size_t last_use) {
+  size_t first_code = 0;
+  int depth = 0;
+  for (; first_code < last_use && source->tokens.items[first_code].in_directive; first_code++)
+    follow_conditionals(source, first_code, &depth);
+  int outer = depth;
+  for (size_t at = first_code; at < last_use; at++) {
+    const int least = follow_conditionals(source, at, &depth);
+    if (least < outer) outer = least;
+  }
+
+  size_t after_include = NOWHERE;
+  size_t after_other = NOWHERE;
+  depth = 0;
+  for (size_t at = 0; at < first_code; at++) {
+    const size_t end = source->tokens.items[at].directive_end;
+    if (!end || end > source->tokens.items[last_use].start) continue;
+    if (follow_conditionals(source, at, &depth) < outer) after_include = after_other = NOWHERE;
+    if (depth == outer)
+      *(is_directive(source, at, "include") ? &after_include : &after_other) = end;
+  }
+  if (after_include != NOWHERE) return after_include;
+  return after_other != NOWHERE ? after_other : before_first_code(source);
+}
+
+content with_include(content text) {
+  const scanned source = scan(text);
+  size_t last_use = NOWHERE;
+  for (size_t at = 0; at < source.tokens.count; at++) {
+    if (is_directive(&source, at, "include") && token_is(&source, at + 2, "<") &&
+        starts_with(text.bytes + source.tokens.items[at + 2].start, "<smem/smem.cuh>"))
+      return text;
+    if (is_directive(&source, at, "include") && token_is(&source, at + 2, "\"smem/smem.cuh\""))
+      return text;
+    if (token_is(&source, at, "SMEM_SHARED") || token_is(&source, at, "SMEM_VIEW")) last_use = at;
+  }
+  if (last_use == NOWHERE) return text;
+
+  const size_t at = include_offset(&source, last_use);
+  const char *line_end = text.bytes + next_line(text, at);
+  while (line_end > text.bytes && !is_line_end(line_end[-1])) line_end--;
+  const char *ending = "\n";
+  if (line_end > text.bytes && line_end[-1] == '\r')
+    ending = "\r";
+  else if (line_end > text.bytes + 1 && line_end[-2] == '\r')
+    ending = "\r\n";
+  edits insertion = {0};
+  PUSH(insertion, (edit){at, at, FORMAT("%s%s", INCLUDE_LINE, ending)});
+  return apply_edits(text, &insertion);
+}

@@ -1,0 +1,53 @@
+// The few things that `smem annotate` has to find in the text of a source file. Every other byte
+// stays as it is, whatever the file's encoding and line ends.
+#ifndef SMEM_TOOLS_SOURCE_H
+#define SMEM_TOOLS_SOURCE_H
+
+#include "files.h"
+
+#include <stdint.h>
+
+#define NOWHERE SIZE_MAX
+#define INCLUDE_LINE "#include <smem/smem.cuh>"
+
+typedef struct {
+  size_t start, end;
+  const char *text;
+} edit;
+
+typedef SMEM_LIST(edit) edits;
+
+// Of two edits that overlap, only the first is made.
+content apply_edits(content text, edits *edits);
+
+typedef struct {
+  size_t start, end;
+  bool in_directive;
+  size_t directive_end; // on a directive's '#': where the line after it starts; else 0
+} token;
+
+typedef SMEM_LIST(token) tokens;
+
+typedef struct {
+  content text;
+  offsets lines;
+  tokens tokens;
+  // The tokens `__shared__` and `SMEM_SHARED`. No edit changes which is the nth of them.
+  offsets keywords;
+} scanned;
+
+scanned scan(content text);
+
+// NOWHERE if the text has no such place. Both count from 1, and the column in bytes.
+size_t offset_of(const scanned *source, size_t line, size_t column);
+
+// Which keyword belongs to the variable declared at `offset`; NOWHERE if a macro hides it.
+size_t keyword_of(const scanned *source, size_t offset);
+
+// Adds the line that includes <smem/smem.cuh>, if the text uses its macros and does not have it.
+content with_include(content text);
+
+// A unified diff between texts whose lines correspond, but for that one.
+void print_diff(FILE *out, const char *path, content before, content after);
+
+#endif

@@ -1,0 +1,20 @@
+// Finding the plugin, its Clang and the CUDA toolkit. Each function ends the program, with advice,
+// if it cannot.
+#ifndef SMEM_TOOLS_TOOLCHAIN_H
+#define SMEM_TOOLS_TOOLCHAIN_H
+
+#include "request.h"
+
+typedef struct {
+  const char *clang, *plugin, *headers;
+} toolchain;
+
+toolchain find_toolchain(const request *request);
+
+// `named` is the toolkit that a compile command points to, or null.
+const char *find_toolkit(const request *request, const char *named);
+
+// The toolkit that an nvcc belongs to; null if there is no such program.
+const char *toolkit_of(const char *nvcc);
+
+#endif
