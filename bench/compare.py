@@ -5,7 +5,7 @@ plain      `direct`, under Clang alone
 annotated  `direct`, with the plugin: it must have the same machine code as plain
 chunks     `chunked`, with the plugin: at most 2% more instructions, no more registers, and no
            local memory
-nvcc       `direct`, under nvcc, for comparison
+nvcc       both, under nvcc, for comparison
 
 On a GPU, annotated and chunks must take at most 1% longer than plain. Exit status 0: all of this
 holds; 1: something does not; 77: a tool is missing.
@@ -49,11 +49,11 @@ def instructions_of(listing: str) -> list[str]:
     return instructions
 
 
-def machine_code(program: Path) -> dict[tuple[str, str], Code]:
+def machine_code(cubin: Path) -> dict[tuple[str, str], Code]:
     """Each kernel by its namespace and name."""
-    usage = output_of("cuobjdump", "-res-usage", program)
+    usage = output_of("cuobjdump", "-res-usage", cubin)
     kernels = {}
-    for listing in output_of("cuobjdump", "-sass", program).split("Function : ")[1:]:
+    for listing in output_of("cuobjdump", "-sass", cubin).split("Function : ")[1:]:
         symbol = listing.split()[0]
         name = re.match(r"_ZN\d+([a-z]+)\d(direct|chunked)", symbol)
         line = re.search(rf"Function {symbol}:\n(.*)", usage)
@@ -66,22 +66,43 @@ def machine_code(program: Path) -> dict[tuple[str, str], Code]:
     return kernels
 
 
-def build(options: argparse.Namespace) -> dict[str, Path]:
-    cuda = Path(options.cuda)
-    common = ["-std=c++17", "-O2", f"-L{cuda / 'lib64'}", f"-L{cuda / 'lib'}"]
-    clang = [options.clang, "-x", "cuda", f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
-    clang += [f"--cuda-gpu-arch={options.architecture}", "-isystem", f"{cuda / 'include/cccl'}"]
-    clang += [SOURCE, "-lcudart_static", "-ldl", "-lrt", "-pthread"]
-    commands = {
-        "plain": [*clang, f"-I{INCLUDE}"],
-        "plugin": [*clang, f"-fplugin={options.plugin}"],
-        "nvcc": [cuda / "bin/nvcc", f"-arch={options.architecture}", f"-I{INCLUDE}", SOURCE],
+def compile_source(options: argparse.Namespace, compiler: str, suffix: str, *flags: str) -> Path:
+    cuda, output = Path(options.cuda), options.folder.resolve() / f"bench-{compiler}{suffix}"
+    if compiler == "nvcc":
+        command = [str(cuda / "bin/nvcc"), f"-arch={options.architecture}"]
+    else:
+        command = [options.clang, "-x", "cuda", f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
+        command += [f"--cuda-gpu-arch={options.architecture}", f"-isystem{cuda / 'include/cccl'}"]
+    command.append(f"-fplugin={options.plugin}" if compiler == "plugin" else f"-I{INCLUDE}")
+    output_of(*command, "-std=c++17", "-O3", SOURCE, *flags, "-o", output)
+    return output
+
+
+def with_blocks_of(annotated: str, plain: str) -> str:
+    """Clang alone can bound a block but not fix it, so plain PTX borrows the plugin's .reqntid."""
+    entry = r"(\.entry (\w+)\([^{]*)"
+    blocks = {name: block for _, name, block in re.findall(entry + r"(\.reqntid.*)", annotated)}
+    return re.sub(entry + r"\.maxntid.*", lambda found: found[1] + blocks[found[2]], plain)
+
+
+def build_cubins(options: argparse.Namespace) -> dict[str, Path]:
+    ptx = {
+        name: compile_source(options, name, ".ptx", "--cuda-device-only", "-S")
+        for name in ("plain", "plugin")
     }
-    options.folder.mkdir(parents=True, exist_ok=True)
-    programs = {name: options.folder.resolve() / f"bench-{name}" for name in commands}
-    for name, command in commands.items():
-        output_of(*command, *common, "-o", programs[name])
-    return programs
+    ptx["plain"].write_text(with_blocks_of(ptx["plugin"].read_text(), ptx["plain"].read_text()))
+    cubins = {name: path.with_suffix(".cubin") for name, path in ptx.items()}
+    for name, cubin in cubins.items():
+        output_of("ptxas", f"-arch={options.architecture}", ptx[name], "-o", cubin)
+    return {**cubins, "nvcc": compile_source(options, "nvcc", ".cubin", "-cubin")}
+
+
+def build_programs(options: argparse.Namespace) -> dict[str, Path]:
+    flags = [f"-L{options.cuda}/lib64", f"-L{options.cuda}/lib", "-lcudart_static", "-ldl", "-lrt"]
+    return {
+        name: compile_source(options, name, "", *flags, "-lpthread")
+        for name in ("plain", "plugin", "nvcc")
+    }
 
 
 def print_row(*cells: object) -> None:
@@ -93,10 +114,10 @@ def print_head(*titles: str) -> None:
     print("|---" + "|--:" * (len(titles) - 1) + "|")
 
 
-def compare_code(programs: dict[str, Path]) -> list[str]:
-    code = {name: machine_code(program) for name, program in programs.items()}
+def compare_code(cubins: dict[str, Path]) -> list[str]:
+    code = {name: machine_code(cubin) for name, cubin in cubins.items()}
     print("Instructions / registers / shared bytes\n")
-    print_head("Kernel", "Plain", "Annotated", "Chunks", "Chunks to plain", "nvcc")
+    print_head("Kernel", "Plain", "Annotated", "Chunks", "Chunks to plain", "nvcc", "Chunks, nvcc")
     misses = []
     for name in sorted({name for name, _ in code["plain"]}):
         plain, annotated = code["plain"][name, "direct"], code["plugin"][name, "direct"]
@@ -105,7 +126,7 @@ def compare_code(programs: dict[str, Path]) -> list[str]:
         print_row(
             *(name, plain, "identical" if annotated == plain else annotated),
             *("identical" if chunks == plain else chunks, f"{ratio - 1:+.1%}"),
-            code["nvcc"][name, "direct"],
+            *(code["nvcc"][name, "direct"], code["nvcc"][name, "chunked"]),
         )
         faults = {
             "annotated code differs": annotated != plain,
@@ -128,11 +149,11 @@ def compare_times(programs: dict[str, Path]) -> list[str]:
         return []
     times = {name: timings(program) for name, program in programs.items()}
     print("\nMicroseconds\n")
-    print_head("Kernel", "Plain", "Annotated", "Chunks", "nvcc")
+    print_head("Kernel", "Plain", "Annotated", "Chunks", "nvcc", "Chunks, nvcc")
     misses = []
     for name, (wanted, plain, _) in sorted(times["plain"].items()):
         checksum, annotated, chunks = times["plugin"][name]
-        print_row(name, plain, annotated, chunks, times["nvcc"][name][1])
+        print_row(name, plain, annotated, chunks, *times["nvcc"][name][1:])
         if checksum != wanted:
             misses.append(f"{name}: the plugin changes the output")
         if max(annotated, chunks) > plain * TIME_RATIO:
@@ -144,7 +165,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--folder", type=Path, required=True, help="for the three programs")
+    parser.add_argument("--folder", type=Path, required=True, help="for what is built")
     parser.add_argument("--clang", required=True)
     parser.add_argument("--cuda", required=True, help="the toolkit")
     parser.add_argument("--plugin", type=Path, required=True)
@@ -157,8 +178,10 @@ def main() -> int:
         print("skipped: this needs a CUDA toolkit, with cuobjdump and nvdisasm in it or on PATH")
         return SKIPPED
     try:
-        programs = build(options)
-        misses = compare_code(programs) + ([] if options.no_times else compare_times(programs))
+        options.folder.mkdir(parents=True, exist_ok=True)
+        misses = compare_code(build_cubins(options))
+        if not options.no_times:
+            misses += compare_times(build_programs(options))
     except subprocess.CalledProcessError as error:
         misses = [f"{error.cmd[0]} failed with status {error.returncode}"]
     for miss in misses:

@@ -31,7 +31,8 @@ BENCH_KERNEL(THREADS, 1) chunked(const unsigned *in, unsigned *out) {
     for (unsigned stride = size / 2; stride > 0; stride /= 2) {
       __syncthreads();
       auto pair = smem::chunk(keys, [=](unsigned rank, unsigned i) {
-        return 2 * rank - (rank & (stride - 1)) + i * stride;
+        unsigned low = 2 * rank - (rank & (stride - 1));
+        return i ? low + stride : low;
       });
       unsigned a = pair[0], b = pair[1];
       if ((a > b) == !(t & size / 2)) {

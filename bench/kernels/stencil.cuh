@@ -3,35 +3,37 @@
 
 namespace stencil {
 
-using X = smem::axis<struct XName>;
-using Y = smem::axis<struct YName>;
+constexpr int TILE = 16, SIDE = TILE + 2, THREADS = TILE * TILE;
 
-constexpr int TILE = 16, SIDE = TILE + 2;
+// Element k of the tile whose corner is at (left, top).
+__device__ float pixel(const float *in, int n, int left, int top, unsigned k) {
+  int x = left + k % SIDE, y = top + k / SIDE;
+  return x >= 0 && x < n && y >= 0 && y < n ? in[y * n + x] : 0;
+}
+
+__device__ float laplace(const float *tile) {
+  int k = (threadIdx.y + 1) * SIDE + threadIdx.x + 1;
+  return tile[k - 1] + tile[k + 1] + tile[k - SIDE] + tile[k + SIDE] - 4 * tile[k];
+}
 
 BENCH_KERNEL(TILE, TILE) direct(const float *in, float *out, int n) {
   SMEM_SHARED float tile[SIDE * SIDE];
-  int left = blockIdx.x * TILE - 1, top = blockIdx.y * TILE - 1;
-  for (unsigned k = threadIdx.y * TILE + threadIdx.x; k < SIDE * SIDE; k += TILE * TILE) {
-    int x = left + k % SIDE, y = top + k / SIDE;
-    tile[k] = x >= 0 && x < n && y >= 0 && y < n ? in[y * n + x] : 0;
-  }
+  int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
+  for (int i = 0; i < 2; i++)
+    if (unsigned k = i * THREADS + threadIdx.y * TILE + threadIdx.x; k < SIDE * SIDE)
+      tile[k] = pixel(in, n, left - 1, top - 1, k);
   __syncthreads();
-  int x = left + 1 + threadIdx.x, y = top + 1 + threadIdx.y;
-  int k = (threadIdx.y + 1) * SIDE + threadIdx.x + 1;
-  out[y * n + x] = tile[k - 1] + tile[k + 1] + tile[k - SIDE] + tile[k + SIDE] - 4 * tile[k];
+  out[(top + threadIdx.y) * n + left + threadIdx.x] = laplace(tile);
 }
 
 BENCH_KERNEL(TILE, TILE) chunked(const float *in, float *out, int n) {
-  SMEM_SHARED float tile[SIDE][SIDE];
-  int left = blockIdx.x * TILE - 1, top = blockIdx.y * TILE - 1;
-  auto image = smem::window(in, Y(n), X(n));
+  SMEM_SHARED float tile[SIDE * SIDE];
   auto mine = smem::chunk(tile, smem::linear(1));
-  for (unsigned i = 0; i < mine.size(); i++)
-    mine[i] = image(X(left + mine.index(i) % SIDE), Y(top + mine.index(i) / SIDE));
+  int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
+  for (int i = 0; i < 2; i++)
+    if (mine.contains(i)) mine[i] = pixel(in, n, left - 1, top - 1, mine.index(i));
   __syncthreads();
-  int x = left + 1 + threadIdx.x, y = top + 1 + threadIdx.y;
-  auto near = smem::window<Y, X>(tile).starting_at(X(left), Y(top)).origin(X(x), Y(y));
-  out[y * n + x] = near(X(x - 1)) + near(X(x + 1)) + near(Y(y - 1)) + near(Y(y + 1)) - 4 * near();
+  out[(top + threadIdx.y) * n + left + threadIdx.x] = laplace(tile);
 }
 
 template <auto Kernel> bench::result run(bool timed) {

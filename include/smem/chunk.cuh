@@ -65,8 +65,15 @@ private:
   template <class... Local> SMEM_DEVICE_INLINE unsigned in_parent(Local... local) const {
     return map_.index(self(), static_cast<unsigned>(local)...);
   }
-  template <class... Local> SMEM_DEVICE_INLINE element_type *address(Local... local) const {
-    return parent_.address(in_parent(local...));
+  SMEM_DEVICE_INLINE element_type *address(unsigned i) const {
+    return parent_.address(in_parent(i));
+  }
+  SMEM_DEVICE_INLINE element_type *address(unsigned i, unsigned j) const {
+    // Where the map's rows are the tile's, a flat index would only have to be divided again.
+    if constexpr (detail::padded_width<Parent> != 0 && detail::same<Map, tiled2d_map>)
+      if (map_.row == detail::padded_width<Parent>)
+        return parent_.address(map_.column_at(i), map_.row_at(j));
+    return parent_.address(in_parent(i, j));
   }
   template <class... Local> SMEM_DEVICE_INLINE element_type &element(Local... local) const {
     detail::check<detail::bounds>(contains(local...));

@@ -65,15 +65,24 @@ typedef struct {
   unsigned x, y, width, height;
 } smem_position;
 
+SMEM_ARITHMETIC unsigned smem_tiled2d_column(smem_position at, unsigned i) {
+  return i * at.width + at.x;
+}
+
+SMEM_ARITHMETIC unsigned smem_tiled2d_row(smem_position at, unsigned j) {
+  return j * at.height + at.y;
+}
+
 SMEM_ARITHMETIC bool smem_tiled2d_defines(unsigned row, smem_position at, unsigned i, unsigned j) {
-  unsigned long long row_start = (unsigned long long)(j * at.height + at.y) * row;
-  return (i < SMEM_MAP_MAX_EXTENT) & (j < SMEM_MAP_MAX_EXTENT) & (i * at.width + at.x < row) &
+  unsigned long long row_start = (unsigned long long)smem_tiled2d_row(at, j) * row;
+  unsigned column = smem_tiled2d_column(at, i);
+  return (i < SMEM_MAP_MAX_EXTENT) & (j < SMEM_MAP_MAX_EXTENT) & (column < row) &
          (row_start < SMEM_MAP_MAX_ELEMENTS);
 }
 
 SMEM_ARITHMETIC unsigned smem_tiled2d_index(unsigned row, smem_position at, unsigned i,
                                             unsigned j) {
-  return (j * at.height + at.y) * row + i * at.width + at.x;
+  return smem_tiled2d_row(at, j) * row + smem_tiled2d_column(at, i);
 }
 
 SMEM_ARITHMETIC unsigned smem_tiled2d_columns(unsigned row, smem_position at) {

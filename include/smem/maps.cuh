@@ -93,6 +93,10 @@ struct tiled2d_map : detail::map_base {
   SMEM_DEVICE_INLINE unsigned rows(unsigned elements) const {
     return smem_tiled2d_rows(row, position(), elements);
   }
+  SMEM_DEVICE_INLINE static unsigned column_at(unsigned i) {
+    return smem_tiled2d_column(position(), i);
+  }
+  SMEM_DEVICE_INLINE static unsigned row_at(unsigned j) { return smem_tiled2d_row(position(), j); }
 
 private:
   SMEM_DEVICE_INLINE static smem_position position() {

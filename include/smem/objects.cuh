@@ -18,8 +18,10 @@ fill(Object &&object, detail::plain<typename detail::region_type<Object>::elemen
     region elements = detail::region_of(object);
     detail::member self = detail::thread_in_block();
     detail::uniform<0>(elements.size());
-    for (unsigned k = self.rank; k < elements.size(); k += self.count)
-      *detail::owned(elements.address(k)) = value;
+    // All threads go round equally often, so that with a declared block the loop unrolls fully.
+    for (unsigned first = 0; first < elements.size(); first += self.count)
+      if (unsigned k = first + self.rank; k < elements.size())
+        *detail::owned(elements.address(k)) = value;
   }
   __syncthreads();
 }

@@ -48,9 +48,17 @@ struct tile_region : whole_object {
     if constexpr (Padding == 0)
       return first + k;
     else
-      return first + (k / Width * (Width + Padding) + k % Width);
+      return address(k % Width, k / Width);
+  }
+  SMEM_INLINE T *address(unsigned x, unsigned y) const {
+    return &reinterpret_cast<T(*)[Width + Padding]>(first)[y][x];
   }
 };
+
+// The width of a region whose rows are not next to each other, or 0.
+template <class Region> inline constexpr unsigned padded_width = 0;
+template <class T, unsigned W, unsigned H, unsigned Padding>
+inline constexpr unsigned padded_width<tile_region<T, W, H, Padding>> = Padding ? W : 0;
 
 // Specialised on the object's type without qualifiers. Anything else is its own only element.
 template <class Plain> struct regions {
