@@ -91,6 +91,12 @@ Value Evaluator::follow(Function &Callee, Value This, ArrayRef<Value> Arguments)
   return load(Inner.Result, ResultType);
 }
 
+static bool isArgumentVector(const ParmVarDecl *Parameter) {
+  QualType T = Parameter->getType();
+  return T->isPointerType() && T->getPointeeType()->isPointerType() &&
+         T->getPointeeType()->getPointeeType()->isCharType();
+}
+
 bool Evaluator::shouldFollow(Function &Callee, Value This, ArrayRef<Value> Arguments) {
   const FunctionDecl *Fn = Callee.Decl;
   if (!Fn->doesThisDeclarationHaveABody() || !Fn->getBody() || Fn->isVariadic() || Fn->isWeak() ||
@@ -106,6 +112,8 @@ bool Evaluator::shouldFollow(Function &Callee, Value This, ArrayRef<Value> Argum
   auto LeadsToFunction = [&](Value V) { return smem_host_leads_to_function(&Memory, &State, V); };
   if (LeadsToFunction(This) || llvm::any_of(Arguments, LeadsToFunction)) return true;
   if (HelperDepth >= SMEM_HOST_MAX_HELPER_DEPTH) return false;
+  // What a command line parser returns is unknown anyway, and simpler as one unknown.
+  if (llvm::any_of(Fn->parameters(), isArgumentVector)) return false;
   // The standard library's containers and streams keep their values out of reach.
   if (In.Functions.inSystemHeader(Fn) &&
       ((Method && !Method->getParent()->hasTrivialDestructor()) ||
