@@ -20,7 +20,7 @@ namespace smem {
 
 static smem_subject subjectOf(const Decl *D) {
   if (isa<ParmVarDecl>(D)) return SMEM_ON_PARAMETER;
-  if (isa<VarDecl>(D) && !isa<DecompositionDecl>(D)) return SMEM_ON_VARIABLE;
+  if (isa<VarDecl>(D)) return SMEM_ON_VARIABLE;
   if (isa<FieldDecl>(D)) return SMEM_ON_FIELD;
   if (const auto *Method = dyn_cast<CXXMethodDecl>(D); Method && Method->isInstance())
     return SMEM_ON_METHOD;
@@ -58,6 +58,7 @@ static const char *otherStorageOf(const VarDecl *Var) {
   if (Var->getTSCSpec() != TSCS_unspecified) return "'thread_local'";
   if (Var->isConstexpr()) return "'constexpr'";
   if (Var->getStorageClass() == SC_Register) return "'register'";
+  if (isa<DecompositionDecl>(Var)) return "a structured binding";
   if (Var->isExceptionVariable()) return "an exception";
   if (Var->getType()->isVariablyModifiedType())
     return "of a run-time size; declare it as 'extern T x[]'";
@@ -113,7 +114,7 @@ static bool reportWrong(Session &Run, const smem_attribute_ruling &Ruling, const
   return Run.reportError(SMEM_TAG_ATTRIBUTE, Messages);
 }
 
-static void align(VarDecl *Var, const smem_attribute_use &Use) {
+static void align(VarDecl *Var, const smem_attribute_use &Use, SourceLocation Loc) {
   ASTContext &Context = Var->getASTContext();
   const QualType Element = Context.getBaseElementType(Var->getType());
   if (Element->isDependentType() || Element->isUndeducedType() || Element->isIncompleteType() ||
@@ -123,8 +124,8 @@ static void align(VarDecl *Var, const smem_attribute_use &Use) {
       smem_shared_alignment(&Use, Context.getTypeAlignInChars(Element).getQuantity());
   Expr *Value = IntegerLiteral::Create(Context, llvm::APInt(32, Bytes), Context.UnsignedIntTy,
                                        Var->getLocation());
-  Var->addAttr(AlignedAttr::CreateImplicit(Context, /*IsAlignmentExpr=*/true, Value,
-                                           Var->getLocation(), AlignedAttr::GNU_aligned));
+  Var->addAttr(AlignedAttr::CreateImplicit(Context, /*IsAlignmentExpr=*/true, Value, Loc,
+                                           AlignedAttr::GNU_aligned));
 }
 
 // Clang refuses a shared object whose constructor does anything, where nvcc leaves the constructor
@@ -157,7 +158,7 @@ static int64_t launchBoundOf(const FunctionDecl *Kernel) {
   return 0;
 }
 
-static bool settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
+static void settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
   smem_attribute_use Use = describe(D, M);
   Use.is_generic = true; // a type that was written out has passed already
   if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
@@ -169,6 +170,13 @@ static bool settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
     const QualType Element = D->getASTContext().getBaseElementType(Var->getType());
     (void)Run.Compiler.getSema().isCompleteType(Var->getLocation(), Element);
   }
+  if (Var && M.Kind == SMEM_ATTRIBUTE_CHUNK && !Var->isTemplated()) {
+    const QualType Element = Var->getType()->getPointeeType();
+    if (!Element.isNull() && !Run.Compiler.getSema().isCompleteType(Var->getLocation(), Element))
+      Use.type = SMEM_TYPE_UNSIZED_POINTER;
+    else
+      Use.type = kindOf(Var->getType());
+  }
   smem_attribute_ruling Ruling = smem_rule_on_attribute(Run.arena(), &Use);
   if (!Ruling.wrong && !M.Inherited)
     for (const Mark &Other : marksOf(D, M.Kind)) {
@@ -179,16 +187,14 @@ static bool settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
   if (Ruling.wrong)
     reportWrong(Run, Ruling, M, D);
   else if (Var && M.Kind == SMEM_ATTRIBUTE_SHARED)
-    align(Var, Use);
-  return !Ruling.wrong;
+    align(Var, Use, M.Loc);
 }
 
-bool settleAttributes(Session &Run, DeclaratorDecl *D) {
-  if (!D->hasAttrs()) return true;
+void settleAttributes(Session &Run, DeclaratorDecl *D) {
+  if (!D->hasAttrs()) return;
   if (auto *Var = dyn_cast<VarDecl>(D)) stopPosingAsAlias(Run.Compiler.getSema(), Var);
-  bool Right = !D->isInvalidDecl();
-  for (const Mark &M : marksOn(D)) Right = Right && settle(Run, D, M);
-  return Right;
+  if (D->isInvalidDecl()) return;
+  for (const Mark &M : marksOn(D)) settle(Run, D, M);
 }
 
 // Attributes are handled when the parser has just passed the declarator. It is the preprocessor's
@@ -257,7 +263,7 @@ static bool apply(Session &Run, Sema &S, Decl *D, const ParsedAttr &Parsed, smem
   }
   if (IsObject && !D->isInvalidDecl()) {
     placeInSharedMemory(cast<VarDecl>(D), Use.has_initialiser);
-    align(cast<VarDecl>(D), Use);
+    align(cast<VarDecl>(D), Use, New.Loc);
   }
   addMark(D, New);
   Run.SawMark = true;

@@ -11,8 +11,8 @@ namespace smem {
 class Session;
 
 // Checks what could not be checked while parsing, such as the arguments of an instantiation, and
-// gives a shared object its alignment. False if one of the marks is wrong.
-bool settleAttributes(Session &Run, clang::DeclaratorDecl *D);
+// gives a shared object its alignment.
+void settleAttributes(Session &Run, clang::DeclaratorDecl *D);
 
 } // namespace smem
 

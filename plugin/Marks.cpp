@@ -78,8 +78,33 @@ SmallVector<Mark, 1> marksOf(const Decl *D, smem_attribute Kind) {
   return Marks;
 }
 
+bool isWrittenBeside(const Decl *Local, SourceLocation Loc) {
+  const FunctionDecl *Outermost = nullptr;
+  for (const DeclContext *In = Local->getLexicalDeclContext(); In; In = In->getLexicalParent())
+    if (const auto *Function = dyn_cast<FunctionDecl>(In)) Outermost = Function;
+  if (!Outermost || Loc.isInvalid()) return false;
+  const SourceManager &Sources = Local->getASTContext().getSourceManager();
+  // The function's end is unknown while its body is being parsed, and the declaration's will do.
+  const SourceLocation End = Outermost->hasBody() ? Outermost->getEndLoc() : Local->getEndLoc();
+  const CharSourceRange Range =
+      Sources.getExpansionRange(SourceRange(Outermost->getLocation(), End));
+  return Sources.isPointWithin(Sources.getExpansionLoc(Loc), Range.getBegin(), Range.getEnd());
+}
+
 bool isAnnotatedShared(const VarDecl *Var) {
-  return Var->hasGlobalStorage() && hasMark(Var, SMEM_ATTRIBUTE_SHARED);
+  if (!Var->hasAttr<CUDASharedAttr>()) return false;
+  const bool IsDynamic = Var->getType()->isIncompleteArrayType();
+  const auto Annotates = [&](const VarDecl *Declaration) {
+    return llvm::any_of(marksOn(Declaration), [&](const Mark &M) {
+      if (M.Kind != SMEM_ATTRIBUTE_SHARED) return false;
+      return IsDynamic && Declaration->isLocalExternDecl() ? isWrittenBeside(Var, M.Loc)
+                                                           : !M.Inherited;
+    });
+  };
+  if (Annotates(Var)) return true;
+  return llvm::any_of(Var->redecls(), [&](const VarDecl *Other) {
+    return !(IsDynamic && Other->isLocalExternDecl()) && Annotates(Other);
+  });
 }
 
 std::array<unsigned, 3> declaredBlock(const FunctionDecl *Kernel) {
@@ -107,6 +132,12 @@ bool isLibrary(const Decl *D) {
   static constexpr llvm::StringLiteral Trusted[] = {"smem", "cuda", "cub", "nvcuda",
                                                     "cooperative_groups"};
   return Outermost && llvm::is_contained(Trusted, Outermost->getName());
+}
+
+bool isUnderTypeRules(const Decl *D) {
+  const SourceManager &Sources = D->getASTContext().getSourceManager();
+  if (D->getLocation().isInvalid() || Sources.isInSystemHeader(D->getLocation())) return false;
+  return D->hasAttr<CUDAGlobalAttr>() || !isLibrary(D);
 }
 
 unsigned chunkScope(QualType Type) {

@@ -9,7 +9,6 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <array>
-#include <optional>
 
 namespace clang {
 class Decl;
@@ -39,6 +38,10 @@ llvm::SmallVector<Mark, 1> marksOf(const clang::Decl *D, smem_attribute Kind);
 
 inline bool hasMark(const clang::Decl *D, smem_attribute Kind) { return !marksOf(D, Kind).empty(); }
 
+// Whether `Loc` is in the function that holds this local declaration.
+bool isWrittenBeside(const clang::Decl *Local, clang::SourceLocation Loc);
+
+// An `extern` declaration in a function annotates the array for that function alone.
 bool isAnnotatedShared(const clang::VarDecl *Var);
 
 // All zero if the kernel declares no block.
@@ -46,6 +49,9 @@ std::array<unsigned, 3> declaredBlock(const clang::FunctionDecl *Kernel);
 
 // In a system header, or in one of the namespaces that the type rules trust to take a view.
 bool isLibrary(const clang::Decl *D);
+
+// Everything but a library's own code.
+bool isUnderTypeRules(const clang::Decl *D);
 
 // The lanes that share a library chunk of this type, 1 for a thread's; 0 if it is no chunk.
 unsigned chunkScope(clang::QualType Type);

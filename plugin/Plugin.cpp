@@ -4,6 +4,7 @@
 #include "DeviceCode.h"
 #include "Prepare.h"
 #include "Session.h"
+#include "TypeRules.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -45,6 +46,7 @@ public:
 
   void HandleTranslationUnit(ASTContext &Context) override {
     if (Context.TUKind != TU_Complete) return;
+    if (mayHaveMarks()) applyTypeRules(Run);
     const bool CanProve = Context.getLangOpts().CUDAIsDevice &&
                           !Context.getDiagnostics().hasUncompilableErrorOccurred();
     if (CanProve && (mayHaveMarks() || Run.Options.audit || namesMarkFunction(Context)))

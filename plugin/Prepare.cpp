@@ -1,23 +1,32 @@
 #include "Prepare.h"
 
 #include "Attributes.h"
+#include "Compat.h"
 #include "Definitions.h"
+#include "Marks.h"
 
+#include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/Basic/SourceManager.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
 namespace smem {
 
+Preparer::Preparer(Session &Run) : Run(Run) {
+  if (Run.Compiler.getLangOpts().CUDAIsDevice) Chunks.emplace(Run);
+}
+
 bool Preparer::mayHaveMarks(const Decl *D) const {
-  const SourceManager &Sources = D->getASTContext().getSourceManager();
+  const SourceManager &Sources = Run.Compiler.getSourceManager();
   const SourceLocation Loc = Sources.getExpansionLoc(D->getLocation());
   return Loc.isValid() && (!Sources.isInSystemHeader(Loc) || Sources.isLoadedSourceLocation(Loc) ||
                            Run.MarkedFiles.contains(Sources.getFileID(Loc)));
 }
 
 void Preparer::prepare(Decl *D) {
+  const llvm::SaveAndRestore<FunctionDecl *> AtTopLevel(Current, nullptr);
   forEachDeclarator(D, [&](DeclaratorDecl *Declarator) {
     if (!Declarator->isFromASTFile() && mayHaveMarks(Declarator)) prepareDeclarator(Declarator);
   });
@@ -27,8 +36,13 @@ void Preparer::prepareDeclarator(DeclaratorDecl *D) {
   if (auto *Function = dyn_cast<FunctionDecl>(D)) return prepareFunction(Function);
   settleAttributes(Run, D);
   if (D->isTemplated()) return;
-  if (auto *Var = dyn_cast<VarDecl>(D)) prepareCode(Var->getInit());
-  if (auto *Field = dyn_cast<FieldDecl>(D)) prepareCode(Field->getInClassInitializer());
+  if (auto *Var = dyn_cast<VarDecl>(D); Var && Var->hasInit()) {
+    prepareCode(Var->getInitAddress());
+    if (Chunks) Chunks->claimInitialiser(Var, Current);
+  } else if (auto *Field = dyn_cast<FieldDecl>(D)) {
+    Stmt *Init = Field->getInClassInitializer();
+    prepareCode(&Init);
+  }
 }
 
 void Preparer::prepareFunction(FunctionDecl *Function) {
@@ -37,27 +51,84 @@ void Preparer::prepareFunction(FunctionDecl *Function) {
   settleAttributes(Run, Function);
   for (ParmVarDecl *Parameter : Function->parameters()) settleAttributes(Run, Parameter);
   if (!Body || Function->isTemplated()) return;
+  const llvm::SaveAndRestore InFunction(Current, Function);
   if (auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
-    for (CXXCtorInitializer *Initializer : Constructor->inits())
-      prepareCode(Initializer->getInit());
-  prepareCode(Body);
+    for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
+      Stmt *Init = Initializer->getInit();
+      prepareCode(&Init);
+    }
+  prepareCode(&Body);
+  if (Chunks) Chunks->claimParameters(Function);
+}
+
+// To C++, the `extern __shared__ float buffer[];` of two kernels are one variable, so annotating
+// one would annotate both. All such arrays have the same address, so the later one can take another
+// name.
+void Preparer::separateDynamicArray(DeclRefExpr *Name) {
+  auto *Var = dyn_cast<VarDecl>(Name->getDecl());
+  if (!Var || !Var->isLocalExternDecl() || !Var->hasAttr<CUDASharedAttr>() || Var->isFirstDecl() ||
+      !Var->getType()->isIncompleteArrayType())
+    return;
+  auto [Entry, IsNew] = Separated.try_emplace(Var, Var);
+  ASTContext &Context = Var->getASTContext();
+  const VarDecl *First = Var->getFirstDecl();
+  const bool IsAnnotated = isAnnotatedShared(Var);
+  if (IsNew && (IsAnnotated != isAnnotatedShared(First) ||
+                (IsAnnotated && Context.getDeclAlign(Var) > Context.getDeclAlign(First)))) {
+    VarDecl *Own =
+        VarDecl::Create(Context, Var->getDeclContext(), Var->getBeginLoc(), Var->getLocation(),
+                        Var->getIdentifier(), Var->getType(), Var->getTypeSourceInfo(), SC_Extern);
+    Own->addAttr(CUDASharedAttr::CreateImplicit(Context, Var->getLocation()));
+    for (AlignedAttr *Aligned : Var->specific_attrs<AlignedAttr>())
+      if (IsAnnotated || isWrittenBeside(Var, Aligned->getLocation())) Own->addAttr(Aligned);
+    if (IsAnnotated) addMark(Own, {SMEM_ATTRIBUTE_SHARED, Var->getLocation(), {}});
+    const std::string Symbol = (Var->getName() + (IsAnnotated ? "_smem_" : "_plain_") +
+                                Twine(Context.getDeclAlign(Own).getQuantity()))
+                                   .str();
+    Own->addAttr(compat::newAsmLabel<AsmLabelAttr>(Context, Symbol));
+    Own->setIsUsed();
+    Entry->second = Own;
+  }
+  Name->setDecl(Entry->second);
+}
+
+// True if the statement was dealt with as a whole.
+bool Preparer::prepareScope(Stmt *S) {
+  if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
+    for (Decl *D : Declarations->decls())
+      forEachDeclarator(D, [&](DeclaratorDecl *Local) { prepareDeclarator(Local); });
+    return true;
+  }
+  if (auto *Lambda = dyn_cast<LambdaExpr>(S)) {
+    for (Expr *&Init : Lambda->capture_inits()) {
+      Stmt *Prepared = Init;
+      prepareCode(&Prepared);
+      Init = cast_or_null<Expr>(Prepared);
+    }
+    prepareFunction(Lambda->getCallOperator());
+    return true;
+  }
+  return isa<UnaryExprOrTypeTraitExpr>(S);
 }
 
 // With a list of its own, since a long chain of operators makes a deep tree.
-void Preparer::prepareCode(Stmt *Code) {
-  SmallVector<Stmt *, 32> Pending{Code};
+void Preparer::prepareCode(Stmt **Code) {
+  struct Step {
+    Stmt **Slot;
+    bool PartsDone;
+  };
+  SmallVector<Step, 32> Pending{{Code, false}};
   while (!Pending.empty()) {
-    Stmt *S = Pending.pop_back_val();
+    const auto [Slot, PartsDone] = Pending.pop_back_val();
+    Stmt *S = *Slot;
     if (!S) continue;
-    if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
-      for (Decl *D : Declarations->decls())
-        forEachDeclarator(D, [&](DeclaratorDecl *Local) { prepareDeclarator(Local); });
-    } else if (auto *Lambda = dyn_cast<LambdaExpr>(S)) {
-      llvm::append_range(Pending, Lambda->capture_inits());
-      prepareFunction(Lambda->getCallOperator());
-    } else {
+    if (PartsDone) {
+      if (auto *Name = dyn_cast<DeclRefExpr>(S)) separateDynamicArray(Name);
+      if (Chunks) *Slot = Chunks->rewrite(cast<Expr>(S), Current);
+    } else if (!prepareScope(S)) {
+      if (isa<DeclRefExpr, BinaryOperator>(S)) Pending.push_back({Slot, true});
       const size_t Before = Pending.size();
-      llvm::append_range(Pending, S->children());
+      for (Stmt *&Child : S->children()) Pending.push_back({&Child, false});
       std::reverse(Pending.begin() + Before, Pending.end());
     }
   }

@@ -2,14 +2,9 @@
 #ifndef SMEM_PLUGIN_PREPARE_H
 #define SMEM_PLUGIN_PREPARE_H
 
-#include "llvm/ADT/DenseSet.h"
+#include "Claims.h"
 
-namespace clang {
-class Decl;
-class DeclaratorDecl;
-class FunctionDecl;
-class Stmt;
-} // namespace clang
+#include "llvm/ADT/DenseSet.h"
 
 namespace smem {
 
@@ -17,7 +12,7 @@ class Session;
 
 class Preparer {
 public:
-  explicit Preparer(Session &Run) : Run(Run) {}
+  explicit Preparer(Session &Run);
 
   void prepare(clang::Decl *D);
 
@@ -25,10 +20,15 @@ private:
   bool mayHaveMarks(const clang::Decl *D) const;
   void prepareDeclarator(clang::DeclaratorDecl *D);
   void prepareFunction(clang::FunctionDecl *Function);
-  void prepareCode(clang::Stmt *Code);
+  void prepareCode(clang::Stmt **Code);
+  bool prepareScope(clang::Stmt *S);
+  void separateDynamicArray(clang::DeclRefExpr *Name);
 
   Session &Run;
+  std::optional<Claims> Chunks; // only in a device compile
+  clang::FunctionDecl *Current = nullptr;
   llvm::DenseSet<const clang::Decl *> Done;
+  llvm::DenseMap<const clang::VarDecl *, clang::VarDecl *> Separated;
 };
 
 } // namespace smem

@@ -84,6 +84,8 @@ static smem_attribute_ruling rule_on_chunk(smem_arena *arena, const smem_attribu
   if (!use->is_local)
     return wrong(WHOLE, "a 'smem::shared_chunk' variable belongs to one thread, so it cannot be "
                         "static or global");
+  if (use->other_storage)
+    return wrong(WHOLE, smem_format(arena, "a chunk cannot be %s", use->other_storage));
   if (use->type == SMEM_TYPE_UNSIZED_POINTER)
     return wrong(WHOLE, "'smem::shared_chunk' needs elements of a known size");
   if (use->argument_count > 2)
@@ -140,6 +142,11 @@ smem_attribute_ruling smem_rule_on_attribute(smem_arena *arena, const smem_attri
   case SMEM_ATTRIBUTE_CHUNK: return rule_on_chunk(arena, use);
   default: return rule_on_block(arena, use);
   }
+}
+
+smem_attribute_ruling smem_rule_on_uncaptured_size(void) {
+  return wrong(WHOLE, "this lambda cannot evaluate the chunk's size; declare the chunk inside it, "
+                      "and name the size's variables in its capture list");
 }
 
 uint64_t smem_shared_alignment(const smem_attribute_use *use, uint64_t type_alignment) {

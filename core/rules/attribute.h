@@ -80,6 +80,9 @@ const char *smem_attribute_name(smem_attribute attribute);
 // Whatever is unsettled passes; ask again once it is known.
 smem_attribute_ruling smem_rule_on_attribute(smem_arena *arena, const smem_attribute_use *use);
 
+// For a chunk that is bound in a lambda which lacks a variable that its count or stride names.
+smem_attribute_ruling smem_rule_on_uncaptured_size(void);
+
 // In bytes, for a use of `shared` that passed.
 uint64_t smem_shared_alignment(const smem_attribute_use *use, uint64_t type_alignment);
 

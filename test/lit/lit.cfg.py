@@ -37,7 +37,7 @@ toolkit = f"{language} --cuda-path={quote(config.cuda_path)} -isystem {quote(ccc
 device = "--cuda-gpu-arch=sm_90 --cuda-device-only"
 
 config.substitutions += [
-    ("%smem-host", f"{clang} -fplugin={plugin} {standin} --cuda-host-only"),
+    ("%smem-host", f"{clang} -fplugin={plugin} {standin} --cuda-host-only -Qunused-arguments"),
     ("%smem-cuda", f"{clang} -fplugin={plugin} {toolkit} {device}"),
     ("%smem", f"{clang} -fplugin={plugin} {standin} {device}"),
     ("%plain-cuda", f"{clang} {toolkit} {device}"),

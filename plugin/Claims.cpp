@@ -1,0 +1,231 @@
+#include "Claims.h"
+
+#include "Marks.h"
+#include "Session.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+
+namespace smem {
+
+Claims::Claims(Session &Run) : Run(Run), Context(Run.Compiler.getASTContext()) {}
+
+Expr *Claims::convert(Expr *E, QualType To, CastKind Kind) const {
+  return ImplicitCastExpr::Create(Context, To, Kind, E, nullptr, VK_PRValue, {});
+}
+
+Expr *Claims::valueOf(Expr *E) const {
+  return E->isGLValue() ? convert(E, E->getType().getUnqualifiedType(), CK_LValueToRValue) : E;
+}
+
+Expr *Claims::addressOf(Expr *E) const {
+  return UnaryOperator::Create(Context, E, UO_AddrOf, Context.getPointerType(E->getType()),
+                               VK_PRValue, OK_Ordinary, E->getBeginLoc(), false, {});
+}
+
+Expr *Claims::pointeeOf(Expr *E) const {
+  return UnaryOperator::Create(Context, E, UO_Deref, E->getType()->getPointeeType(), VK_LValue,
+                               OK_Ordinary, E->getBeginLoc(), false, {});
+}
+
+Expr *Claims::binary(Expr *Left, BinaryOperatorKind Kind, Expr *Right) const {
+  return BinaryOperator::Create(Context, Left, Right, Kind, Left->getType(), Left->getValueKind(),
+                                OK_Ordinary, Left->getBeginLoc(), {});
+}
+
+Expr *Claims::number(uint64_t Value, SourceLocation Loc) const {
+  return IntegerLiteral::Create(Context, llvm::APInt(64, Value), Context.LongLongTy, Loc);
+}
+
+// extern "C" __device__ void *NAME(const volatile void *, long long...)
+static FunctionDecl *declareMark(ASTContext &Context, StringRef Name, size_t SizeCount) {
+  SmallVector<QualType, 4> Types{Context.getPointerType(Context.VoidTy.withConst().withVolatile())};
+  Types.append(SizeCount, Context.LongLongTy);
+  const QualType Type = Context.getFunctionType(Context.VoidPtrTy, Types, {});
+  auto *Linkage = LinkageSpecDecl::Create(Context, Context.getTranslationUnitDecl(), {}, {},
+                                          LinkageSpecLanguageIDs::C, /*HasBraces=*/false);
+  auto *Function = FunctionDecl::Create(Context, Linkage, {}, SourceLocation(),
+                                        &Context.Idents.get(Name), Type, nullptr, SC_Extern);
+  SmallVector<ParmVarDecl *, 4> Parameters;
+  for (const QualType Parameter : Types) {
+    Parameters.push_back(ParmVarDecl::Create(Context, Function, {}, {}, nullptr, Parameter, nullptr,
+                                             SC_None, nullptr));
+    Parameters.back()->setScopeInfo(0, Parameters.size() - 1);
+  }
+  Function->setParams(Parameters);
+  Function->setImplicit();
+  Function->addAttr(CUDADeviceAttr::CreateImplicit(Context));
+  Function->addAttr(NoThrowAttr::CreateImplicit(Context));
+  return Function;
+}
+
+Expr *Claims::callMark(FunctionDecl *&Mark, StringRef Name, Expr *Pointer, ArrayRef<Expr *> Sizes) {
+  if (!Mark) Mark = declareMark(Context, Name, Sizes.size());
+  const SourceLocation Loc = Pointer->getBeginLoc();
+  auto *Callee = DeclRefExpr::Create(Context, {}, {}, Mark, false, Loc, Mark->getType(), VK_LValue);
+  SmallVector<Expr *, 4> Arguments{convert(Pointer, Mark->getParamDecl(0)->getType(), CK_BitCast)};
+  llvm::append_range(Arguments, Sizes);
+  Expr *Result = CallExpr::Create(
+      Context, convert(Callee, Context.getPointerType(Mark->getType()), CK_FunctionToPointerDecay),
+      Arguments, Context.VoidPtrTy, VK_PRValue, Pointer->getEndLoc(), {});
+  return convert(Result, Pointer->getType(), CK_BitCast);
+}
+
+// Nothing for a mark that settleAttributes refuses.
+std::optional<Claims::Claim> Claims::claimOn(const Decl *D) const {
+  const auto *Var = dyn_cast<VarDecl>(D);
+  if (!Var || !Var->hasLocalStorage() || Var->isInvalidDecl() || Var->isConstexpr()) return {};
+  const QualType Type = Var->getType();
+  if (!Type->isPointerType() && !Type->isReferenceType()) return {};
+  const auto Marks = marksOf(Var, SMEM_ATTRIBUTE_CHUNK);
+  const QualType Element = Type->getPointeeType();
+  if (Marks.empty() || Element->isDependentType() || Element->isIncompleteType() ||
+      !Element->isObjectType() || !Element->isConstantSizeType() ||
+      (Type->isReferenceType() && chunkScope(Type)))
+    return {};
+  return Claim{Marks.front().Arguments, Element};
+}
+
+// An attribute's argument is no part of the function's code, so it makes no lambda capture
+// anything, and its names are only good in the function where it was written.
+static bool isAvailableIn(const Stmt *S, const FunctionDecl *Function) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+  const CXXRecordDecl *Closure =
+      Method && Method->getParent()->isLambda() ? Method->getParent() : nullptr;
+  const auto Captures = [&](const ValueDecl *Var) {
+    return Closure && llvm::any_of(Closure->captures(), [&](const LambdaCapture &Capture) {
+             return Var ? Capture.capturesVariable() && Capture.getCapturedVar() == Var
+                        : Capture.capturesThis();
+           });
+  };
+  if (isa<LambdaExpr, StmtExpr>(S)) return false;
+  if (isa<UnaryExprOrTypeTraitExpr>(S)) return true;
+  if (isa<CXXThisExpr>(S)) return !Closure || Captures(nullptr);
+  if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
+    const auto *Var = dyn_cast<VarDecl>(Name->getDecl());
+    const bool IsLocal = Var ? Var->hasLocalStorage() : isa<BindingDecl>(Name->getDecl());
+    return !IsLocal || Name->getDecl()->getDeclContext() == Function ||
+           (Name->refersToEnclosingVariableOrCapture() && Captures(Name->getDecl())) ||
+           (Name->getType()->isIntegralOrEnumerationType() &&
+            Name->isEvaluatable(Function->getASTContext()));
+  }
+  return llvm::all_of(S->children(),
+                      [&](const Stmt *Child) { return !Child || isAvailableIn(Child, Function); });
+}
+
+Expr *Claims::sizeArgument(const Claim &Of, size_t Index, SourceLocation Loc, FunctionDecl *In) {
+  if (Index >= Of.Arguments.size()) return number(1, Loc);
+  Expr *Size = Of.Arguments[Index];
+  if (Size->isInstantiationDependent() || Size->containsErrors() ||
+      !Size->getType()->isIntegralOrUnscopedEnumerationType())
+    return nullptr;
+  Expr::EvalResult Result;
+  if (Size->EvaluateAsInt(Result, Context, Expr::SE_NoSideEffects, /*InConstantContext=*/true))
+    return number(Result.Val.getInt().extOrTrunc(64).getZExtValue(), Loc);
+  if (!isAvailableIn(Size, In)) {
+    Run.reportError(SMEM_TAG_ATTRIBUTE,
+                    Message{Loc, smem_rule_on_uncaptured_size().text, Size->getSourceRange()});
+    return nullptr;
+  }
+  // An instantiation treats the argument as unevaluated, and has not asked for what it calls.
+  Sema &S = Run.Compiler.getSema();
+  const Sema::ContextRAII InFunction(S, In);
+  if (In->isTemplateInstantiation())
+    S.MarkDeclarationsReferencedInExpr(Size, /*SkipLocalVariables=*/true);
+  return convert(valueOf(Size), Context.LongLongTy, CK_IntegralCast);
+}
+
+Expr *Claims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {
+  if (Pointer->containsErrors() || Pointer->isTypeDependent() ||
+      Pointer->IgnoreParenImpCasts()->isNullPointerConstant(Context,
+                                                            Expr::NPC_ValueDependentIsNull))
+    return Pointer;
+  const SourceLocation Loc = Pointer->getBeginLoc();
+  Expr *Count = sizeArgument(Of, 0, Loc, In);
+  Expr *Stride = sizeArgument(Of, 1, Loc, In);
+  if (!Count || !Stride) return Pointer;
+  Expr *Bytes = number(Context.getTypeSizeInChars(Of.Element).getQuantity(), Loc);
+  return callMark(ClaimMark, "__smem_claim", Pointer, {Count, Stride, Bytes});
+}
+
+// A reference that keeps a temporary alive must stay bound to it directly.
+static bool bindsTemporary(const Expr *Init) {
+  if (const auto *List = dyn_cast<InitListExpr>(Init); List && List->getNumInits() == 1)
+    Init = List->getInit(0);
+  return isa<MaterializeTemporaryExpr>(Init->skipRValueSubobjectAdjustments());
+}
+
+void Claims::claimInitialiser(VarDecl *Var, FunctionDecl *In) {
+  const std::optional<Claim> Of = claimOn(Var);
+  if (!Of || !In || !Var->hasInit()) return;
+  auto *Cleanups = dyn_cast<ExprWithCleanups>(Var->getInit());
+  Expr *Init = Cleanups ? Cleanups->getSubExpr() : Var->getInit();
+  if (Var->getType()->isReferenceType()) {
+    if (!Init->isGLValue() || Init->containsErrors() || bindsTemporary(Init)) return;
+    Unclaimed[Var] = Init;
+    Init = pointeeOf(claim(*Of, addressOf(Init), In));
+  } else {
+    Init = claim(*Of, Init, In);
+  }
+  if (Cleanups) Cleanups->setSubExpr(Init);
+  Var->setInit(Cleanups ? Cleanups : Init);
+}
+
+void Claims::claimParameters(FunctionDecl *Function) {
+  SmallVector<Stmt *, 4> Statements;
+  for (ParmVarDecl *Parameter : Function->parameters()) {
+    const std::optional<Claim> Of = claimOn(Parameter);
+    if (!Of) continue;
+    Expr *Name = DeclRefExpr::Create(Context, {}, {}, Parameter, false, Parameter->getLocation(),
+                                     Parameter->getType().getNonReferenceType(), VK_LValue);
+    Statements.push_back(Parameter->getType()->isReferenceType()
+                             ? claim(*Of, addressOf(Name), Function)
+                             : binary(Name, BO_Assign, claim(*Of, valueOf(Name), Function)));
+  }
+  auto *Body = dyn_cast<CompoundStmt>(Function->getBody());
+  if (Statements.empty() || !Body) return;
+  Statements.push_back(Body);
+  Function->setBody(
+      CompoundStmt::Create(Context, Statements, {}, Body->getLBracLoc(), Body->getRBracLoc()));
+}
+
+// `++` and `--` walk along the claim; any assignment makes a new one.
+Expr *Claims::rewriteAssignment(BinaryOperator *E, FunctionDecl *In) {
+  auto *Name = dyn_cast<DeclRefExpr>(E->getLHS()->IgnoreParens());
+  const std::optional<Claim> Of = Name ? claimOn(Name->getDecl()) : std::nullopt;
+  if (!Of || !In || !Name->getDecl()->getType()->isPointerType() || E->containsErrors()) return E;
+  Expr *Value = E->getRHS();
+  if (E->isCompoundAssignmentOp())
+    Value =
+        binary(valueOf(Name), BinaryOperator::getOpForCompoundAssignment(E->getOpcode()), Value);
+  return binary(E->getLHS(), BO_Assign, claim(*Of, Value, In));
+}
+
+// A reference parameter cannot be rebound to its claim, and Clang folds a reference whose
+// initialiser was constant. Their uses are marked as owned instead.
+Expr *Claims::rewriteName(DeclRefExpr *E) {
+  auto *Var = dyn_cast<VarDecl>(E->getDecl());
+  if (!Var || !Var->getType()->isReferenceType() || !claimOn(Var)) return E;
+  Expr *Place = E;
+  if (E->isNonOdrUse() == NOUR_Constant) {
+    Place = Unclaimed.count(Var) ? Unclaimed[Var] : Var->getInit();
+    if (!Place || bindsTemporary(Place)) return E;
+    Place = new (Context) ParenExpr(E->getBeginLoc(), E->getEndLoc(), Place);
+  } else if (!isa<ParmVarDecl>(Var)) {
+    return E;
+  }
+  return pointeeOf(callMark(OwnedMark, "__smem_owned", addressOf(Place), {}));
+}
+
+Expr *Claims::rewrite(Expr *E, FunctionDecl *In) {
+  if (auto *Binary = dyn_cast<BinaryOperator>(E); Binary && Binary->isAssignmentOp())
+    return rewriteAssignment(Binary, In);
+  if (auto *Name = dyn_cast<DeclRefExpr>(E)) return rewriteName(Name);
+  return E;
+}
+
+} // namespace smem

@@ -1,0 +1,54 @@
+// Shows the proof where a `shared_chunk` pointer or reference is bound, by passing its value
+// through a call of `__smem_claim`. The plugin's pass takes the calls out again.
+#ifndef SMEM_PLUGIN_CLAIMS_H
+#define SMEM_PLUGIN_CLAIMS_H
+
+#include "clang/AST/Expr.h"
+
+#include <optional>
+
+namespace smem {
+
+class Session;
+
+class Claims {
+public:
+  explicit Claims(Session &Run);
+
+  // Each takes code whose parts have been through here already. `In` is the function around it.
+  void claimParameters(clang::FunctionDecl *Function);
+  void claimInitialiser(clang::VarDecl *Var, clang::FunctionDecl *In);
+  clang::Expr *rewrite(clang::Expr *E, clang::FunctionDecl *In);
+
+private:
+  struct Claim {
+    llvm::ArrayRef<clang::Expr *> Arguments;
+    clang::QualType Element;
+  };
+  std::optional<Claim> claimOn(const clang::Decl *D) const;
+
+  clang::Expr *claim(const Claim &Of, clang::Expr *Pointer, clang::FunctionDecl *In);
+  clang::Expr *sizeArgument(const Claim &Of, size_t Index, clang::SourceLocation Loc,
+                            clang::FunctionDecl *In);
+  clang::Expr *rewriteAssignment(clang::BinaryOperator *E, clang::FunctionDecl *In);
+  clang::Expr *rewriteName(clang::DeclRefExpr *E);
+
+  clang::Expr *callMark(clang::FunctionDecl *&Mark, llvm::StringRef Name, clang::Expr *Pointer,
+                        llvm::ArrayRef<clang::Expr *> Sizes);
+  clang::Expr *convert(clang::Expr *E, clang::QualType To, clang::CastKind Kind) const;
+  clang::Expr *valueOf(clang::Expr *E) const;
+  clang::Expr *addressOf(clang::Expr *E) const;
+  clang::Expr *pointeeOf(clang::Expr *E) const;
+  clang::Expr *binary(clang::Expr *Left, clang::BinaryOperatorKind Kind, clang::Expr *Right) const;
+  clang::Expr *number(uint64_t Value, clang::SourceLocation Loc) const;
+
+  Session &Run;
+  clang::ASTContext &Context;
+  clang::FunctionDecl *ClaimMark = nullptr;
+  clang::FunctionDecl *OwnedMark = nullptr;
+  llvm::DenseMap<const clang::VarDecl *, clang::Expr *> Unclaimed; // references' initialisers
+};
+
+} // namespace smem
+
+#endif
