@@ -7,6 +7,7 @@
 #include "macros.h"
 #include "slice.cuh"
 
+inline namespace smem_library {
 namespace smem {
 namespace detail {
 
@@ -39,9 +40,9 @@ public:
 
   // `count` elements, at a multiple of `alignment` bytes and of their own alignment. All threads
   // ask for the same. On the host the slice has a size and no elements.
-  template <class T>
-  SMEM_INLINE slice<T> alloc(unsigned long long count, unsigned alignment = alignof(T)) {
-    constexpr unsigned element_bytes = sizeof(T), natural = alignof(T);
+  template <class Type>
+  SMEM_INLINE slice<Type> alloc(unsigned long long count, unsigned alignment = alignof(Type)) {
+    constexpr unsigned element_bytes = sizeof(Type), natural = alignof(Type);
     bool possible =
         detail::all(count <= detail::arena_limit / element_bytes, alignment >= 1,
                     alignment <= detail::arena_limit, (alignment & (alignment - 1)) == 0);
@@ -51,14 +52,14 @@ public:
     // The address bits that the alignment needs clear, and the arena's own does not clear.
     unsigned unknown_bits = (step - 1) & ~(detail::arena_alignment - 1);
 #ifdef __CUDA_ARCH__
-    unsigned char *start = detail::arena_start<T>();
+    unsigned char *start = detail::arena_start<Type>();
     unsigned skew =
         static_cast<unsigned>(reinterpret_cast<detail::size_type>(start)) & unknown_bits;
     unsigned offset = detail::round_up(used_ + skew, step) - skew;
     used_ = offset + size * element_bytes;
     detail::uniform<0>(count, alignment, offset);
     detail::enforce<detail::arena_bytes>(detail::all(possible, used_ <= detail::dynamic_bytes()));
-    return {reinterpret_cast<T *>(start + offset), size};
+    return {reinterpret_cast<Type *>(start + offset), size};
 #else
     if (possible && used_ <= detail::arena_limit)
       used_ = detail::round_up(used_, step - unknown_bits) + unknown_bits + size * element_bytes;
@@ -97,5 +98,6 @@ template <class Kernel> cudaError_t allow_dynamic_bytes(Kernel *kernel, detail::
 #endif
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -6,6 +6,7 @@
 #include "detail/region.cuh"
 #include "maps.cuh"
 
+inline namespace smem_library {
 namespace smem {
 
 template <unsigned Lanes> struct warp_tile;
@@ -114,5 +115,6 @@ SMEM_DEVICE_INLINE auto chunk(Object &&object, Map map, warp_tile<Lanes> *) {
 }
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -4,78 +4,82 @@
 
 #include "detail/marks.cuh"
 
+inline namespace smem_library {
 namespace smem {
 namespace detail {
 
-// Whether V is a vector type, such as float4 or half2, of exactly N components of type T.
-template <class V, class T, unsigned N, class = void> inline constexpr bool is_vector = false;
-template <class V, class T>
-inline constexpr bool is_vector<V, T, 1, decltype(void(V::x))> =
-    same<decltype(V::x), T> && sizeof(V) == sizeof(T);
-template <class V, class T>
-inline constexpr bool is_vector<V, T, 2, decltype(void(V::y))> =
-    same<decltype(V::y), T> && sizeof(V) == 2 * sizeof(T);
-template <class V, class T>
-inline constexpr bool is_vector<V, T, 3, decltype(void(V::z))> =
-    same<decltype(V::z), T> && sizeof(V) == 3 * sizeof(T);
-template <class V, class T>
-inline constexpr bool is_vector<V, T, 4, decltype(void(V::w))> =
-    same<decltype(V::w), T> && sizeof(V) == 4 * sizeof(T);
+// Whether Vector is a vector type, such as float4 or half2, of exactly Count components of type
+// Type.
+template <class Vector, class Type, unsigned Count, class = void>
+inline constexpr bool is_vector = false;
+template <class Vector, class Type>
+inline constexpr bool is_vector<Vector, Type, 1, decltype(void(Vector::x))> =
+    same<decltype(Vector::x), Type> && sizeof(Vector) == sizeof(Type);
+template <class Vector, class Type>
+inline constexpr bool is_vector<Vector, Type, 2, decltype(void(Vector::y))> =
+    same<decltype(Vector::y), Type> && sizeof(Vector) == 2 * sizeof(Type);
+template <class Vector, class Type>
+inline constexpr bool is_vector<Vector, Type, 3, decltype(void(Vector::z))> =
+    same<decltype(Vector::z), Type> && sizeof(Vector) == 3 * sizeof(Type);
+template <class Vector, class Type>
+inline constexpr bool is_vector<Vector, Type, 4, decltype(void(Vector::w))> =
+    same<decltype(Vector::w), Type> && sizeof(Vector) == 4 * sizeof(Type);
 
 } // namespace detail
 
-template <class T, unsigned N> class local {
-  static_assert(N > 0, "a local array needs an element");
+template <class Type, unsigned Count> class local {
+  static_assert(Count > 0, "a local array needs an element");
 
 public:
-  using value_type = T;
+  using value_type = Type;
 
   SMEM_INLINE constexpr local() : elements_{} {}
 
   // Elements that the list leaves out are zero.
   template <class... Values,
-            detail::when<sizeof...(Values) <= N && (detail::converts<Values, T> && ...)> = 0>
-  SMEM_INLINE constexpr local(Values... values) : elements_{static_cast<T>(values)...} {}
+            detail::when<sizeof...(Values) <= Count && (detail::converts<Values, Type> && ...)> = 0>
+  SMEM_INLINE constexpr local(Values... values) : elements_{static_cast<Type>(values)...} {}
 
-  template <class Vector, detail::when<detail::is_vector<Vector, T, N>> = 0>
+  template <class Vector, detail::when<detail::is_vector<Vector, Type, Count>> = 0>
   SMEM_INLINE constexpr local(Vector vector) : elements_{vector.x} {
-    if constexpr (N > 1) elements_[1] = vector.y;
-    if constexpr (N > 2) elements_[2] = vector.z;
-    if constexpr (N > 3) elements_[3] = vector.w;
+    if constexpr (Count > 1) elements_[1] = vector.y;
+    if constexpr (Count > 2) elements_[2] = vector.z;
+    if constexpr (Count > 3) elements_[3] = vector.w;
   }
 
-  template <class Vector, detail::when<detail::is_vector<Vector, T, N>> = 0>
+  template <class Vector, detail::when<detail::is_vector<Vector, Type, Count>> = 0>
   SMEM_INLINE constexpr operator Vector() const {
     Vector vector{};
     vector.x = elements_[0];
-    if constexpr (N > 1) vector.y = elements_[1];
-    if constexpr (N > 2) vector.z = elements_[2];
-    if constexpr (N > 3) vector.w = elements_[3];
+    if constexpr (Count > 1) vector.y = elements_[1];
+    if constexpr (Count > 2) vector.z = elements_[2];
+    if constexpr (Count > 3) vector.w = elements_[3];
     return vector;
   }
 
-  SMEM_INLINE static constexpr unsigned size() { return N; }
+  SMEM_INLINE static constexpr unsigned size() { return Count; }
 
-  SMEM_INLINE constexpr T &operator[](unsigned i) {
-    detail::enforce<detail::bounds>(i < N);
+  SMEM_INLINE constexpr Type &operator[](unsigned i) {
+    detail::enforce<detail::bounds>(i < Count);
     return elements_[i];
   }
-  SMEM_INLINE constexpr const T &operator[](unsigned i) const {
-    detail::enforce<detail::bounds>(i < N);
+  SMEM_INLINE constexpr const Type &operator[](unsigned i) const {
+    detail::enforce<detail::bounds>(i < Count);
     return elements_[i];
   }
 
-  SMEM_INLINE constexpr T *data() { return elements_; }
-  SMEM_INLINE constexpr const T *data() const { return elements_; }
-  SMEM_INLINE constexpr T *begin() { return elements_; }
-  SMEM_INLINE constexpr const T *begin() const { return elements_; }
-  SMEM_INLINE constexpr T *end() { return elements_ + N; }
-  SMEM_INLINE constexpr const T *end() const { return elements_ + N; }
+  SMEM_INLINE constexpr Type *data() { return elements_; }
+  SMEM_INLINE constexpr const Type *data() const { return elements_; }
+  SMEM_INLINE constexpr Type *begin() { return elements_; }
+  SMEM_INLINE constexpr const Type *begin() const { return elements_; }
+  SMEM_INLINE constexpr Type *end() { return elements_ + Count; }
+  SMEM_INLINE constexpr const Type *end() const { return elements_ + Count; }
 
 private:
-  T elements_[N];
+  Type elements_[Count];
 };
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -10,6 +10,7 @@
 #include "detail/marks.cuh"
 #include "map_arithmetic.h"
 
+inline namespace smem_library {
 namespace smem {
 namespace detail {
 
@@ -176,5 +177,6 @@ template <class Map> SMEM_INLINE constexpr auto take(unsigned length, Map map) {
 }
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "detail/region.cuh"
 
+inline namespace smem_library {
 namespace smem {
 
 // Sets every element, and ends in a barrier.
@@ -37,5 +38,6 @@ template <class Object> SMEM_DEVICE_INLINE void release(Object &&object) {
 }
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "maps.cuh"
 
+inline namespace smem_library {
 namespace smem {
 
 // Digit `Ordinal`, counted from the least significant, of the rank or of the local index.
@@ -35,6 +36,18 @@ template <unsigned Ordinal = 0>
 SMEM_INLINE constexpr digit<true, Ordinal> rank_digit(unsigned extent) {
   return {{extent, extent, extent, false}};
 }
+
+namespace detail {
+
+template <bool OfRank, class... Digits>
+inline constexpr unsigned digit_count = (0 + ... + (Digits::of_rank == OfRank));
+
+template <class... Digits>
+inline constexpr bool numbered =
+    distinct<Digits...> &&
+    (... && (Digits::ordinal + 1 <= digit_count<Digits::of_rank, Digits...>));
+
+} // namespace detail
 
 template <class... Digits> struct reshape_map : detail::map_base, Digits... {
   unsigned first;
@@ -69,33 +82,31 @@ template <class... Digits> struct reshape_map : detail::map_base, Digits... {
   }
 
 private:
-  template <bool OfRank>
-  static constexpr unsigned digit_count = (0 + ... + (Digits::of_rank == OfRank));
-  template <class D> static constexpr bool is_top = D::ordinal + 1 == digit_count<D::of_rank>;
+  template <class Digit>
+  static constexpr bool is_top =
+      Digit::ordinal + 1 == detail::digit_count<Digit::of_rank, Digits...>;
 
-  static_assert((... && (Digits::ordinal < digit_count<Digits::of_rank>)),
-                "number the digits of the index, and those of the rank, from 0 up [smem-map]");
-
-  template <class D> SMEM_DEVICE_INLINE unsigned weight() const {
+  template <class Digit> SMEM_DEVICE_INLINE unsigned weight() const {
     return (1 * ... *
-            (Digits::of_rank == D::of_rank && Digits::ordinal + 1 <= D::ordinal
+            (Digits::of_rank == Digit::of_rank && Digits::ordinal + 1 <= Digit::ordinal
                  ? Digits::shape.extent
                  : 1));
   }
-  template <class D> SMEM_INLINE static constexpr unsigned position() {
+  template <class Digit> SMEM_INLINE static constexpr unsigned position() {
     unsigned before = 0;
-    static_cast<void>((... || (detail::same<D, Digits> || (++before, false))));
+    static_cast<void>((... || (detail::same<Digit, Digits> || (++before, false))));
     return before;
   }
-  template <class A, class B> static constexpr bool precedes = position<A>() < position<B>();
-  template <class D> SMEM_DEVICE_INLINE unsigned stride() const {
-    return (1 * ... * (precedes<Digits, D> ? Digits::shape.room : 1));
+  template <class First, class Second>
+  static constexpr bool precedes = position<First>() < position<Second>();
+  template <class Digit> SMEM_DEVICE_INLINE unsigned stride() const {
+    return (1 * ... * (precedes<Digits, Digit> ? Digits::shape.room : 1));
   }
-  template <class D> SMEM_DEVICE_INLINE unsigned value(unsigned number) const {
-    return smem_digit_value(D::shape, number, weight<D>(), is_top<D>);
+  template <class Digit> SMEM_DEVICE_INLINE unsigned value(unsigned number) const {
+    return smem_digit_value(Digit::shape, number, weight<Digit>(), is_top<Digit>);
   }
   template <bool OfRank> SMEM_DEVICE_INLINE bool keeps(unsigned number) const {
-    if constexpr (digit_count<OfRank> == 0)
+    if constexpr (detail::digit_count<OfRank, Digits...> == 0)
       return number == 0;
     else
       return detail::all(Digits::of_rank != OfRank ||
@@ -106,9 +117,17 @@ private:
 // The digits are given in the order of the layout, the one that varies fastest first.
 template <bool... OfRank, unsigned... Ordinal>
 SMEM_INLINE constexpr auto reshape(digit<OfRank, Ordinal>... digits) {
-  return reshape_map<digit<OfRank, Ordinal>...>{{}, digits..., 0};
+  constexpr bool numbered = detail::numbered<digit<OfRank, Ordinal>...>;
+  static_assert(
+      numbered,
+      "number the digits of the index, and those of the rank, from 0 up, each once [smem-map]");
+  if constexpr (numbered)
+    return reshape_map<digit<OfRank, Ordinal>...>{{}, digits..., 0};
+  else
+    return linear_map{};
 }
 
 } // namespace smem
+} // namespace smem_library
 
 #endif

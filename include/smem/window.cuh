@@ -5,6 +5,7 @@
 
 #include "detail/region.cuh"
 
+inline namespace smem_library {
 namespace smem {
 
 // `using Row = smem::axis<struct RowName>;` names an axis, and `Row(3)` is a number along it.
@@ -15,34 +16,30 @@ template <class Name> struct axis {
 
 namespace detail {
 
-template <class A, class... Axes> inline constexpr unsigned occurrences = (0 + ... + same<A, Axes>);
-template <class... Axes>
-inline constexpr bool distinct = (... && (occurrences<Axes, Axes...> == 1));
-
-// The number along axis A, if one is given.
-template <class A, class Number, class... Names>
+// The number along the axis, if one is given.
+template <class Axis, class Number, class... Names>
 SMEM_INLINE constexpr Number along(Number otherwise, [[maybe_unused]] axis<Names>... given) {
   static_assert(distinct<Names...>, "an axis is named twice");
-  ((otherwise = same<A, axis<Names>> ? static_cast<Number>(given.value) : otherwise), ...);
+  ((otherwise = same<Axis, axis<Names>> ? static_cast<Number>(given.value) : otherwise), ...);
   return otherwise;
 }
 
 // What can be read, added and multiplied.
 struct readable {};
-template <class T> inline constexpr bool is_readable = converts<T *, readable *>;
+template <class Type> inline constexpr bool is_readable = converts<Type *, readable *>;
 
-template <class A> struct origin_along {
+template <class Axis> struct origin_along {
   int at;
 };
 
-template <class A, class Offset> struct buffer_along {
+template <class Axis, class Offset> struct buffer_along {
   unsigned extent;
   Offset stride;
   int start, at;
 
   // From the buffer's first element. One that lies before it wraps around, to beyond the extent.
   template <class... Given> SMEM_INLINE unsigned distance(Given... given) const {
-    return static_cast<unsigned>(along<A>(at, given...)) - static_cast<unsigned>(start);
+    return static_cast<unsigned>(along<Axis>(at, given...)) - static_cast<unsigned>(start);
   }
 };
 
@@ -56,11 +53,11 @@ class buffer_window
   static_assert(detail::distinct<Axes...>, "an axis is named twice");
   // Memory behind a pointer may be global, and larger than 32 bits can count.
   using offset_type = detail::either<Region::bounded, unsigned, long long>;
-  template <class A> using side = detail::buffer_along<A, offset_type>;
+  template <class Axis> using side = detail::buffer_along<Axis, offset_type>;
 
 public:
   using value_type = detail::plain<typename Region::element_type>;
-  template <class A> static constexpr bool reads = detail::occurrences<A, Axes...> != 0;
+  template <class Axis> static constexpr bool reads = detail::occurrences<Axis, Axes...> != 0;
 
   SMEM_DEVICE_INLINE buffer_window(Region region, Axes... extents)
       : side<Axes>{static_cast<unsigned>(extents.value > 0 ? extents.value : 0), 1, 0, 0}...,
@@ -94,15 +91,15 @@ public:
     return moved;
   }
 
-  template <class T = value_type, class... Names>
-  SMEM_DEVICE_INLINE T read(axis<Names>... given) const {
-    if (!detail::all(side<Axes>::distance(given...) < side<Axes>::extent...)) return T{};
+  template <class Type = value_type, class... Names>
+  SMEM_DEVICE_INLINE Type read(axis<Names>... given) const {
+    if (!detail::all(side<Axes>::distance(given...) < side<Axes>::extent...)) return Type{};
     offset_type offset = (0 + ... + (side<Axes>::distance(given...) * side<Axes>::stride));
     if constexpr (Region::bounded) {
       detail::check<detail::bounds>(region_.contains(offset));
-      return static_cast<T>(*region_.address(offset));
+      return static_cast<Type>(*region_.address(offset));
     } else {
-      return static_cast<T>(region_.first[offset]);
+      return static_cast<Type>(region_.first[offset]);
     }
   }
   template <class... Names> SMEM_DEVICE_INLINE value_type operator()(axis<Names>... given) const {
@@ -126,10 +123,10 @@ private:
 template <class Function, class... Axes>
 class function_window : public detail::readable, detail::origin_along<Axes>... {
   static_assert(detail::distinct<Axes...>, "an axis is named twice");
-  template <class A> using side = detail::origin_along<A>;
+  template <class Axis> using side = detail::origin_along<Axis>;
 
 public:
-  template <class A> static constexpr bool reads = detail::occurrences<A, Axes...> != 0;
+  template <class Axis> static constexpr bool reads = detail::occurrences<Axis, Axes...> != 0;
 
   SMEM_DEVICE_INLINE explicit function_window(Function function)
       : side<Axes>{0}..., function_(function) {}
@@ -146,19 +143,19 @@ public:
   SMEM_DEVICE_INLINE auto operator()([[maybe_unused]] axis<Names>... given) const {
     return function_(detail::along<Axes>(side<Axes>::at, given...)...);
   }
-  template <class T, class... Names> SMEM_DEVICE_INLINE T read(axis<Names>... given) const {
-    return static_cast<T>((*this)(given...));
+  template <class Type, class... Names> SMEM_DEVICE_INLINE Type read(axis<Names>... given) const {
+    return static_cast<Type>((*this)(given...));
   }
 
 private:
   Function function_;
 };
 
-// A sum or a product. `read<T>` converts both sides to T first.
+// A sum or a product. `read<Type>` converts both sides to Type first.
 template <bool Product, class Left, class Right> class composed_window : public detail::readable {
 public:
-  template <class A>
-  static constexpr bool reads = Left::template reads<A> || Right::template reads<A>;
+  template <class Axis>
+  static constexpr bool reads = Left::template reads<Axis> || Right::template reads<Axis>;
 
   SMEM_DEVICE_INLINE composed_window(Left left, Right right) : left_(left), right_(right) {}
 
@@ -170,13 +167,13 @@ public:
   template <class... Names> SMEM_DEVICE_INLINE auto operator()(axis<Names>... given) const {
     return combine(left_(given...), right_(given...));
   }
-  template <class T, class... Names> SMEM_DEVICE_INLINE T read(axis<Names>... given) const {
-    return static_cast<T>(
-        combine(left_.template read<T>(given...), right_.template read<T>(given...)));
+  template <class Type, class... Names> SMEM_DEVICE_INLINE Type read(axis<Names>... given) const {
+    return static_cast<Type>(
+        combine(left_.template read<Type>(given...), right_.template read<Type>(given...)));
   }
 
 private:
-  template <class A, class B> SMEM_DEVICE_INLINE static auto combine(A a, B b) {
+  template <class First, class Second> SMEM_DEVICE_INLINE static auto combine(First a, Second b) {
     if constexpr (Product)
       return a * b;
     else
@@ -196,23 +193,25 @@ SMEM_DEVICE_INLINE auto window(Object &&buffer, axis<Name> slowest, axis<Names>.
 
 namespace detail {
 
-// Appends the extents of T's dimensions to those already known.
-template <class T, unsigned... Known> struct dimensions {
+// Appends the extents of Type's dimensions to those already known.
+template <class Type, unsigned... Known> struct dimensions {
   static constexpr unsigned count = sizeof...(Known);
   template <class... Axes, class Object> SMEM_DEVICE_INLINE static auto window(Object &buffer) {
     return smem::window(buffer, Axes(Known)...);
   }
 };
-template <class T, size_type N, unsigned... Known>
-struct dimensions<T[N], Known...> : dimensions<T, Known..., N> {};
+template <class Type, size_type Count, unsigned... Known>
+struct dimensions<Type[Count], Known...> : dimensions<Type, Known..., Count> {};
 
-template <class T> struct extents : dimensions<T> {};
-template <class T, unsigned N> struct extents<array<T, N>> : dimensions<void, N> {};
-template <class T, unsigned W, unsigned H, unsigned Padding>
-struct extents<tile<T, W, H, Padding>> {
+template <class Type> struct extents : dimensions<Type> {};
+template <class Type, unsigned Count>
+struct extents<array<Type, Count>> : dimensions<void, Count> {};
+template <class Type, unsigned Width, unsigned Height, unsigned Padding>
+struct extents<tile<Type, Width, Height, Padding>> {
   static constexpr unsigned count = 2;
-  template <class Y, class X, class Tile> SMEM_DEVICE_INLINE static auto window(Tile &buffer) {
-    return smem::window(buffer.rows, Y(H), X(W)).strides(Y(W + Padding));
+  template <class Down, class Across, class Tile>
+  SMEM_DEVICE_INLINE static auto window(Tile &buffer) {
+    return smem::window(buffer.rows, Down(Height), Across(Width)).strides(Down(Width + Padding));
   }
 };
 
@@ -236,16 +235,16 @@ inline constexpr bool reads_axis = detail::plain<Window>::template reads<Axis>;
 
 namespace detail {
 
-template <class T> struct constant {
-  T value;
-  SMEM_DEVICE_INLINE T operator()() const { return value; }
+template <class Type> struct constant {
+  Type value;
+  SMEM_DEVICE_INLINE Type operator()() const { return value; }
 };
 
-template <class T> SMEM_DEVICE_INLINE auto as_window(T operand) {
-  if constexpr (is_readable<T>)
+template <class Type> SMEM_DEVICE_INLINE auto as_window(Type operand) {
+  if constexpr (is_readable<Type>)
     return operand;
   else
-    return function_of(constant<T>{operand});
+    return function_of(constant<Type>{operand});
 }
 
 template <bool Product, class Left, class Right>
@@ -266,5 +265,6 @@ SMEM_DEVICE_INLINE auto operator*(Left left, Right right) {
 
 } // namespace detail
 } // namespace smem
+} // namespace smem_library
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "traits.cuh"
 
+inline namespace smem_library {
 namespace smem::detail {
 
 // One of the threads or warp tiles that divide an object among them.
@@ -37,5 +38,6 @@ SMEM_DEVICE_INLINE unsigned dynamic_bytes() {
 }
 
 } // namespace smem::detail
+} // namespace smem_library
 
 #endif

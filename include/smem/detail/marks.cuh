@@ -18,6 +18,7 @@ __device__ void __smem_release(const volatile void *);
 #define SMEM_MARKS 0
 #endif
 
+inline namespace smem_library {
 namespace smem::detail {
 
 // The values are those of the core's smem_check_kind.
@@ -53,9 +54,9 @@ SMEM_INLINE void uniform([[maybe_unused]] Values... values) {
 }
 
 // Says that a write through the result is a write through a thread's chunk.
-template <class T> SMEM_DEVICE_INLINE T *owned(T *element) {
+template <class Type> SMEM_DEVICE_INLINE Type *owned(Type *element) {
 #if SMEM_MARKS
-  return static_cast<T *>(__smem_owned(element));
+  return static_cast<Type *>(__smem_owned(element));
 #else
   return element;
 #endif
@@ -68,5 +69,6 @@ SMEM_DEVICE_INLINE void end_life([[maybe_unused]] const volatile void *object) {
 }
 
 } // namespace smem::detail
+} // namespace smem_library
 
 #endif

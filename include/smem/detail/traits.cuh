@@ -10,16 +10,22 @@
 #define SMEM_INLINE __host__ __device__ __forceinline__
 #endif
 
+inline namespace smem_library {
 namespace smem::detail {
 
 using size_type = decltype(sizeof 0);
 
-template <class T> struct identity {
-  using type = T;
+template <class Type> struct identity {
+  using type = Type;
 };
 
-template <class A, class B> inline constexpr bool same = false;
-template <class A> inline constexpr bool same<A, A> = true;
+template <class First, class Second> inline constexpr bool same = false;
+template <class First> inline constexpr bool same<First, First> = true;
+
+template <class Wanted, class... Types>
+inline constexpr unsigned occurrences = (0 + ... + same<Wanted, Types>);
+template <class... Types>
+inline constexpr bool distinct = (... && (occurrences<Types, Types...> == 1));
 
 // False, but only once a template is instantiated.
 template <class...> inline constexpr bool never = false;
@@ -28,16 +34,17 @@ template <bool Condition> struct enable_if {};
 template <> struct enable_if<true> : identity<int> {};
 template <bool Condition> using when = typename enable_if<Condition>::type;
 
-template <bool Condition, class A, class B> struct choose : identity<A> {};
-template <class A, class B> struct choose<false, A, B> : identity<B> {};
-template <bool Condition, class A, class B> using either = typename choose<Condition, A, B>::type;
+template <bool Condition, class First, class Second> struct choose : identity<First> {};
+template <class First, class Second> struct choose<false, First, Second> : identity<Second> {};
+template <bool Condition, class First, class Second>
+using either = typename choose<Condition, First, Second>::type;
 
-template <class T> struct strip : identity<T> {};
-template <class T> struct strip<T &> : strip<T> {};
-template <class T> struct strip<const T> : identity<T> {};
-template <class T> struct strip<volatile T> : identity<T> {};
-template <class T> struct strip<const volatile T> : identity<T> {};
-template <class T> using plain = typename strip<T>::type;
+template <class Type> struct strip : identity<Type> {};
+template <class Type> struct strip<Type &> : strip<Type> {};
+template <class Type> struct strip<const Type> : identity<Type> {};
+template <class Type> struct strip<volatile Type> : identity<Type> {};
+template <class Type> struct strip<const volatile Type> : identity<Type> {};
+template <class Type> using plain = typename strip<Type>::type;
 
 // `To` with the qualifiers of `From`.
 template <class From, class To> struct qualify : identity<To> {};
@@ -48,16 +55,16 @@ struct qualify<const volatile From, To> : identity<const volatile To> {};
 template <class From, class To> using qualified_like = typename qualify<From, To>::type;
 
 // The element of an array of any number of dimensions.
-template <class T> struct flatten : identity<T> {};
-template <class T, size_type N> struct flatten<T[N]> : flatten<T> {};
-template <class T> struct flatten<T[]> : flatten<T> {};
-template <class T> using innermost = typename flatten<T>::type;
+template <class Type> struct flatten : identity<Type> {};
+template <class Type, size_type Count> struct flatten<Type[Count]> : flatten<Type> {};
+template <class Type> struct flatten<Type[]> : flatten<Type> {};
+template <class Type> using innermost = typename flatten<Type>::type;
 
-template <class T> inline constexpr unsigned flat_count = sizeof(T) / sizeof(innermost<T>);
+template <class Type> inline constexpr unsigned flat_count = sizeof(Type) / sizeof(innermost<Type>);
 
 // Only for unevaluated operands.
-template <class T> __host__ __device__ T &&some();
-template <class T> __host__ __device__ void accept(T);
+template <class Type> __host__ __device__ Type &&some();
+template <class Type> __host__ __device__ void accept(Type);
 
 template <class From, class To, class = void> inline constexpr bool converts = false;
 template <class From, class To>
@@ -69,5 +76,6 @@ template <class... Conditions> SMEM_INLINE constexpr bool all(Conditions... cond
 }
 
 } // namespace smem::detail
+} // namespace smem_library
 
 #endif
