@@ -76,12 +76,13 @@ template <class Type, unsigned Width, unsigned Height, unsigned Padding = 0> str
   }
 };
 
-template <class Type, unsigned Count> slice(array<Type, Count> &) -> slice<Type>;
-template <class Type, unsigned Count> slice(const array<Type, Count> &) -> slice<const Type>;
+template <class Type, unsigned Count> SMEM_GUIDE slice(array<Type, Count> &) -> slice<Type>;
+template <class Type, unsigned Count>
+SMEM_GUIDE slice(const array<Type, Count> &) -> slice<const Type>;
 template <class Type, unsigned Width, unsigned Height>
-slice(tile<Type, Width, Height> &) -> slice<Type>;
+SMEM_GUIDE slice(tile<Type, Width, Height> &) -> slice<Type>;
 template <class Type, unsigned Width, unsigned Height>
-slice(const tile<Type, Width, Height> &) -> slice<const Type>;
+SMEM_GUIDE slice(const tile<Type, Width, Height> &) -> slice<const Type>;
 
 } // namespace smem
 } // namespace smem_library

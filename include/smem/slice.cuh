@@ -105,7 +105,7 @@ private:
 };
 
 template <class Other, detail::size_type Count>
-slice(Other (&)[Count]) -> slice<detail::innermost<Other>>;
+SMEM_GUIDE slice(Other (&)[Count]) -> slice<detail::innermost<Other>>;
 
 } // namespace smem
 } // namespace smem_library

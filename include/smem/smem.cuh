@@ -1,4 +1,8 @@
 // smem's macros and, from C++17 on, its device library. No standard header is included.
+//
+// So as not to collide with common CUDA code, no template parameter has a one-letter name, which
+// may be a macro, and namespace smem lies in an inline namespace, which lets a kernel declare
+// `extern __shared__ float smem[]`.
 #ifndef SMEM_SMEM_CUH
 #define SMEM_SMEM_CUH
 

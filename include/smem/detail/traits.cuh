@@ -10,6 +10,14 @@
 #define SMEM_INLINE __host__ __device__ __forceinline__
 #endif
 
+// Before Clang 22 a deduction guide belongs to the host unless it is marked; since, a mark is
+// deprecated.
+#if defined(__clang__) && defined(__CUDA__) && __clang_major__ < 22
+#define SMEM_GUIDE __attribute__((host, device))
+#else
+#define SMEM_GUIDE
+#endif
+
 inline namespace smem_library {
 namespace smem::detail {
 
