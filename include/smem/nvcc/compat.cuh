@@ -46,9 +46,6 @@ SMEM_HOST_ORDER_(ull, unsigned long long, unsigned long long)
 #undef SMEM_HOST_ORDERS_
 #undef SMEM_HOST_ORDER_
 
-static inline __host__ float rsqrtf(float x) { return 1 / sqrtf(x); }
-static inline __host__ double rsqrt(double x) { return 1 / sqrt(x); }
-
 // Loads and stores with a cache hint, here without it. As templates, they yield to any overload
 // that Clang or the toolkit has.
 template <class T> struct __smem_not_deduced {
