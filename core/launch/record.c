@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { MAX_LAUNCHES = 64, MAX_SHAPES = 64, GRID = 0, BLOCK = 3, BYTES = 6, ARGUMENTS = 7 };
+enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
+enum { GRID = 0, BLOCK = 3, BYTES = 6, ARGUMENTS = 7 }; // the order of a launch's values
 
 typedef struct {
   smem_id key, value;
@@ -23,6 +24,7 @@ typedef struct {
   smem_arena *arena;
   id_list facts, atoms;
   map rewritten, used, weakened, copied;
+  smem_id untold; // stands for the tests that were left out but may matter
   SMEM_LIST(smem_inst) code;
 } recorder;
 
@@ -112,7 +114,7 @@ static void mark_used(recorder *r, smem_id id) {
   for (unsigned i = 0; i < x.operand_count; i++) mark_used(r, x.operands[i]);
 }
 
-enum { USED_INPUT = 1, USED_UNKNOWN = 2, TELLING_UNKNOWN = 4 };
+enum { USED_INPUT = 1, USED_UNKNOWN = 2, TELLING_UNKNOWN = 4, INCIDENTAL = 8 };
 
 static unsigned leaves_of(recorder *r, map *seen, smem_id id) {
   smem_id found = look_up(seen, id);
@@ -121,7 +123,8 @@ static unsigned leaves_of(recorder *r, map *seen, smem_id id) {
   bool used = look_up(&r->used, id) != SMEM_NONE;
   found = 0;
   if (x.op == SMEM_OP_INPUT && used) found = USED_INPUT;
-  if (x.op == SMEM_OP_UNKNOWN) found = used ? USED_UNKNOWN : x.incidental ? 0 : TELLING_UNKNOWN;
+  if (x.op == SMEM_OP_UNKNOWN)
+    found = used ? USED_UNKNOWN : x.incidental ? INCIDENTAL : TELLING_UNKNOWN;
   for (unsigned i = 0; i < x.operand_count; i++) found |= leaves_of(r, seen, x.operands[i]);
   return put(r->arena, seen, id, found);
 }
@@ -131,7 +134,24 @@ static unsigned leaves_of(recorder *r, map *seen, smem_id id) {
 static bool matters(recorder *r, map *seen, smem_id atom) {
   if (!smem_host_at(r->values, atom).has_unknown) return true;
   unsigned leaves = leaves_of(r, seen, atom);
+  if (leaves & INCIDENTAL) return false;
   return (leaves & USED_UNKNOWN) || leaves == (USED_INPUT | TELLING_UNKNOWN);
+}
+
+// Too involved to help the proof: a long test of unknowns that is not about a value of the launch.
+static bool is_remote(recorder *r, smem_id atom) {
+  smem_host_value x = smem_host_at(r->values, atom);
+  for (unsigned i = 0; i < x.operand_count; i++)
+    if (smem_host_at(r->values, x.operands[i]).op != SMEM_OP_CONST &&
+        look_up(&r->used, x.operands[i]) != SMEM_NONE)
+      return false;
+  return x.depth > MAX_TEST_DEPTH;
+}
+
+static smem_id untold(recorder *r) {
+  if (r->untold == SMEM_NONE)
+    r->untold = smem_host_unknown(r->values, 1, "whether the host gets to the launch", SMEM_NONE);
+  return r->untold;
 }
 
 static void find_atoms(recorder *r, map *seen, smem_id condition) {
@@ -156,7 +176,9 @@ static smem_id weaken(recorder *r, map *seen, smem_id condition) {
     smem_id a = weaken(r, seen, parts[0]), b = weaken(r, seen, parts[1]);
     result = smem_host_binary(r->values, both ? SMEM_OP_AND : SMEM_OP_OR, 0, a, b);
   } else {
-    result = matters(r, seen, condition) ? condition : smem_host_constant(r->values, 1, 1);
+    bool relevant = matters(r, seen, condition), remote = is_remote(r, condition);
+    if (relevant && remote) untold(r);
+    result = relevant && !remote ? condition : smem_host_constant(r->values, 1, 1);
   }
   return put(r->arena, &r->weakened, condition, result);
 }
@@ -171,14 +193,16 @@ static smem_id condition_for(recorder *r, const smem_id *roots, size_t root_coun
   // One step further, for `n <= limit` and `limit <= 1024`.
   id_list related = {0};
   for (size_t i = 0; i < r->atoms.count; i++)
-    if (matters(r, &before, r->atoms.items[i])) SMEM_PUSH(r->arena, related, r->atoms.items[i]);
+    if (matters(r, &before, r->atoms.items[i]) && !is_remote(r, r->atoms.items[i]))
+      SMEM_PUSH(r->arena, related, r->atoms.items[i]);
   for (size_t i = 0; i < related.count; i++) mark_used(r, related.items[i]);
 
   smem_id condition = smem_host_constant(r->values, 1, 1);
   for (size_t i = r->facts.count; i-- > 0;)
     condition = smem_host_binary(r->values, SMEM_OP_AND, 0, condition,
                                  weaken(r, &after, r->facts.items[i]));
-  return condition;
+  if (r->untold == SMEM_NONE) return condition;
+  return smem_host_binary(r->values, SMEM_OP_AND, 0, condition, r->untold);
 }
 
 static smem_id copy_out(recorder *r, smem_id id) {
@@ -261,10 +285,23 @@ static bool cannot_start(const smem_host_values *values, const smem_id block[3])
   return false;
 }
 
+// Keeps only the block, the bytes and the arguments that they are made of, so that launches in
+// long loops coincide.
+static void blur(recorder *r, smem_id *roots, size_t root_count) {
+  r->facts.count = 0;
+  untold(r);
+  for (size_t i = BLOCK; i < ARGUMENTS; i++) mark_used(r, roots[i]);
+  for (size_t i = 0; i < root_count; i++) {
+    smem_host_value x = smem_host_at(r->values, roots[i]);
+    if ((i < BLOCK || i >= ARGUMENTS) && look_up(&r->used, roots[i]) == SMEM_NONE)
+      roots[i] = smem_host_unknown(r->values, x.bits, "a value of one of many launches", SMEM_NONE);
+  }
+}
+
 static void record(smem_host_values *values, const smem_host_launch *launch, const smem_id *given,
                    const smem_host_path *path, smem_arena *keep, smem_launch_set *set) {
   if (!path) return;
-  recorder r = {.values = values, .arena = values->arena};
+  recorder r = {.values = values, .arena = values->arena, .untold = SMEM_NONE};
   for (const smem_host_path *at = path; at->before; at = at->before)
     if (!learn(&r, at->fact)) return;
   size_t root_count = ARGUMENTS + launch->argument_count;
@@ -281,6 +318,7 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
     return;
   }
 
+  if (set->launches.count >= MAX_EXACT_LAUNCHES) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
   smem_launch result = {.argument_count = launch->argument_count, .place = launch->place};

@@ -121,6 +121,7 @@ private:
   void executeSwitch(const clang::SwitchStmt *S);
   void executeTry(const clang::CXXTryStmt *S);
   void executeLoop(const Loop &L);
+  bool countsFar(const Loop &L);
   bool unroll(const Loop &L, size_t &FoundInFirstTurn);
   void takeTurn(const Loop &L);
   void jumpTo(const void *Target);

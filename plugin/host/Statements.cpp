@@ -142,6 +142,20 @@ void Evaluator::takeTurn(const Loop &L) {
   if (L.TestsLast) Test();
 }
 
+// Whether it is a loop like `for (...; i < n; i++)` whose end is not known to be near.
+bool Evaluator::countsFar(const Loop &L) {
+  const auto *Test = dyn_cast_or_null<BinaryOperator>(L.Test);
+  if (!isa_and_nonnull<UnaryOperator>(L.Step) || !Test || !Test->isComparisonOp() ||
+      !Test->getLHS()->getType()->isIntegerType() ||
+      !isa<DeclRefExpr>(Test->getLHS()->IgnoreParenImpCasts()) || Test->HasSideEffects(Context))
+    return false;
+  Value A = evaluate(Test->getLHS()), B = evaluate(Test->getRHS());
+  if (A == SMEM_NONE || B == SMEM_NONE) return true;
+  smem_host_value Distance = at(smem_host_resize(&Values, binary(SMEM_OP_SUB, A, B), 64, true));
+  return Distance.op != SMEM_OP_CONST ||
+         std::min(Distance.imm, 0 - Distance.imm) > SMEM_HOST_MAX_TURNS;
+}
+
 // False if the loop may go on after the turns that were taken.
 bool Evaluator::unroll(const Loop &L, size_t &FoundInFirstTurn) {
   uint64_t Start = Memory.work;
@@ -153,13 +167,14 @@ bool Evaluator::unroll(const Loop &L, size_t &FoundInFirstTurn) {
     takeTurn(L);
     if (Turn == 0) FoundInFirstTurn = Found.size();
     if (!State.path || smem_host_repeats(&Memory, Moment, &Before, &State)) return true;
-    // A counter that runs up to a variable bound is not worth trying.
-    bool CountsToVariable = isa_and_nonnull<UnaryOperator>(L.Step) && Jumps.size() > Exits &&
-                            Jumps[Exits].Target == L.Whole &&
-                            Jumps[Exits].State.cells == Before.cells;
-    uint64_t Allowed =
-        Found.size() > FoundBefore ? SMEM_HOST_LAUNCHING_LOOP_WORK : SMEM_HOST_PLAIN_LOOP_WORK;
-    if (CountsToVariable || NotUnrollable.contains(L.Whole) || Memory.work - Start > Allowed) break;
+    bool Launches = Found.size() > FoundBefore;
+    bool EndIsUnknown = Jumps.size() > Exits && Jumps[Exits].State.path->before &&
+                        at(Jumps[Exits].State.path->fact).has_unknown;
+    uint64_t Allowed = Launches ? SMEM_HOST_LAUNCHING_LOOP_WORK : SMEM_HOST_PLAIN_LOOP_WORK;
+    if (NotUnrollable.contains(L.Whole) || Memory.work - Start > Allowed ||
+        (Turn == 0 && countsFar(L)) ||
+        (Launches && EndIsUnknown && !isa_and_nonnull<UnaryOperator>(L.Step)))
+      break;
   }
   NotUnrollable.insert(L.Whole);
   return false;
