@@ -45,22 +45,27 @@ public:
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Var) override { take(Var); }
 
   void HandleTranslationUnit(ASTContext &Context) override {
-    if (Context.TUKind != TU_Complete) return;
     if (mayHaveMarks()) applyTypeRules(Run);
-    const bool CanProve = Context.getLangOpts().CUDAIsDevice &&
-                          !Context.getDiagnostics().hasUncompilableErrorOccurred();
+    if (Context.TUKind != TU_Complete) return;
+    const bool CanProve =
+        Context.getLangOpts().CUDAIsDevice && !Context.getDiagnostics().hasErrorOccurred();
     if (CanProve && (mayHaveMarks() || Run.Options.audit || namesMarkFunction(Context)))
       checkDeviceCode(Run.Compiler, Run.Decls, Run.Options,
                       [&](const smem_kernel &Kernel, const smem_result &Result) {
                         Run.reportKernel(Kernel, Result);
                       });
-    Run.writeReport();
+    Run.finish();
   }
 
 private:
   // The attributes in a precompiled header were parsed by another compile.
   bool mayHaveMarks() const {
-    return Run.SawMark || Run.Compiler.getASTContext().getExternalSource();
+    static constexpr llvm::StringLiteral Names[] = {
+        "smem", "smem_shared", "smem_view", "smem_shared_chunk", "smem_block", "smem_nvcc_shared"};
+    ASTContext &Context = Run.Compiler.getASTContext();
+    return Run.SawMark || (Context.getExternalSource() && llvm::any_of(Names, [&](StringRef Name) {
+                             return Context.Idents.get(Name).isFromAST();
+                           }));
   }
 
   void take(Decl *D) {

@@ -114,7 +114,14 @@ Message Session::translate(const smem_place *Place, const char *Text) {
   return Result;
 }
 
+bool Session::wasShownEarlier(const smem_finding &Finding, const Message &First) {
+  const std::string Place = First.Loc.printToString(Compiler.getSourceManager());
+  return Finding.severity != SMEM_ERROR && Earlier &&
+         Earlier->showed(Place + smem_tag_name(Finding.tag) + First.Text);
+}
+
 void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result) {
+  if (!Earlier) Earlier.emplace(Compiler.getTargetOpts().CPU);
   if (Report) smem_report_add_kernel(Report.get(), &Kernel, &Result);
   for (const smem_finding &Finding : ArrayRef(Result.findings.items, Result.findings.count)) {
     if (Finding.silenced) continue;
@@ -122,6 +129,7 @@ void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result)
         translate(Finding.place ? Finding.place : Kernel.place, Finding.text)};
     // Each instantiation that is proved gets its remark.
     if (!isNew(Finding.tag, Messages.front()) && Finding.tag != SMEM_TAG_PROVED) continue;
+    if (wasShownEarlier(Finding, Messages.front())) continue;
     for (const smem_note &Note : ArrayRef(Finding.notes.items, Finding.notes.count)) {
       Messages.push_back(translate(Note.place, Note.text));
       if (Note.insertion)
@@ -131,7 +139,10 @@ void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result)
   }
 }
 
-void Session::writeReport() {
+void Session::finish() {
+  // Even without a kernel, the last architecture removes what the others left.
+  if (!Earlier && (SawMark || Options.audit)) Earlier.emplace(Compiler.getTargetOpts().CPU);
+  if (Earlier) Earlier->finish(Compiler.getDiagnostics().hasErrorOccurred());
   if (!Options.report || !(Compiler.getLangOpts().CUDAIsDevice || HasOwnFindings)) return;
   const bool Compiled = Compiler.getDiagnostics().getNumErrors() == ErrorsFromFindings;
   if (const char *Problem = smem_report_write(Report.get(), Options.report, Compiled))

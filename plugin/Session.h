@@ -3,6 +3,7 @@
 #ifndef SMEM_PLUGIN_SESSION_H
 #define SMEM_PLUGIN_SESSION_H
 
+#include "EarlierCompiles.h"
 #include "Places.h"
 #include "report/report.h"
 
@@ -11,6 +12,7 @@
 #include "llvm/ADT/StringSet.h"
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,7 +46,8 @@ public:
 
   void reportKernel(const smem_kernel &Kernel, const smem_result &Result);
 
-  void writeReport();
+  // At the end of the file: writes the report.
+  void finish();
 
   smem_arena *arena() const { return Arena.get(); }
 
@@ -60,6 +63,7 @@ public:
 private:
   bool isNew(smem_tag Tag, const Message &First);
   void show(smem_tag Tag, smem_severity Severity, llvm::ArrayRef<Message> Messages);
+  bool wasShownEarlier(const smem_finding &Finding, const Message &First);
   void showPlainError(const llvm::Twine &Text);
   Message translate(const smem_place *Place, const char *Text);
 
@@ -68,6 +72,7 @@ private:
   std::unique_ptr<smem_report, decltype(&smem_report_free)> Report;
   Places Where;
   llvm::StringSet<> Seen;
+  std::optional<EarlierCompiles> Earlier; // once there is a kernel to report
   bool HasOwnFindings = false;
   unsigned ErrorsFromFindings = 0;
 };
