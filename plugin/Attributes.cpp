@@ -137,7 +137,10 @@ static void placeInSharedMemory(VarDecl *Var, bool HasInitialiser) {
   const QualType Element = Context.getBaseElementType(Var->getType());
   const bool OnlyDeclares = Var->hasExternalStorage() ||
                             (Var->isStaticDataMember() && !Var->isOutOfLine() && !Var->isInline());
-  if (!HasInitialiser && !OnlyDeclares && (Element->isDependentType() || Element->isRecordType()))
+  // Posing as an alias, a variable template would seem defined and never be instantiated.
+  const bool IsTemplate = Var->isTemplated() && !Var->isLocalVarDecl();
+  if (!HasInitialiser && !OnlyDeclares && !IsTemplate &&
+      (Element->isDependentType() || Element->isRecordType()))
     Var->addAttr(AliasAttr::CreateImplicit(Context, "", Var->getLocation()));
 }
 

@@ -128,7 +128,8 @@ bool isLibrary(const Decl *D) {
   if (D->getLocation().isValid() && Sources.isInSystemHeader(D->getLocation())) return true;
   const NamespaceDecl *Outermost = nullptr;
   for (const DeclContext *In = D->getDeclContext(); In; In = In->getParent())
-    if (const auto *Space = dyn_cast<NamespaceDecl>(In)) Outermost = Space;
+    if (const auto *Space = dyn_cast<NamespaceDecl>(In); Space && !Space->isInline())
+      Outermost = Space;
   static constexpr llvm::StringLiteral Trusted[] = {"smem", "cuda", "cub", "nvcuda",
                                                     "cooperative_groups"};
   return Outermost && llvm::is_contained(Trusted, Outermost->getName());

@@ -10,7 +10,7 @@ struct Broken {
   missing field; // expected-error {{unknown type name}}
 };
 
-__device__ void takes([[smem::view]] missing *p); // expected-error {{unknown type name}}
+__device__ void takes([[smem::view]] float *p, missing n); // expected-error {{unknown type name}}
 
 __global__ void kernel() {
   [[smem::shared]] missing unknown[4];      // expected-error {{unknown type name}}
@@ -21,6 +21,6 @@ __global__ void kernel() {
   [[smem::shared_chunk]] float &unbound;    // expected-error {{requires an initializer}}
   mine = missing;                           // expected-error {{undeclared identifier}}
   unknown[0] = broken.field;
-  takes(t);
+  takes(t, 0);
   float *p = t; // expected-error {{smem-deref-mut}}
 }
