@@ -19,6 +19,7 @@ typedef struct smem_host_node {
 typedef struct smem_host_object {
   smem_host_storage storage;
   const char *name;
+  uint64_t bytes;
   uint32_t first, end; // its cells
   bool escaped, frozen;
 } object;
@@ -97,7 +98,7 @@ static smem_id read_cell(smem_host_memory *memory, smem_host_state *state, uint3
 }
 
 smem_id smem_host_allocate(smem_host_memory *memory, smem_host_storage storage, const char *name,
-                           const smem_host_slot *slots, size_t slot_count) {
+                           uint64_t bytes, const smem_host_slot *slots, size_t slot_count) {
   smem_arena *arena = memory->values->arena;
   uint32_t number = (uint32_t)memory->objects.count, first = (uint32_t)memory->cells.count;
   if (first + slot_count > MAX_CELLS) slot_count = 0;
@@ -105,7 +106,7 @@ smem_id smem_host_allocate(smem_host_memory *memory, smem_host_storage storage, 
     SMEM_PUSH(arena, memory->cells, (cell){number, &slots[i], SMEM_NONE});
   memory->work += slot_count / FAN;
   SMEM_PUSH(arena, memory->objects,
-            (object){storage, name, first, (uint32_t)memory->cells.count,
+            (object){storage, name, bytes, first, (uint32_t)memory->cells.count,
                      storage == SMEM_HOST_FOREIGN, storage == SMEM_HOST_CONSTANT});
   if (storage == SMEM_HOST_FOREIGN) SMEM_PUSH(arena, memory->escaped_objects, number);
   return smem_host_address(memory->values, SMEM_OP_LOCAL, number);
@@ -223,6 +224,13 @@ smem_id smem_host_choose(smem_host_memory *memory, smem_host_state *state, smem_
   return smem_host_unknown(memory->values, x.bits, "one of many host pointers", SMEM_NONE);
 }
 
+static bool consists_of(const smem_host_memory *memory, object whole, unsigned bits) {
+  for (uint32_t i = whole.first; i < whole.end; i++)
+    if (memory->cells.items[i].slot->bits != bits) return false;
+  return whole.storage != SMEM_HOST_FOREIGN && whole.bytes &&
+         (uint64_t)(whole.end - whole.first) * bits == 8 * whole.bytes;
+}
+
 smem_id smem_host_load(smem_host_memory *memory, smem_host_state *state, smem_id address,
                        unsigned bits) {
   smem_host_values *values = memory->values;
@@ -242,8 +250,11 @@ smem_id smem_host_load(smem_host_memory *memory, smem_host_state *state, smem_id
       const smem_host_slot *slot = memory->cells.items[i].slot;
       if (slot->offset == from.bytes && slot->bits == bits) return read_cell(memory, state, i);
     }
-  smem_id result = smem_host_unknown(values, bits, "a value in host memory", SMEM_NONE);
   bool is_table = !from.exact && whole.end - whole.first <= MAX_TABLE_CELLS;
+  // A subscript stays inside its array, so if it meets no other element it meets the last.
+  smem_id result = is_table && consists_of(memory, whole, bits)
+                       ? read_cell(memory, state, whole.end - 1)
+                       : smem_host_unknown(values, bits, "a value in host memory", SMEM_NONE);
   for (uint32_t i = whole.end; i-- > whole.first;) {
     const smem_host_slot *slot = memory->cells.items[i].slot;
     if (is_table && slot->bits == bits) {

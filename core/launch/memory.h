@@ -43,7 +43,7 @@ typedef struct {
 
 // The address of a new object. The slots, in order of offset, must outlive it.
 smem_id smem_host_allocate(smem_host_memory *memory, smem_host_storage storage, const char *name,
-                           const smem_host_slot *slots, size_t slot_count);
+                           uint64_t bytes, const smem_host_slot *slots, size_t slot_count);
 
 smem_id smem_host_load(smem_host_memory *memory, smem_host_state *state, smem_id address,
                        unsigned bits);

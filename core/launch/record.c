@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
+enum { BLURRED_FACTS = 8 }; // the newest, which may still settle the block
 enum { GRID = 0, BLOCK = 3, BYTES = 6, ARGUMENTS = 7 }; // the order of a launch's values
 
 typedef struct {
@@ -302,8 +303,11 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
                    const smem_host_path *path, smem_arena *keep, smem_launch_set *set) {
   if (!path) return;
   recorder r = {.values = values, .arena = values->arena, .untold = SMEM_NONE};
-  for (const smem_host_path *at = path; at->before; at = at->before)
+  bool blurred = set->launches.count >= MAX_EXACT_LAUNCHES;
+  for (const smem_host_path *at = path; at->before; at = at->before) {
+    if (blurred && path->length - at->length == BLURRED_FACTS) break;
     if (!learn(&r, at->fact)) return;
+  }
   size_t root_count = ARGUMENTS + launch->argument_count;
   smem_id *roots = SMEM_NEW(r.arena, smem_id, root_count);
   for (size_t i = 0; i < root_count; i++) roots[i] = rewrite(&r, given[i]);
@@ -318,7 +322,7 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
     return;
   }
 
-  if (set->launches.count >= MAX_EXACT_LAUNCHES) blur(&r, roots, root_count);
+  if (blurred) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
   smem_launch result = {.argument_count = launch->argument_count, .place = launch->place};

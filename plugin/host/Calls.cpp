@@ -359,7 +359,6 @@ void Evaluator::noteLaunch(const Expr *E, Value Kernel, const smem_host_path *Pa
             Sources.isInSystemHeader(Location),         nullptr};
   Launch.place = Place;
   Found.push_back({&Launched, Launch});
-  Memory.work += Path->length / 4;
 }
 
 void Evaluator::evaluateLaunch(const CUDAKernelCallExpr *E) {

@@ -66,7 +66,8 @@ const char *Evaluator::nameOf(const NamedDecl *D) {
 Value Evaluator::allocate(QualType T, const char *Name, smem_host_storage Storage) {
   const Layout &Shape = layoutOf(T);
   if (Current && T.isDestructedType()) Current->HasCleanups = true;
-  return smem_host_allocate(&Memory, Storage, Name, Shape.Slots.data(), Shape.Slots.size());
+  return smem_host_allocate(&Memory, Storage, Name, bytesOf(T), Shape.Slots.data(),
+                            Shape.Slots.size());
 }
 
 Value Evaluator::load(Value Address, QualType T) {
