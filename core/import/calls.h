@@ -1,0 +1,44 @@
+// What calls without a body do: the marks, LLVM's and NVVM's intrinsics, libdevice, the runtime's
+// functions, and inline assembly.
+#ifndef SMEM_IMPORT_CALLS_H
+#define SMEM_IMPORT_CALLS_H
+
+#include "import/builder.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Vectors and aggregates are spread out into their scalars.
+typedef struct {
+  const char *text; // the callee's symbol, or the assembly as LLVM spells it
+  // For assembly, the value of each of $0, $1, ...: its outputs, then its inputs. An output that is
+  // not also read has SMEM_NONE.
+  uint32_t argument_count;
+  const smem_id *arguments;
+  uint32_t result_count;
+  const smem_scalar *result_types;
+  smem_id *results;
+  bool has_pointers; // among the types of its arguments
+  bool is_pure; // an intrinsic that LLVM declares to be a function of its arguments
+} smem_call;
+
+// Whether the function's meaning is known, so that a body is neither needed nor wanted.
+bool smem_is_known_function(const char *symbol);
+
+// How a call of this function, or this assembly, ends its block; SMEM_EXIT_JUMP if it does not.
+smem_exit smem_function_exit(const char *symbol);
+smem_exit smem_assembly_exit(const char *text);
+
+// Both set all results. The function must be known. Assembly may open further blocks.
+void smem_build_call(smem_builder *b, const smem_call *call);
+void smem_build_assembly(smem_builder *b, const smem_call *call);
+
+// Builds SMEM_OP_UNMODELLED, and unknown results.
+void smem_build_unmodelled_call(smem_builder *b, const smem_call *call, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
