@@ -1,0 +1,155 @@
+// Looks for the one place where a barrier cures a race. The candidates are the statements that
+// hold or lead to either access; each is tried by running the kernel with the barrier there.
+#include "witness/hunt.h"
+
+#include <string.h>
+
+enum { MAX_CANDIDATES = 24, MAX_TRIALS = 10, MAX_DOMINATORS = 24, TRIAL_STEPS = 1000000 };
+
+typedef struct {
+  hunt *h;
+  bool warp_only;
+  smem_id access;
+  barrier_cure items[MAX_CANDIDATES];
+  unsigned count;
+} candidates;
+
+static bool same_calls(const smem_place *a, const smem_place *b) {
+  for (; a && b && a != b; a = a->caller, b = b->caller)
+    if (!smem_same_place(a, b)) return false;
+  return a == b;
+}
+
+// Whether code at `place` is part of the statement on the line of `statement`, or is called there.
+static bool belongs_to(const smem_place *place, const smem_place *statement) {
+  for (; place; place = place->caller)
+    if (place->line == statement->line && strcmp(place->file, statement->file) == 0 &&
+        same_calls(place->caller, statement->caller))
+      return true;
+  return false;
+}
+
+// The start of the statement, going back from the instruction `before` of `block`.
+static trial_barrier start_of(const smem_kernel *kernel, smem_id block, smem_id before,
+                              const smem_place *statement) {
+  for (;;) {
+    const smem_block *in = &kernel->blocks[block];
+    for (; before > in->first; before--) {
+      const smem_inst *inst = &kernel->insts[before - 1];
+      if (inst->op >= SMEM_OP_LOAD && inst->place && !belongs_to(inst->place, statement))
+        return (trial_barrier){.block = block, .before = before};
+    }
+    const smem_place *above =
+        in->dominator == SMEM_NONE ? NULL : kernel->blocks[in->dominator].place;
+    if (!belongs_to(above, statement)) return (trial_barrier){.block = block, .before = before};
+    block = in->dominator;
+    before = kernel->blocks[block].end;
+  }
+}
+
+static bool same_controllers(const block_flow *a, const block_flow *b) {
+  return a->controllers.count == b->controllers.count &&
+         (!a->controllers.count || memcmp(a->controllers.items, b->controllers.items,
+                                          a->controllers.count * sizeof(smem_id)) == 0);
+}
+
+// Where the kernel has a barrier already, as after an early return, another does no more harm.
+static bool all_threads_come(const hunt *h, smem_id block) {
+  const block_flow *blocks = h->flow->blocks;
+  for (smem_id id = 0; id < h->kernel->inst_count && blocks[block].varies; id++)
+    if (h->kernel->insts[id].op == SMEM_OP_BARRIER &&
+        same_controllers(&blocks[block], &blocks[h->flow->block_of[id]]))
+      return true;
+  return !blocks[block].varies;
+}
+
+static void add_statements(candidates *list, smem_id block, smem_id before,
+                           const smem_place *place) {
+  for (; place && list->count < MAX_CANDIDATES; place = place->caller) {
+    if (place->in_library || !place->line) continue;
+    trial_barrier barrier = start_of(list->h->kernel, block, before, place);
+    barrier.warp_only = list->warp_only;
+    bool fresh = list->warp_only || all_threads_come(list->h, barrier.block);
+    for (unsigned i = 0; i < list->count; i++)
+      fresh &= list->items[i].barrier.block != barrier.block ||
+               list->items[i].barrier.before != barrier.before;
+    if (fresh) list->items[list->count++] = (barrier_cure){barrier, place, list->access};
+  }
+}
+
+static void add_candidates(candidates *list, smem_id access) {
+  const smem_kernel *kernel = list->h->kernel;
+  const unsigned most = list->count + MAX_CANDIDATES / 2;
+  list->access = access;
+  smem_id block = list->h->flow->block_of[access];
+  add_statements(list, block, access, kernel->insts[access].place);
+  for (int i = 0; i < MAX_DOMINATORS && list->count < most; i++) {
+    const smem_id above = kernel->blocks[block].dominator, loop = kernel->blocks[block].loop;
+    if (above == SMEM_NONE) break;
+    const smem_block *dominator = &kernel->blocks[above];
+    if (loop != SMEM_NONE && kernel->loops[loop].header == block)
+      add_statements(list, above, dominator->end, kernel->loops[loop].place);
+    else if (dominator->exit == SMEM_EXIT_BRANCH && !witness_leaves_loop(kernel, above))
+      add_statements(list, above, dominator->end, dominator->place);
+    block = above;
+  }
+}
+
+static unsigned loop_depth(const smem_kernel *kernel, smem_id block) {
+  unsigned depth = 0;
+  for (smem_id loop = kernel->blocks[block].loop; loop != SMEM_NONE;
+       loop = kernel->loops[loop].parent)
+    depth++;
+  return depth;
+}
+
+// The races that are left with the barrier in place; UINT32_MAX if it is no cure.
+static uint32_t races_left(hunt *h, const sighting *seen, const program_goal *goal,
+                           trial_barrier barrier) {
+  program_goal trial = *goal;
+  trial.barriers[trial.barrier_count++] = barrier;
+  witness_set_goal(h, &trial);
+  const run_result *run = witness_try(h, &seen->inputs, 3 * seen->steps + TRIAL_STEPS / MAX_TRIALS);
+  if (!run) return UINT32_MAX;
+  uint32_t left = 0;
+  for (size_t i = 0; i < run->faults.count; i++) {
+    const fault *found = &run->faults.items[i];
+    if (witness_same_fault(found, &seen->fault) || witness_tag_of(h, found) == SMEM_TAG_DIVERGENCE)
+      return UINT32_MAX;
+    left += found->kind == FAULT_RACE;
+  }
+  return left;
+}
+
+barrier_cure witness_find_cure(hunt *h, const sighting *seen, bool warp_only) {
+  const fault *race = &seen->fault;
+  barrier_cure best = {0};
+  if (race->same_instant || race->access == ACCESS_CLAIM ||
+      h->goal.barrier_count + 1 >= MAX_TRIAL_BARRIERS)
+    return best;
+  candidates list = {.h = h, .warp_only = warp_only};
+  add_candidates(&list, race->inst > race->other ? race->inst : race->other);
+  add_candidates(&list, race->inst > race->other ? race->other : race->inst);
+
+  // A barrier outside a loop costs less than one inside, so those are tried first.
+  const program_goal goal = h->goal;
+  const uint64_t give_up = h->steps + TRIAL_STEPS;
+  uint32_t fewest = UINT32_MAX;
+  unsigned trials = 0, deepest = 0;
+  for (unsigned depth = 0; depth <= deepest; depth++)
+    for (unsigned i = 0; i < list.count && fewest && trials < MAX_TRIALS && h->steps < give_up;
+         i++) {
+      const barrier_cure *cure = &list.items[i];
+      const unsigned own = loop_depth(h->kernel, cure->barrier.block);
+      if (own > deepest) deepest = own;
+      const smem_id first = race->inst < race->other ? race->inst : race->other;
+      if (own != depth || (depth == 0 && cure->barrier.before <= first)) continue;
+      trials++;
+      const uint32_t left = races_left(h, seen, &goal, cure->barrier);
+      if (left >= fewest) continue;
+      fewest = left;
+      best = *cure;
+    }
+  witness_set_goal(h, &goal);
+  return best;
+}

@@ -1,0 +1,90 @@
+// The inputs that a search is free to choose, and how a choice of them becomes a run.
+#ifndef SMEM_WITNESS_INPUTS_H
+#define SMEM_WITNESS_INPUTS_H
+
+#include "witness/run.h"
+
+enum { MAX_VARIABLES = 32, MAX_CONSTANTS = 48, LAST_BLOCK = INT32_MAX };
+
+typedef uint32_t variable_set;
+#define VARIABLE_BIT(index) ((variable_set)1 << (index))
+
+// A value in the host code, or an argument that the launch leaves open.
+typedef struct {
+  const char *name;
+  smem_id node, param; // one is SMEM_NONE
+  unsigned bits;
+  bool floating, pointer;
+} input_variable;
+
+typedef struct {
+  unsigned count;
+  int64_t values[MAX_CONSTANTS];
+} constant_pool;
+
+typedef struct {
+  int64_t values[MAX_VARIABLES];
+  unsigned block[3], grid[3]; // used where there is no launch
+  uint32_t block_index[3];    // beyond the grid means its last block
+  data_pattern pattern;
+  uint64_t data_value;
+  const smem_hints *lead;
+  bool last_warp_first;
+} choice;
+
+typedef struct {
+  smem_arena *arena;
+  const smem_search *search;
+  const smem_kernel *kernel;
+  const smem_launch *launch;
+
+  unsigned count;
+  input_variable variables[MAX_VARIABLES];
+  variable_set opaque;     // results of host code that is not modelled
+  variable_set doubtful;   // those, and what such code may have constrained
+  variable_set shaping;    // those that are an extent of the block and nothing else of it
+  unsigned fixed_block[3]; // 0 where it is open
+  bool shape_is_guessed;   // nothing in sight says which shapes are meant
+  bool reads_data, reads_block_index;
+  constant_pool constants; // what the kernel and the launch compare with and divide by
+
+  smem_id *argument_of;  // for each parameter: its node in the launch, or SMEM_NONE
+  smem_id *variable_of;  // for each parameter, or SMEM_NONE
+  bool *param_matters;   // for each parameter
+  variable_set *support; // for each node of the launch, as are the next three
+  uint32_t *node_rests;
+  uint64_t *node_values;
+  bool *node_defined;
+  scalar *params;
+  uint32_t *seen, visit; // for walks over the kernel or the launch
+  smem_id *stack;
+} input_space;
+
+// Why a choice gives no run.
+typedef struct {
+  uint32_t progress; // grows as a choice comes nearer to being possible
+  smem_id node;      // of the launch, or SMEM_NONE
+  smem_id inst;      // of the kernel, or SMEM_NONE
+  bool shape;        // the block has too many threads
+} obstacle;
+
+void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
+                         const program *code);
+
+// Fills all of `setup` but its limits. The parameters are valid until the next call.
+bool witness_realise(input_space *space, const choice *chosen, run_setup *setup, obstacle *why);
+
+// Changes one variable so that the launch's `node` has the value. False if it finds none.
+bool witness_solve(input_space *space, choice *chosen, smem_id node, uint64_t value);
+bool witness_set_shape(input_space *space, choice *chosen, const unsigned block[3]);
+
+// The variables that the obstacle depends on, and the constants that they are held against.
+variable_set witness_blame(input_space *space, const obstacle *why, constant_pool *constants);
+
+void witness_add_constant(constant_pool *pool, int64_t value);
+
+static inline unsigned thread_count_of(const run_setup *setup) {
+  return (unsigned)(setup->block[0].bits * setup->block[1].bits * setup->block[2].bits);
+}
+
+#endif

@@ -1,0 +1,357 @@
+// Decides which of a run's faults become findings: those that are definite, asked for, confirmed by
+// further runs, and not the effect of a cause that is already reported.
+#include "witness/hunt.h"
+
+#include <string.h>
+
+enum { MAX_DISMISSALS = 3, ESCALATION_STEPS = 150000 };
+
+static bool is_race_tag(smem_tag tag) { return tag >= SMEM_TAG_RACE && tag <= SMEM_TAG_LOCKSTEP; }
+
+static bool lockstep_explains(const fault *race) {
+  const bool special =
+      race->access >= ACCESS_ASYNC_WRITE || race->other_access >= ACCESS_ASYNC_WRITE;
+  return !race->across_warps && !race->same_instant && !special;
+}
+
+smem_tag witness_tag_of(const hunt *h, const fault *found) {
+  const smem_inst *inst = &h->kernel->insts[found->inst];
+  switch (found->kind) {
+  case FAULT_RACE:
+    if (!found->values_differ) return SMEM_TAG_SAME_VALUE;
+    return lockstep_explains(found) ? SMEM_TAG_LOCKSTEP : SMEM_TAG_RACE;
+  case FAULT_OTHER_BARRIER:
+  case FAULT_SKIPPED_BARRIER: return SMEM_TAG_DIVERGENCE;
+  case FAULT_UNWRITTEN: return SMEM_TAG_UNINIT;
+  case FAULT_RELEASED: return SMEM_TAG_RELEASED;
+  case FAULT_PARTIAL_RELEASE:
+  case FAULT_NOT_UNIFORM: return SMEM_TAG_UNIFORM;
+  case FAULT_FAILED_CHECK:
+    return inst->op == SMEM_OP_CHECK &&
+                   (inst->imm == SMEM_CHECK_BOUNDS || inst->imm == SMEM_CHECK_ARENA)
+               ? SMEM_TAG_BOUNDS
+               : SMEM_TAG_MAP;
+  default: return SMEM_TAG_BOUNDS;
+  }
+}
+
+// Where a run-time check is added, only what fails whatever the inputs is an error. Elsewhere an
+// overrun counts unless it takes data that the kernel has no reason to expect.
+bool witness_is_definite(const hunt *h, const fault *found) {
+  uint32_t excuses = RESTS_GUESS;
+  if (found->kind != FAULT_OUTSIDE_OBJECT && found->kind != FAULT_OUTSIDE_CLAIM &&
+      found->kind != FAULT_FAILED_CHECK)
+    return !(found->rests & excuses);
+  const smem_inst *inst = &h->kernel->insts[found->inst];
+  const smem_object *object =
+      found->kind == FAULT_OUTSIDE_OBJECT ? &h->kernel->objects[found->object] : NULL;
+  excuses |= RESTS_RAW_DATA | RESTS_OPAQUE_HOST;
+  if (!object || object->annotated || !h->search->checked[found->object]) {
+    const bool about_bytes =
+        object ? object->dynamic : inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_ARENA;
+    excuses |=
+        RESTS_DATA | RESTS_ARGUMENT | RESTS_LAUNCH | (about_bytes ? 0 : RESTS_FIXED_ARGUMENT);
+  }
+  return !(found->rests & excuses);
+}
+
+static bool is_wanted(const hunt *h, const fault *found) {
+  const smem_tag tag = witness_tag_of(h, found);
+  const bool *checked = h->search->checked;
+  if (found->object != SMEM_NONE && !checked[found->object] &&
+      !(found->kind == FAULT_RACE && checked[found->other_object]))
+    return false;
+  return (h->search->tags >> tag & 1) && h->dismissals[found->inst] < MAX_DISMISSALS;
+}
+
+static bool is_silenced(const hunt *h, const smem_finding *finding) {
+  const smem_options *options = h->search->options;
+  if (finding->silenced || (options->allowed >> finding->tag & 1)) return true;
+  if (!options->line_silences) return false;
+  bool silenced =
+      finding->place && options->line_silences(options->context, finding->place, finding->tag);
+  for (size_t i = 0; i < finding->notes.count && !silenced; i++) {
+    const smem_place *place = finding->notes.items[i].place;
+    silenced = place && options->line_silences(options->context, place, finding->tag);
+  }
+  return silenced;
+}
+
+static const smem_place *user_place_of(const hunt *h, smem_id inst) {
+  return inst == SMEM_NONE ? NULL : smem_user_place(h->kernel->insts[inst].place);
+}
+
+static bool same_storage(const hunt *h, smem_id a, smem_id b) {
+  if (a == SMEM_NONE || b == SMEM_NONE) return false;
+  return a == b || (h->kernel->objects[a].dynamic && h->kernel->objects[b].dynamic);
+}
+
+static bool same_line(const smem_place *a, const smem_place *b) {
+  return a && b && a->line == b->line && strcmp(a->file, b->file) == 0;
+}
+
+static bool was_cured(const hunt *h, const smem_finding *finding) {
+  bool inserts = false;
+  for (size_t i = 0; i < finding->notes.count; i++)
+    inserts |= finding->notes.items[i].insertion != NULL;
+  return inserts && (size_t)(finding - h->findings->items) >= h->earlier_findings;
+}
+
+// A silenced finding answers for its own places alone, so that all else stays checked. So does one
+// whose barrier the runs now include, since what is left then has another cause.
+static bool has_same_cause(const hunt *h, const smem_finding *finding, const fault *found) {
+  const smem_tag tag = witness_tag_of(h, found);
+  if (finding->tag != tag && !(is_race_tag(tag) && is_race_tag(finding->tag))) return false;
+  const smem_place *place = user_place_of(h, found->inst), *other = user_place_of(h, found->other);
+  bool same_places = smem_same_place(finding->place, place);
+  if (found->kind == FAULT_RACE)
+    same_places =
+        (same_places && smem_same_place(finding->other_place, other)) ||
+        (smem_same_place(finding->place, other) && smem_same_place(finding->other_place, place));
+  const bool same_object = same_storage(h, finding->object, found->object);
+  if (!same_places && !same_object && found->object != SMEM_NONE && found->kind != FAULT_RACE)
+    return false;
+  if (is_silenced(h, finding))
+    return same_places && (finding->tag == tag || finding->tag == SMEM_TAG_RACE);
+  if (same_places) return true;
+  switch (found->kind) {
+  case FAULT_RACE:
+    if (was_cured(h, finding) ||
+        (finding->tag == SMEM_TAG_SAME_VALUE && tag != SMEM_TAG_SAME_VALUE))
+      return false;
+    return same_object || (size_t)(finding - h->findings->items) < h->earlier_findings ||
+           (found->rests & RESTS_SHARED);
+  case FAULT_OUTSIDE_OBJECT:
+  case FAULT_OUTSIDE_CLAIM:
+    return found->rests || h->kernel->objects[found->object].dynamic ||
+           same_line(finding->place, place) || finding->offset == found->offset;
+  case FAULT_FAILED_CHECK: return same_line(finding->place, place);
+  default: return true;
+  }
+}
+
+static bool is_covered(const hunt *h, const fault *found) {
+  for (size_t i = 0; i < h->findings->count; i++)
+    if (has_same_cause(h, &h->findings->items[i], found)) return true;
+  return false;
+}
+
+// Whether `found` may be no more than an effect of `cause`, in the same run.
+static bool may_follow_from(const hunt *h, const fault *found, const fault *cause) {
+  if (cause->phase > found->phase || witness_same_fault(found, cause)) return false;
+  switch (cause->kind) {
+  case FAULT_RACE:
+    if (found->kind == FAULT_UNWRITTEN)
+      return cause->values_differ &&
+             (same_storage(h, found->object, cause->object) || (found->rests & RESTS_SHARED));
+    return found->kind != FAULT_RACE && (found->rests & RESTS_SHARED) && cause->values_differ;
+  case FAULT_OTHER_BARRIER:
+  case FAULT_SKIPPED_BARRIER: return found->kind == FAULT_RACE || found->kind == FAULT_UNWRITTEN;
+  case FAULT_NOT_UNIFORM:
+  case FAULT_PARTIAL_RELEASE:
+    return found->kind != FAULT_NOT_UNIFORM && found->kind != FAULT_PARTIAL_RELEASE;
+  case FAULT_OUTSIDE_OBJECT:
+  case FAULT_OUTSIDE_CLAIM:
+  case FAULT_FAILED_CHECK:
+    // A check would have trapped, or the inputs are not ones that the kernel is meant for.
+    if (witness_tag_of(h, found) == SMEM_TAG_BOUNDS || witness_tag_of(h, found) == SMEM_TAG_MAP ||
+        found->kind == FAULT_NOT_UNIFORM)
+      return false;
+    return !witness_is_definite(h, cause) || found->kind == FAULT_UNWRITTEN;
+  default: return false;
+  }
+}
+
+static bool is_primary(const hunt *h, const fault *found, const fault *faults, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    fault cause = faults[i];
+    // A skipped barrier comes to light one phase late.
+    if (cause.kind == FAULT_SKIPPED_BARRIER && cause.phase) cause.phase--;
+    if (may_follow_from(h, found, &cause)) return false;
+  }
+  return true;
+}
+
+// A race that looks harmless or local on these inputs may be a full one on others.
+static void escalate(hunt *h, sighting *seen) {
+  enum { MUTATIONS = 12 };
+  static const data_pattern PATTERNS[] = {DATA_WIDE, DATA_ASCENDING};
+  const uint64_t give_up = h->steps + ESCALATION_STEPS;
+  const sighting first = *seen;
+  for (unsigned i = 0; i < 2 + SEED_COUNT + MUTATIONS && (i < 2 || h->steps < give_up); i++) {
+    const smem_tag tag = witness_tag_of(h, &seen->fault);
+    if (tag == SMEM_TAG_RACE) return;
+    choice inputs = first.inputs;
+    inputs.lead = NULL;
+    if (i < 2) {
+      if (tag != SMEM_TAG_SAME_VALUE) continue;
+      inputs.pattern = PATTERNS[i];
+    } else if (i < 2 + SEED_COUNT) {
+      if (!h->space.count) continue;
+      inputs = witness_seed(h, i - 2);
+      if (!witness_try_nearby(h, &inputs, 0)) continue;
+    } else {
+      if (!h->space.count && !h->space.reads_data) return;
+      witness_mutate(h, &inputs);
+    }
+    sighting again;
+    if (witness_retry(h, &first, &inputs, &again) != PRESENT) continue;
+    const smem_tag found = witness_tag_of(h, &again.fault);
+    if (found == SMEM_TAG_RACE || (found == SMEM_TAG_LOCKSTEP && tag == SMEM_TAG_SAME_VALUE))
+      *seen = again;
+  }
+}
+
+// A guessed shape or block is not to blame if the others that are plausible show the fault too.
+static bool holds_for_other_launches(hunt *h, sighting *seen) {
+  if (!h->space.launch &&
+      (seen->inputs.block_index[0] | seen->inputs.block_index[1] | seen->inputs.block_index[2])) {
+    choice inputs = seen->inputs;
+    memset(inputs.block_index, 0, sizeof inputs.block_index);
+    if (witness_retry(h, seen, &inputs, seen) != PRESENT) return false;
+  }
+  for (unsigned i = 0; i < h->shape_count; i++) {
+    choice inputs = seen->inputs;
+    if (!witness_set_shape(&h->space, &inputs, h->shapes[i])) continue;
+    const run_result *run = witness_try(h, &inputs, 2 * seen->steps + h->run_limit);
+    if (run && run->faults.count == 0) return false;
+  }
+  return true;
+}
+
+// What unmodelled host code gives is unknown, so the fault must show for all usual values of it. A
+// missing barrier only shows from the second tile on, which the small ones would not reach.
+static bool holds_for_opaque_values(hunt *h, const sighting *seen) {
+  static const int64_t USUAL[] = {1024, 1000, 256, 128, 64, 32, 16};
+  const fault *found = &seen->fault;
+  const bool needs_size = found->kind == FAULT_RACE &&
+                          access_writes(found->access) != access_writes(found->other_access);
+  const variable_set doubtful =
+      h->space.doubtful & ~(h->space.shape_is_guessed ? h->space.shaping : 0);
+  if (!doubtful) return true;
+  bool confirmed = false;
+  for (size_t i = 0; i < (needs_size ? 4 : sizeof USUAL / sizeof *USUAL); i++) {
+    choice inputs = seen->inputs;
+    for (unsigned v = 0; v < h->space.count; v++)
+      if (doubtful & VARIABLE_BIT(v))
+        inputs.values[v] = h->space.variables[v].bits == 1 ? (int64_t)i % 2 : USUAL[i];
+    const presence shown = witness_retry(h, seen, &inputs, NULL);
+    if (shown == ABSENT) return false;
+    confirmed |= shown == PRESENT;
+  }
+  return confirmed;
+}
+
+// A value that is read and never used does no harm.
+static bool unwritten_is_used(hunt *h, const sighting *seen) {
+  const program_goal goal = h->goal;
+  program_goal whole = goal;
+  whole.uses = true;
+  witness_set_goal(h, &whole);
+  bool used = witness_realise(&h->space, &seen->inputs, &h->setup, &h->why);
+  if (used) {
+    h->setup.followed = seen->fault.inst;
+    h->setup.step_limit = 8 * (seen->steps + h->run_limit);
+    const run_result *run = witness_run(h->machine, &h->setup);
+    h->steps += run->steps;
+    used = run->end != RUN_IMPOSSIBLE && (run->unwritten_used || run->end != RUN_FINISHED);
+  }
+  witness_set_goal(h, &goal);
+  return used;
+}
+
+// An empty or negative size is a contract's fault more often than a kernel's.
+static bool has_ordinary_sizes(hunt *h, sighting *seen) {
+  for (unsigned v = 0; v < h->space.count; v++) {
+    const input_variable *variable = &h->space.variables[v];
+    if (seen->inputs.values[v] > 0 || variable->bits <= 8 || variable->pointer ||
+        variable->floating)
+      continue;
+    choice inputs = seen->inputs;
+    inputs.values[v] = 1;
+    if (witness_retry(h, seen, &inputs, seen) != PRESENT) return false;
+  }
+  return true;
+}
+
+static bool confirm(hunt *h, sighting *seen) {
+  const fault_kind kind = seen->fault.kind;
+  if (kind == FAULT_RACE) escalate(h, seen);
+  const bool plain_overrun =
+      kind == FAULT_OUTSIDE_OBJECT && !h->kernel->objects[seen->fault.object].annotated;
+  if (kind == FAULT_UNWRITTEN || plain_overrun) {
+    if (!has_ordinary_sizes(h, seen)) return false;
+    if (!holds_for_other_launches(h, seen)) {
+      h->dismissals[seen->fault.inst]++;
+      return false;
+    }
+  }
+  if (holds_for_opaque_values(h, seen) && (kind != FAULT_UNWRITTEN || unwritten_is_used(h, seen)))
+    return true;
+  h->dismissals[seen->fault.inst]++;
+  return false;
+}
+
+// Returns whether the runs now include a barrier that cures it.
+static bool report(hunt *h, sighting *seen) {
+  const sighting original = *seen;
+  witness_shrink(h, seen);
+  // Shrinking ends its runs early, and a later assertion may reject what it found.
+  if (!witness_try(h, &seen->inputs, h->run_limit)) *seen = original;
+  const smem_tag tag = witness_tag_of(h, &seen->fault);
+  barrier_cure cure = {0};
+  if (tag == SMEM_TAG_RACE || tag == SMEM_TAG_LOCKSTEP)
+    cure = witness_find_cure(h, seen, tag == SMEM_TAG_LOCKSTEP);
+  const circumstances when = witness_explain(h, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
+  if (is_silenced(h, witness_word(h, seen, &when, &cure))) return false;
+  h->reported += tag != SMEM_TAG_UNINIT && (tag != SMEM_TAG_BOUNDS || !h->search->thorough);
+  if (!cure.place) return false;
+  program_goal goal = h->goal;
+  goal.barriers[goal.barrier_count++] = cure.barrier;
+  witness_set_goal(h, &goal);
+  return true;
+}
+
+static bool both_store(const fault *race) {
+  return race->kind == FAULT_RACE &&
+         (race->access == ACCESS_WRITE || race->access == ACCESS_ASYNC_WRITE) &&
+         (race->other_access == ACCESS_WRITE || race->other_access == ACCESS_ASYNC_WRITE);
+}
+
+// The graver tag of a cause goes first, and then answers for the milder ones.
+static int turn_of(const hunt *h, const fault *found) {
+  const smem_tag tag = witness_tag_of(h, found);
+  if (tag == SMEM_TAG_SAME_VALUE) return 2;
+  return tag == SMEM_TAG_LOCKSTEP;
+}
+
+bool witness_judge(hunt *h, const run_result *run, const choice *inputs) {
+  const size_t count = run->faults.count;
+  const uint64_t steps = run->steps;
+  bool any_new = false;
+  for (size_t i = 0; i < count; i++) {
+    const fault *found = &run->faults.items[i];
+    if (both_store(found) && !h->goal.stored_values) {
+      program_goal goal = h->goal;
+      goal.stored_values = true;
+      witness_set_goal(h, &goal);
+      return true;
+    }
+    const fault whole = witness_in_context(run, found);
+    any_new |= is_wanted(h, &whole) && witness_is_definite(h, &whole) && !is_covered(h, &whole);
+  }
+  h->steps += count * (1 + count / 16 + h->findings->count);
+  if (!any_new) return false;
+  fault *faults = SMEM_NEW(h->arena, fault, count);
+  for (size_t i = 0; i < count; i++) faults[i] = witness_in_context(run, &run->faults.items[i]);
+  for (int turn = 0; turn < 3; turn++)
+    for (size_t i = 0; i < count; i++) {
+      sighting seen = {faults[i], *inputs, steps};
+      if (turn_of(h, &seen.fault) != turn || !is_wanted(h, &seen.fault) ||
+          !witness_is_definite(h, &seen.fault) || is_covered(h, &seen.fault) ||
+          !is_primary(h, &seen.fault, faults, count))
+        continue;
+      if (confirm(h, &seen) && !is_covered(h, &seen.fault) && report(h, &seen)) return true;
+    }
+  return false;
+}

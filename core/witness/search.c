@@ -1,0 +1,127 @@
+// The search for inputs that show a fault: the leads, then the seeds, then random changes of the
+// inputs that reached something new. Its budget is counted in steps, so its results repeat.
+#include "witness/hunt.h"
+
+#include <string.h>
+
+// A step takes about 30 ns.
+enum {
+  QUICK_STEPS = 60000,
+  QUICK_RUN_STEPS = 25000,
+  QUICK_MUTATIONS = 12,
+  THOROUGH_STEPS = 4000000,
+  THOROUGH_RUN_STEPS = 600000,
+  THOROUGH_MUTATIONS = 1500,
+  STEPS_AFTER_FINDING = 60000,
+  MAX_CORPUS = 48,
+  MAX_LEADS = 32,
+  MAX_FINDINGS = 24,
+  TRIED_SLOTS = 512,
+};
+
+typedef struct {
+  hunt h;
+  uint64_t budget;
+  uint64_t usual_steps; // of the longest seed that finished
+  uint16_t *coverage;   // for each block: the classes of visit counts seen
+  choice *corpus;
+  unsigned corpus_count;
+  uint64_t tried[TRIED_SLOTS];
+} explorer;
+
+static bool has_budget(const explorer *e) {
+  return e->h.steps < e->budget && e->h.findings->count - e->h.earlier_findings < MAX_FINDINGS;
+}
+
+// False if inputs that are alike in all that matters were run before.
+static bool is_new(explorer *e, const choice *inputs) {
+  input_space *space = &e->h.space;
+  run_setup setup;
+  obstacle why;
+  if (!witness_realise(space, inputs, &setup, &why)) return true;
+  uint64_t key = mix_bits(setup.dynamic_bytes.bits + (e->h.goal.races && setup.last_warp_first));
+  for (int axis = 0; axis < 3; axis++) {
+    key = mix_bits(key + setup.block[axis].bits);
+    if (space->reads_block_index)
+      key = mix_bits(key + (setup.grid[axis].bits << 32) + setup.block_index[axis].bits);
+  }
+  for (smem_id p = 0; p < space->kernel->param_count; p++)
+    if (space->param_matters[p]) key = mix_bits(key + setup.params[p].bits);
+  if (space->reads_data || e->h.goal.stored_values)
+    key = mix_bits(key + setup.pattern + (setup.data_value << 8));
+  uint64_t *entry = &e->tried[key % TRIED_SLOTS];
+  const bool fresh = *entry != key || inputs->lead;
+  *entry = key;
+  return fresh;
+}
+
+static unsigned count_class(unsigned visits) {
+  return visits < 4 ? visits : 4U + (visits > 4) + (visits > 8) + (visits > 32);
+}
+
+static void keep_if_novel(explorer *e, const run_result *run, const choice *inputs) {
+  bool novel = false;
+  for (smem_id b = 0; b < e->h.kernel->block_count; b++) {
+    const unsigned classes =
+        1U << count_class(run->visits[b]) | 0x100U << count_class(run->warp_visits[b]);
+    novel |= (classes & ~(unsigned)e->coverage[b]) != 0;
+    e->coverage[b] |= (uint16_t)classes;
+  }
+  if (!novel || (run->out_of_steps && e->corpus_count)) return;
+  if (e->corpus_count < MAX_CORPUS)
+    e->corpus[e->corpus_count++] = *inputs;
+  else
+    e->corpus[witness_random(&e->h, MAX_CORPUS)] = *inputs;
+}
+
+static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
+  hunt *h = &e->h;
+  if (!is_new(e, inputs)) return;
+  const unsigned reported = h->reported;
+  const run_result *run = witness_try_nearby(h, inputs, step_limit);
+  if (!run) return;
+  keep_if_novel(e, run, inputs);
+  if (!run->out_of_steps && run->steps > e->usual_steps) e->usual_steps = run->steps;
+  while (run && witness_judge(h, run, inputs)) run = witness_try(h, inputs, step_limit);
+  // The compile has its answer. What is left to find is worth little time.
+  if (!reported && h->reported) e->budget = h->steps + STEPS_AFTER_FINDING;
+}
+
+static void explore(explorer *e) {
+  hunt *h = &e->h;
+  const smem_search *search = h->search;
+  for (size_t i = 0; i < search->lead_count && i < MAX_LEADS && h->steps < e->budget / 4; i++) {
+    choice inputs = witness_follow_lead(h, &search->leads[i]);
+    examine(e, &inputs, h->run_limit / 4);
+  }
+  for (unsigned i = 0; i < SEED_COUNT && has_budget(e); i++) {
+    choice inputs = witness_seed(h, i);
+    examine(e, &inputs, i < 2 && !h->reported ? h->run_limit : h->run_limit / 4);
+  }
+  const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
+                                  ? 2 * e->usual_steps + QUICK_RUN_STEPS / 4
+                                  : h->run_limit / 2;
+  const unsigned mutations = search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
+  for (unsigned i = 0; i < mutations && has_budget(e); i++) {
+    choice inputs = e->corpus_count ? e->corpus[witness_random(h, e->corpus_count)]
+                                    : witness_seed(h, i % SEED_COUNT);
+    witness_mutate(h, &inputs);
+    examine(e, &inputs, step_limit);
+  }
+}
+
+void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings) {
+  static const uint32_t NEED_ORDER = 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_SAME_VALUE |
+                                     1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE;
+  const smem_kernel *kernel = search->kernel;
+  if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
+  explorer *e = SMEM_NEW(arena, explorer, 1);
+  witness_begin_hunt(&e->h, arena, search, findings,
+                     search->thorough && (search->tags & NEED_ORDER));
+  e->h.run_limit = search->thorough ? THOROUGH_RUN_STEPS : QUICK_RUN_STEPS;
+  e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
+  e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);
+  witness_choose_shape(&e->h);
+  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS : e->h.steps / 2 + QUICK_STEPS;
+  explore(e);
+}

@@ -1,0 +1,308 @@
+// Makes a witness small, and finds by experiment which of its values matter and which condition on
+// an argument would exclude it.
+#include "kernel/evaluate.h"
+#include "witness/hunt.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SHRINK_STEPS = 120000, EXPLAIN_STEPS = 160000, MAX_SAMPLES = 48, MAX_NAMED = 8 };
+
+static bool still_shows(hunt *h, sighting *seen, const choice *inputs) {
+  sighting again;
+  if (witness_retry(h, seen, inputs, &again) != PRESENT ||
+      witness_tag_of(h, &again.fault) != witness_tag_of(h, &seen->fault))
+    return false;
+  *seen = again;
+  return true;
+}
+
+static bool shrinks_to(hunt *h, sighting *seen, unsigned variable, int64_t value) {
+  choice inputs = seen->inputs;
+  inputs.values[variable] = value;
+  return still_shows(h, seen, &inputs);
+}
+
+static bool is_fixed(const hunt *h, unsigned variable) {
+  return h->space.shape_is_guessed && (h->space.shaping & VARIABLE_BIT(variable));
+}
+
+// A block of a few threads is a poor example, so extents only shrink to whole warps.
+static void shrink_variable(hunt *h, sighting *seen, unsigned variable, uint64_t give_up) {
+  const int64_t *value = &seen->inputs.values[variable];
+  if (h->space.shaping & VARIABLE_BIT(variable)) {
+    for (int64_t threads = SMEM_WARP_SIZE; threads < *value && h->steps < give_up; threads *= 2)
+      shrinks_to(h, seen, variable, threads);
+    return;
+  }
+  if (*value == 1 || shrinks_to(h, seen, variable, 1)) return;
+  if (*value < -1) shrinks_to(h, seen, variable, -1);
+  int64_t fails = 1;
+  for (int64_t next = 2; next < *value && next < INT32_MAX && h->steps < give_up; next *= 2)
+    if (!shrinks_to(h, seen, variable, next)) fails = next;
+  while (*value > fails + 1 && h->steps < give_up) {
+    const int64_t middle = fails + (*value - fails) / 2;
+    if (!shrinks_to(h, seen, variable, middle)) fails = middle;
+  }
+}
+
+void witness_shrink(hunt *h, sighting *seen) {
+  const uint64_t give_up = h->steps + SHRINK_STEPS;
+  choice inputs = seen->inputs;
+  memset(inputs.block_index, 0, sizeof inputs.block_index);
+  inputs.last_warp_first = false;
+  still_shows(h, seen, &inputs);
+  // Smaller sizes can bring the fault into the first block.
+  for (unsigned v = 0; v < h->space.count && h->steps < give_up; v++)
+    if (!is_fixed(h, v) && !(h->space.doubtful & VARIABLE_BIT(v)))
+      shrink_variable(h, seen, v, give_up);
+  if (!(seen->fault.rests & RESTS_DATA)) return;
+  inputs = seen->inputs;
+  inputs.lead = NULL;
+  inputs.pattern = DATA_EQUAL;
+  for (inputs.data_value = 0; inputs.data_value < 2; inputs.data_value++)
+    if (still_shows(h, seen, &inputs)) return;
+  inputs.pattern = DATA_ASCENDING;
+  still_shows(h, seen, &inputs);
+}
+
+typedef struct {
+  int64_t variable, argument;
+  bool faulty;
+} sample;
+
+// The runs in which one variable was changed.
+typedef struct {
+  hunt *h;
+  const sighting *seen;
+  const scalar *params; // of the witness
+  const run_setup *setup;
+  uint64_t give_up;
+  unsigned variable;
+  smem_id param; // the first argument that changes with it, or SMEM_NONE
+  sample samples[MAX_SAMPLES];
+  unsigned count;
+  bool matters, changes_block;
+} sweep;
+
+static int64_t argument_value(const smem_param *param, scalar value) {
+  return param->is_signed ? smem_signed_value(value.bits, param->bits) : (int64_t)value.bits;
+}
+
+static presence take_sample(sweep *s, int64_t value) {
+  hunt *h = s->h;
+  for (unsigned i = 0; i < s->count; i++)
+    if (s->samples[i].variable == value) return s->samples[i].faulty ? PRESENT : ABSENT;
+  if (s->count == MAX_SAMPLES || h->steps >= s->give_up) return INCONCLUSIVE;
+  choice inputs = s->seen->inputs;
+  inputs.values[s->variable] = value;
+  const presence shown = witness_retry(h, s->seen, &inputs, NULL);
+  if (shown == INCONCLUSIVE) return shown;
+  s->matters |= shown == ABSENT;
+  for (int axis = 0; axis < 3; axis++)
+    s->changes_block |= h->setup.block[axis].bits != s->setup->block[axis].bits;
+  const scalar argument = s->param == SMEM_NONE ? (scalar){0} : h->setup.params[s->param];
+  s->samples[s->count++] = (sample){
+      value, s->param == SMEM_NONE ? 0 : argument_value(&h->kernel->params[s->param], argument),
+      shown == PRESENT};
+  return shown;
+}
+
+static smem_id param_of(const input_space *space, unsigned variable) {
+  if (space->variables[variable].param != SMEM_NONE) return space->variables[variable].param;
+  for (smem_id p = 0; p < space->kernel->param_count; p++)
+    if (space->param_matters[p] && space->argument_of[p] != SMEM_NONE &&
+        (space->support[space->argument_of[p]] & VARIABLE_BIT(variable)))
+      return p;
+  return SMEM_NONE;
+}
+
+static void run_sweep(sweep *s) {
+  const int64_t own = s->seen->inputs.values[s->variable] % INT32_MAX;
+  const int64_t threads = thread_count_of(s->setup);
+  const int64_t values[] = {own,     own - 1, own + 1,     1, 0, own / 2,
+                            2 * own, threads, 2 * threads, 2, 7};
+  for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+    if (values[i] >= 0 || own < 0) take_sample(s, values[i]);
+}
+
+typedef enum { AT_MOST, AT_LEAST, OTHER_THAN, MULTIPLE_OF } relation;
+
+typedef struct {
+  relation relation;
+  int64_t bound;
+} requirement;
+
+static bool satisfies(requirement r, int64_t value) {
+  switch (r.relation) {
+  case AT_MOST: return value <= r.bound;
+  case AT_LEAST: return value >= r.bound;
+  case OTHER_THAN: return value != r.bound;
+  default: return value % r.bound == 0;
+  }
+}
+
+// It must admit some runs and no faulty one, also when the other inputs change.
+static bool excludes_fault(sweep *s, requirement r) {
+  enum { PROBES = 32 };
+  hunt *h = s->h;
+  const sample *admitted[MAX_SAMPLES];
+  unsigned count = 0;
+  for (unsigned i = 0; i < s->count; i++) {
+    if (!satisfies(r, s->samples[i].argument)) continue;
+    if (s->samples[i].faulty) return false;
+    if (s->samples[i].argument > 0) admitted[count++] = &s->samples[i];
+  }
+  for (unsigned i = 0; i < PROBES && count && h->steps < s->give_up; i++) {
+    choice inputs = s->seen->inputs;
+    inputs.values[s->variable] = admitted[i % count]->variable;
+    witness_mutate(h, &inputs);
+    if (witness_retry(h, s->seen, &inputs, NULL) == PRESENT &&
+        satisfies(r, argument_value(&h->kernel->params[s->param], h->setup.params[s->param])))
+      return false;
+  }
+  return count > 0;
+}
+
+// The admitted argument nearest to the fault, among the samples below it or above it.
+static const sample *nearest_clean(sweep *s, bool below) {
+  const sample *nearest = NULL;
+  for (bool moved = true; moved;) {
+    int64_t edge = s->samples[0].variable;
+    for (unsigned i = 0; i < s->count; i++)
+      if (s->samples[i].faulty && (s->samples[i].variable < edge) == below)
+        edge = s->samples[i].variable;
+    nearest = NULL;
+    for (unsigned i = 0; i < s->count; i++) {
+      const sample *other = &s->samples[i];
+      if (other->faulty || (other->variable < edge) != below) continue;
+      if (!nearest || (other->variable > nearest->variable) == below) nearest = other;
+    }
+    const unsigned before = s->count;
+    if (nearest) take_sample(s, (edge + nearest->variable) / 2);
+    moved = s->count != before;
+  }
+  return nearest;
+}
+
+static bool is_multiple_enough(sweep *s, int64_t factor) {
+  if (factor < 2 || s->samples[0].argument % factor == 0) return false;
+  for (int64_t multiple = 1; multiple <= 3; multiple++)
+    if (take_sample(s, multiple * factor) != ABSENT) return false;
+  return excludes_fault(s, (requirement){MULTIPLE_OF, factor});
+}
+
+// Where a barrier is missing, allowing only the sizes that need none would be poor advice.
+static const char *find_requirement(sweep *s, bool curable) {
+  hunt *h = s->h;
+  const smem_param *param = &h->kernel->params[s->param];
+  if (!param->name || param->is_floating || param->is_pointer || !s->count || !s->samples[0].faulty)
+    return NULL;
+  const int64_t own = s->samples[0].argument;
+  const sample *edge = nearest_clean(s, true);
+  if (edge && !curable && excludes_fault(s, (requirement){AT_MOST, edge->argument}) &&
+      take_sample(s, 4 * s->samples[0].variable) != ABSENT)
+    return smem_format(h->arena, "%s <= %" PRId64, param->name, edge->argument);
+  if (own <= 0 && excludes_fault(s, (requirement){AT_LEAST, own + 1}))
+    return smem_format(h->arena, "%s >= %" PRId64, param->name, own + 1);
+  if (excludes_fault(s, (requirement){OTHER_THAN, own}))
+    return smem_format(h->arena, "%s != %" PRId64, param->name, own);
+  int64_t smallest = 0;
+  for (unsigned i = 0; i <= h->space.constants.count; i++) {
+    const int64_t factor = i ? h->space.constants.values[i - 1] : thread_count_of(s->setup);
+    if (factor <= SMEM_MAX_THREADS && (!smallest || factor < smallest) &&
+        take_sample(s, factor) == ABSENT && take_sample(s, factor + 1) == PRESENT &&
+        is_multiple_enough(s, factor))
+      smallest = factor;
+  }
+  if (smallest) return smem_format(h->arena, "%s %% %" PRId64 " == 0", param->name, smallest);
+  edge = nearest_clean(s, false);
+  if (edge && excludes_fault(s, (requirement){AT_LEAST, edge->argument}))
+    return smem_format(h->arena, "%s >= %" PRId64, param->name, edge->argument);
+  return NULL;
+}
+
+typedef struct {
+  const char *items[MAX_NAMED];
+  unsigned count;
+} phrases;
+
+static void add_phrase(phrases *list, const char *text) {
+  for (unsigned i = 0; i < list->count; i++)
+    if (strcmp(list->items[i], text) == 0) return;
+  if (list->count < MAX_NAMED) list->items[list->count++] = text;
+}
+
+static const char *name_triple(smem_arena *arena, const char *name, const scalar *values) {
+  return smem_format(arena, "%s = (%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", name, values[0].bits,
+                     values[1].bits, values[2].bits);
+}
+
+static const char *name_argument(smem_arena *arena, const smem_param *param, scalar value) {
+  const char *name = param->name && param->name[0]
+                         ? param->name
+                         : smem_format(arena, "argument %u", param->index + 1);
+  if (param->is_pointer) return smem_format(arena, "%s is %snull", name, value.bits ? "not " : "");
+  if (param->is_floating && param->bits >= 32)
+    return smem_format(arena, "%s = %g", name, smem_float_value(value.bits, param->bits));
+  if (!param->is_signed) return smem_format(arena, "%s = %" PRIu64, name, value.bits);
+  return smem_format(arena, "%s = %" PRId64, name, argument_value(param, value));
+}
+
+static const char *name_data(smem_arena *arena, const choice *inputs) {
+  if (inputs->lead) return "global memory holds certain values";
+  switch (inputs->pattern) {
+  case DATA_EQUAL:
+    return smem_format(arena, "the values loaded from global memory are all %" PRIu64,
+                       inputs->data_value);
+  case DATA_ASCENDING: return "each array in global memory holds 0, 1, 2, ...";
+  case DATA_DESCENDING: return "each array in global memory holds 4095, 4094, 4093, ...";
+  case DATA_BITS: return "global memory holds a mix of 0 and 1";
+  case DATA_SMALL: return "global memory holds a mix of values from 0 to 7";
+  case DATA_BYTES: return "global memory holds a mix of values from 0 to 255";
+  default: return "global memory holds a mix of large values";
+  }
+}
+
+static const char *join_phrases(smem_arena *arena, const phrases *list) {
+  const char *text = list->count ? list->items[0] : NULL;
+  for (unsigned i = 1; i < list->count; i++)
+    text =
+        smem_format(arena, "%s%s%s", text, i + 1 == list->count ? " and " : ", ", list->items[i]);
+  return text;
+}
+
+circumstances witness_explain(hunt *h, const sighting *seen, bool curable) {
+  circumstances found = {0};
+  run_setup setup;
+  witness_realise(&h->space, &seen->inputs, &setup, &h->why);
+  scalar *params = SMEM_NEW(h->arena, scalar, h->kernel->param_count);
+  memcpy(params, setup.params, h->kernel->param_count * sizeof *params);
+  phrases named = {0};
+  bool names_block = h->space.shape_is_guessed;
+  const uint64_t share = EXPLAIN_STEPS / (h->space.count + 1) + 2 * seen->steps;
+  for (unsigned v = 0; v < h->space.count; v++) {
+    if (is_fixed(h, v)) continue;
+    sweep s = {h,     seen, params, &setup, h->steps + share, v, param_of(&h->space, v),
+               {{0}}, 0,    false,  false};
+    run_sweep(&s);
+    // A value that no other could be tried for is named too, since it may be the only one.
+    if (!s.matters && s.count > 1) continue;
+    names_block |= s.changes_block || (h->space.shaping & VARIABLE_BIT(v));
+    const char *host_name = h->space.variables[v].name;
+    if (s.param != SMEM_NONE)
+      add_phrase(&named, name_argument(h->arena, &h->kernel->params[s.param], params[s.param]));
+    else if (s.matters && !s.changes_block && host_name && !(h->space.opaque & VARIABLE_BIT(v)))
+      add_phrase(&named, smem_format(h->arena, "the host's %s = %" PRId64, host_name,
+                                     seen->inputs.values[v]));
+    s.give_up = h->steps + share;
+    if (s.param != SMEM_NONE && s.matters && !found.requirement)
+      found.requirement = find_requirement(&s, curable);
+  }
+  if (names_block) add_phrase(&named, name_triple(h->arena, "blockDim", setup.block));
+  if (setup.block_index[0].bits | setup.block_index[1].bits | setup.block_index[2].bits)
+    add_phrase(&named, name_triple(h->arena, "blockIdx", setup.block_index));
+  if (seen->fault.rests & RESTS_DATA) add_phrase(&named, name_data(h->arena, &seen->inputs));
+  found.values = join_phrases(h->arena, &named);
+  return found;
+}

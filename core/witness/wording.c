@@ -1,0 +1,303 @@
+// Puts a confirmed fault into words.
+#include "kernel/describe.h"
+#include "kernel/evaluate.h"
+#include "witness/hunt.h"
+
+#include <inttypes.h>
+
+typedef struct {
+  hunt *h;
+  smem_arena *arena;
+  const fault *fault;
+  smem_tag tag;
+  unsigned block[3];
+  const char *when; // ", when n = 17", or nothing
+} writer;
+
+// One of the two accesses of a race.
+typedef struct {
+  smem_id inst, object;
+  unsigned thread;
+  access_kind kind;
+} party;
+
+static const smem_place *place_of(const writer *w, smem_id inst) {
+  const smem_place *place = w->h->kernel->insts[inst].place;
+  return place ? place : w->h->kernel->place;
+}
+
+static const char *thread_name(const writer *w, unsigned rank) {
+  return smem_format(w->arena, "thread %s", smem_describe_thread(w->arena, w->block, rank));
+}
+
+static const char *actor(const writer *w, unsigned rank, access_kind kind) {
+  if (kind != ACCESS_WARP_READ && kind != ACCESS_WARP_WRITE) return thread_name(w, rank);
+  return smem_format(w->arena, "a lane of warp %u", rank / SMEM_WARP_SIZE);
+}
+
+static const char *noun(access_kind kind) {
+  static const char *const NOUNS[] = {"read", "write", "atomic read",       "atomic update",
+                                      "read", "write", "asynchronous copy", "claim"};
+  return NOUNS[kind];
+}
+
+static const char *verb(access_kind kind) {
+  static const char *const VERBS[] = {"reads", "writes", "atomically reads", "atomically updates",
+                                      "reads", "writes", "starts a copy to", "claims"};
+  return VERBS[kind];
+}
+
+static const char *preposition(access_kind kind) {
+  if (kind == ACCESS_CLAIM) return "on";
+  return kind == ACCESS_WRITE || kind == ACCESS_WARP_WRITE || kind == ACCESS_ASYNC_WRITE ? "to"
+                                                                                         : "of";
+}
+
+static const char *object_name(const writer *w, smem_id object) {
+  return w->h->kernel->objects[object].name;
+}
+
+static const char *element(const writer *w, smem_id object) {
+  return smem_describe_element(w->arena, &w->h->kernel->objects[object], w->fault->offset);
+}
+
+// "this read of 'tile'"
+static const char *this_access(const writer *w, access_kind kind, smem_id object) {
+  return smem_format(w->arena, "this %s %s '%s'", noun(kind), preposition(kind),
+                     object_name(w, object));
+}
+
+static smem_finding *begin(const writer *w, smem_id inst, smem_id object, const char *text) {
+  smem_finding *finding =
+      smem_add_finding(w->arena, w->h->findings, w->tag, place_of(w, inst), object, text);
+  finding->has_offset = object != SMEM_NONE && w->fault->kind != FAULT_PARTIAL_RELEASE;
+  finding->offset = w->fault->offset;
+  return finding;
+}
+
+static void note(const writer *w, smem_finding *finding, smem_id inst, const char *text) {
+  smem_add_note(w->arena, finding, place_of(w, inst), text);
+}
+
+static const char *race_text(const writer *w, party here, party there) {
+  const char *access = this_access(w, here.kind, here.object);
+  if (here.kind == ACCESS_CLAIM)
+    return smem_format(w->arena, "%s overlaps another thread's claim", access);
+  if (w->tag == SMEM_TAG_SAME_VALUE)
+    return smem_format(w->arena, "%s races with another thread's write of the same value", access);
+  if (w->tag == SMEM_TAG_LOCKSTEP)
+    return smem_format(
+        w->arena, "%s races with another lane's %s; the lanes of a warp do not run in lock step",
+        access, noun(there.kind));
+  const bool own = here.thread == there.thread &&
+                   (here.kind == ACCESS_ASYNC_WRITE || there.kind == ACCESS_ASYNC_WRITE);
+  return smem_format(w->arena, "%s races with %s %s", access,
+                     own ? "the thread's own" : "another thread's", noun(there.kind));
+}
+
+static void advise_on_race(const writer *w, smem_finding *finding, party here, party there,
+                           const barrier_cure *cure) {
+  if (cure->place) {
+    const char *call = cure->barrier.warp_only ? "__syncwarp();" : "__syncthreads();";
+    SMEM_PUSH(w->arena, finding->notes,
+              (smem_note){cure->place,
+                          smem_format(w->arena, "add '%s' before this statement", call), call});
+  } else if (w->fault->other_access == ACCESS_ASYNC_WRITE) {
+    note(w, finding, w->fault->other,
+         "the copy is in flight until its thread waits for it; other threads need a barrier after "
+         "that wait");
+  } else if (w->tag == SMEM_TAG_SAME_VALUE) {
+    note(w, finding, here.inst,
+         "let one thread store it, or allow this with '// NOLINT(smem-same-value)'");
+  } else if (w->tag == SMEM_TAG_LOCKSTEP) {
+    note(w, finding, here.inst,
+         smem_format(
+             w->arena,
+             "put '__syncwarp();' between each %s and the next %s, where all the lanes reach it",
+             noun(there.kind), noun(here.kind)));
+  }
+}
+
+// The error stands at the access that the cure goes before, or else at the later one.
+static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
+  const fault *race = w->fault;
+  party here = {race->inst, race->object, race->thread, race->access};
+  party there = {race->other, race->other_object, race->other_thread, race->other_access};
+  if (cure->place ? cure->precedes != here.inst : here.inst < there.inst) {
+    const party first = here;
+    here = there;
+    there = first;
+  }
+  smem_finding *finding = begin(w, here.inst, here.object, race_text(w, here, there));
+  finding->other_place = smem_user_place(place_of(w, there.inst));
+  const char *again =
+      smem_format(w->arena, "%s it%s", verb(here.kind), here.kind == there.kind ? " too" : "");
+  if (here.object != there.object)
+    again = smem_format(w->arena, "%s %s, which is the same dynamic memory", verb(here.kind),
+                        element(w, here.object));
+  note(w, finding, there.inst,
+       smem_format(w->arena, "%s %s %s here, and %s %s%s", actor(w, there.thread, there.kind),
+                   verb(there.kind), element(w, there.object), actor(w, here.thread, here.kind),
+                   again, w->when));
+  advise_on_race(w, finding, here, there, cure);
+  return finding;
+}
+
+static smem_finding *word_divergence(const writer *w) {
+  const fault *f = w->fault;
+  const bool of_warp = w->h->kernel->insts[f->inst].op == SMEM_OP_WARP_BARRIER;
+  smem_finding *finding =
+      begin(w, f->inst, SMEM_NONE,
+            of_warp ? "only some of the lanes in its mask reach this warp barrier"
+                    : "only some threads of the block reach this barrier");
+  const char *waits = thread_name(w, f->thread), *skips = thread_name(w, f->other_thread);
+  const char *instead = f->kind == FAULT_SKIPPED_BARRIER ? "goes on to this access, which both make"
+                                                         : "goes on to this barrier";
+  if (f->inst == f->other) instead = "reaches it in another iteration";
+  note(w, finding, f->other,
+       smem_format(w->arena, "%s waits there, but %s skips it and %s%s", waits, skips, instead,
+                   w->when));
+  finding->other_place = smem_user_place(place_of(w, f->other));
+  return finding;
+}
+
+static smem_finding *word_access(const writer *w, const char *problem, const char *detail) {
+  const fault *f = w->fault;
+  smem_finding *finding =
+      begin(w, f->inst, f->object,
+            smem_format(w->arena, "%s %s", this_access(w, f->access, f->object), problem));
+  note(w, finding, f->inst,
+       smem_format(w->arena, "%s %s %s%s%s", actor(w, f->thread, f->access), verb(f->access),
+                   element(w, f->object), detail, w->when));
+  return finding;
+}
+
+static smem_finding *word_overrun(const writer *w) {
+  const smem_object *object = &w->h->kernel->objects[w->fault->object];
+  if (w->fault->offset < 0) return word_access(w, "is out of bounds", ", before its start");
+  if (object->dynamic)
+    return word_access(
+        w, "is out of bounds",
+        smem_format(w->arena, ", beyond the launch's %" PRIu64 " bytes of dynamic shared memory",
+                    w->fault->value));
+  const char *last = smem_describe_element(w->arena, object, (int64_t)object->bytes - 1);
+  return word_access(w, "is out of bounds",
+                     smem_format(w->arena, ", beyond its last element, %s", last));
+}
+
+static smem_finding *word_outside_claim(const writer *w) {
+  const fault *f = w->fault;
+  smem_finding *finding = word_access(w, "is outside the thread's chunk", "");
+  const char *text = smem_format(w->arena, "the chunk claims %" PRIu64 " element%s", f->value,
+                                 f->value == 1 ? "" : "s");
+  if (f->other_value != 1)
+    text = smem_format(w->arena, "%s, %" PRIu64 " apart", text, f->other_value);
+  note(w, finding, f->other, text);
+  return finding;
+}
+
+static smem_finding *word_failed_check(const writer *w) {
+  static const char *const TEXTS[] = {
+      [SMEM_CHECK_BOUNDS] = "this index is out of bounds",
+      [SMEM_CHECK_MAP] = "the parameters of this chunk map are invalid",
+      [SMEM_CHECK_SHAPE] = "this chunk map does not fit the shape of the block",
+      [SMEM_CHECK_ARENA] = "this allocation needs more dynamic shared memory than the launch gives",
+  };
+  const smem_inst *inst = &w->h->kernel->insts[w->fault->inst];
+  const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_ARENA;
+  smem_finding *finding =
+      begin(w, w->fault->inst, SMEM_NONE,
+            is_check ? TEXTS[inst->imm] : "the count and the stride of a chunk must be positive");
+  if (is_check && inst->imm == SMEM_CHECK_BOUNDS)
+    note(w, finding, w->fault->inst,
+         smem_format(w->arena, "%s fails the check%s", thread_name(w, w->fault->thread), w->when));
+  return finding;
+}
+
+static smem_finding *word_not_uniform(const writer *w) {
+  const fault *f = w->fault;
+  const smem_inst *inst = &w->h->kernel->insts[f->inst];
+  const unsigned bits = w->h->kernel->insts[inst->operands[0]].bits;
+  const char *scope = inst->imm
+                          ? smem_format(w->arena, "all lanes of a tile of %" PRIu64, inst->imm)
+                          : "all threads of the block";
+  smem_finding *finding = begin(
+      w, f->inst, SMEM_NONE, smem_format(w->arena, "a value here must be the same for %s", scope));
+  note(w, finding, f->inst,
+       smem_format(w->arena, "%s has %" PRId64 ", and %s has %" PRId64 "%s",
+                   thread_name(w, f->other_thread), smem_signed_value(f->other_value, bits),
+                   thread_name(w, f->thread), smem_signed_value(f->value, bits), w->when));
+  return finding;
+}
+
+static smem_finding *word_partial_release(const writer *w) {
+  const fault *f = w->fault;
+  smem_finding *finding = begin(w, f->inst, f->object,
+                                smem_format(w->arena, "only some threads of the block release '%s'",
+                                            object_name(w, f->object)));
+  note(w, finding, f->other,
+       smem_format(w->arena, "%s has released it, but %s reaches this barrier without%s",
+                   thread_name(w, f->thread), thread_name(w, f->other_thread), w->when));
+  return finding;
+}
+
+static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
+  smem_finding *finding = NULL;
+  switch (w->fault->kind) {
+  case FAULT_RACE: return word_race(w, cure);
+  case FAULT_OTHER_BARRIER:
+  case FAULT_SKIPPED_BARRIER: return word_divergence(w);
+  case FAULT_OUTSIDE_OBJECT: return word_overrun(w);
+  case FAULT_OUTSIDE_CLAIM: return word_outside_claim(w);
+  case FAULT_UNWRITTEN:
+    return word_access(w, "comes before any write", ", which no thread has written");
+  case FAULT_RELEASED:
+    finding = word_access(w, "comes after its release", "");
+    note(w, finding, w->fault->other,
+         smem_format(w->arena, "'%s' is released here", object_name(w, w->fault->object)));
+    return finding;
+  case FAULT_PARTIAL_RELEASE: return word_partial_release(w);
+  case FAULT_NOT_UNIFORM: return word_not_uniform(w);
+  default: return word_failed_check(w);
+  }
+}
+
+// The launch is worth a note where it is to blame, or where it is one of several.
+static void note_launch(const writer *w, smem_finding *finding, const run_setup *setup) {
+  const smem_kernel *kernel = w->h->kernel;
+  const smem_launch *launch = w->h->space.launch;
+  const fault *f = w->fault;
+  const bool about_bytes =
+      (f->kind == FAULT_OUTSIDE_OBJECT && kernel->objects[f->object].dynamic) ||
+      (f->kind == FAULT_FAILED_CHECK && kernel->insts[f->inst].imm == SMEM_CHECK_ARENA);
+  const bool about_shape =
+      !kernel->declared_block[0] && (kernel->launch_count > 1 || f->kind == FAULT_OUTSIDE_OBJECT);
+  if (!launch || !launch->place || !(about_shape || (about_bytes && setup->dynamic_known))) return;
+  const char *text = smem_format(w->arena, "launched here with blocks of (%u,%u,%u) threads",
+                                 w->block[0], w->block[1], w->block[2]);
+  if (about_bytes && setup->dynamic_known)
+    text =
+        smem_format(w->arena, "%s and %" PRIu64 " dynamic bytes", text, setup->dynamic_bytes.bits);
+  SMEM_PUSH(w->arena, finding->notes, (smem_note){.place = launch->place, .text = text});
+}
+
+const smem_finding *witness_word(hunt *h, const sighting *seen, const circumstances *when,
+                                 const barrier_cure *cure) {
+  run_setup setup;
+  witness_realise(&h->space, &seen->inputs, &setup, &h->why);
+  writer w = {.h = h,
+              .arena = h->arena,
+              .fault = &seen->fault,
+              .tag = witness_tag_of(h, &seen->fault),
+              .when = when->values ? smem_format(h->arena, ", when %s", when->values) : ""};
+  for (int axis = 0; axis < 3; axis++) w.block[axis] = (unsigned)setup.block[axis].bits;
+  smem_finding *finding = word_fault(&w, cure);
+  note_launch(&w, finding, &setup);
+  if (when->requirement)
+    SMEM_PUSH(h->arena, finding->notes,
+              (smem_note){.place = h->kernel->place,
+                          .text = smem_format(
+                              h->arena, "if that cannot happen, say so with 'SMEM_REQUIRES(%s);'",
+                              when->requirement)});
+  return finding;
+}
