@@ -40,7 +40,9 @@ def entry_counts(entry: ElementTree.Element) -> Counter[str]:
     counts = lit_counts(output) or unittest_counts(output)
     skip = entry.find("skipped")
     # ctest also calls a test skipped when its program is missing.
-    if entry.get("status") == "disabled" or (skip is not None and "SKIP" in skip.get("message", "")):
+    if entry.get("status") == "disabled" or (
+        skip is not None and "SKIP" in skip.get("message", "")
+    ):
         return Counter(skipped=1)
     if entry.get("status") == "run":
         return counts or Counter(passed=1)

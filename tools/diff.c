@@ -46,7 +46,8 @@ static void print_rows(FILE *out, const row *rows, size_t start, size_t end) {
 
 static size_t added_line(const lines *before, const lines *after) {
   for (size_t i = 0; after->count > before->count && i < after->count; i++)
-    if (memmem(after->items[i].bytes, after->items[i].length, INCLUDE_LINE, strlen(INCLUDE_LINE)) &&
+    if (memmem(after->items[i].bytes, after->items[i].length, INCLUDE_START,
+               strlen(INCLUDE_START)) &&
         (i == before->count || !same_content(before->items[i], after->items[i])))
       return i;
   return NOWHERE;

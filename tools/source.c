@@ -199,15 +199,33 @@ static size_t include_offset(const scanned *source, size_t last_use) {
   return after_other != NOWHERE ? after_other : before_first_code(source);
 }
 
-content with_include(content text) {
+bool takes_library_name(content text) {
+  const scanned source = scan(text);
+  int depth = 0;
+  bool external = false;
+  for (size_t at = 0; at < source.tokens.count; at++) {
+    if (source.tokens.items[at].in_directive) continue;
+    // An extern in a function is a member of the enclosing namespace all the same.
+    if ((!depth || external) && token_is(&source, at, "smem") && !token_is(&source, at + 1, ":"))
+      return true;
+    depth += token_is(&source, at, "{") + token_is(&source, at, "(");
+    depth -= token_is(&source, at, "}") + token_is(&source, at, ")");
+    external = token_is(&source, at, "extern") || (external && !token_is(&source, at, ";"));
+  }
+  return false;
+}
+
+static bool includes_macros(const scanned *source, size_t index) {
+  if (!is_directive(source, index, "include") || index + 2 >= source->tokens.count) return false;
+  const char *name = source->text.bytes + source->tokens.items[index + 2].start + 1;
+  return starts_with(name, "smem/smem.cuh") || starts_with(name, "smem/macros.h");
+}
+
+content with_include(content text, const char *header) {
   const scanned source = scan(text);
   size_t last_use = NOWHERE;
   for (size_t at = 0; at < source.tokens.count; at++) {
-    if (is_directive(&source, at, "include") && token_is(&source, at + 2, "<") &&
-        starts_with(text.bytes + source.tokens.items[at + 2].start, "<smem/smem.cuh>"))
-      return text;
-    if (is_directive(&source, at, "include") && token_is(&source, at + 2, "\"smem/smem.cuh\""))
-      return text;
+    if (includes_macros(&source, at)) return text;
     if (token_is(&source, at, "SMEM_SHARED") || token_is(&source, at, "SMEM_VIEW")) last_use = at;
   }
   if (last_use == NOWHERE) return text;
@@ -221,6 +239,6 @@ content with_include(content text) {
   else if (line_end > text.bytes + 1 && line_end[-2] == '\r')
     ending = "\r\n";
   edits insertion = {0};
-  PUSH(insertion, (edit){at, at, FORMAT("%s%s", INCLUDE_LINE, ending)});
+  PUSH(insertion, (edit){at, at, FORMAT("%s%s>%s", INCLUDE_START, header, ending)});
   return apply_edits(text, &insertion);
 }

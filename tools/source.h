@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #define NOWHERE SIZE_MAX
-#define INCLUDE_LINE "#include <smem/smem.cuh>"
+#define INCLUDE_START "#include <smem/"
 
 typedef struct {
   size_t start, end;
@@ -44,8 +44,11 @@ size_t offset_of(const scanned *source, size_t line, size_t column);
 // Which keyword belongs to the variable declared at `offset`; NOWHERE if a macro hides it.
 size_t keyword_of(const scanned *source, size_t offset);
 
-// Adds the line that includes <smem/smem.cuh>, if the text uses its macros and does not have it.
-content with_include(content text);
+// Whether it declares something named `smem` that would clash with the library's namespace.
+bool takes_library_name(content text);
+
+// Adds the line that includes <smem/HEADER>, if the text uses the macros and has no such line.
+content with_include(content text, const char *header);
 
 // A unified diff between texts whose lines correspond, but for that one.
 void print_diff(FILE *out, const char *path, content before, content after);

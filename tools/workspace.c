@@ -31,6 +31,7 @@ static void add_file(workspace *workspace, size_t job_index, const char *path) {
       return;
     file = NEW(source_file, 1);
     *file = (source_file){.path = path, .original = text, .text = text, .kept = text};
+    file->takes_library_name = takes_library_name(text);
     if (!is_writable(path)) file->refusal = "its file is read-only";
     if (is_in_build_folder(workspace->request, path))
       file->refusal = "its file is in the build folder";
@@ -40,6 +41,18 @@ static void add_file(workspace *workspace, size_t job_index, const char *path) {
   }
   if (!flag_of(workspace->outcomes[job_index].unit, "compiled"))
     file->refusal = FORMAT("'%s' includes it, and does not compile", short_path(job->file));
+}
+
+static void choose_header(const workspace *workspace, const strings *sources) {
+  bool taken = false;
+  for (size_t i = 0; i < sources->count; i++) {
+    const source_file *file = find_file(workspace, sources->items[i]);
+    taken |= file && file->takes_library_name;
+  }
+  for (size_t i = 0; taken && i < sources->count; i++) {
+    source_file *file = find_file(workspace, sources->items[i]);
+    if (file) file->macros_only = true;
+  }
 }
 
 workspace open_workspace(const request *request) {
@@ -52,6 +65,7 @@ workspace open_workspace(const request *request) {
     PUSH(workspace.memos[i], (memo){SMEM_HASH_SEED, *outcome});
     for (size_t at = 0; at < outcome->sources.count; at++)
       add_file(&workspace, i, outcome->sources.items[at]);
+    choose_header(&workspace, &outcome->sources);
   }
   return workspace;
 }
@@ -128,7 +142,9 @@ void settle(workspace *workspace) {
   do {
     for (size_t i = 0; i < workspace->files.count; i++) {
       source_file *file = workspace->files.items[i];
-      if (file->pending.count) file->text = with_include(apply_edits(file->text, &file->pending));
+      if (file->pending.count)
+        file->text = with_include(apply_edits(file->text, &file->pending),
+                                  file->macros_only ? "macros.h" : "smem.cuh");
       file->pending.count = 0;
     }
     compile_changed(workspace);

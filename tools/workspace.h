@@ -11,6 +11,8 @@ typedef struct {
   content original, text;
   content kept;        // what `text` goes back to
   const char *refusal; // why it must not change, or null
+  bool takes_library_name;
+  bool macros_only; // it is compiled together with a file that takes the name
   edits pending;
 } source_file;
 

@@ -17,6 +17,14 @@
 #define __CUDACC_VER_BUILD__ 0
 #endif
 
+// Clang always behaves as nvcc does with --extended-lambda and --expt-relaxed-constexpr.
+#ifndef __CUDACC_EXTENDED_LAMBDA__
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#endif
+#ifndef __CUDACC_RELAXED_CONSTEXPR__
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#endif
+
 // Clang has no managed variables for CUDA. For a kernel, one is like any variable in global memory.
 #undef __managed__
 #define __managed__ __device__

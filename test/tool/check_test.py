@@ -1,0 +1,185 @@
+"""smem check: verdicts, exit statuses and formats."""
+
+import json
+import os
+import pty
+import subprocess
+
+from harness import RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
+
+HEADER = """\
+template <int N> __global__ void shift(float *data) {
+  __shared__ float tile[N];
+  tile[threadIdx.x] = data[threadIdx.x];
+  data[threadIdx.x] = tile[N - 1 - threadIdx.x];
+}
+"""
+
+ESCAPE = """\
+__global__ void escape(float *data) {
+  [[smem::shared]] float tile[64];
+  float *all = tile;
+  all[0] = data[0];
+}
+"""
+
+
+class Verdicts(Case):
+    def test_a_clean_file_passes(self):
+        self.write("a.cu", SAFE)
+        out = self.quick("check", "a.cu").stdout
+        self.assertRegex(out, r"proved +reverse +a\.cu:1\n")
+        self.assertTrue(out.endswith("1 kernel in 1 file: 1 proved; 0 findings\n"), out)
+
+    def test_a_race_fails_and_shows_both_lines(self):
+        self.write("a.cu", RACY + SAFE)
+        out = self.quick("check", "a.cu", status=1).stdout
+        self.assertRegex(out, r"a\.cu:5:\d+: warning: .*\[smem-race\]")
+        self.assertIn("tile[threadIdx.x] = data[threadIdx.x];", out)
+        self.assertIn("tile[63 - threadIdx.x];", out)
+        self.assertIn("2 kernels in 1 file: 1 proved, 1 faulty;", out)
+
+    def test_a_finding_in_a_header_stands_once(self):
+        self.write("shift.cuh", HEADER)
+        for name, size in ("a", 64), ("sub/b", 128):
+            include = '#include "../shift.cuh"' if "/" in name else '#include "shift.cuh"'
+            launch = f"void go(float *p) {{ shift<{size}><<<1, {size}>>>(p); }}"
+            self.write(f"{name}.cu", f"{include}\n{launch}\n")
+        results = self.results("a.cu", "sub/b.cu", "--arch", "sm_80,sm_90", status=1)
+        (race,) = [finding for finding in results["findings"] if finding["tag"] == "smem-race"]
+        self.assertEqual(race["kernels"], ["shift<64>", "shift<128>"])
+        self.assertEqual(race["architectures"], ["sm_80", "sm_90"])
+        self.assertEqual(len(results["kernels"]), 2)
+
+    def test_the_worst_architecture_decides(self):
+        barrier = "\n#if __CUDA_ARCH__ != 860\n__syncthreads();\n#endif\n"
+        self.write("a.cu", SAFE.replace("__syncthreads();", barrier))
+        (found,) = self.results("a.cu", "--arch", "sm_80,sm_86,sm_90", status=1)["kernels"]
+        self.assertEqual(found["verdict"], "faulty")
+        expected = {"sm_80": "proved", "sm_86": "faulty", "sm_90": "proved"}
+        self.assertEqual(found["verdicts"], expected)
+
+    def test_a_file_that_does_not_compile_is_never_clean_and_stops_nothing(self):
+        self.write("bad.cu", "int f() { return nothing; }\n")
+        self.write("good.cu", SAFE)
+        done = self.quick("check", "bad.cu", "absent.cu", "good.cu", status=2)
+        self.assertIn("undeclared identifier 'nothing'", done.stdout)
+        self.assertIn("there is no such file", done.stdout)
+        self.assertIn("1 proved", done.stdout)
+        self.assertIn("2 files did not compile", done.stderr)
+
+    def test_no_kernel_is_no_pass(self):
+        self.write("a.cu", "__global__ void plain(int *p) { *p = 1; }\n")
+        self.write("empty.cu", "")
+        self.refused("no kernel was checked", "check", "a.cu", "empty.cu")
+
+    def test_fail_on_picks_what_fails(self):
+        self.write("a.cu", RACY)
+        self.quick("check", "a.cu", "--fail-on", "divergence,bounds")
+        self.quick("check", "a.cu", "--fail-on", "divergence", "--fail-on", "smem-race", status=1)
+        self.refused("there is no tag 'races'", "check", "a.cu", "--fail-on", "races")
+
+    def test_nothing_excuses_an_error_that_keeps_the_proof_from_running(self):
+        self.write("a.cu", ESCAPE + RACY)
+        self.write("b.cu", SAFE)
+        out = self.quick("check", "a.cu", "b.cu", "--fail-on", "bank", status=1).stdout
+        self.assertIn("[smem-deref-mut]", out)
+
+    def test_silenced_findings_are_counted(self):
+        self.write("a.cu", RACY)
+        results = self.results("a.cu", "--allow", "race,uninit")
+        self.assertEqual(verdicts(results), {"racy": "silenced"})
+        self.assertGreater(results["summary"]["silenced"], 0)
+
+    def test_the_number_of_jobs_changes_nothing(self):
+        names = [self.write(f"{i}.cu", kernel(f"k{i}", i % 2)).name for i in range(5)]
+        one = self.quick("check", "-j1", *names, status=1).stdout
+        self.assertEqual(self.quick("check", "-j4", *reversed(names), status=1).stdout, one)
+
+
+class Text(Case):
+    def test_any_name_and_encoding_gives_the_same_verdict(self):
+        latin = os.fsdecode(b"caf\xe9.cu")
+        self.write(latin, b"// \xe9\n" + RACY.encode())
+        self.write("dos file.cu", b"\xef\xbb\xbf" + RACY.replace("\n", "\r\n").encode())
+        self.write("$(touch hacked) `é`.cu", RACY)
+        names = sorted(path.name for path in self.home.iterdir())
+        out = self.quick("check", *names, status=1).stdout
+        self.assertIn("3 kernels in 3 files: 3 faulty", out)
+        self.assertIn(f"{latin}:6:", out)
+        self.assertEqual(sorted(path.name for path in self.home.iterdir()), names)
+        self.assertEqual(len(self.results(*names, status=1)["kernels"]), 3)
+
+    def test_source_cannot_drive_the_terminal(self):
+        self.write("a.cu", RACY.replace("63 - threadIdx.x];", "63 - threadIdx.x]; // \x1b[2J"))
+        self.assertNotIn("\x1b", self.quick("check", "a.cu", status=1).stdout)
+
+    def test_progress_shows_only_on_a_terminal(self):
+        self.write("a.cu", SAFE)
+        self.assertEqual(self.quick("check", "a.cu").stderr, "")
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        environment = {**self.environment, "TERM": "xterm"}
+        command = [SMEM, "check", "a.cu", "--", *STAND_IN]
+        subprocess.run(command, cwd=self.home, env=environment, stderr=theirs, stdout=theirs)
+        self.assertIn(b"[0/1] sm_90 a.cu", os.read(ours, 4096))
+
+
+class Sarif(Case):
+    def run_of(self, *arguments, status):
+        log = json.loads(self.quick("check", "--format=sarif", *arguments, status=status).stdout)
+        self.assertEqual(log["version"], "2.1.0")
+        return log["runs"][0]
+
+    def test_a_result_has_its_rule_and_places(self):
+        source = RACY.replace("  data[threadIdx.x] =", "  /* é */ data[threadIdx.x] =")
+        self.write("a b#.cu", source)
+        run = self.run_of("a b#.cu", status=1)
+        (race,) = [result for result in run["results"] if result["ruleId"] == "smem-race"]
+        self.assertIn("smem-race", [rule["id"] for rule in run["tool"]["driver"]["rules"]])
+        place = race["locations"][0]["physicalLocation"]
+        self.assertEqual(place["artifactLocation"]["uri"], "a%20b%23.cu")
+        column = source.splitlines()[4].index("tile") + 1
+        self.assertEqual(place["region"], {"startLine": 5, "startColumn": column})
+        related = [other["physicalLocation"]["region"] for other in race["relatedLocations"]]
+        self.assertIn(3, [region["startLine"] for region in related])
+        self.assertTrue(run["invocations"][0]["executionSuccessful"])
+
+    def test_a_failed_compile_is_an_unsuccessful_run(self):
+        self.write("a.cu", "}")
+        (invocation,) = self.run_of("a.cu", status=2)["invocations"]
+        self.assertFalse(invocation["executionSuccessful"])
+        self.assertIn("}}", invocation["toolExecutionNotifications"][0]["message"]["text"])
+
+
+class WrittenForNvcc(Case):
+    @needs_toolkit
+    def test_what_clang_lacks_is_supplied(self):
+        self.write(
+            "a.cu",
+            """\
+#include <cuda/barrier>
+#include <cuda_bf16.h>
+#include <omp.h>
+#if __CUDACC_VER_MAJOR__ < 11 || !defined(__CUDACC_EXTENDED_LAMBDA__)
+#error too old
+#endif
+__managed__ int total;
+__global__ void hints(int4 *to, const float *from, __nv_bfloat16 *half) {
+  __stcs(to, __ldcs(to + 1));
+  __stcg(&to->x, __ldlu(from) + __ldca(from) + total);
+  __stcs(half, __ldcs(half));
+}
+__global__ void waits() { __shared__ cuda::barrier<cuda::thread_scope_block> barrier; }
+int host(size_t n, float x) {
+  char narrowed[] = {n};
+  printf("%d", omp_get_max_threads());
+  assert(isfinite(x));
+  return min(n, sizeof x) + max(x, 1.0) + max(1, 2U) + rsqrtf(x) + narrowed[0];
+}
+"""
+            + SAFE,
+        )
+        out = self.smem("check", "a.cu", "--", "-arch=sm_80", "--use_fast_math").stdout
+        self.assertRegex(out, r"proved +reverse")

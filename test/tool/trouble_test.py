@@ -1,0 +1,94 @@
+"""Bad command lines, missing tools, dying compilers and interrupts."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from harness import CLANG, SAFE, SMEM, STAND_IN, Case
+
+
+class CommandLine(Case):
+    def test_help_and_version(self):
+        self.assertRegex(self.smem("--version").stdout, r"^smem \d+\.\d+\.\d+, for Clang \d+\n$")
+        for command in "check", "annotate", "report", "map", "layout":
+            self.assertIn(command, self.smem("--help").stdout)
+            self.assertIn(f"Usage: smem {command}", self.smem(command, "--help").stdout)
+
+    def test_mistakes(self):
+        self.write("a.cu", SAFE)
+        for arguments, message in [
+            ("", "Usage:"),
+            ("prove", "unknown command 'prove'"),
+            ("check", "name some files"),
+            ("check .", "use -p"),
+            ("check a.cu -Iinclude", "unknown option '-Iinclude'"),
+            ("check a.cu --write", "--write"),
+            ("check a.cu --format", "needs a value"),
+            ("check a.cu --format xml", "text, json or sarif"),
+            ("check a.cu -j 0", "must be a number"),
+            ("check a.cu --arch volta", "such as sm_90"),
+            ("check a.cu -o no/such/file", "cannot write"),
+            ("check a.cu -o a.cu", "would overwrite"),
+            ("check a.cu -- -I", "has no value"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(message, self.smem(*arguments.split(), status=2).stderr)
+
+    def test_output_that_cannot_be_written_is_no_pass(self):
+        self.write("a.cu", SAFE)
+        self.refused("No space left", "check", "a.cu", "--format=json", "-o", "/dev/full")
+
+
+class Tools(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("a.cu", SAFE)
+
+    def fake_clang(self, body):
+        script = f'#!/bin/sh\n[ "$1" = -dumpversion ] && exec "{CLANG}" "$1"\n{body}\n'
+        self.write("fake", script).chmod(0o755)
+        return "--clang=./fake"
+
+    def test_missing_and_wrong_clang(self):
+        self.refused("there is no program 'no-clang'", "check", "a.cu", "--clang", "no-clang")
+        self.write("old", "#!/bin/sh\necho 14.0.6\n").chmod(0o755)
+        self.environment["SMEM_CLANG"] = "./old"
+        self.refused("the plugin was built for Clang", "check", "a.cu")
+
+    def test_missing_toolkit(self):
+        self.environment["CUDA_PATH"] = "/no/cuda"
+        self.assertIn("CUDA_PATH names '/no/cuda'", self.smem("check", "a.cu", status=2).stderr)
+        done = self.smem("check", "a.cu", "--cuda-path", ".", status=2)
+        self.assertIn("not a CUDA toolkit", done.stderr)
+
+    def test_a_compiler_that_dies_or_says_nothing_is_no_pass(self):
+        for body, message in [
+            ("kill -KILL $$", "the compiler died"),
+            ("exit 0", "the plugin wrote no report"),
+            (f'"{CLANG}" "$@"; echo out of luck; exit 1', "out of luck"),
+        ]:
+            self.assertIn(
+                message, self.quick("check", "a.cu", self.fake_clang(body), status=2).stdout
+            )
+
+    def test_an_interrupt_stops_the_compilers_and_leaves_no_file(self):
+        os.mkfifo(self.home / "started")
+        clang = self.fake_clang("echo $$ > started; exec sleep 600")
+        self.write("out", "earlier")
+        before = sorted(self.home.iterdir())
+        for arguments in "check -o out", "report -o out", "annotate --write":
+            with subprocess.Popen(
+                [SMEM, *arguments.split(), "a.cu", clang, "--", *STAND_IN],
+                cwd=self.home,
+                env=self.environment,
+                stderr=subprocess.PIPE,
+            ) as smem:
+                compiler = int(self.read("started"))
+                smem.send_signal(signal.SIGINT)
+                self.assertEqual(smem.communicate(timeout=30)[1], b"smem: interrupted\n")
+            self.assertEqual(smem.returncode, -signal.SIGINT)
+            self.assertFalse(Path(f"/proc/{compiler}").exists())
+            self.assertEqual(list(self.scratch.iterdir()), [])
+            self.assertEqual(sorted(self.home.iterdir()), before)
+            self.assertEqual((self.read("out"), self.read("a.cu")), ("earlier", SAFE))
