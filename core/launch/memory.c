@@ -1,101 +1,7 @@
-// A state's cells are a persistent tree, so that a fork costs nothing and a join only visits what
-// differs. An unknown is made when a forgotten cell is first read, and stays until the next change.
-#include "launch/memory.h"
+// Objects, loads, stores and escapes.
+#include "launch/cells.h"
 
-enum { FAN_BITS = 3, FAN = 1 << FAN_BITS, LEVELS = 7, MAX_CELLS = 1 << (FAN_BITS * LEVELS) };
 enum { MAX_ADDRESSES = 32, MAX_TABLE_CELLS = 64, MAX_POINTER_HOPS = 3 };
-
-// A cell holds a value's id or one of these. The tree stores it plus one, so zero is UNSET.
-#define UNSET SMEM_NONE
-#define FORGOTTEN (SMEM_NONE - 1)
-
-typedef struct smem_host_node {
-  union {
-    const struct smem_host_node *children[FAN];
-    smem_id contents[FAN];
-  };
-} node;
-
-typedef struct smem_host_object {
-  smem_host_storage storage;
-  const char *name;
-  uint64_t bytes;
-  uint32_t first, end; // its cells
-  bool escaped, frozen;
-} object;
-
-typedef struct smem_host_cell {
-  uint32_t object;
-  const smem_host_slot *slot;
-  smem_id constant;
-} cell;
-
-typedef struct smem_host_write {
-  uint32_t cell;
-  smem_id value;
-} written;
-
-typedef struct smem_host_change {
-  uint32_t cell;
-  smem_id unknown; // its latest
-  int trend;       // 1 if it never falls, -1 if it never rises
-} change;
-
-static bool is_value(smem_id content) { return content < FORGOTTEN; }
-
-static unsigned branch_of(uint32_t index, int level) {
-  return index >> (level * FAN_BITS) & (FAN - 1);
-}
-
-static smem_id get(const smem_host_memory *memory, const smem_host_state *state, uint32_t index) {
-  if (memory->cells.items[index].constant != SMEM_NONE) return memory->cells.items[index].constant;
-  const node *at = state->cells;
-  for (int level = LEVELS - 1; at && level > 0; level--) at = at->children[branch_of(index, level)];
-  return at ? at->contents[branch_of(index, 0)] - 1 : UNSET;
-}
-
-static const node *with(smem_arena *arena, const node *old, int level, uint32_t index,
-                        smem_id content) {
-  node *copy = SMEM_NEW(arena, node, 1);
-  if (old) *copy = *old;
-  unsigned branch = branch_of(index, level);
-  if (level == 0)
-    copy->contents[branch] = content + 1;
-  else
-    copy->children[branch] = with(arena, copy->children[branch], level - 1, index, content);
-  return copy;
-}
-
-static void set(smem_host_memory *memory, smem_host_state *state, uint32_t index, smem_id content) {
-  if (get(memory, state, index) == content) return;
-  memory->work++;
-  state->cells = with(memory->values->arena, state->cells, LEVELS - 1, index, content);
-}
-
-static void write_cell(smem_host_memory *memory, smem_host_state *state, uint32_t index,
-                       smem_id content) {
-  if (get(memory, state, index) == content && is_value(content)) return;
-  memory->work++;
-  SMEM_PUSH(memory->values->arena, memory->writes, (written){index, content});
-  set(memory, state, index, content);
-}
-
-static smem_id unknown_for(smem_host_memory *memory, uint32_t index, const char *format) {
-  cell at = memory->cells.items[index];
-  const char *name = memory->objects.items[at.object].name;
-  const char *phrase =
-      name ? smem_format(memory->values->arena, "'%s%s' %s", name, at.slot->name, format)
-           : "a value that the host computes";
-  return smem_host_unknown(memory->values, at.slot->bits, phrase, SMEM_NONE);
-}
-
-static smem_id read_cell(smem_host_memory *memory, smem_host_state *state, uint32_t index) {
-  smem_id content = get(memory, state, index);
-  if (is_value(content)) return content;
-  content = unknown_for(memory, index, "on the host");
-  set(memory, state, index, content);
-  return content;
-}
 
 smem_id smem_host_allocate(smem_host_memory *memory, smem_host_storage storage, const char *name,
                            uint64_t bytes, const smem_host_slot *slots, size_t slot_count) {
@@ -108,7 +14,10 @@ smem_id smem_host_allocate(smem_host_memory *memory, smem_host_storage storage, 
   SMEM_PUSH(arena, memory->objects,
             (object){storage, name, bytes, first, (uint32_t)memory->cells.count,
                      storage == SMEM_HOST_FOREIGN, storage == SMEM_HOST_CONSTANT});
-  if (storage == SMEM_HOST_FOREIGN) SMEM_PUSH(arena, memory->escaped_objects, number);
+  if (storage == SMEM_HOST_FOREIGN && slot_count) {
+    SMEM_PUSH(arena, memory->escaped_objects, number);
+    SMEM_PUSH(arena, memory->foreign_objects, number);
+  }
   return smem_host_address(memory->values, SMEM_OP_LOCAL, number);
 }
 
@@ -270,11 +179,9 @@ smem_id smem_host_load(smem_host_memory *memory, smem_host_state *state, smem_id
 
 static void forget_other_foreigners(smem_host_memory *memory, smem_host_state *state,
                                     uint32_t except) {
-  for (size_t i = 0; i < memory->escaped_objects.count; i++) {
-    uint32_t number = memory->escaped_objects.items[i];
-    if (number != except && memory->objects.items[number].storage == SMEM_HOST_FOREIGN)
-      forget_object(memory, state, number, true);
-  }
+  for (size_t i = 0; i < memory->foreign_objects.count; i++)
+    if (memory->foreign_objects.items[i] != except)
+      forget_object(memory, state, memory->foreign_objects.items[i], true);
 }
 
 static void store_if(smem_host_memory *memory, smem_host_state *state, smem_id guard,
@@ -343,138 +250,4 @@ void smem_host_preset(smem_host_memory *memory, smem_host_state *state, smem_id 
 
 void smem_host_freeze(smem_host_memory *memory, smem_id address) {
   memory->objects.items[target_of(memory, address).object].frozen = true;
-}
-
-typedef struct {
-  smem_host_memory *memory;
-  smem_host_state sides[2];
-  smem_id came_from_a;
-} joining;
-
-static smem_id join_cell(joining *join, uint32_t index, smem_id a, smem_id b) {
-  smem_host_memory *memory = join->memory;
-  if (a == b) return a;
-  // An object of one's own is never read where it was not set.
-  if (memory->objects.items[memory->cells.items[index].object].storage == SMEM_HOST_OWN) {
-    if (a == UNSET) return b;
-    if (b == UNSET) return a;
-  }
-  if (!is_value(a) && !is_value(b)) return FORGOTTEN;
-  memory->work++;
-  if (!is_value(a)) a = unknown_for(memory, index, "on the host");
-  if (!is_value(b)) b = unknown_for(memory, index, "on the host");
-  return smem_host_choose(memory, &join->sides[0], join->came_from_a, a, b);
-}
-
-static const node *join_nodes(joining *join, const node *a, const node *b, int level,
-                              uint32_t prefix) {
-  static const node empty;
-  if (a == b) return a;
-  if (!a) a = &empty;
-  if (!b) b = &empty;
-  join->memory->work++;
-  node *joined = SMEM_NEW(join->memory->values->arena, node, 1);
-  for (uint32_t i = 0; i < FAN; i++) {
-    uint32_t index = prefix << FAN_BITS | i;
-    if (level == 0)
-      joined->contents[i] = join_cell(join, index, a->contents[i] - 1, b->contents[i] - 1) + 1;
-    else
-      joined->children[i] = join_nodes(join, a->children[i], b->children[i], level - 1, index);
-  }
-  return joined;
-}
-
-smem_host_state smem_host_join(smem_host_memory *memory, smem_host_state a, smem_host_state b) {
-  if (!a.path) return b;
-  if (!b.path) return a;
-  joining join = {memory, {a, b}, SMEM_NONE};
-  const smem_host_path *path =
-      smem_host_path_join(memory->values, a.path, b.path, &join.came_from_a);
-  return (smem_host_state){path, join_nodes(&join, a.cells, b.cells, LEVELS - 1, 0)};
-}
-
-smem_host_moment smem_host_now(const smem_host_memory *memory) {
-  return (smem_host_moment){memory->cells.count, memory->writes.count, memory->values->leaf_count};
-}
-
-static bool outlives(const smem_host_memory *memory, uint32_t index, smem_host_moment since) {
-  return index < since.cells ||
-         memory->objects.items[memory->cells.items[index].object].storage != SMEM_HOST_OWN;
-}
-
-bool smem_host_repeats(const smem_host_memory *memory, smem_host_moment since,
-                       const smem_host_state *before, const smem_host_state *after) {
-  if (memory->values->leaf_count != since.leaves) return false;
-  for (size_t i = since.writes; i < memory->writes.count; i++) {
-    uint32_t index = memory->writes.items[i].cell;
-    smem_id content = get(memory, after, index);
-    if (outlives(memory, index, since) &&
-        (content != get(memory, before, index) || memory->writes.items[i].value == FORGOTTEN))
-      return false;
-  }
-  return true;
-}
-
-bool smem_host_gather_changes(smem_host_memory *memory, smem_host_changes *changes) {
-  size_t known = changes->cells.count, escaped = memory->escaped_objects.count;
-  if (changes->writes_seen < changes->since.writes) changes->writes_seen = changes->since.writes;
-  smem_host_state nowhere = {0};
-  for (; changes->writes_seen < memory->writes.count; changes->writes_seen++) {
-    written entry = memory->writes.items[changes->writes_seen];
-    if (!outlives(memory, entry.cell, changes->since)) continue;
-    // What the object behind it holds escapes in smem_host_generalise.
-    smem_host_escape(memory, &nowhere, entry.value);
-    size_t at = 0;
-    while (at < changes->cells.count && changes->cells.items[at].cell != entry.cell) at++;
-    memory->work += at / ((size_t)FAN * FAN);
-    if (at == changes->cells.count)
-      SMEM_PUSH(memory->values->arena, changes->cells, (change){entry.cell, SMEM_NONE, 0});
-  }
-  return changes->cells.count != known || memory->escaped_objects.count != escaped;
-}
-
-void smem_host_generalise(smem_host_memory *memory, smem_host_state *state,
-                          smem_host_changes *changes, bool incidental) {
-  smem_host_values *values = memory->values;
-  for (size_t i = 0; i < changes->cells.count; i++)
-    smem_host_escape(memory, state, get(memory, state, changes->cells.items[i].cell));
-  // A load through a lost pointer is unknown, so what such a pointer led to must have escaped.
-  for (size_t i = 0; i < memory->escaped_objects.count; i++)
-    forget_object(memory, state, memory->escaped_objects.items[i], false);
-  for (size_t i = 0; i < changes->cells.count; i++) {
-    change *changed = &changes->cells.items[i];
-    smem_id first = get(memory, state, changed->cell);
-    changed->unknown = SMEM_NONE;
-    if (!is_value(first)) {
-      write_cell(memory, state, changed->cell, FORGOTTEN);
-      continue;
-    }
-    smem_id later = unknown_for(memory, changed->cell, "as the host changes it");
-    values->all.items[later].incidental = incidental;
-    changed->unknown = later;
-    write_cell(memory, state, changed->cell, later);
-    if (changed->trend)
-      state->path = smem_host_path_assume(values, state->path,
-                                          smem_host_binary(values, SMEM_OP_SLE, 0,
-                                                           changed->trend > 0 ? first : later,
-                                                           changed->trend > 0 ? later : first));
-  }
-}
-
-// A signed variable that gains a constant in each turn cannot wrap, so it never passes its start.
-void smem_host_note_trends(smem_host_memory *memory, const smem_host_state *next,
-                           smem_host_changes *changes) {
-  for (size_t i = 0; next->path && i < changes->cells.count; i++) {
-    change *changed = &changes->cells.items[i];
-    smem_id content = get(memory, next, changed->cell);
-    if (!is_value(content)) continue;
-    smem_host_value sum = smem_host_at(memory->values, content);
-    if ((sum.op != SMEM_OP_ADD && sum.op != SMEM_OP_SUB) || !(sum.flags & SMEM_NO_SIGNED_WRAP) ||
-        sum.operands[0] != changed->unknown)
-      continue;
-    smem_host_value step = smem_host_at(memory->values, sum.operands[1]);
-    if (step.op != SMEM_OP_CONST) continue;
-    bool negative = step.imm >> (step.bits - 1);
-    changed->trend = negative == (sum.op == SMEM_OP_SUB) ? 1 : -1;
-  }
 }

@@ -36,7 +36,7 @@ typedef struct {
   SMEM_LIST(struct smem_host_object) objects;
   SMEM_LIST(struct smem_host_cell) cells;
   SMEM_LIST(struct smem_host_write) writes;
-  SMEM_LIST(uint32_t) escaped_objects;
+  SMEM_LIST(uint32_t) escaped_objects, foreign_objects;
   SMEM_LIST(uint32_t) escaped_functions;
   uint64_t work;
 } smem_host_memory;
