@@ -50,7 +50,8 @@ typedef struct {
   const char *entry_text; // that condition in words
   SMEM_LIST(smem_runtime_check) checks;
   smem_placement placement;
-  smem_pictures pictures; // only for a report
+  smem_pictures pictures;           // only for a report
+  const struct smem_proofs *proofs; // what smem_plan_checks starts from
 } smem_result;
 
 // The result lives in `arena`. Exhausting a budget or memory gives SMEM_VERDICT_UNPROVEN.

@@ -1,0 +1,96 @@
+// Decides which run-time checks a kernel needs: one wherever an access is not proved to be inside
+// its object and its claim, or a precondition is not proved to hold.
+#include "proof/prover.h"
+
+static bool always_holds(prover *p, const event *e, term *formula) {
+  for (uint32_t i = 0; i < conjunct_count(formula); i++) {
+    inquiry_start(&p->in, p->tr);
+    inquiry_goal(&p->in, term_not(p->t, conjunct(formula, i)));
+    inquiry_happens(&p->in, e, NULL);
+    if (!inquiry_refuted(&p->in, EFFORT_NORMAL, NULL)) return false;
+  }
+  return true;
+}
+
+static term *inside_object(const prover *p, const event *e) {
+  const smem_object *object = &p->tr->kernel->objects[e->object];
+  term *limit = object->dynamic ? p->tr->dynamic_bytes : term_constant(p->t, object->bytes);
+  return term_and(p->t, term_at_least(p->t, e->offset, 0),
+                  term_le(p->t, term_add(p->t, e->offset, e->size), limit));
+}
+
+static const char *subject_of(const prover *p, const event *e) {
+  static const char *const LIBRARY[] = {
+      [SMEM_CHECK_BOUNDS] = "an index into a chunk, slice or array",
+      [SMEM_CHECK_MAP] = "the parameters of a chunk map",
+      [SMEM_CHECK_SHAPE] = "the block shape that a chunk map needs",
+      [SMEM_CHECK_ARENA] = "the room left in the arena"};
+  const smem_inst *inst = &p->tr->kernel->insts[e->inst];
+  if (e->kind == EVENT_ACCESS)
+    return smem_format(p->task->arena, "the index into '%s'",
+                       p->tr->kernel->objects[e->object].name);
+  if (inst->op == SMEM_OP_CLAIM) return "the count and stride of a claim";
+  if (inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_ARENA) return LIBRARY[inst->imm];
+  return inst->imm ? "a precondition" : "an assumption";
+}
+
+static smem_runtime_check *check_for(prover *p, const event *e, size_t *known) {
+  runtime_checks *checks = &p->outcome->checks;
+  if (!*known) {
+    SMEM_PUSH(p->task->arena, *checks,
+              (smem_runtime_check){.inst = e->inst,
+                                   .operand = e->operand,
+                                   .object = e->kind == EVENT_ACCESS ? e->object : SMEM_NONE,
+                                   .claim = SMEM_NONE,
+                                   .place = p->tr->kernel->insts[e->inst].place,
+                                   .text = subject_of(p, e)});
+    *known = checks->count;
+  }
+  return &checks->items[*known - 1];
+}
+
+static void plan_access(prover *p, const event *e, size_t *known) {
+  const smem_runtime_check *old = *known ? &p->outcome->checks.items[*known - 1] : NULL;
+  bool leaves_object = !(old && old->in_object) && !always_holds(p, e, inside_object(p, e));
+  bool leaves_claim =
+      e->on_claim && !(old && old->claim != SMEM_NONE) && !always_holds(p, e, e->on_claim);
+  smem_id address = p->tr->kernel->insts[e->inst].operands[e->operand];
+  if (leaves_object) check_for(p, e, known)->in_object = true;
+  if (leaves_claim) check_for(p, e, known)->claim = p->tr->flow->insts[address].claim;
+}
+
+void plan_checks(prover *p) {
+  const smem_kernel *kernel = p->tr->kernel;
+  // For each operand of each instruction: one more than the number of its check, or 0.
+  size_t *planned = SMEM_NEW(p->t->arena, size_t, 2 * (size_t)kernel->inst_count);
+  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
+  for (const event *e = events; e < end; e++) {
+    size_t *known = &planned[2 * e->inst + e->operand];
+    if (e->kind == EVENT_ACCESS && e->offset && p->tr->checked[e->region]) plan_access(p, e, known);
+    p->outcome->loses_pointer |=
+        e->kind == EVENT_UNMODELLED && address_count(&kernel->insts[e->inst]);
+    if (e->kind == EVENT_CHECK && !*known && !always_holds(p, e, e->value)) check_for(p, e, known);
+  }
+  for (const event *e = events; e < end; e++) {
+    size_t known = planned[2 * e->inst + e->operand];
+    smem_runtime_check *check = known ? &p->outcome->checks.items[known - 1] : NULL;
+    if (check && check->object != SMEM_NONE &&
+        (!e->offset || e->region != region_of(kernel, check->object)))
+      check->object = SMEM_NONE;
+  }
+}
+
+unsigned widest_block_in_bounds(const trace *tr) {
+  wide widest = SMEM_MAX_THREADS;
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
+    if (e->kind != EVENT_ACCESS || !e->offset || !tr->checked[e->region] || !is_uniform(e->guard) ||
+        addend_count(e->offset) != 1 || addend(e->offset, 0) != tr->thread[0] ||
+        tr->kernel->objects[e->object].dynamic || !term_is_constant(e->size) ||
+        e->guard->uses & ~(unsigned)USES_COUNTER || (!e->frame && e->guard != tr->t->truth))
+      continue;
+    wide step = coefficient(e->offset, 0), first = constant_part(e->offset);
+    wide room = step > 0 ? (wide)tr->kernel->objects[e->object].bytes - e->size->lo - first : first;
+    widest = wide_min(widest, wide_floor(wide_max(room, 0), wide_abs(step)) + 1);
+  }
+  return (unsigned)widest;
+}

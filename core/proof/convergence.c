@@ -1,0 +1,109 @@
+// Threads that have to agree do: on barriers, on the masks of warp barriers, and on values that the
+// library needs uniform. A thread may skip a barrier if it then takes no other, and goes on to no
+// access that the threads which took it reach too.
+#include "proof/prover.h"
+
+static bool is_shared_access(const event *x, const event *y) {
+  return x->kind != EVENT_WARP_BARRIER && x->kind != EVENT_COLLECTIVE && y->kind == EVENT_ACCESS;
+}
+
+static bool counts_as_going_on(const event *x, const event *y) {
+  return y->kind == (x->kind == EVENT_RELEASE ? EVENT_BARRIER : x->kind) || is_shared_access(x, y);
+}
+
+// Whether the second thread, having skipped x, certainly does not get to y.
+static bool never_goes_on(prover *p, const event *x, term *skips, const event *y) {
+  ordering o = {.first = x, .second = y};
+  bool more = x == y ? next_ordering(&o) : first_ordering(&o);
+  for (; more; more = next_ordering(&o)) {
+    viewpoint view = second_view(p, &o, true), taker = {0};
+    both_happen(p, &o, &view);
+    inquiry_goal(&p->in, skips);
+    if (o.split) view_iteration(&taker, o.split, seen_from(p->tr, &view, o.split->counter));
+    if (is_shared_access(x, y)) inquiry_given(&p->in, seen_from(p->tr, &taker, y->guard));
+    if (y->kind == EVENT_WARP_BARRIER || y->kind == EVENT_COLLECTIVE)
+      inquiry_given(&p->in, mask_names(p, seen_from(p->tr, &view, y->value), p->tr->rank));
+    if (!refuted(p)) return false;
+  }
+  return true;
+}
+
+// A second thread exists, in the same iteration. It need not get as far as the event.
+static void ask_of_second_thread(prover *p, const event *e, term *goal) {
+  viewpoint view = other_thread(p->tr);
+  inquiry_start(&p->in, p->tr);
+  inquiry_goal(&p->in, goal);
+  inquiry_happens(&p->in, e, NULL);
+  inquiry_happens(&p->in, &(event){.guard = p->t->truth, .facts = e->facts}, &view);
+}
+
+// Null if threads that skip x, of those that `among` admits, do no harm.
+static const event *stray_thread_reaches(prover *p, const event *x, term *among) {
+  if (is_uniform(x->guard)) return NULL;
+  viewpoint view = other_thread(p->tr);
+  term *skips = term_and(p->t, among, term_not(p->t, seen_from(p->tr, &view, x->guard)));
+  ask_of_second_thread(p, x, skips);
+  if (inquiry_refuted(&p->in, EFFORT_NORMAL, NULL)) return NULL;
+  const frame *outermost = x->frame;
+  while (outermost && outermost->parent) outermost = outermost->parent;
+  const event *last = NULL;
+  for (size_t i = outermost ? outermost->first : index_of(p, x); i < p->tr->events.count; i++) {
+    const event *y = &p->tr->events.items[i];
+    terms_spend(p->t, 1);
+    bool is_repeat = last && last->guard == y->guard && last->frame == y->frame &&
+                     last->kind == y->kind && last->value == y->value && (last > x) == (y > x);
+    // Outside loops, an event under the same guard is skipped with x.
+    if (!counts_as_going_on(x, y) || is_repeat || (!x->frame && term_implies(y->guard, x->guard)))
+      continue;
+    if (!never_goes_on(p, x, skips, y)) return y;
+    last = y;
+  }
+  return NULL;
+}
+
+static bool never_differs(prover *p, const event *e, term *among) {
+  if (is_uniform(e->value)) return true;
+  viewpoint view = other_thread(p->tr);
+  term *differs = term_ne(p->t, e->value, seen_from(p->tr, &view, e->value));
+  ask_of_second_thread(p, e, term_and(p->t, among, differs));
+  inquiry_given(&p->in, seen_from(p->tr, &view, e->guard));
+  return refuted(p);
+}
+
+// From Volta on, lanes can meet at different instructions. They cannot here if each lane that a
+// mask names comes to the same one with the same mask, or to no later one that names the first.
+bool lanes_meet(prover *p, event_kind kind) {
+  viewpoint view = other_thread(p->tr);
+  const event *last = NULL;
+  for (size_t i = 0; i < p->tr->events.count; i++) {
+    const event *x = &p->tr->events.items[i];
+    if (x->kind != kind ||
+        (last && last->guard == x->guard && last->value == x->value && last->frame == x->frame))
+      continue;
+    last = x;
+    term *named = term_and(p->t, same_warp(p->tr),
+                           mask_names(p, x->value, seen_from(p->tr, &view, p->tr->rank)));
+    if (!never_differs(p, x, named) || stray_thread_reaches(p, x, named)) return false;
+  }
+  return true;
+}
+
+static term *same_tile(const prover *p, const smem_inst *inst) {
+  if (inst->op != SMEM_OP_UNIFORM || inst->imm == 0) return p->t->truth;
+  viewpoint view = other_thread(p->tr);
+  term *tile = term_div_by(p->t, p->tr->rank, inst->imm);
+  return term_eq(p->t, tile, seen_from(p->tr, &view, tile));
+}
+
+void prove_convergence(prover *p) {
+  for (size_t i = 0; i < p->tr->events.count && !may_stop(p); i++) {
+    const event *e = &p->tr->events.items[i];
+    if (e->kind == EVENT_UNIFORM &&
+        !never_differs(p, e, same_tile(p, &p->tr->kernel->insts[e->inst])))
+      add_suspect(p, describe_suspect(p, SMEM_TAG_UNIFORM, e, NULL));
+    if (e->kind != EVENT_BARRIER && e->kind != EVENT_RELEASE) continue;
+    const event *reached = stray_thread_reaches(p, e, p->t->truth);
+    smem_tag tag = e->kind == EVENT_BARRIER ? SMEM_TAG_DIVERGENCE : SMEM_TAG_UNIFORM;
+    if (reached) add_suspect(p, describe_suspect(p, tag, e, reached));
+  }
+}

@@ -1,0 +1,74 @@
+// The state of one attempt at a proof, shared by the files that each prove one property of a trace.
+#ifndef SMEM_PROOF_PROVER_H
+#define SMEM_PROOF_PROVER_H
+
+#include "proof/attempt.h"
+#include "trace/question.h"
+
+typedef struct {
+  const task *task;
+  const method *method;
+  outcome *outcome;
+  trace *tr;
+  terms *t;
+  inquiry in;
+  model example;     // of the latest question that was not refuted
+  size_t *next_sync; // for each event, the first barrier of any kind from there on
+  enum { WARP_BARRIERS_UNTESTED, WARP_BARRIERS_MEET, WARP_BARRIERS_STRAY } warp_barriers;
+} prover;
+
+// A way for one event to come before another: in the same iteration of every loop around both whose
+// order matters, or, for the loop `split`, in the next iteration or a later one.
+typedef struct {
+  const event *first, *second;
+  const frame *split;
+  bool is_far;
+} ordering;
+
+// order.c
+void index_barriers(prover *p);
+const frame *shared_frame(const event *a, const event *b);
+// Goes through the orderings of `o->first` before `o->second`, starting from a zeroed rest.
+bool first_ordering(ordering *o);
+bool next_ordering(ordering *o);
+// The second event's viewpoint: its iterations, in the other thread or in the same.
+viewpoint second_view(const prover *p, const ordering *o, bool other);
+// Starts a question in which both events happen.
+void both_happen(prover *p, const ordering *o, const viewpoint *view);
+// The same for two threads that no barrier orders. False if one certainly does.
+bool happen_unordered(prover *p, const ordering *o, viewpoint *view, bool block_barriers_only);
+// The first barrier after the event that certainly orders it before all that follows.
+size_t horizon_of(const prover *p, const event *e);
+term *mask_names(const prover *p, term *mask, term *rank);
+
+// attempt.c
+bool refuted(prover *p);
+bool may_stop(const prover *p);
+// For the latest question, which could not be refuted.
+suspect describe_suspect(prover *p, smem_tag tag, const event *e, const event *other);
+void add_suspect(prover *p, suspect s);
+
+// races.c
+void prove_no_races(prover *p);
+// Withdraws the trust in loads that a write may run beside. Returns whether there were any.
+bool distrust_contested_loads(prover *p);
+
+// convergence.c
+void prove_convergence(prover *p);
+bool lanes_meet(prover *p, event_kind kind);
+
+// lifetimes.c
+void prove_lifetimes(prover *p);
+
+// bounds.c
+void plan_checks(prover *p);
+unsigned widest_block_in_bounds(const trace *tr);
+
+// entry.c
+smem_expression entry_condition(smem_arena *arena, const trace *tr);
+
+static inline size_t index_of(const prover *p, const event *e) {
+  return (size_t)(e - p->tr->events.items);
+}
+
+#endif

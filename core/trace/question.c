@@ -1,0 +1,112 @@
+#include "trace/question.h"
+
+enum { MAX_FACTS = 96 };
+
+viewpoint other_thread(const trace *tr) {
+  viewpoint view = {.count = 3};
+  for (int axis = 0; axis < 3; axis++)
+    view.bindings[axis] = (binding){tr->thread[axis], tr->other[axis]};
+  return view;
+}
+
+void view_iteration(viewpoint *view, const frame *f, term *iteration) {
+  view->bindings[view->count++] = (binding){f->counter, iteration};
+}
+
+term *seen_from(const trace *tr, const viewpoint *view, term *x) {
+  return view ? term_substitute(tr->t, x, view->bindings, view->count) : x;
+}
+
+void inquiry_start(inquiry *in, trace *tr) {
+  in->tr = tr;
+  in->q.goals.count = in->q.context.count = in->known.count = 0;
+  in->q.starts[0] = in->q.starts[1] = NULL;
+}
+
+static void add_conjuncts(terms *t, term_list *list, term *formula) {
+  for (uint32_t i = 0; i < conjunct_count(formula); i++) {
+    term *part = conjunct(formula, i);
+    bool is_new = true;
+    for (size_t j = 0; j < list->count && is_new; j++) is_new = list->items[j] != part;
+    if (is_new) SMEM_PUSH(t->arena, *list, part);
+  }
+}
+
+void inquiry_goal(inquiry *in, term *formula) { add_conjuncts(in->tr->t, &in->q.goals, formula); }
+
+void inquiry_given(inquiry *in, term *formula) {
+  add_conjuncts(in->tr->t, &in->q.context, formula);
+}
+
+term *residual(terms *t, term *wanted, const term *known) {
+  term *left = t->truth;
+  for (uint32_t i = 0; i < conjunct_count(wanted); i++)
+    if (!term_implies(known, conjunct(wanted, i))) left = term_and(t, left, conjunct(wanted, i));
+  return left;
+}
+
+static void know(inquiry *in, const viewpoint *view, term *formula) {
+  add_conjuncts(in->tr->t, &in->known, seen_from(in->tr, view, formula));
+}
+
+void inquiry_happens(inquiry *in, const event *e, const viewpoint *view) {
+  terms *t = in->tr->t;
+  inquiry_given(in, seen_from(in->tr, view, e->guard));
+  for (const frame *f = e->frame; f; f = f->parent) know(in, view, f->invariant);
+  // The newest facts are the likeliest to help, and the launch's always count.
+  const fact *f = e->facts;
+  for (int taken = 0; f && f != in->tr->facts; f = f->previous, taken++)
+    if (taken < MAX_FACTS || f->guard == t->truth)
+      know(in, view, term_if(t, residual(t, f->guard, e->guard), f->holds));
+  for (; f; f = f->previous) know(in, view, f->holds);
+}
+
+static uint64_t symbols_in(const term_list *list) {
+  uint64_t symbols = 0;
+  for (size_t i = 0; i < list->count; i++) symbols |= list->items[i]->symbols;
+  return symbols;
+}
+
+// Leaving a fact out is always sound. One that shares no symbol with the question cannot help.
+static void add_relevant_facts(inquiry *in) {
+  uint64_t symbols = symbols_in(&in->q.goals) | symbols_in(&in->q.context);
+  for (bool grew = true; grew;) {
+    grew = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < in->known.count; i++) {
+      term *formula = in->known.items[i];
+      if (formula->symbols && !(formula->symbols & symbols)) {
+        in->known.items[kept++] = formula;
+        continue;
+      }
+      inquiry_given(in, formula);
+      symbols |= formula->symbols;
+      grew = true;
+    }
+    in->known.count = kept;
+  }
+}
+
+bool inquiry_refuted(inquiry *in, effort level, model *example) {
+  add_relevant_facts(in);
+  return solver_refutes(in->tr->solver, &in->q, level, example);
+}
+
+term *threads_differ(const trace *tr) {
+  term *differ = tr->t->falsity;
+  for (int axis = 0; axis < 3; axis++)
+    differ = term_or(tr->t, differ, term_ne(tr->t, tr->thread[axis], tr->other[axis]));
+  return differ;
+}
+
+term *same_warp(const trace *tr) {
+  viewpoint view = other_thread(tr);
+  return term_eq(tr->t, tr->warp, seen_from(tr, &view, tr->warp));
+}
+
+term *plausibly_inside(const trace *tr, const event *access) {
+  const smem_object *object = &tr->kernel->objects[access->object];
+  term *end = term_add(tr->t, access->offset, access->size);
+  return term_and(tr->t, term_at_least(tr->t, access->offset, 0),
+                  term_at_most(tr->t, end, object->dynamic ? MAX_DYNAMIC_BYTES : object->bytes));
+}

@@ -1,0 +1,39 @@
+// Builds questions about the events of a trace, for one thread or two.
+#ifndef SMEM_TRACE_QUESTION_H
+#define SMEM_TRACE_QUESTION_H
+
+#include "trace/trace.h"
+
+// Puts an event's terms into a thread and an iteration.
+typedef struct {
+  binding bindings[3 + 2 * MAX_FRAME_DEPTH + 1];
+  size_t count;
+} viewpoint;
+
+typedef struct {
+  trace *tr;
+  question q;
+  term_list known; // facts, of which the relevant ones join the question
+} inquiry;
+
+viewpoint other_thread(const trace *tr);
+void view_iteration(viewpoint *view, const frame *f, term *iteration);
+// `view` may be null, for the first thread at the frames' own counters.
+term *seen_from(const trace *tr, const viewpoint *view, term *x);
+
+// Reuses the lists' memory.
+void inquiry_start(inquiry *in, trace *tr);
+void inquiry_goal(inquiry *in, term *formula);
+void inquiry_given(inquiry *in, term *formula);
+// The event happens, with all that is known by then.
+void inquiry_happens(inquiry *in, const event *e, const viewpoint *view);
+bool inquiry_refuted(inquiry *in, effort level, model *example);
+
+term *threads_differ(const trace *tr);
+term *same_warp(const trace *tr);
+// That an access lies in its object, or in the largest dynamic buffer that there can be.
+term *plausibly_inside(const trace *tr, const event *access);
+// What is left of `wanted` where `known` holds.
+term *residual(terms *t, term *wanted, const term *known);
+
+#endif

@@ -1,0 +1,54 @@
+// How a loop's variables change from one iteration to the next, learnt from one pass over its body
+// with a placeholder for each.
+#ifndef SMEM_TRACE_RECURRENCE_H
+#define SMEM_TRACE_RECURRENCE_H
+
+#include "trace/machine.h"
+
+// No GPU runs a loop for longer; it would take days.
+#define MAX_ITERATIONS wide_power(48)
+
+typedef struct {
+  smem_id id; // SMEM_NONE if it does not matter
+  unsigned bits;
+  bool is_signed; // the reading that the placeholder stands for
+  value first, next;
+  term *placeholder;
+  value closed;      // its value in iteration `counter`, or a null term
+  bool keeps_origin; // each step only adds an offset to it
+  bool grows;        // no step makes it smaller
+} recurrence;
+
+typedef struct {
+  smem_id loop;
+  uint32_t count;
+  recurrence *variables;
+  term *counter;
+  term *continues; // in terms of the placeholders
+  wide last_iteration;
+} recurrences;
+
+// What one pass over a loop's body gives.
+typedef struct {
+  path *latch; // null if the back edge is never taken
+  term *continues;
+  arrival *exits;
+} iteration;
+
+// Runs the body once in a world of its own, with the header's slots as they are.
+iteration run_iteration(machine *m, smem_id loop, term *guard);
+frame *enter_loop_frame(machine *m, smem_id loop, wide last_iteration);
+
+// Leaves the machine as it was.
+recurrences probe_loop(machine *m, smem_id loop);
+// How many iterations to run one by one, because their values have no useful closed form.
+unsigned iterations_to_unroll(machine *m, const recurrences *r);
+
+// The condition to go on after iteration `r->counter`, as far as it has a closed form that can only
+// turn from true to false. `whole` says whether that is all of it.
+term *monotone_condition(machine *m, const recurrences *r, bool *whole);
+// The iteration in which a monotone condition first fails, or null if it has no closed form.
+term *first_failure(machine *m, term *condition, term *counter);
+wide iteration_limit(machine *m, term *condition, term *counter);
+
+#endif

@@ -1,0 +1,214 @@
+// The start of a trace: variables for the thread, the block and the arguments, and what the
+// scenario and its launch say about them.
+#include "trace/machine.h"
+
+static term *launch_variable(trace *tr, wide lo, wide hi, smem_op origin, smem_id index) {
+  term *x = term_variable(tr->t, lo, hi, 0);
+  x->symbol->origin = origin;
+  x->symbol->index = index;
+  return x;
+}
+
+static term *param_variable(trace *tr, smem_id index) {
+  const smem_param *p = &tr->kernel->params[index];
+  wide lo = p->is_signed && p->bits > 1 ? -wide_power(p->bits - 1) : 0;
+  wide hi = p->is_pointer ? SHARED_WINDOW / 4 : lo + wide_power(p->bits) - 1;
+  return launch_variable(tr, lo, hi, SMEM_OP_PARAM, index);
+}
+
+// The product of the extents is bounded, and a thread's index lies below its extent.
+static void narrow_threads(trace *tr) {
+  wide most = tr->kernel->max_threads ? tr->kernel->max_threads : SMEM_MAX_THREADS;
+  for (int axis = 0; axis < 3; axis++) {
+    term *extent = tr->block[axis];
+    wide room = wide_min(most, SMEM_MAX_THREADS) /
+                (tr->block[(axis + 1) % 3]->lo * tr->block[(axis + 2) % 3]->lo);
+    tr->infeasible |= room < extent->lo;
+    term_narrow(extent, 1, wide_max(room, extent->lo));
+    term_narrow(tr->thread[axis], 0, extent->hi - 1);
+    term_narrow(tr->other[axis], 0, extent->hi - 1);
+  }
+  terms *t = tr->t;
+  term *row = term_add(t, tr->thread[1], term_mul(t, tr->block[1], tr->thread[2]));
+  tr->rank = term_add(t, tr->thread[0], term_mul(t, tr->block[0], row));
+  tr->warp = term_div_by(t, tr->rank, SMEM_WARP_SIZE);
+}
+
+static bool narrow_variable(trace *tr, term *formula) {
+  if (!term_is_comparison(formula) || formula->kind == TERM_UNEQUAL) return false;
+  term *x = formula->args[0];
+  if (x->kind != TERM_SYMBOL || x->count || x->uses & (USES_OBJECT | USES_COUNTER)) return false;
+  wide lo = 0, hi = 0;
+  term_range_given(tr->t, x, formula, &lo, &hi);
+  // What holds for every thread bounds the block.
+  for (int axis = 0; axis < 3; axis++)
+    if (x == tr->thread[axis]) {
+      if (formula->kind != TERM_BELOW) return false;
+      x = tr->block[axis];
+      lo = x->lo;
+      hi++;
+    }
+  tr->infeasible |= lo > hi;
+  if (lo > hi) return false;
+  term_narrow(x, lo, hi);
+  return true;
+}
+
+term *narrow_launch(trace *tr, term *formula) {
+  term *rest = tr->t->truth;
+  for (uint32_t i = 0; i < conjunct_count(formula); i++)
+    if (!narrow_variable(tr, conjunct(formula, i)))
+      rest = term_and(tr->t, rest, conjunct(formula, i));
+  narrow_threads(tr);
+  tr->infeasible |= rest == tr->t->falsity;
+  return rest;
+}
+
+static void add_fact(trace *tr, term *holds) {
+  if (holds == tr->t->truth) return;
+  fact *f = SMEM_NEW(tr->t->arena, fact, 1);
+  *f = (fact){tr->t->truth, holds, tr->facts};
+  tr->facts = f;
+}
+
+typedef struct {
+  machine m;
+  const scenario *s;
+  value *values;
+  term **inputs; // for each instruction that the host is free to choose
+  term_list facts;
+} host;
+
+static term *reading_for(host *h, term *variable, value v, unsigned bits) {
+  return variable->lo < 0 ? as_signed(&h->m, v, bits) : as_unsigned(&h->m, v, bits);
+}
+
+static void host_fact(host *h, term *holds) {
+  SMEM_PUSH(h->m.t->arena, h->facts, narrow_launch(h->m.tr, holds));
+}
+
+// From here on the kernel's variable stands for the host's value, so that what else the host
+// computes from it is in terms that the kernel knows too.
+static void bind_variable(host *h, smem_id id, term *variable) {
+  terms *t = h->m.t;
+  unsigned bits = h->s->launch->code.insts[id].bits;
+  if (h->values[id].x) {
+    term *x = reading_for(h, variable, h->values[id], bits);
+    host_fact(h, term_between(t, variable, x->lo, x->hi));
+    host_fact(h, term_eq(t, variable, x));
+    if (x->kind == TERM_SYMBOL && !(x->uses & USES_HOST)) return;
+  }
+  h->values[id] = value_of(&h->m, variable, bits);
+}
+
+static void bind_uses(host *h, smem_id id) {
+  trace *tr = h->m.tr;
+  const smem_launch *launch = h->s->launch;
+  for (int axis = 0; axis < 3; axis++)
+    if (launch->block[axis] == id) bind_variable(h, id, tr->block[axis]);
+  for (uint32_t i = 0; i < launch->argument_count; i++) {
+    const smem_argument *given = &launch->arguments[i];
+    for (smem_id p = 0; given->value == id && p < tr->kernel->param_count; p++) {
+      const smem_param *param = &tr->kernel->params[p];
+      if (param->index == given->index && param->offset == given->offset &&
+          param->bits == launch->code.insts[id].bits && !param->is_pointer &&
+          (h->s->uses_arguments || !h->values[id].x))
+        bind_variable(h, id, tr->params[p]);
+    }
+  }
+  for (int axis = 0; axis < 3 && h->s->uses_arguments && !h->s->enforceable; axis++)
+    if (launch->grid[axis] == id) bind_variable(h, id, tr->grid[axis]);
+}
+
+static value host_input(host *h, smem_id id) {
+  const smem_inst *inst = &h->s->launch->code.insts[id];
+  if (!h->inputs[id]) {
+    wide lo = inst->bits > 1 ? -wide_power(inst->bits - 1) : 0;
+    h->inputs[id] = term_variable(h->m.t, lo, lo + wide_power(inst->bits) - 1, USES_HOST);
+    h->inputs[id]->symbol->origin = inst->op;
+    h->inputs[id]->symbol->index = id;
+  }
+  return value_of(&h->m, h->inputs[id], inst->bits);
+}
+
+static bool is_argument(term *x, void *unused) {
+  (void)unused;
+  return x->symbol && x->symbol->origin == SMEM_OP_PARAM;
+}
+
+static void evaluate_launch(host *h) {
+  const smem_launch *launch = h->s->launch;
+  h->facts.count = 0;
+  for (smem_id id = 0; id < launch->code.count; id++) {
+    smem_op op = launch->code.insts[id].op;
+    bool is_free = op == SMEM_OP_INPUT || op == SMEM_OP_UNKNOWN;
+    h->values[id] = is_free ? (value){0} : compute(&h->m, launch->code.insts, h->values, id);
+    bind_uses(h, id);
+    if (!h->values[id].x) h->values[id] = host_input(h, id);
+  }
+  term *condition = h->values[launch->condition].x;
+  for (uint32_t i = 0; i < conjunct_count(condition); i++)
+    if (h->s->uses_arguments || !term_find(h->m.t, conjunct(condition, i), is_argument, NULL))
+      host_fact(h, conjunct(condition, i));
+  term *bytes = as_unsigned(&h->m, h->values[launch->dynamic_bytes], 64);
+  if (h->s->uses_bytes) host_fact(h, term_le(h->m.t, bytes, h->m.tr->dynamic_bytes));
+}
+
+// An entry check computes in 64 bits, with plain arithmetic.
+static bool is_beyond_checking(term *x, void *unused) {
+  (void)unused;
+  bool is_division = x->kind == TERM_DIV || x->kind == TERM_MOD;
+  return x->uses & USES_HOST || wide_abs(x->lo) >= wide_power(62) ||
+         wide_abs(x->hi) >= wide_power(62) || x->kind == TERM_POWER || x->kind == TERM_BIT_COUNT ||
+         (is_division && !term_is_constant(x->args[1]));
+}
+
+static void use_launch(trace *tr, const scenario *s) {
+  host h = {.m = {.tr = tr, .t = tr->t, .guard = tr->t->truth},
+            .s = s,
+            .values = SMEM_NEW(tr->t->arena, value, s->launch->code.count),
+            .inputs = SMEM_NEW(tr->t->arena, term *, s->launch->code.count)};
+  // The second round computes with the ranges that the first has narrowed.
+  evaluate_launch(&h);
+  evaluate_launch(&h);
+  for (size_t i = 0; i < h.facts.count; i++)
+    for (uint32_t j = 0; j < conjunct_count(h.facts.items[i]); j++) {
+      term *part = conjunct(h.facts.items[i], j);
+      if (!s->enforceable || !term_find(tr->t, part, is_beyond_checking, NULL)) add_fact(tr, part);
+    }
+}
+
+static void use_shape_condition(trace *tr, const scenario *s) {
+  terms *t = tr->t;
+  if (s->whole_warps)
+    add_fact(tr,
+             narrow_launch(tr, term_at_most(t, term_mod_by(t, tr->block[0], SMEM_WARP_SIZE), 0)));
+  term *is_power = t->falsity;
+  for (wide size = 1; s->power_of_two && size <= SMEM_MAX_THREADS; size *= 2)
+    is_power = term_or(t, is_power, term_eq(t, tr->block[0], term_constant(t, size)));
+  if (s->power_of_two) add_fact(tr, narrow_launch(tr, is_power));
+}
+
+void trace_start(trace *tr, const scenario *s) {
+  static const wide MAX_GRID[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  for (smem_id axis = 0; axis < 3; axis++)
+    tr->block[axis] = launch_variable(tr, s->lo[axis], s->hi[axis], SMEM_OP_BLOCK_DIM, axis);
+  for (smem_id axis = 0; axis < 3; axis++) {
+    tr->thread[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_THREAD);
+    tr->other[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_OTHER_THREAD);
+    tr->grid[axis] = launch_variable(tr, 1, MAX_GRID[axis], SMEM_OP_GRID_DIM, axis);
+    tr->block_index[axis] = launch_variable(tr, 0, MAX_GRID[axis] - 1, SMEM_OP_BLOCK_IDX, axis);
+  }
+  tr->dynamic_bytes = launch_variable(tr, 0, MAX_DYNAMIC_BYTES, SMEM_OP_DYNAMIC_BYTES, 0);
+  tr->params = SMEM_NEW(tr->t->arena, term *, tr->kernel->param_count);
+  for (smem_id i = 0; i < tr->kernel->param_count; i++) tr->params[i] = param_variable(tr, i);
+  narrow_threads(tr);
+  if (s->launch) use_launch(tr, s);
+  use_shape_condition(tr, s);
+  tr->launch_facts = tr->facts;
+  for (int axis = 0; axis < 3; axis++) {
+    add_fact(tr, term_lt(tr->t, tr->thread[axis], tr->block[axis]));
+    if (tr->grid[axis]->hi < MAX_GRID[axis])
+      term_narrow(tr->block_index[axis], 0, tr->grid[axis]->hi - 1);
+  }
+}

@@ -1,0 +1,115 @@
+// The trace of one symbolic thread: every access, synchronisation and mark of the kernel, each with
+// the exact condition under which it happens. A loop that is not unrolled is a frame with a
+// counter.
+//
+// Events are in an order that every thread respects: by position, and inside a frame first by its
+// counter. A term depends on the thread only through the variables in `thread`, so putting `other`
+// for them gives the second thread.
+#ifndef SMEM_TRACE_TRACE_H
+#define SMEM_TRACE_TRACE_H
+
+#include "solver/solver.h"
+#include "trace/flow.h"
+
+enum { MAX_FRAME_DEPTH = 12, MAX_DYNAMIC_BYTES = 1 << 20 };
+
+// Memory that is not shared. The other regions are numbered like the objects, all dynamic ones
+// taking the number of the first.
+#define REGION_ELSEWHERE SMEM_NONE
+
+typedef struct fact {
+  term *guard, *holds;
+  const struct fact *previous;
+} fact;
+
+typedef struct frame {
+  struct frame *parent;
+  unsigned depth;        // 1 for an outermost one
+  term *counter, *other; // the iteration, from 0; and a second variable like it
+  term *invariant;       // holds in each iteration that is reached
+  term *completed;       // the guard of the back edge
+  term *growth;          // relates iteration `counter` to a later one, `other`, for any thread
+  size_t first, end;     // its events
+  bool synchronises, writes_shared, writes_elsewhere;
+} frame;
+
+typedef enum {
+  EVENT_ACCESS,
+  EVENT_CLAIM,
+  EVENT_RELEASE,
+  EVENT_BARRIER,
+  EVENT_WARP_BARRIER, // `value` is the mask
+  EVENT_COLLECTIVE,   // a shuffle or a vote; likewise
+  EVENT_ARRIVAL,      // at a split barrier
+  EVENT_AWAIT,        // the end of a wait for one
+  EVENT_CHECK,        // `value` has to hold
+  EVENT_UNIFORM,      // `value` has to be uniform
+  EVENT_UNMODELLED,
+} event_kind;
+
+typedef struct {
+  event_kind kind;
+  smem_id inst;
+  uint32_t operand;
+  frame *frame;
+  const fact *facts; // what is known by then
+  term *guard;
+  term *value;
+
+  smem_id region, object;
+  term *offset, *size; // null elsewhere
+  term *on_claim;      // that it stays on the elements of its claim, or null
+  bool writes, atomic;
+  bool by_any_lane;  // of the thread's warp
+  bool path_decides; // which object, if any, the pointer is in
+  bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
+  term *group;       // of an asynchronous copy, else null
+  term *landed;      // the thread's groups below this number are complete
+  const char *what;  // EVENT_UNMODELLED
+} event;
+
+// The launches that a proof covers.
+typedef struct {
+  unsigned lo[3], hi[3]; // of the block shape
+  bool whole_warps, power_of_two;
+  const smem_launch *launch;       // whose facts may be used, or null
+  bool uses_bytes, uses_arguments; // of the launch, besides its shape
+  bool enforceable;                // use only what the kernel could check by itself
+} scenario;
+
+typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;
+
+// Optimistic assumptions that turned out wrong. They outlive a trace, which is then made again.
+typedef struct {
+  scope *insts, *loops;
+  bool collectives_diverge;
+} lessons;
+
+typedef struct {
+  terms *t;
+  solver *solver;
+  const smem_kernel *kernel;
+  const flow *flow;
+  const bool *checked; // for each object
+  lessons *lessons;
+  bool exact_facts; // leave out what nothing enforces
+
+  term *thread[3], *other[3], *block[3], *grid[3], *block_index[3];
+  term *rank, *warp, *dynamic_bytes;
+  term **params;
+  const fact *facts;        // those that hold from the start
+  const fact *launch_facts; // of those, the ones that the scenario adds to the variables' ranges
+  bool infeasible;          // no launch of the scenario gets past the kernel's first assertions
+  SMEM_LIST(event) events;
+} trace;
+
+// The caller has filled in the fields before `thread`.
+void trace_start(trace *tr, const scenario *s);
+void trace_kernel(trace *tr);
+
+smem_id region_of(const smem_kernel *kernel, smem_id object);
+
+static inline bool is_uniform(const term *x) { return !(x->uses & USES_THREAD); }
+static inline unsigned depth_of(const frame *f) { return f ? f->depth : 0; }
+
+#endif
