@@ -20,7 +20,7 @@ typedef struct {
   const smem_scalar *result_types;
   smem_id *results;
   bool has_pointers; // among the types of its arguments
-  bool is_pure; // an intrinsic that LLVM declares to be a function of its arguments
+  bool is_pure;      // an intrinsic that LLVM declares to be a function of its arguments
 } smem_call;
 
 // Whether the function's meaning is known, so that a body is neither needed nor wanted.

@@ -9,9 +9,9 @@ typedef struct {
 } alias;
 
 static const alias llvm_aliases[] = {
-    {"smin", "min.s#", 2},   {"smax", "max.s#", 2},        {"umin", "min.u#", 2},
-    {"umax", "max.u#", 2},   {"abs", "abs.s#", 1},         {"ctpop", "popc.b#", 1},
-    {"ctlz", "clz.b#", 1},   {"bitreverse", "brev.b#", 1},
+    {"smin", "min.s#", 2}, {"smax", "max.s#", 2},        {"umin", "min.u#", 2},
+    {"umax", "max.u#", 2}, {"abs", "abs.s#", 1},         {"ctpop", "popc.b#", 1},
+    {"ctlz", "clz.b#", 1}, {"bitreverse", "brev.b#", 1},
 };
 
 static const alias libdevice_aliases[] = {
@@ -113,7 +113,8 @@ static smem_id funnel(smem_builder *b, bool left, const smem_id *in) {
 static smem_id swap_bytes(smem_builder *b, smem_id x) {
   unsigned bits = smem_built_bits(b, x);
   smem_id bytes[8];
-  for (unsigned i = 0; i < bits / 8; i++) bytes[i] = smem_build_slice(b, 1, &x, bits - 8 * (i + 1), 8);
+  for (unsigned i = 0; i < bits / 8; i++)
+    bytes[i] = smem_build_slice(b, 1, &x, bits - 8 * (i + 1), 8);
   return smem_build_slice(b, bits / 8, bytes, 0, bits);
 }
 

@@ -101,7 +101,8 @@ static bool build_global_load(smem_builder *b, const smem_call *call) {
   uint64_t offset = 0;
   for (uint32_t i = 0; i < call->result_count; i++) {
     smem_scalar type = call->result_types[i];
-    smem_id address = smem_build_offset(b, call->arguments[0], smem_build_constant(b, 64, offset), 0);
+    smem_id address =
+        smem_build_offset(b, call->arguments[0], smem_build_constant(b, 64, offset), 0);
     unsigned bytes = (type.bits + 7U) / 8;
     call->results[i] = smem_build_access(b, SMEM_OP_LOAD, type, bytes, 1, &address);
     offset += bytes;

@@ -60,7 +60,8 @@ smem_id smem_build_binary(smem_builder *b, smem_op op, smem_id x, smem_id y, uin
   bool known_left = smem_built_constant(b, x, &left);
   bool known_right = smem_built_constant(b, y, &right);
   unsigned bits = op >= SMEM_OP_EQ ? 1 : at(b, x)->bits;
-  if (known_left && known_right && smem_evaluate_integer(op, 0, bits, at(b, x)->bits, left, right, &folded))
+  if (known_left && known_right &&
+      smem_evaluate_integer(op, 0, bits, at(b, x)->bits, left, right, &folded))
     return smem_build_constant(b, bits, folded);
   if (known_left && !known_right && commutes(op)) return smem_build_binary(b, op, y, x, flags);
   smem_id same = known_right ? identity(b, op, x, y, right) : SMEM_NONE;
@@ -135,7 +136,8 @@ smem_id smem_build_resize(smem_builder *b, smem_id x, unsigned bits, bool is_sig
   uint64_t value = 0;
   if (from == bits) return x;
   if (smem_built_constant(b, x, &value))
-    return smem_build_constant(b, bits, is_signed ? (uint64_t)smem_signed_value(value, from) : value);
+    return smem_build_constant(b, bits,
+                               is_signed ? (uint64_t)smem_signed_value(value, from) : value);
   smem_op op = at(b, x)->op;
   if (bits > from) {
     if (op == SMEM_OP_ZEXT) return smem_build_resize(b, at(b, x)->operands[0], bits, false);
@@ -220,6 +222,7 @@ smem_id smem_build_float(smem_builder *b, smem_float_op op, unsigned bits, smem_
   if ((!from_integer && !is_float_width(at(b, x)->bits)) || (floating && !is_float_width(bits)))
     return SMEM_NONE;
   smem_scalar type = {(uint8_t)(to_integer && bits < 32 ? 32 : bits), floating ? SMEM_FLOATING : 0};
-  smem_id result = smem_build(b, SMEM_OP_FLOAT, type, op, y == SMEM_NONE ? 1 : 2, (smem_id[]){x, y});
+  smem_id result =
+      smem_build(b, SMEM_OP_FLOAT, type, op, y == SMEM_NONE ? 1 : 2, (smem_id[]){x, y});
   return smem_build_resize(b, result, bits, false);
 }

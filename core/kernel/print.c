@@ -64,7 +64,9 @@ static void put_immediate(printer *p, const smem_inst *inst) {
     break;
   case SMEM_OP_SHUFFLE: put_word(p, ".", "index up down xor", inst->imm); break;
   case SMEM_OP_NAMED_BARRIER: put_word(p, ".", "arrive wait", inst->imm); break;
-  case SMEM_OP_MBARRIER_ARRIVE: put_word(p, ".", "now drop copies copies_counted", inst->imm); break;
+  case SMEM_OP_MBARRIER_ARRIVE:
+    put_word(p, ".", "now drop copies copies_counted", inst->imm);
+    break;
   case SMEM_OP_MBARRIER_TEST: put_word(p, ".", "token parity", inst->imm); break;
   case SMEM_OP_ASSUME: put_word(p, ".", "builtin requires", inst->imm); break;
   case SMEM_OP_CHECK: put_word(p, ".", "bounds map shape arena", inst->imm); break;

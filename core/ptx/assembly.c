@@ -380,8 +380,7 @@ static bool parse_loop(parser *p, token name) {
   p->active = smem_build_constant(b, 1, 1);
   // The branches out of the loop must all lead to the label that follows it.
   if (p->pending_count && closed) {
-    closed = p->pending_count == 1 &&
-             same(word_at(skip_blanks(p->at)), p->pending[0].name);
+    closed = p->pending_count == 1 && same(word_at(skip_blanks(p->at)), p->pending[0].name);
     p->pending_count = 0;
   }
   return closed || fail(p, "the loop in inline assembly at '", name);
@@ -398,9 +397,9 @@ static bool parse_label(parser *p, token name) {
 }
 
 static void stop_where(parser *p, smem_id taken) {
-  p->active = taken == p->active ? smem_build_constant(p->b, 1, 0)
-                                 : smem_build_binary(p->b, SMEM_OP_AND, p->active,
-                                                     smem_build_not(p->b, taken), 0);
+  p->active = taken == p->active
+                  ? smem_build_constant(p->b, 1, 0)
+                  : smem_build_binary(p->b, SMEM_OP_AND, p->active, smem_build_not(p->b, taken), 0);
 }
 
 // A conditional trap or exit leaves through a block of its own.
@@ -438,10 +437,14 @@ static void close_scope(parser *p) {
 static bool parse_statements(parser *p, bool in_loop) {
   for (p->at = skip_blanks(p->at); *p->at; p->at = skip_blanks(p->at)) {
     smem_id guard = SMEM_NONE;
-    if (accept(p, '{')) p->depth++;
-    else if (accept(p, '}')) close_scope(p);
-    else if (accept(p, ';')) continue;
-    else if (!parse_guard(p, &guard)) return false;
+    if (accept(p, '{'))
+      p->depth++;
+    else if (accept(p, '}'))
+      close_scope(p);
+    else if (accept(p, ';'))
+      continue;
+    else if (!parse_guard(p, &guard))
+      return false;
     if (guard == SMEM_NONE) continue;
 
     token word = next_word(p);
@@ -494,8 +497,9 @@ void smem_build_assembly(smem_builder *b, const smem_call *call) {
   p.active = smem_build_constant(b, 1, 1);
   p.loop = SMEM_NONE;
   for (uint32_t i = 0; i < call->argument_count; i++) {
-    smem_scalar type = i < call->result_count ? call->result_types[i]
-                                              : smem_integer(smem_built_bits(b, call->arguments[i]));
+    smem_scalar type = i < call->result_count
+                           ? call->result_types[i]
+                           : smem_integer(smem_built_bits(b, call->arguments[i]));
     p.registers[i] = (reg){{"", 0}, 0, type, call->arguments[i]};
   }
   if (!parse_statements(&p, false)) {

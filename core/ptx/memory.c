@@ -19,8 +19,8 @@ static bool is_own_memory(const smem_ptx_step *step) {
 
 // The first source. An intrinsic's name need not give its space, since its pointer's type does.
 static smem_id address_of(const smem_ptx_step *step) {
-  bool shared = names_shared(step) || (smem_built_shared(step->b, step->in[0]) &&
-                                       smem_ptx_has(step, "intrinsic"));
+  bool shared = names_shared(step) ||
+                (smem_built_shared(step->b, step->in[0]) && smem_ptx_has(step, "intrinsic"));
   return smem_build_pointer(step->b, step->in[0], shared);
 }
 
@@ -266,7 +266,8 @@ bool smem_ptx_arrive(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   if (!orders_memory(step) || step->in_count > 2) return false;
   if (smem_ptx_has(step, "noinc")) variant = SMEM_ARRIVE_AFTER_COPIES_COUNTED;
-  smem_id count = step->in_count == 2 ? smem_ptx_source(step, 1, 32) : smem_build_constant(b, 32, 1);
+  smem_id count =
+      step->in_count == 2 ? smem_ptx_source(step, 1, 32) : smem_build_constant(b, 32, 1);
   smem_id token = smem_build_access(b, SMEM_OP_MBARRIER_ARRIVE, smem_integer(64), (uint64_t)variant,
                                     2, (smem_id[]){address_of(step), count});
   if (step->out_count) step->out[0] = token;

@@ -1,0 +1,36 @@
+// The steps of flattening. Each keeps the function's meaning, and returns whether it changed it.
+#ifndef SMEM_PLUGIN_DEVICE_SIMPLIFY_H
+#define SMEM_PLUGIN_DEVICE_SIMPLIFY_H
+
+#include "kernel/kernel.h"
+
+namespace llvm {
+class Function;
+class Instruction;
+} // namespace llvm
+
+namespace smem {
+
+// Fold.cpp
+// Folds constants and branches on them, and removes dead code other than loads and calls.
+bool foldConstants(llvm::Function &Function, unsigned Architecture, bool IsKernel);
+// For a function as Clang emitted it: lets jumps bypass the clean-up blocks that only end
+// lifetimes.
+void skipEmptyCleanups(llvm::Function &Function);
+void lowerSwitches(llvm::Function &Function);
+// SMEM_EXIT_JUMP unless it is a call that traps or exits.
+smem_exit exitOf(const llvm::Instruction &Inst);
+// Cuts each block off after such a call.
+void endBlocksAtExits(llvm::Function &Function);
+
+// Locals.cpp
+// Gives each scalar variable an arbitrary first value, of which promotion cannot take advantage.
+void freezeUninitialised(llvm::Function &Function);
+// Afterwards a kernel's by-value arguments are only ever read, directly.
+void isolateArguments(llvm::Function &Kernel);
+// Reads a constant or a kernel's argument in place of a local copy of it.
+bool forwardCopies(llvm::Function &Kernel);
+
+} // namespace smem
+
+#endif

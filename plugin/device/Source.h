@@ -1,0 +1,34 @@
+// What the importer needs to know about the program and cannot read from LLVM IR.
+#ifndef SMEM_PLUGIN_DEVICE_SOURCE_H
+#define SMEM_PLUGIN_DEVICE_SOURCE_H
+
+#include "kernel/kernel.h"
+
+namespace llvm {
+class DISubprogram;
+class GlobalValue;
+class GlobalVariable;
+class StringRef;
+} // namespace llvm
+
+namespace smem {
+
+enum AddressSpace : unsigned { GenericSpace = 0, SharedSpace = 3, ClusterSpace = 7 };
+
+// All that it returns lives at least as long as the imported kernel.
+class Source {
+public:
+  virtual ~Source() = default;
+  virtual const char *save(llvm::StringRef Text) = 0;
+  virtual const char *nameOf(const llvm::GlobalValue &Global) = 0;
+  // Sets `function` and `in_library`.
+  virtual void describe(const llvm::DISubprogram &Function, smem_place &Place) = 0;
+  // Sets `name`, `annotated`, `shape` and `place`, for the kernel that is being imported.
+  virtual void describe(const llvm::GlobalVariable &Variable, smem_object &Object) = 0;
+  // Sets `name` and `is_signed`, likewise.
+  virtual void describe(smem_param &Param) = 0;
+};
+
+} // namespace smem
+
+#endif
