@@ -49,6 +49,7 @@ static bool *switch_named(smem_options *options, const char *name) {
   if (strcmp(name, "strict") == 0) return &options->strict;
   if (strcmp(name, "remarks") == 0) return &options->remarks;
   if (strcmp(name, "banks") == 0) return &options->banks;
+  if (strcmp(name, "dump-ir") == 0) return &options->dump_ir;
   return NULL;
 }
 
