@@ -113,19 +113,25 @@ static void accept(annotator *annotator) {
   memcpy(annotator->accepted, workspace->outcomes, workspace->jobs.count * sizeof(outcome));
 }
 
+static bool has_type_errors(const outcome *outcome) {
+  return count_errors(outcome->unit) && !size_of(outcome->unit, "kernels");
+}
+
 // Cures the type errors in what the user has annotated, since they keep the proof from running.
 static void cure_type_errors(annotator *annotator) {
   workspace *workspace = &annotator->workspace;
   accept(annotator);
   settle(workspace);
-  for (size_t job = 0; job < workspace->jobs.count; job++)
-    if (flag_of(annotator->accepted[job].unit, "compiled") &&
-        !flag_of(workspace->outcomes[job].unit, "compiled"))
+  for (size_t job = 0; job < workspace->jobs.count; job++) {
+    const outcome *outcome = &workspace->outcomes[job];
+    if (outcome->unit != annotator->accepted[job].unit &&
+        (!flag_of(outcome->unit, "compiled") || has_type_errors(outcome)))
       undo_changes(workspace);
+  }
   accept(annotator);
   for (size_t job = 0; job < workspace->jobs.count; job++) {
     const outcome *outcome = &workspace->outcomes[job];
-    if (size_of(outcome->unit, "kernels") || !count_errors(outcome->unit)) continue;
+    if (!has_type_errors(outcome)) continue;
     for (size_t i = 0; i < outcome->sources.count; i++) {
       source_file *file = find_file(workspace, outcome->sources.items[i]);
       if (file) file->refusal = FORMAT("'%s' has errors", short_path(outcome->sources.items[0]));

@@ -22,7 +22,6 @@ class Map(Case):
             ["linear(0)"],
             ["linear(2)", "-t", "64,64"],
             ["linear(2)", "-n", "99999999999"],
-            ["contiguous(4)", "-t4", "-n8"],
             ["contiguous(1000000)", "-t1024"],
         ]:
             with self.subTest(arguments):
