@@ -7,19 +7,19 @@
 // CHECK-DAG: deref-mut
 
 struct Broken {
-  missing field; // expected-error {{unknown type name}}
+  nowhere field; // expected-error {{unknown type name}}
 };
 
-__device__ void takes([[smem::view]] float *p, missing n); // expected-error {{unknown type name}}
+__device__ void takes([[smem::view]] float *p, nowhere n); // expected-error {{unknown type name}}
 
 __global__ void kernel() {
-  [[smem::shared]] missing unknown[4];      // expected-error {{unknown type name}}
+  [[smem::shared]] nowhere unknown[4];      // expected-error {{unknown type name}}
   [[smem::shared]] Broken broken;
-  [[smem::shared(1 + missing)]] float s[4]; // expected-error {{undeclared identifier}}
+  [[smem::shared(1 + nowhere)]] float s[4]; // expected-error {{undeclared identifier}}
   [[smem::shared]] float t[4];
-  [[smem::shared_chunk(2)]] float *mine = t + missing; // expected-error {{undeclared identifier}}
+  [[smem::shared_chunk(2)]] float *mine = t + nowhere; // expected-error {{undeclared identifier}}
   [[smem::shared_chunk]] float &unbound;    // expected-error {{requires an initializer}}
-  mine = missing;                           // expected-error {{undeclared identifier}}
+  mine = nowhere;                           // expected-error {{undeclared identifier}}
   unknown[0] = broken.field;
   takes(t, 0);
   float *p = t; // expected-error {{smem-deref-mut}}

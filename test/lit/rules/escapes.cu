@@ -99,7 +99,6 @@ __device__ void byPointer(float *to) { *to = 0; }
 __device__ void byReference(float &to) { to = 0; }
 __device__ void byDefault(float *to = s) {}
 __device__ void onlyDeclared(float *);
-__device__ void variadic(int, ...);
 template <class... T> __device__ void forwarding(T &&...all) {}
 
 __device__ void calls(void (*unknown)(float *)) {
@@ -107,7 +106,6 @@ __device__ void calls(void (*unknown)(float *)) {
   byReference(s[0]);   // expected-error {{a mutable reference into}}
   byDefault();         // expected-error {{the parameter 'to' of 'byDefault'}}
   onlyDeclared(s);     // expected-error {{into a parameter of 'onlyDeclared'; mark it 'SMEM_VIEW'}}
-  variadic(1, s);      // expected-error {{into the variable arguments of 'variadic'}}
   forwarding(1, s[0]); // expected-error {{the parameter 'all' of 'forwarding'}}
   unknown(s);          // expected-error {{into a call whose target is not constant}}
   constexpr auto known = byPointer;
@@ -118,6 +116,13 @@ __device__ void calls(void (*unknown)(float *)) {
   int n = pairs[0];    // expected-error {{'operator int'}}
   (pairs[0].*&Pair::clear)(); // expected-error {{'clear'}}
 }
+
+#if __clang_major__ >= 22 || !defined(__CUDA_ARCH__)
+__device__ void variadic(int, ...);
+__device__ void callsVariadic() {
+  variadic(1, s); // expected-error {{into the variable arguments of 'variadic'}}
+}
+#endif
 
 __device__ void lambdas() {
   [[smem::shared]] float local[4];
