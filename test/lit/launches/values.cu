@@ -1,0 +1,68 @@
+// The values of a launch, and how they relate.
+// RUN: %smem -fsyntax-only -w -I %inputs -fplugin-arg-smem-audit -fplugin-arg-smem-dump-ir %s 2>&1 \
+// RUN:   | %python %root/test/fuzz/launch_dump.py | FileCheck --match-full-lines %s
+#include "launches.h"
+
+// CHECK-LABEL: fields: 1
+// CHECK-NEXT: <<<(n + 15) / 16, dim3(16, 8, 1), 0>>>(n)
+#define SIDE 16
+__global__ void fields(float *, int) BODY
+void launch_fields(float *data, int n) {
+  dim3 grid, block(SIDE, SIDE);
+  block.y /= 2;
+  grid.x = (n + (SIDE - 1)) / block.x;
+  fields<<<grid, block>>>(data, n);
+}
+
+// CHECK-LABEL: shape_parameter: 1
+// CHECK-NEXT: <<<1, dim3(block.x, block.y, 1), (block.x * block.y) * 8>>>(block.y)
+__global__ void shape_parameter(unsigned) BODY
+void launch_shape(dim3 block) {
+  block.z = 1;
+  shape_parameter<<<1, block, block.x * block.y * sizeof(double)>>>(block.y);
+}
+
+// CHECK-LABEL: structure: 1
+// CHECK-NEXT: <<<1, plan.threads, 0>>>(plan.threads, 3, 1, 1)
+struct Plan { int threads; };
+struct Parameters { int width; float scale; short rim = 3; bool wrap; };
+__global__ void structure(Parameters, bool) BODY
+void launch_structure(const Plan &plan) {
+  Parameters parameters{plan.threads, 2.F};
+  parameters.wrap = true;
+  structure<<<1, plan.threads>>>(parameters, sizeof(int) == 4);
+}
+
+// CHECK-LABEL: helpers: 1
+// CHECK-NEXT: <<<((n + 128) - 1) / 128, (256 < n) ? 256 : n, 0>>>()
+template <class T> const T &least(const T &a, const T &b) { return b < a ? b : a; }
+static int ceil_div(int a, int b) { return (a + b - 1) / b; }
+__global__ void helpers() BODY
+void launch_helpers(int n) { helpers<<<ceil_div(n, 128), least(n, 256)>>>(); }
+
+// CHECK-LABEL: globals: 1
+// CHECK-NEXT: <<<64, dim3(4, 2, 1), ?1>>>(?2)
+const dim3 constant_block(4, 2);
+static int never_written = 64, written = 64;
+int visible = 64;
+void write() { written++; }
+__global__ void globals(int) BODY
+void launch_globals() { globals<<<never_written, constant_block, written>>>(visible); }
+
+// CHECK-LABEL: narrow: 1
+// CHECK-NEXT: <<<1, 44, 0>>>()
+__global__ void narrow() BODY
+void launch_narrow() {
+  unsigned char threads = 200;
+  threads += 100;
+  narrow<<<1, threads>>>();
+}
+
+// CHECK-LABEL: runtime: 1
+// CHECK-NEXT: <<<2, threads, 8>>>(threads)
+__global__ void runtime(float *, int) BODY
+void launch_runtime(float *data, int threads) {
+  void *arguments[] = {&data, &threads};
+  cudaFuncSetAttribute((const void *)runtime, 8, 1 << 16);
+  cudaLaunchKernel((const void *)runtime, 2, threads, arguments, 8, nullptr);
+}
