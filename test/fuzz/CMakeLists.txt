@@ -1,0 +1,8 @@
+set(tools --clang ${SMEM_CLANG} --plugin $<TARGET_FILE:smem_plugin>)
+set(python ${Python3_EXECUTABLE} -B)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_test(NAME fuzz-watcher COMMAND ${python} ${here}/test_watcher.py ${SMEM_CLANG})
+add_test(NAME fuzz-launches COMMAND ${python} ${here}/fuzz_launches.py ${tools} --count 100)
+add_test(NAME fuzz-kernels
+  COMMAND ${python} ${here}/fuzz.py ${tools} --count 300 --proved 0.8 --named 0.9)
