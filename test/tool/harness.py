@@ -99,7 +99,14 @@ class Case(unittest.TestCase):
 
     def plugin_command(self, file, *flags):
         plugin = f"-fplugin={BUILD / 'libsmem.so'}"
-        mode = ["-x", "cuda", "-nocudalib", "--cuda-device-only", "-fsyntax-only"]
+        mode = [
+            "-x",
+            "cuda",
+            "-nocudalib",
+            "-Wno-unknown-cuda-version",
+            "--cuda-device-only",
+            "-fsyntax-only",
+        ]
         return [CLANG, plugin, *mode, *STAND_IN, *flags, file]
 
 

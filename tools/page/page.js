@@ -63,7 +63,7 @@ function sourceLine(place) {
 }
 
 // `cell(i)` gives {colour, label, tip} for each of `count` elements, `row` of them to a line.
-function grid(count, row, room, cell, marked = -1) {
+function grid(count, row, room, cell) {
   const rows = Math.ceil(count / row);
   const side = Math.max(3, Math.min(24, Math.floor(room / row)));
   const canvas = element("canvas");
@@ -76,23 +76,14 @@ function grid(count, row, room, cell, marked = -1) {
   pen.textAlign = "center";
   pen.textBaseline = "middle";
   pen.font = "10px system-ui, sans-serif";
-  const corner = (i) => [(i % row) * side, Math.floor(i / row) * side];
   const inner = side > 4 ? side - 1 : side;
   for (let i = 0; i < count; i++) {
     const {colour, label} = cell(i);
-    const [x, y] = corner(i);
+    const [x, y] = [(i % row) * side, Math.floor(i / row) * side];
     pen.fillStyle = colour;
     pen.fillRect(x, y, inner, inner);
     pen.fillStyle = "#10141b";
     if (label && side >= 20) pen.fillText(label, x + inner / 2, y + side / 2, inner);
-  }
-  if (marked >= 0 && marked < count) {
-    const [x, y] = corner(marked);
-    pen.strokeStyle = themed("--faulty");
-    pen.lineWidth = 2;
-    pen.beginPath();
-    pen.arc(x + inner / 2, y + inner / 2, side + 3, 0, 2 * Math.PI);
-    pen.stroke();
   }
   canvas.onmousemove = (event) => {
     const i = Math.floor(event.offsetY / side) * row + Math.floor(event.offsetX / side);
@@ -126,11 +117,14 @@ function collision(finding) {
   if (index < 0 || index >= all) return element("div", "", caption);
   const row = rowLength(object.extents.at(-1), all);
   const first = Math.max(0, Math.floor(index / row) - 8) * row;
-  const [hit, empty] = [themed("--faulty"), themed("--line")];
-  const cell = (i) => ({colour: first + i === index ? hit : empty,
-                        tip: subscripts(object, first + i)});
-  return element("div", "", grid(Math.min(all - first, 16 * row), row, Math.min(270, 10 * row),
-                                 cell, index - first), caption);
+  const [hit, cross, empty] = ["--faulty", "--crosshair", "--line"].map(themed);
+  const cell = (i) => {
+    const at = first + i;
+    const inLine = at % row === index % row || Math.floor(at / row) === Math.floor(index / row);
+    return {colour: at === index ? hit : inLine ? cross : empty, tip: subscripts(object, at)};
+  };
+  const count = Math.min(all - first, 16 * row);
+  return element("div", "", grid(count, row, Math.min(270, 10 * row), cell), caption);
 }
 
 function findingCard(finding) {
