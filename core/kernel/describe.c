@@ -24,6 +24,11 @@ static const smem_field *overrun_field(const smem_shape *shape, int64_t offset) 
 }
 
 const char *smem_describe_element(smem_arena *arena, const smem_object *object, int64_t offset) {
+  return smem_describe_bytes(arena, object, offset, 1);
+}
+
+const char *smem_describe_bytes(smem_arena *arena, const smem_object *object, int64_t offset,
+                                uint64_t size) {
   const char *text = object->name;
   const smem_shape *shape = object->shape;
   while (shape) {
@@ -36,6 +41,7 @@ const char *smem_describe_element(smem_arena *arena, const smem_object *object, 
       shape = shape->element;
       continue;
     }
+    if (shape->field_count > 1 && size >= shape->bytes) break;
     const smem_field *field = field_at(shape, offset);
     if (!field) field = overrun_field(shape, offset);
     if (!field) break;

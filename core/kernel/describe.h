@@ -8,6 +8,10 @@
 // "tile[0][1]" or "list.score[3]": the element that holds that byte, which may lie outside.
 const char *smem_describe_element(smem_arena *arena, const smem_object *object, int64_t offset);
 
+// The same for an access of that size, which names no field of a structure that it covers.
+const char *smem_describe_bytes(smem_arena *arena, const smem_object *object, int64_t offset,
+                                uint64_t size);
+
 // Whether the object's type has no member at that byte.
 bool smem_is_padding(const smem_object *object, int64_t offset);
 

@@ -20,6 +20,7 @@ static fault access_fault(const cursor *c, unsigned lane, const target *to, faul
                  .thread = thread_of(c->w, lane),
                  .access = access,
                  .offset = to->offset,
+                 .bytes = to->bytes,
                  .rests = to->rests};
 }
 
@@ -97,6 +98,7 @@ target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_s
   target to = {.kind = REGION_GLOBAL,
                .object = SMEM_NONE,
                .address = address.bits,
+               .bytes = bytes,
                .origin = address.origin,
                .rests = address.rests | c->w->control[lane]};
   if (address.rests & RESTS_GUESS) {

@@ -74,6 +74,7 @@ static void suspect_returned_threads(machine *m, const warp *w, smem_id barrier)
         watches[i].skipped != SMEM_NONE || !lies_beyond(m, barrier, m->code->watched[i]))
       continue;
     watches[i].skipped = barrier;
+    m->suspects_skip = true;
     watches[i].thread = thread_of(w, first_lane(lanes));
   }
   m->result.steps += m->code->watch_count / 16;
@@ -105,8 +106,7 @@ static void pass_barrier(machine *m, const step *at) {
     witness_resume(w, w->at_barrier, &w->at_barrier);
   }
   m->phase++;
-  if (m->setup->sought != SMEM_NONE && m->last_fault[m->setup->sought])
-    witness_stop(m, RUN_CUT_SHORT);
+  witness_end_if_shown(m);
 }
 
 typedef struct {

@@ -9,7 +9,6 @@ enum { MAX_CANDIDATES = 24, MAX_TRIALS = 10, MAX_DOMINATORS = 24, TRIAL_STEPS = 
 typedef struct {
   hunt *h;
   bool warp_only;
-  smem_id access;
   barrier_cure items[MAX_CANDIDATES];
   unsigned count;
 } candidates;
@@ -20,28 +19,34 @@ static bool same_calls(const smem_place *a, const smem_place *b) {
   return a == b;
 }
 
-// Whether code at `place` is part of the statement on the line of `statement`, or is called there.
-static bool belongs_to(const smem_place *place, const smem_place *statement) {
+// The part of `place` that is on the line of `statement`, if the code is there or is called there.
+static const smem_place *on_line_of(const smem_place *place, const smem_place *statement) {
   for (; place; place = place->caller)
     if (place->line == statement->line && strcmp(place->file, statement->file) == 0 &&
         same_calls(place->caller, statement->caller))
-      return true;
-  return false;
+      return place;
+  return NULL;
 }
 
-// The start of the statement, going back from the instruction `before` of `block`.
-static trial_barrier start_of(const smem_kernel *kernel, smem_id block, smem_id before,
-                              const smem_place *statement) {
+// The start of the statement's line, going back from the instruction `before` of `block`. The line
+// may begin with a condition or a loop, and the barrier's place in the source must move with it.
+static barrier_cure start_of(const smem_kernel *kernel, smem_id block, smem_id before,
+                             const smem_place *statement) {
   for (;;) {
     const smem_block *in = &kernel->blocks[block];
     for (; before > in->first; before--) {
       const smem_inst *inst = &kernel->insts[before - 1];
-      if (inst->op >= SMEM_OP_LOAD && inst->place && !belongs_to(inst->place, statement))
-        return (trial_barrier){.block = block, .before = before};
+      if (inst->op < SMEM_OP_LOAD || !inst->place) continue;
+      const smem_place *earlier = on_line_of(inst->place, statement);
+      if (!earlier || (inst->op == SMEM_OP_BARRIER && earlier == inst->place))
+        return (barrier_cure){{.block = block, .before = before}, statement};
+      if (earlier->column < statement->column) statement = earlier;
     }
-    const smem_place *above =
-        in->dominator == SMEM_NONE ? NULL : kernel->blocks[in->dominator].place;
-    if (!belongs_to(above, statement)) return (trial_barrier){.block = block, .before = before};
+    const smem_place *above = in->dominator == SMEM_NONE
+                                  ? NULL
+                                  : on_line_of(kernel->blocks[in->dominator].place, statement);
+    if (!above) return (barrier_cure){{.block = block, .before = before}, statement};
+    if (above->column < statement->column) statement = above;
     block = in->dominator;
     before = kernel->blocks[block].end;
   }
@@ -63,24 +68,39 @@ static bool all_threads_come(const hunt *h, smem_id block) {
   return !blocks[block].varies;
 }
 
+// A barrier in a helper stands in each of its calls, so all threads must come to each.
+static bool suits_every_call(const hunt *h, const barrier_cure *cure) {
+  const smem_kernel *kernel = h->kernel;
+  for (smem_id b = 0; b < kernel->block_count && cure->place->caller; b++) {
+    const smem_block *block = &kernel->blocks[b];
+    if (!h->flow->blocks[b].varies || h->flow->blocks[b].doomed) continue;
+    bool has_statement = smem_same_place(block->place, cure->place);
+    for (smem_id id = block->first; id < block->end; id++)
+      has_statement |= smem_same_place(kernel->insts[id].place, cure->place);
+    if (has_statement && !all_threads_come(h, b)) return false;
+  }
+  return all_threads_come(h, cure->barrier.block);
+}
+
+// The caller's statement comes first: a barrier there changes no other use of the helper.
 static void add_statements(candidates *list, smem_id block, smem_id before,
                            const smem_place *place) {
-  for (; place && list->count < MAX_CANDIDATES; place = place->caller) {
-    if (place->in_library || !place->line) continue;
-    trial_barrier barrier = start_of(list->h->kernel, block, before, place);
-    barrier.warp_only = list->warp_only;
-    bool fresh = list->warp_only || all_threads_come(list->h, barrier.block);
-    for (unsigned i = 0; i < list->count; i++)
-      fresh &= list->items[i].barrier.block != barrier.block ||
-               list->items[i].barrier.before != barrier.before;
-    if (fresh) list->items[list->count++] = (barrier_cure){barrier, place, list->access};
-  }
+  if (!place) return;
+  add_statements(list, block, before, place->caller);
+  if (place->in_library || !place->line || list->count == MAX_CANDIDATES) return;
+  barrier_cure cure = start_of(list->h->kernel, block, before, place);
+  cure.barrier.warp_only = list->warp_only;
+  for (unsigned i = 0; i < list->count; i++)
+    if (list->items[i].barrier.block == cure.barrier.block &&
+        list->items[i].barrier.before == cure.barrier.before)
+      return;
+  if (list->warp_only || suits_every_call(list->h, &cure)) list->items[list->count++] = cure;
 }
 
 static void add_candidates(candidates *list, smem_id access) {
   const smem_kernel *kernel = list->h->kernel;
   const unsigned most = list->count + MAX_CANDIDATES / 2;
-  list->access = access;
+
   smem_id block = list->h->flow->block_of[access];
   add_statements(list, block, access, kernel->insts[access].place);
   for (int i = 0; i < MAX_DOMINATORS && list->count < most; i++) {

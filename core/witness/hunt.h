@@ -30,6 +30,9 @@ typedef struct {
   unsigned shape[3];
 
   uint8_t *dismissals; // for each instruction: how often a fault there failed to be confirmed
+  bool asserts_late;   // an assertion or assumption follows a shared access
+  bool ends_at_race;   // runs end with the phase of their first race
+  smem_id collision;   // the block of the last reported store in which threads collide
   unsigned reported;   // findings that are not silenced
 } hunt;
 
@@ -87,7 +90,7 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable);
 typedef struct {
   trial_barrier barrier;
   const smem_place *place; // null if there is no cure
-  smem_id precedes;        // the racing access that it was placed before
+
 } barrier_cure;
 
 barrier_cure witness_find_cure(hunt *h, const sighting *seen, bool warp_only);

@@ -131,6 +131,9 @@ static bool has_same_cause(const hunt *h, const smem_finding *finding, const fau
 }
 
 static bool is_covered(const hunt *h, const fault *found) {
+  if (found->kind == FAULT_RACE && found->same_instant &&
+      h->flow->block_of[found->inst] == h->collision)
+    return true;
   for (size_t i = 0; i < h->findings->count; i++)
     if (has_same_cause(h, &h->findings->items[i], found)) return true;
   return false;
@@ -296,8 +299,11 @@ static bool confirm(hunt *h, sighting *seen) {
 static bool report(hunt *h, sighting *seen) {
   const sighting original = *seen;
   witness_shrink(h, seen);
-  // Shrinking ends its runs early, and a later assertion may reject what it found.
-  if (!witness_try(h, &seen->inputs, h->run_limit)) *seen = original;
+  // The runs so far ended early, and a later assertion may reject their inputs.
+  if (h->asserts_late && !witness_try(h, &seen->inputs, h->run_limit)) {
+    *seen = original;
+    if (!witness_try(h, &seen->inputs, h->run_limit)) return false;
+  }
   const smem_tag tag = witness_tag_of(h, &seen->fault);
   barrier_cure cure = {0};
   if (tag == SMEM_TAG_RACE || tag == SMEM_TAG_LOCKSTEP)
@@ -305,6 +311,8 @@ static bool report(hunt *h, sighting *seen) {
   const circumstances when = witness_explain(h, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
   if (is_silenced(h, witness_word(h, seen, &when, &cure))) return false;
   h->reported += tag != SMEM_TAG_UNINIT && (tag != SMEM_TAG_BOUNDS || !h->search->thorough);
+  if (seen->fault.kind == FAULT_RACE && seen->fault.same_instant && tag == SMEM_TAG_RACE)
+    h->collision = h->flow->block_of[seen->fault.inst];
   if (!cure.place) return false;
   program_goal goal = h->goal;
   goal.barriers[goal.barrier_count++] = cure.barrier;

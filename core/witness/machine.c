@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TURN_STEPS = 2048, MAX_FAULTS = 512, MAX_REGISTER_BYTES = 96 << 20 };
+enum { TURN_STEPS = 2048, TURNS_TO_SHOW = 4, MAX_FAULTS = 512, MAX_REGISTER_BYTES = 96 << 20 };
 
 void *witness_reserve(machine *m, buffer *memory, size_t bytes) {
   if (!memory->bytes || bytes > memory->capacity) {
@@ -39,6 +39,14 @@ void witness_stop(machine *m, run_end end) {
   m->stopped = true;
 }
 
+void witness_end_if_shown(machine *m) {
+  // A skipped barrier, which may be the cause, only shows after the barrier.
+  if (m->suspects_skip) return;
+  m->result.ended_at_race = m->setup->ends_at_race && m->raced;
+  if (m->result.ended_at_race || (m->setup->sought != SMEM_NONE && m->last_fault[m->setup->sought]))
+    witness_stop(m, RUN_CUT_SHORT);
+}
+
 void witness_break_condition(machine *m, smem_id condition) {
   m->result.broken = condition;
   witness_stop(m, RUN_IMPOSSIBLE);
@@ -59,6 +67,7 @@ fault *witness_add_fault(machine *m, const fault *found) {
       return known;
   }
   if (result->faults.count == MAX_FAULTS) return NULL;
+  m->raced |= found->kind == FAULT_RACE;
   SMEM_PUSH(m->arena, result->faults, *found);
   fault *added = &result->faults.items[result->faults.count - 1];
   added->phase = m->phase;
@@ -140,7 +149,7 @@ static void reset_result(machine *m) {
   result->end = RUN_FINISHED;
   result->broken = SMEM_NONE;
   result->bytes_written = 0;
-  result->unwritten_used = false;
+  result->unwritten_used = result->ended_at_race = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);
@@ -150,7 +159,7 @@ static void reset_result(machine *m) {
 static bool start(machine *m, const run_setup *setup) {
   m->setup = setup;
   m->run++;
-  m->stopped = m->any_released = false;
+  m->stopped = m->raced = m->suspects_skip = m->any_released = false;
   m->phase = 0;
   m->guesses = 0;
   m->thread_count = (unsigned)(setup->block[0].bits * setup->block[1].bits * setup->block[2].bits);
@@ -231,14 +240,17 @@ static void take_turn(machine *m, warp *w) {
 
 const run_result *witness_run(machine *m, const run_setup *setup) {
   if (!start(m, setup)) witness_stop(m, RUN_CUT_SHORT);
-  while (!m->stopped) {
+  for (unsigned turns = 0; !m->stopped;) {
     bool ran = false;
     for (unsigned i = 0; i < m->warp_count; i++) {
       warp *w = m->warps[setup->last_warp_first ? m->warp_count - 1 - i : i];
       ran |= w->group_count > 0;
       take_turn(m, w);
     }
+    turns = ran ? turns + 1 : 0;
     if (!ran && !m->stopped && !witness_unblock(m)) break;
+    // Without block barriers a phase can be long. Each warp has had some turns by now.
+    if (turns >= TURNS_TO_SHOW) witness_end_if_shown(m);
   }
   m->result.out_of_steps = m->result.steps > setup->step_limit;
   return &m->result;

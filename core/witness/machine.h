@@ -162,7 +162,7 @@ struct machine {
   const run_setup *setup;
   run_result result;
   uint32_t run; // counts from 1
-  bool stopped;
+  bool stopped, raced, suspects_skip;
 
   unsigned thread_count, warp_count;
   warp *warps[MAX_WARPS];
@@ -251,6 +251,8 @@ void witness_make_ready(warp *w, uint32_t at, lane_set lanes);
 // The run can no longer tell what these lanes do. The others go on until they wait for them.
 void witness_give_up(cursor *c, lane_set lanes);
 void witness_stop(machine *m, run_end end);
+// Ends the run if it has shown what it was started for.
+void witness_end_if_shown(machine *m);
 void witness_break_condition(machine *m, smem_id condition);
 // The run's fault of that kind at those instructions, which is `found` if it had none; or null.
 fault *witness_add_fault(machine *m, const fault *found);
@@ -279,6 +281,7 @@ typedef struct {
   smem_id object;
   int64_t offset;   // in the object
   uint64_t address; // in its address space
+  uint64_t bytes;
   uint32_t origin, rests;
 } target;
 

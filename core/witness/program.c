@@ -206,8 +206,7 @@ static uint32_t list_steps(program *code) {
     if (!branches) continue;
     if (code->flow->blocks[b].join != SMEM_NONE)
       code->blocks[code->flow->blocks[b].join].is_join = true;
-    if (block->condition > block->end || code->segment_of[block->condition] != segment)
-      code->slots[block->condition] = SLOT_PRIVATE;
+    if (code->segment_of[block->condition] != segment) code->slots[block->condition] = SLOT_PRIVATE;
   }
   return count;
 }

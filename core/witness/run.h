@@ -26,8 +26,9 @@ typedef struct {
   uint64_t data_value;    // or the seed of a random pattern
   const smem_hints *lead; // its loads come before the pattern; may be null
   bool last_warp_first;
-  smem_id followed; // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
-  smem_id sought;   // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  smem_id followed;  // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
+  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  bool ends_at_race; // the same for any race
   uint64_t step_limit;
 } run_setup;
 
@@ -62,6 +63,7 @@ typedef struct {
   unsigned thread, other_thread;
   access_kind access, other_access;
   int64_t offset;
+  uint64_t bytes; // of the access
   uint64_t value, other_value;
   uint32_t rests;
   uint32_t phase; // the number of block barriers before it
@@ -78,7 +80,7 @@ typedef enum {
 
 typedef struct {
   run_end end;
-  bool out_of_steps;
+  bool out_of_steps, ended_at_race;
   smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;

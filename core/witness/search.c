@@ -12,7 +12,8 @@ enum {
   THOROUGH_STEPS = 4000000,
   THOROUGH_RUN_STEPS = 600000,
   THOROUGH_MUTATIONS = 1500,
-  STEPS_AFTER_FINDING = 60000,
+  STALE_STEPS = 1000000,
+  STEPS_AFTER_FINDING = 25000,
   MAX_CORPUS = 48,
   MAX_LEADS = 32,
   MAX_FINDINGS = 24,
@@ -26,6 +27,8 @@ typedef struct {
   uint16_t *coverage;   // for each block: the classes of visit counts seen
   choice *corpus;
   unsigned corpus_count;
+  uint64_t last_novelty; // when a run last reached something new
+  bool runs_in_full;
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
@@ -67,6 +70,7 @@ static void keep_if_novel(explorer *e, const run_result *run, const choice *inpu
     novel |= (classes & ~(unsigned)e->coverage[b]) != 0;
     e->coverage[b] |= (uint16_t)classes;
   }
+  if (novel) e->last_novelty = e->h.steps;
   if (!novel || (run->out_of_steps && e->corpus_count)) return;
   if (e->corpus_count < MAX_CORPUS)
     e->corpus[e->corpus_count++] = *inputs;
@@ -74,15 +78,29 @@ static void keep_if_novel(explorer *e, const run_result *run, const choice *inpu
     e->corpus[witness_random(&e->h, MAX_CORPUS)] = *inputs;
 }
 
+// Most runs that race need not go on, and those that yield no finding are run again in full.
+// Returns whether the inputs are worth another run.
+static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
+  hunt *h = &e->h;
+  h->ends_at_race = !e->runs_in_full;
+  const run_result *run = witness_try_nearby(h, inputs, step_limit);
+  h->ends_at_race = false;
+  if (!run) return false;
+  keep_if_novel(e, run, inputs);
+  if (run->end == RUN_FINISHED && run->steps > e->usual_steps) e->usual_steps = run->steps;
+  const bool ended_early = run->ended_at_race;
+  if (witness_judge(h, run, inputs)) return true;
+  if (!ended_early || h->reported) return false;
+  e->runs_in_full = true;
+  return true;
+}
+
 static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
   hunt *h = &e->h;
   if (!is_new(e, inputs)) return;
   const unsigned reported = h->reported;
-  const run_result *run = witness_try_nearby(h, inputs, step_limit);
-  if (!run) return;
-  keep_if_novel(e, run, inputs);
-  if (!run->out_of_steps && run->steps > e->usual_steps) e->usual_steps = run->steps;
-  while (run && witness_judge(h, run, inputs)) run = witness_try(h, inputs, step_limit);
+  while (run_and_judge(e, inputs, step_limit))
+    if (h->reported && step_limit > STEPS_AFTER_FINDING * 2) step_limit = STEPS_AFTER_FINDING * 2;
   // The compile has its answer. What is left to find is worth little time.
   if (!reported && h->reported) e->budget = h->steps + STEPS_AFTER_FINDING;
 }
@@ -96,17 +114,22 @@ static void explore(explorer *e) {
   }
   for (unsigned i = 0; i < SEED_COUNT && has_budget(e); i++) {
     choice inputs = witness_seed(h, i);
-    examine(e, &inputs, i < 2 && !h->reported ? h->run_limit : h->run_limit / 4);
+    examine(e, &inputs,
+            h->reported ? STEPS_AFTER_FINDING
+            : i < 2     ? h->run_limit
+                        : h->run_limit / 4);
   }
   const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
                                   ? 2 * e->usual_steps + QUICK_RUN_STEPS / 4
                                   : h->run_limit / 2;
   const unsigned mutations = search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
-  for (unsigned i = 0; i < mutations && has_budget(e); i++) {
+  e->last_novelty = h->steps;
+  for (unsigned i = 0; i < mutations && has_budget(e) && h->steps - e->last_novelty < STALE_STEPS;
+       i++) {
     choice inputs = e->corpus_count ? e->corpus[witness_random(h, e->corpus_count)]
                                     : witness_seed(h, i % SEED_COUNT);
     witness_mutate(h, &inputs);
-    examine(e, &inputs, step_limit);
+    examine(e, &inputs, h->reported ? STEPS_AFTER_FINDING : step_limit);
   }
 }
 

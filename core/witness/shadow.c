@@ -72,6 +72,7 @@ typedef struct {
   cursor *c;
   past_access access;
   int64_t offset;
+  uint64_t bytes;
   bool changes;
 } cell_access;
 
@@ -109,6 +110,7 @@ static void report(const cell_access *now, const past_access *past, unsigned pas
                        .access = access->kind,
                        .other_access = past->kind,
                        .offset = now->offset,
+                       .bytes = now->bytes,
                        .rests = (uint32_t)access->rests | past->rests,
                        .across_warps = past->warp != access->warp,
                        .same_instant = past->warp == access->warp && past->inst == access->inst &&
@@ -217,6 +219,7 @@ void witness_check_races(cursor *c, lane_set lanes, const target *to, uint64_t b
                                 .rests = to->rests & ((1U << RESTS_BIT_COUNT) - 1),
                                 .warp = c->w->index & (MAX_WARPS - 1),
                                 .kind = (uint8_t)kind},
+                     .bytes = bytes,
                      .changes = changes != 0};
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t address = to->address + done;

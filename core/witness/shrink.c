@@ -4,6 +4,7 @@
 #include "witness/hunt.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SHRINK_STEPS = 120000, EXPLAIN_STEPS = 160000, MAX_SAMPLES = 48, MAX_NAMED = 8 };
@@ -27,11 +28,13 @@ static bool is_fixed(const hunt *h, unsigned variable) {
   return h->space.shape_is_guessed && (h->space.shaping & VARIABLE_BIT(variable));
 }
 
-// A block of a few threads is a poor example, so extents only shrink to whole warps.
+// A block of a few threads is a poor example, so its width only shrinks to whole warps.
 static void shrink_variable(hunt *h, sighting *seen, unsigned variable, uint64_t give_up) {
   const int64_t *value = &seen->inputs.values[variable];
   if (h->space.shaping & VARIABLE_BIT(variable)) {
-    for (int64_t threads = SMEM_WARP_SIZE; threads < *value && h->steps < give_up; threads *= 2)
+    const bool is_width = h->space.support[h->space.launch->block[0]] & VARIABLE_BIT(variable);
+    for (int64_t threads = is_width ? SMEM_WARP_SIZE : 1; threads < *value && h->steps < give_up;
+         threads *= 2)
       shrinks_to(h, seen, variable, threads);
     return;
   }
@@ -52,10 +55,15 @@ void witness_shrink(hunt *h, sighting *seen) {
   memset(inputs.block_index, 0, sizeof inputs.block_index);
   inputs.last_warp_first = false;
   still_shows(h, seen, &inputs);
-  // Smaller sizes can bring the fault into the first block.
-  for (unsigned v = 0; v < h->space.count && h->steps < give_up; v++)
-    if (!is_fixed(h, v) && !(h->space.doubtful & VARIABLE_BIT(v)))
-      shrink_variable(h, seen, v, give_up);
+  // One value may only shrink once another has.
+  for (int pass = 0; pass < 2; pass++) {
+    inputs = seen->inputs;
+    for (unsigned v = 0; v < h->space.count && h->steps < give_up; v++)
+      if (!is_fixed(h, v) && !(h->space.doubtful & VARIABLE_BIT(v)))
+        shrink_variable(h, seen, v, give_up);
+    if (h->space.count < 2 || memcmp(inputs.values, seen->inputs.values, sizeof inputs.values) == 0)
+      break;
+  }
   if (!(seen->fault.rests & RESTS_DATA)) return;
   inputs = seen->inputs;
   inputs.lead = NULL;
@@ -75,14 +83,13 @@ typedef struct {
 typedef struct {
   hunt *h;
   const sighting *seen;
-  const scalar *params; // of the witness
-  const run_setup *setup;
+  const run_setup *setup; // of the witness
   uint64_t give_up;
   unsigned variable;
   smem_id param; // the first argument that changes with it, or SMEM_NONE
   sample samples[MAX_SAMPLES];
   unsigned count;
-  bool matters, changes_block;
+  bool matters, changes_block, changes_grid, changes_example;
 } sweep;
 
 static int64_t argument_value(const smem_param *param, scalar value) {
@@ -96,11 +103,16 @@ static presence take_sample(sweep *s, int64_t value) {
   if (s->count == MAX_SAMPLES || h->steps >= s->give_up) return INCONCLUSIVE;
   choice inputs = s->seen->inputs;
   inputs.values[s->variable] = value;
-  const presence shown = witness_retry(h, s->seen, &inputs, NULL);
+  sighting again;
+  const presence shown = witness_retry(h, s->seen, &inputs, &again);
   if (shown == INCONCLUSIVE) return shown;
   s->matters |= shown == ABSENT;
-  for (int axis = 0; axis < 3; axis++)
+  s->changes_example |= shown == PRESENT && (again.fault.offset != s->seen->fault.offset ||
+                                             again.fault.value != s->seen->fault.value);
+  for (int axis = 0; axis < 3; axis++) {
     s->changes_block |= h->setup.block[axis].bits != s->setup->block[axis].bits;
+    s->changes_grid |= h->setup.grid[axis].bits != s->setup->grid[axis].bits;
+  }
   const scalar argument = s->param == SMEM_NONE ? (scalar){0} : h->setup.params[s->param];
   s->samples[s->count++] = (sample){
       value, s->param == SMEM_NONE ? 0 : argument_value(&h->kernel->params[s->param], argument),
@@ -142,26 +154,43 @@ static bool satisfies(requirement r, int64_t value) {
   }
 }
 
+// A value that the requirement admits: next to its bound at first, then further off.
+static int64_t admitted_value(sweep *s, requirement r, const sample *admitted, unsigned probe) {
+  const int64_t away =
+      probe % 3 == 0 ? 0 : 1 + (int64_t)witness_random(s->h, probe % 3 == 1 ? 3 : 200);
+  if (r.relation == MULTIPLE_OF) return r.bound * (1 + away % 5);
+  return r.relation == AT_MOST ? admitted->variable - away % admitted->variable
+                               : admitted->variable + away;
+}
+
 // It must admit some runs and no faulty one, also when the other inputs change.
 static bool excludes_fault(sweep *s, requirement r) {
-  enum { PROBES = 32 };
+  enum { PROBES = 36, FEWEST_PROBES = 6 };
   hunt *h = s->h;
-  const sample *admitted[MAX_SAMPLES];
-  unsigned count = 0;
+  const sample *admitted = NULL;
   for (unsigned i = 0; i < s->count; i++) {
-    if (!satisfies(r, s->samples[i].argument)) continue;
-    if (s->samples[i].faulty) return false;
-    if (s->samples[i].argument > 0) admitted[count++] = &s->samples[i];
+    const sample *other = &s->samples[i];
+    if (!satisfies(r, other->argument)) continue;
+    if (other->faulty) return false;
+    if (other->variable > 0 &&
+        (!admitted || llabs(other->argument - r.bound) < llabs(admitted->argument - r.bound)))
+      admitted = other;
   }
-  for (unsigned i = 0; i < PROBES && count && h->steps < s->give_up; i++) {
+  unsigned probes = 0;
+  for (; probes < PROBES && admitted && h->steps < s->give_up; probes++) {
     choice inputs = s->seen->inputs;
-    inputs.values[s->variable] = admitted[i % count]->variable;
-    witness_mutate(h, &inputs);
+    const int64_t value = admitted_value(s, r, admitted, probes / 2);
+    for (unsigned v = 0; v < h->space.count && probes % 4 == 1; v++)
+      if (!(h->space.shaping & VARIABLE_BIT(v)))
+        inputs.values[v] = value + 1 + probes / 4 % 2 * value;
+    if (probes % 4 == 3) witness_mutate(h, &inputs);
+    for (int axis = 0; axis < 3; axis++) inputs.block_index[axis] = probes % 8 < 4 ? LAST_BLOCK : 0;
+    inputs.values[s->variable] = value;
     if (witness_retry(h, s->seen, &inputs, NULL) == PRESENT &&
         satisfies(r, argument_value(&h->kernel->params[s->param], h->setup.params[s->param])))
       return false;
   }
-  return count > 0;
+  return probes >= FEWEST_PROBES;
 }
 
 // The admitted argument nearest to the fault, among the samples below it or above it.
@@ -192,7 +221,8 @@ static bool is_multiple_enough(sweep *s, int64_t factor) {
   return excludes_fault(s, (requirement){MULTIPLE_OF, factor});
 }
 
-// Where a barrier is missing, allowing only the sizes that need none would be poor advice.
+// Where a barrier is missing, allowing only the sizes that need none would be poor advice, and so
+// would allowing only the tiny ones that leave the kernel nothing to do.
 static const char *find_requirement(sweep *s, bool curable) {
   hunt *h = s->h;
   const smem_param *param = &h->kernel->params[s->param];
@@ -200,7 +230,9 @@ static const char *find_requirement(sweep *s, bool curable) {
     return NULL;
   const int64_t own = s->samples[0].argument;
   const sample *edge = nearest_clean(s, true);
-  if (edge && !curable && excludes_fault(s, (requirement){AT_MOST, edge->argument}) &&
+  const int64_t least = s->seen->fault.kind == FAULT_RACE ? 4 : 2;
+  if (edge && !curable && edge->argument >= least &&
+      excludes_fault(s, (requirement){AT_MOST, edge->argument}) &&
       take_sample(s, 4 * s->samples[0].variable) != ABSENT)
     return smem_format(h->arena, "%s <= %" PRId64, param->name, edge->argument);
   if (own <= 0 && excludes_fault(s, (requirement){AT_LEAST, own + 1}))
@@ -264,6 +296,22 @@ static const char *name_data(smem_arena *arena, const choice *inputs) {
   }
 }
 
+static bool data_matters(hunt *h, const sighting *seen) {
+  if (!(seen->fault.rests & RESTS_DATA)) return false;
+  static const data_pattern OTHERS[] = {DATA_WIDE, DATA_EQUAL, DATA_ASCENDING, DATA_BYTES};
+  choice inputs = seen->inputs;
+  inputs.lead = NULL;
+  inputs.data_value = 0;
+  for (size_t i = 0; i < sizeof OTHERS / sizeof *OTHERS; i++) {
+    sighting again;
+    inputs.pattern = OTHERS[i];
+    if (witness_retry(h, seen, &inputs, &again) != PRESENT ||
+        again.fault.offset != seen->fault.offset)
+      return true;
+  }
+  return false;
+}
+
 static const char *join_phrases(smem_arena *arena, const phrases *list) {
   const char *text = list->count ? list->items[0] : NULL;
   for (unsigned i = 1; i < list->count; i++)
@@ -283,15 +331,21 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable) {
   const uint64_t share = EXPLAIN_STEPS / (h->space.count + 1) + 2 * seen->steps;
   for (unsigned v = 0; v < h->space.count; v++) {
     if (is_fixed(h, v)) continue;
-    sweep s = {h,     seen, params, &setup, h->steps + share, v, param_of(&h->space, v),
-               {{0}}, 0,    false,  false};
+    sweep s = {.h = h,
+               .seen = seen,
+               .setup = &setup,
+               .give_up = h->steps + share,
+               .variable = v,
+               .param = param_of(&h->space, v)};
     run_sweep(&s);
     // A value that no other could be tried for is named too, since it may be the only one.
-    if (!s.matters && s.count > 1) continue;
+    if (!s.matters && !s.changes_example && s.count > 1) continue;
     names_block |= s.changes_block || (h->space.shaping & VARIABLE_BIT(v));
     const char *host_name = h->space.variables[v].name;
     if (s.param != SMEM_NONE)
       add_phrase(&named, name_argument(h->arena, &h->kernel->params[s.param], params[s.param]));
+    else if (s.matters && s.changes_grid && !s.changes_block)
+      add_phrase(&named, name_triple(h->arena, "gridDim", setup.grid));
     else if (s.matters && !s.changes_block && host_name && !(h->space.opaque & VARIABLE_BIT(v)))
       add_phrase(&named, smem_format(h->arena, "the host's %s = %" PRId64, host_name,
                                      seen->inputs.values[v]));
@@ -302,7 +356,7 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable) {
   if (names_block) add_phrase(&named, name_triple(h->arena, "blockDim", setup.block));
   if (setup.block_index[0].bits | setup.block_index[1].bits | setup.block_index[2].bits)
     add_phrase(&named, name_triple(h->arena, "blockIdx", setup.block_index));
-  if (seen->fault.rests & RESTS_DATA) add_phrase(&named, name_data(h->arena, &seen->inputs));
+  if (data_matters(h, seen)) add_phrase(&named, name_data(h->arena, &seen->inputs));
   found.values = join_phrases(h->arena, &named);
   return found;
 }

@@ -198,10 +198,13 @@ static void report_conflict(survey *s, size_t index) {
   const access_summary *summary = &s->summaries.items[index];
   if (access->degree < 2 || !is_inherent(summary) || is_reported(s, &summary->picture)) return;
   const smem_object *object = &s->h.kernel->objects[access->object];
+  const char *article =
+      access->degree == 8 || access->degree == 11 || access->degree == 18 ? "an" : "a";
   smem_finding *finding = smem_add_finding(
       arena, s->h.findings, SMEM_TAG_BANK, s->h.kernel->insts[summary->inst].place, access->object,
-      smem_format(arena, "this %s '%s' has a %u-way bank conflict",
-                  summary->picture.writes ? "write to" : "read of", object->name, access->degree));
+      smem_format(arena, "this %s '%s' has %s %u-way bank conflict",
+                  summary->picture.writes ? "write to" : "read of", object->name, article,
+                  access->degree));
   const char *remedy =
       witness_bank_remedy(arena, object, s->accesses.items, s->accesses.count, index);
   if (remedy)

@@ -3,6 +3,22 @@
 
 enum { LAUNCH_STEPS = 4 };
 
+static bool asserts_late(const kernel_flow *flow) {
+  const smem_kernel *kernel = flow->kernel;
+  bool late = false;
+  for (smem_id b = 0; b < kernel->block_count; b++) {
+    const smem_block *block = &kernel->blocks[b];
+    const bool repeats = block->loop != SMEM_NONE;
+    for (smem_id id = block->first; id < block->end; id++) {
+      if (kernel->insts[id].op == SMEM_OP_ASSUME && (late || repeats)) return true;
+      late |= ((witness_reads(flow, id) | witness_writes(flow, id)) & SHARED_MEMORY) != 0;
+    }
+    for (unsigned i = 0; i < successor_count(block); i++)
+      if (flow->blocks[block->successors[i]].doomed && (late || repeats)) return true;
+  }
+  return false;
+}
+
 void witness_begin_hunt(hunt *h, smem_arena *arena, const smem_search *search,
                         smem_findings *findings, bool races) {
   *h = (hunt){.arena = arena,
@@ -11,7 +27,9 @@ void witness_begin_hunt(hunt *h, smem_arena *arena, const smem_search *search,
               .flow = witness_analyse(arena, search->kernel),
               .findings = findings,
               .earlier_findings = findings->count,
+              .collision = SMEM_NONE,
               .dismissals = SMEM_NEW(arena, uint8_t, search->kernel->inst_count)};
+  h->asserts_late = asserts_late(h->flow);
   h->code = witness_new_program(arena, h->flow);
   witness_set_goal(h, &(program_goal){.races = races});
   h->machine = witness_new_machine(arena, h->code);
@@ -29,6 +47,7 @@ static const run_result *run(hunt *h, const choice *inputs, uint64_t step_limit,
   if (!witness_realise(&h->space, inputs, &h->setup, &h->why)) return NULL;
   h->setup.step_limit = step_limit;
   h->setup.sought = sought;
+  h->setup.ends_at_race = h->ends_at_race && sought == SMEM_NONE;
   const run_result *result = witness_run(h->machine, &h->setup);
   h->steps += result->steps;
   if (result->end != RUN_IMPOSSIBLE) return result;

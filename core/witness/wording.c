@@ -4,6 +4,7 @@
 #include "witness/hunt.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
   hunt *h;
@@ -58,7 +59,8 @@ static const char *object_name(const writer *w, smem_id object) {
 }
 
 static const char *element(const writer *w, smem_id object) {
-  return smem_describe_element(w->arena, &w->h->kernel->objects[object], w->fault->offset);
+  return smem_describe_bytes(w->arena, &w->h->kernel->objects[object], w->fault->offset,
+                             w->fault->bytes);
 }
 
 // "this read of 'tile'"
@@ -109,6 +111,9 @@ static void advise_on_race(const writer *w, smem_finding *finding, party here, p
   } else if (w->tag == SMEM_TAG_SAME_VALUE) {
     note(w, finding, here.inst,
          "let one thread store it, or allow this with '// NOLINT(smem-same-value)'");
+  } else if (w->fault->same_instant && access_writes(here.kind) != access_writes(there.kind)) {
+    note(w, finding, here.inst,
+         "no barrier helps: update it atomically, or give each thread its own element");
   } else if (w->tag == SMEM_TAG_LOCKSTEP) {
     note(w, finding, here.inst,
          smem_format(
@@ -123,7 +128,9 @@ static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   const fault *race = w->fault;
   party here = {race->inst, race->object, race->thread, race->access};
   party there = {race->other, race->other_object, race->other_thread, race->other_access};
-  if (cure->place ? cure->precedes != here.inst : here.inst < there.inst) {
+  const bool cure_first =
+      cure->place && cure->barrier.before <= here.inst && cure->barrier.before <= there.inst;
+  if (cure_first ? here.inst > there.inst : here.inst < there.inst) {
     const party first = here;
     here = there;
     there = first;
@@ -135,10 +142,12 @@ static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   if (here.object != there.object)
     again = smem_format(w->arena, "%s %s, which is the same dynamic memory", verb(here.kind),
                         element(w, here.object));
+  const char *first = actor(w, there.thread, there.kind),
+             *second = actor(w, here.thread, here.kind);
   note(w, finding, there.inst,
-       smem_format(w->arena, "%s %s %s here, and %s %s%s", actor(w, there.thread, there.kind),
-                   verb(there.kind), element(w, there.object), actor(w, here.thread, here.kind),
-                   again, w->when));
+       smem_format(w->arena, "%s %s %s here, and %s %s%s", first, verb(there.kind),
+                   element(w, there.object), strcmp(first, second) ? second : "also", again,
+                   w->when));
   advise_on_race(w, finding, here, there, cure);
   return finding;
 }
@@ -152,11 +161,11 @@ static smem_finding *word_divergence(const writer *w) {
                     : "only some threads of the block reach this barrier");
   const char *waits = thread_name(w, f->thread), *skips = thread_name(w, f->other_thread);
   const char *instead = f->kind == FAULT_SKIPPED_BARRIER ? "goes on to this access, which both make"
-                                                         : "goes on to this barrier";
+                                                         : "goes on to this one";
   if (f->inst == f->other) instead = "reaches it in another iteration";
   note(w, finding, f->other,
-       smem_format(w->arena, "%s waits there, but %s skips it and %s%s", waits, skips, instead,
-                   w->when));
+       smem_format(w->arena, "%s takes that barrier, but %s skips it and %s%s", waits, skips,
+                   instead, w->when));
   finding->other_place = smem_user_place(place_of(w, f->other));
   return finding;
 }
@@ -175,12 +184,19 @@ static smem_finding *word_access(const writer *w, const char *problem, const cha
 static smem_finding *word_overrun(const writer *w) {
   const smem_object *object = &w->h->kernel->objects[w->fault->object];
   if (w->fault->offset < 0) return word_access(w, "is out of bounds", ", before its start");
+  const smem_shape *element = smem_element_shape(object);
+  const int64_t wrapped = element && element->bytes
+                              ? w->fault->offset / (int64_t)element->bytes - (INT64_C(1) << 32)
+                              : 0;
+  if (wrapped < 0 && wrapped > INT16_MIN)
+    return word_access(w, "is out of bounds", ", since an unsigned index goes below zero");
   if (object->dynamic)
     return word_access(
         w, "is out of bounds",
         smem_format(w->arena, ", beyond the launch's %" PRIu64 " bytes of dynamic shared memory",
                     w->fault->value));
-  const char *last = smem_describe_element(w->arena, object, (int64_t)object->bytes - 1);
+  const char *last =
+      smem_describe_bytes(w->arena, object, (int64_t)object->bytes - 1, w->fault->bytes);
   return word_access(w, "is out of bounds",
                      smem_format(w->arena, ", beyond its last element, %s", last));
 }
