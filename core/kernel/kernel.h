@@ -179,6 +179,7 @@ typedef enum {
   SMEM_CHECK_MAP,    // a map's parameters
   SMEM_CHECK_SHAPE,  // the block shape that a map needs
   SMEM_CHECK_ARENA,  // enough dynamic bytes
+  SMEM_CHECK_RETYPE, // an address and a size that suit the elements that a slice is viewed as
 } smem_check_kind;
 
 enum {

@@ -19,6 +19,7 @@ template <class Parent, class Map, unsigned Lanes> class chunk_view {
 public:
   using element_type = typename Parent::element_type;
   static constexpr int smem_scope = Lanes == 0 ? 1 : Lanes;
+  static_assert(smem_scope >= 1); // instantiates it with the class, for the plugin to read
   static constexpr unsigned tile_lanes = Lanes;
   static constexpr bool of_thread = Lanes == 0;
   static constexpr bool bounded = true;

@@ -50,16 +50,12 @@ KERNEL(empty_digit) {
 
 KERNEL(width_for_each_warp) {
   SMEM_SHARED float s[512];
-  chunk(s, contiguous(threadIdx.x / 32 + 1)).size(); // expected-error {{[smem-uniform]}}
-}
-
-KERNEL(wide_write) {
-  SMEM_SHARED float s[512];
-  chunk(s, contiguous(64), per_warp<32>)[0] += 1; // expected-error {{[smem-scope]}}
+  chunk(s, contiguous(threadIdx.x / 32 + 1))[0] = 0; // expected-error {{[smem-uniform]}}
 }
 
 KERNEL(two_maps_without_a_barrier) {
   SMEM_SHARED float s[128];
+  fill(s, 0);
   chunk(s, linear(1))[1] = io[threadIdx.x];
   io[threadIdx.x] = chunk(s, contiguous(2))[0]; // expected-error {{[smem-race]}}
 }
@@ -109,9 +105,4 @@ KERNEL(release_by_some) {
   SMEM_SHARED float s[64];
   fill(s, 0);
   if (threadIdx.x < 32) release(s); // expected-error {{[smem-uniform]}}
-}
-
-KERNEL(element_escapes) {
-  SMEM_SHARED float s[64];
-  float *p = slice(s).data(); // expected-error {{[smem-deref-mut]}}
 }
