@@ -43,7 +43,9 @@ class Installed(Case):
         self.write("CMakeLists.txt", PROJECT.format(find=FIND))
         self.write("app.cu", SAFE + MAIN)
         self.configure("nvcc", f"{CUDA}/bin/nvcc", f"-DCMAKE_PREFIX_PATH={prefix}")
-        self.configure("clang", CLANG, f"-DCMAKE_PREFIX_PATH={prefix}")
+        # CMake 3.25 tries Clang on sm_52, which CUDA 13 lacks.
+        probe = "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_80"
+        self.configure("clang", CLANG, f"-DCMAKE_PREFIX_PATH={prefix}", probe)
         self.assertIn("1 proved", self.build("nvcc", "smem_check"))
         self.run_program(prefix / "bin/smem", "annotate", "--write", "-p", "nvcc")
         self.assertEqual(self.read("app.cu"), ANNOTATED + MAIN)
