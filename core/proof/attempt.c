@@ -172,6 +172,7 @@ static void prove(prover *p, const scenario *s) {
   if (p->method->extent == READ_LAUNCH_ONLY) return;
   p->outcome->widest = widest_block_in_bounds(p->tr);
   if (p->method->extent == PROVE_ALL) {
+    find_tickets(p);
     report_unmodelled(p);
     prove_convergence(p);
     prove_no_races(p);

@@ -20,11 +20,6 @@ void index_barriers(prover *p) {
     p->next_sync[i] = is_barrier(&p->tr->events.items[i]) ? i : p->next_sync[i + 1];
 }
 
-static bool encloses(const frame *outer, const frame *inner) {
-  while (depth_of(inner) > depth_of(outer)) inner = inner->parent;
-  return inner == outer;
-}
-
 const frame *shared_frame(const event *a, const event *b) {
   const frame *f = a->frame;
   while (f && !(f->synchronises && encloses(f, b->frame))) f = f->parent;

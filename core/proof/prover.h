@@ -12,7 +12,8 @@ typedef struct {
   trace *tr;
   terms *t;
   inquiry in;
-  model example;     // of the latest question that was not refuted
+  model example; // of the latest question that was not refuted
+  SMEM_LIST(struct ticket) tickets;
   size_t *next_sync; // for each event, the first barrier of any kind from there on
   enum { WARP_BARRIERS_UNTESTED, WARP_BARRIERS_MEET, WARP_BARRIERS_STRAY } warp_barriers;
 } prover;
@@ -52,6 +53,11 @@ void add_suspect(prover *p, suspect s);
 void prove_no_races(prover *p);
 // Withdraws the trust in loads that a write may run beside. Returns whether there were any.
 bool distrust_contested_loads(prover *p);
+
+// tickets.c
+void find_tickets(prover *p);
+// Adds what is known of the slots that the accesses use.
+void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view);
 
 // convergence.c
 void prove_convergence(prover *p);

@@ -188,6 +188,7 @@ static void prove_ordering(prover *p, const span *a, const span *b, const orderi
   if (!happen_unordered(p, o, &view, false)) return;
   ranges_meet(p, a, b, &view);
   inquiry_goal(&p->in, rivals(p, o));
+  tell_of_tickets(p, a->e, b->e, &view);
   if (!refuted_in_any_way(p, a, b)) suspect_race(p, o, &view);
 }
 

@@ -78,12 +78,14 @@ static void report_condition(const task *task, const proof *p, smem_findings *fi
                 "state that with SMEM_BLOCK, SMEM_REQUIRES or an assert");
 }
 
-// A precondition is the user's own word, and the arena traps under every compiler.
+// A precondition is the user's own word, and maps and arenas trap under every compiler.
 static void report_check(const task *task, const smem_runtime_check *check,
                          smem_findings *findings) {
   const smem_inst *inst = &task->kernel->insts[check->inst];
   bool is_library = inst->op == SMEM_OP_CHECK;
-  if (inst->op == SMEM_OP_ASSUME || (is_library && inst->imm == SMEM_CHECK_ARENA)) return;
+  if (inst->op == SMEM_OP_ASSUME ||
+      (is_library && (inst->imm == SMEM_CHECK_ARENA || inst->imm == SMEM_CHECK_MAP)))
+    return;
   smem_tag tag = is_library && inst->imm == SMEM_CHECK_SHAPE ? SMEM_TAG_ASSUMES : SMEM_TAG_UNPROVEN;
   smem_finding *finding = smem_add_finding(
       task->arena, findings, tag, check->place, check->object,

@@ -56,9 +56,9 @@ static void need_effect(slicer *s, smem_id id) {
   need(s, inst->when);
   if (inst->op == SMEM_OP_CLAIM) need(s, id);
   if (inst->op == SMEM_OP_UNMODELLED || inst->op == SMEM_OP_BARRIER ||
-      inst->op == SMEM_OP_ASYNC_COPY || inst->op == SMEM_OP_ATOMIC)
+      inst->op == SMEM_OP_ASYNC_COPY)
     return;
-  if (inst->op == SMEM_OP_STORE && !s->stored_values &&
+  if ((inst->op == SMEM_OP_ATOMIC || (inst->op == SMEM_OP_STORE && !s->stored_values)) &&
       s->f->kernel->insts[inst->operands[1]].op != SMEM_OP_CONST)
     return;
   for (uint32_t i = addresses; i < inst->operand_count; i++) need(s, inst->operands[i]);

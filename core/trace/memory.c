@@ -280,7 +280,10 @@ void execute_access(machine *m, smem_id id) {
       if (writes) *version_of(m, e->region) = (memory_version){0};
       if (e->offset) describe_shared_access(m, e);
     }
-    if (matters && inst->bits) m->values[id] = loaded_value(m, id, &all);
+    if (!matters || !inst->bits) continue;
+    m->values[id] = loaded_value(m, id, &all);
+    if (inst->op == SMEM_OP_ATOMIC && all.count == 1 && inst->bits >= 32)
+      m->tr->events.items[m->tr->events.count - 1].result = m->values[id].x;
   }
 }
 

@@ -63,6 +63,7 @@ typedef struct {
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
   bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
+  term *result;      // of an atomic operation or an arrival, if that matters
   term *group;       // of an asynchronous copy, else null
   term *landed;      // the thread's groups below this number are complete
   const char *what;  // EVENT_UNMODELLED
@@ -111,5 +112,10 @@ smem_id region_of(const smem_kernel *kernel, smem_id object);
 
 static inline bool is_uniform(const term *x) { return !(x->uses & USES_THREAD); }
 static inline unsigned depth_of(const frame *f) { return f ? f->depth : 0; }
+
+static inline bool encloses(const frame *outer, const frame *inner) {
+  while (inner && inner->depth > depth_of(outer)) inner = inner->parent;
+  return inner == outer;
+}
 
 #endif

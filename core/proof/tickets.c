@@ -1,0 +1,150 @@
+// Slots from an atomic counter. While a counter only grows, two additions to it return numbers that
+// lie at least the earlier one's amount apart. That takes for granted that it does not overflow.
+//
+// A plain store resets the counter. If it raced with an addition that would be reported, so it is
+// ordered with each, and two additions share a run of the counter unless a store lies between them.
+#include "proof/prover.h"
+
+typedef struct ticket {
+  const event *e;
+  SMEM_LIST(const event *) resets;
+  bool is_natural; // the counter starts, and is reset, at constants that are not negative
+} ticket;
+
+static bool only_adds(const prover *p, const event *e) {
+  const smem_inst *inst = &p->tr->kernel->insts[e->inst];
+  if (e->kind != EVENT_ACCESS || inst->op != SMEM_OP_ATOMIC || inst->imm != SMEM_ATOMIC_ADD ||
+      !e->value)
+    return false;
+  wide lo = 0, hi = 0;
+  term_range_given(p->t, e->value, e->guard, &lo, &hi);
+  return lo >= 0;
+}
+
+static viewpoint anywhere(const prover *p, const event *e) {
+  viewpoint view = other_thread(p->tr);
+  for (const frame *f = e->frame; f; f = f->parent) view_iteration(&view, f, f->other);
+  return view;
+}
+
+// Whether the write can touch the counter; with `partly`, other than as a whole.
+static bool may_touch(prover *p, const ticket *counter, const event *write, bool partly) {
+  terms *t = p->t;
+  const event *e = counter->e;
+  viewpoint view = anywhere(p, write);
+  term *start = seen_from(p->tr, &view, write->offset),
+       *size = seen_from(p->tr, &view, write->size);
+  inquiry_start(&p->in, p->tr);
+  inquiry_goal(&p->in, term_lt(t, e->offset, term_add(t, start, size)));
+  inquiry_goal(&p->in, term_lt(t, start, term_add(t, e->offset, e->size)));
+  if (partly)
+    inquiry_goal(&p->in, term_or(t, term_ne(t, start, e->offset), term_ne(t, size, e->size)));
+  inquiry_happens(&p->in, e, NULL);
+  inquiry_happens(&p->in, write, &view);
+  // By induction: a write at a slot cannot be the first thing to make the counter negative.
+  if (counter->is_natural && encloses(e->frame, write->frame))
+    inquiry_given(&p->in, seen_from(p->tr, &view, term_at_least(t, e->result, 0)));
+  return !inquiry_refuted(&p->in, EFFORT_NORMAL, NULL);
+}
+
+// Whether thread 0, or the first lane of the warp, certainly makes that store before the addition.
+static bool initialises(prover *p, const event *store, const event *e) {
+  const trace *tr = p->tr;
+  terms *t = p->t;
+  if (store > e || !store->value || store->atomic) return false;
+  for (int per_warp = 0; per_warp < 1 + (tr->rank == tr->thread[0]); per_warp++) {
+    viewpoint view = {.count = 3};
+    for (int axis = 0; axis < 3; axis++)
+      view.bindings[axis] =
+          (binding){tr->thread[axis], term_times(t, tr->warp, per_warp && axis == 0 ? 32 : 0)};
+    for (const frame *f = store->frame; !encloses(f, e->frame); f = f->parent)
+      view_iteration(&view, f, term_constant(t, 0));
+    term *sets = term_and(t, seen_from(tr, &view, store->guard),
+                          term_eq(t, seen_from(tr, &view, store->offset), e->offset));
+    inquiry_start(&p->in, p->tr);
+    inquiry_goal(&p->in, term_not(t, sets));
+    inquiry_happens(&p->in, e, NULL);
+    if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return true;
+  }
+  return false;
+}
+
+static bool sorts_writes(prover *p, ticket *counter) {
+  bool initialised = false;
+  counter->resets.count = 0;
+  for (size_t i = 0; i < p->tr->events.count; i++) {
+    const event *write = &p->tr->events.items[i];
+    if (write->kind != EVENT_ACCESS || !write->writes || write->region != counter->e->region ||
+        !may_touch(p, counter, write, only_adds(p, write)))
+      continue;
+    if (write->atomic || write->group) return false;
+    SMEM_PUSH(p->t->arena, counter->resets, write);
+    if (!counter->is_natural) continue;
+    if (!write->value || write->value->lo < 0 || write->value->hi > MAX_DYNAMIC_BYTES ||
+        may_touch(p, counter, write, true))
+      return false;
+    initialised |= initialises(p, write, counter->e);
+  }
+  return initialised || !counter->is_natural;
+}
+
+void find_tickets(prover *p) {
+  p->tickets.count = 0;
+  for (size_t i = 0; i < p->tr->events.count; i++) {
+    const event *e = &p->tr->events.items[i];
+    if (!e->result || !e->offset || !p->tr->checked[e->region] || !only_adds(p, e)) continue;
+    ticket counter = {.e = e, .is_natural = true};
+    bool holds = sorts_writes(p, &counter);
+    counter.is_natural = holds;
+    if (holds || sorts_writes(p, &counter)) SMEM_PUSH(p->t->arena, p->tickets, counter);
+  }
+}
+
+// The condition under which no reset lies between the two additions.
+static term *in_one_run(prover *p, const ticket *a, const ticket *b, const viewpoint *view) {
+  term *same = p->t->truth;
+  for (size_t i = 0; i < a->resets.count; i++) {
+    const event *reset = a->resets.items[i];
+    if ((reset < a->e) != (reset < b->e)) return p->t->falsity;
+    for (const frame *f = reset->frame; f; f = f->parent) {
+      bool has_a = encloses(f, a->e->frame), has_b = encloses(f, b->e->frame);
+      if (has_a != has_b || (has_a && !f->synchronises)) return p->t->falsity;
+      if (has_a)
+        same = term_and(p->t, same, term_eq(p->t, f->counter, seen_from(p->tr, view, f->counter)));
+    }
+  }
+  return same;
+}
+
+static bool draws(const prover *p, const event *access, const ticket *counter) {
+  return encloses(counter->e->frame, access->frame) &&
+         term_mentions(p->t, access->offset, counter->e->result->symbol);
+}
+
+static term *is_natural(const prover *p, const ticket *counter) {
+  return counter->is_natural ? term_at_least(p->t, counter->e->result, 0) : p->t->truth;
+}
+
+static term *slots_differ(prover *p, const ticket *a, const ticket *b, const viewpoint *view) {
+  terms *t = p->t;
+  const event *x = a->e, *y = b->e;
+  if (x->region != y->region || x->size != y->size) return t->truth;
+  term *both = term_and(t, x->guard, seen_from(p->tr, view, y->guard));
+  both = term_and(t, both, term_eq(t, x->offset, seen_from(p->tr, view, y->offset)));
+  both = term_and(t, term_and(t, both, threads_differ(p->tr)), in_one_run(p, a, b, view));
+  term *slot = seen_from(p->tr, view, y->result), *amount = seen_from(p->tr, view, y->value);
+  return term_if(t, both,
+                 term_or(t, term_le(t, term_add(t, x->result, x->value), slot),
+                         term_le(t, term_add(t, slot, amount), x->result)));
+}
+
+void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view) {
+  const ticket *end = p->tickets.items + p->tickets.count;
+  for (const ticket *a = p->tickets.items; a < end; a++) {
+    if (draws(p, second, a)) inquiry_given(&p->in, seen_from(p->tr, view, is_natural(p, a)));
+    if (!draws(p, first, a)) continue;
+    inquiry_given(&p->in, is_natural(p, a));
+    for (const ticket *b = p->tickets.items; b < end; b++)
+      if (draws(p, second, b)) inquiry_given(&p->in, slots_differ(p, a, b, view));
+  }
+}
