@@ -121,21 +121,43 @@ static bool is_radix(const term *product, const term *factor) {
   return true;
 }
 
-unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LEMMAS]) {
-  if (!(polynomial->uses & USES_PRODUCT)) return 0;
-  polynomial = without_wraps(t, polynomial);
-  term *radices[MAX_RADIX_LEMMAS];
+static bool has_addend(term *x, const term *wanted) {
+  for (uint32_t i = 0; i < addend_count(x); i++)
+    if (addend(x, i) == wanted) return true;
+  return false;
+}
+
+static bool is_part_of(term *part, term *whole) {
+  for (uint32_t i = 0; i < addend_count(part); i++)
+    if (!has_addend(whole, addend(part, i))) return false;
+  return addend_count(part) < addend_count(whole);
+}
+
+static unsigned find_radices(term *polynomial, term *radices[MAX_RADICES]) {
   unsigned count = 0;
   for (uint32_t i = 0; i < addend_count(polynomial); i++) {
     term *product = addend(polynomial, i);
     for (uint32_t j = 0; product->kind == TERM_PRODUCT && j < product->count; j++) {
       term *radix = product->args[j];
-      bool wanted = count < MAX_RADIX_LEMMAS && radix->kind != TERM_SUM && is_radix(product, radix);
+      bool wanted = count < MAX_RADICES && radix->kind != TERM_SUM && is_radix(product, radix);
       for (unsigned k = 0; k < count; k++) wanted &= radices[k] != radix;
-      if (!wanted) continue;
-      radices[count] = radix;
-      lemmas[count++] = radix_lemma(t, digit_of(t, polynomial, radix), radix);
+      if (wanted) radices[count++] = radix;
     }
   }
+  return count;
+}
+
+unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LEMMAS]) {
+  if (!(polynomial->uses & USES_PRODUCT)) return 0;
+  polynomial = without_wraps(t, polynomial);
+  term *radices[MAX_RADICES], *digits[MAX_RADICES];
+  unsigned radix_count = find_radices(polynomial, radices), count = 0;
+  for (unsigned i = 0; i < radix_count; i++) digits[i] = digit_of(t, polynomial, radices[i]);
+  // A pitch such as `width + 2 * halo` is several radices with one digit.
+  for (unsigned i = 0; i < radix_count; i++)
+    for (unsigned j = 0; j < radix_count; j++)
+      if (is_part_of(digits[j], digits[i])) lemmas[count++] = radix_lemma(t, digits[j], radices[i]);
+  for (unsigned i = 0; i < radix_count; i++)
+    lemmas[count++] = radix_lemma(t, digits[i], radices[i]);
   return count;
 }

@@ -10,7 +10,7 @@ term *lemma_defining(terms *t, term *atom);
 // About two atoms: equal arguments give equal values.
 term *lemma_relating(terms *t, term *a, term *b);
 
-enum { MAX_RADIX_LEMMAS = 4 };
+enum { MAX_RADICES = 4, MAX_RADIX_LEMMAS = MAX_RADICES * MAX_RADICES };
 
 // About a polynomial, read as a number with a symbolic radix. Returns how many there are.
 unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LEMMAS]);

@@ -8,7 +8,7 @@
 
 enum {
   QUESTION_LIMIT = 3000000,
-  MAX_EXHAUSTED = 3, // questions that may run into the limit before Z3 is left alone
+  MAX_FAILURES = 2, // questions that it may fail to refute before it is left alone
   MAX_QUESTIONS = 400,
   MAX_GATES = 60000, // an estimate of the circuit, most of it multipliers and dividers
   SMALL_INPUT = 130,
@@ -24,7 +24,7 @@ typedef struct smt {
   Z3_solver goal;
   terms *t;
   SMEM_LIST(translation) translations;
-  unsigned gates, exhausted, questions;
+  unsigned gates, failures, questions;
 } smt;
 
 static unsigned width_of(const term *x) {
@@ -215,7 +215,7 @@ static smt *started(solver *owner) {
 
 static void start_question(smt *s) {
   if (s->goal) Z3_solver_dec_ref(s->z3, s->goal);
-  s->goal = Z3_mk_solver_for_logic(s->z3, Z3_mk_string_symbol(s->z3, "QF_BV"));
+  s->goal = Z3_mk_solver_for_logic(s->z3, Z3_mk_string_symbol(s->z3, "QF_FD"));
   if (!s->goal) terms_give_up(s->t);
   Z3_solver_inc_ref(s->z3, s->goal);
   Z3_params limits = Z3_mk_params(s->z3);
@@ -231,14 +231,14 @@ static void start_question(smt *s) {
 
 bool smt_refutes(solver *owner, const question *q, model *example) {
   smt *s = started(owner);
-  if (s->exhausted >= MAX_EXHAUSTED || s->questions++ >= MAX_QUESTIONS) return false;
+  if (s->failures >= MAX_FAILURES || s->questions++ >= MAX_QUESTIONS) return false;
   start_question(s);
   for (size_t i = 0; i < q->goals.count; i++) require(s, q->goals.items[i]);
   for (size_t i = 0; i < q->context.count; i++) require(s, q->context.items[i]);
   relate_applications(s);
   if (s->gates > MAX_GATES) return false;
   Z3_lbool answer = Z3_solver_check(s->z3, s->goal);
-  if (answer == Z3_L_UNDEF) s->exhausted++;
+  s->failures += answer != Z3_L_FALSE;
   if (answer == Z3_L_TRUE && example) {
     read_model(s, example);
     prefer_small_values(s, example);
