@@ -140,8 +140,11 @@ static void placeInSharedMemory(VarDecl *Var, bool HasInitialiser) {
   // Posing as an alias, a variable template would seem defined and never be instantiated.
   const bool IsTemplate = Var->isTemplated() && !Var->isLocalVarDecl();
   if (!HasInitialiser && !OnlyDeclares && !IsTemplate &&
-      (Element->isDependentType() || Element->isRecordType()))
-    Var->addAttr(AliasAttr::CreateImplicit(Context, "", Var->getLocation()));
+      (Element->isDependentType() || Element->isRecordType())) {
+    auto *Alias = AliasAttr::CreateImplicit(Context, "", Var->getLocation());
+    Alias->setAttrName(&Context.Idents.get(MarkName));
+    Var->addAttr(Alias);
+  }
 }
 
 static void stopPosingAsAlias(Sema &S, VarDecl *Var) {

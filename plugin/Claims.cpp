@@ -32,8 +32,8 @@ Expr *Claims::pointeeOf(Expr *E) const {
                                OK_Ordinary, E->getBeginLoc(), false, {});
 }
 
-Expr *Claims::binary(Expr *Left, BinaryOperatorKind Kind, Expr *Right) const {
-  return BinaryOperator::Create(Context, Left, Right, Kind, Left->getType(), Left->getValueKind(),
+Expr *Claims::assign(Expr *Left, Expr *Right) const {
+  return BinaryOperator::Create(Context, Left, Right, BO_Assign, Left->getType(), VK_LValue,
                                 OK_Ordinary, Left->getBeginLoc(), {});
 }
 
@@ -184,7 +184,7 @@ void Claims::claimParameters(FunctionDecl *Function) {
                                      Parameter->getType().getNonReferenceType(), VK_LValue);
     Statements.push_back(Parameter->getType()->isReferenceType()
                              ? claim(*Of, addressOf(Name), Function)
-                             : binary(Name, BO_Assign, claim(*Of, valueOf(Name), Function)));
+                             : assign(Name, claim(*Of, valueOf(Name), Function)));
   }
   auto *Body = dyn_cast<CompoundStmt>(Function->getBody());
   if (Statements.empty() || !Body) return;
@@ -193,16 +193,12 @@ void Claims::claimParameters(FunctionDecl *Function) {
       CompoundStmt::Create(Context, Statements, {}, Body->getLBracLoc(), Body->getRBracLoc()));
 }
 
-// `++` and `--` walk along the claim; any assignment makes a new one.
-Expr *Claims::rewriteAssignment(BinaryOperator *E, FunctionDecl *In) {
+// Only `=` makes a new claim. `++`, `+=` and the like move along the present one.
+void Claims::claimAssignment(BinaryOperator *E, FunctionDecl *In) {
   auto *Name = dyn_cast<DeclRefExpr>(E->getLHS()->IgnoreParens());
   const std::optional<Claim> Of = Name ? claimOn(Name->getDecl()) : std::nullopt;
-  if (!Of || !In || !Name->getDecl()->getType()->isPointerType() || E->containsErrors()) return E;
-  Expr *Value = E->getRHS();
-  if (E->isCompoundAssignmentOp())
-    Value =
-        binary(valueOf(Name), BinaryOperator::getOpForCompoundAssignment(E->getOpcode()), Value);
-  return binary(E->getLHS(), BO_Assign, claim(*Of, Value, In));
+  if (Of && In && Name->getDecl()->getType()->isPointerType() && !E->containsErrors())
+    E->setRHS(claim(*Of, E->getRHS(), In));
 }
 
 // A reference parameter cannot be rebound to its claim, and Clang folds a reference whose
@@ -222,8 +218,8 @@ Expr *Claims::rewriteName(DeclRefExpr *E) {
 }
 
 Expr *Claims::rewrite(Expr *E, FunctionDecl *In) {
-  if (auto *Binary = dyn_cast<BinaryOperator>(E); Binary && Binary->isAssignmentOp())
-    return rewriteAssignment(Binary, In);
+  if (auto *Binary = dyn_cast<BinaryOperator>(E); Binary && Binary->getOpcode() == BO_Assign)
+    claimAssignment(Binary, In);
   if (auto *Name = dyn_cast<DeclRefExpr>(E)) return rewriteName(Name);
   return E;
 }

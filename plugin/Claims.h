@@ -30,7 +30,7 @@ private:
   clang::Expr *claim(const Claim &Of, clang::Expr *Pointer, clang::FunctionDecl *In);
   clang::Expr *sizeArgument(const Claim &Of, size_t Index, clang::SourceLocation Loc,
                             clang::FunctionDecl *In);
-  clang::Expr *rewriteAssignment(clang::BinaryOperator *E, clang::FunctionDecl *In);
+  void claimAssignment(clang::BinaryOperator *E, clang::FunctionDecl *In);
   clang::Expr *rewriteName(clang::DeclRefExpr *E);
 
   clang::Expr *callMark(clang::FunctionDecl *&Mark, llvm::StringRef Name, clang::Expr *Pointer,
@@ -39,7 +39,7 @@ private:
   clang::Expr *valueOf(clang::Expr *E) const;
   clang::Expr *addressOf(clang::Expr *E) const;
   clang::Expr *pointeeOf(clang::Expr *E) const;
-  clang::Expr *binary(clang::Expr *Left, clang::BinaryOperatorKind Kind, clang::Expr *Right) const;
+  clang::Expr *assign(clang::Expr *Left, clang::Expr *Right) const;
   clang::Expr *number(uint64_t Value, clang::SourceLocation Loc) const;
 
   Session &Run;

@@ -259,7 +259,13 @@ Flow Flows::ofLibraryResult(const Expr *E, const Call &C) {
 Flow Flows::ofCall(const Expr *E) {
   const Call C = Call::of(E, Context);
   if (!C.Callee) return {};
-  if (C.isMark()) return of(C.Arguments.front());
+  if (C.isMark()) {
+    Flow Marked = of(C.Arguments.front());
+    // It stands for a chunk reference that was folded into its initialiser.
+    if (C.Callee->getName() == "__smem_owned" && Marked[1].Origin != SMEM_FROM_CHUNK)
+      Marked[1] = {SMEM_FROM_CHUNK};
+    return Marked;
+  }
   if (C.IsAssignment && E->isGLValue() && (C.Object || !C.Arguments.empty()))
     return C.Object ? ofObject(C) : of(C.Arguments.front());
   Flow Result;

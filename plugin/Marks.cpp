@@ -21,8 +21,10 @@ void addMark(Decl *D, const Mark &New) {
   SmallVector<Expr *, 4> Arguments{StringLiteral::Create(Context, Name, StringLiteralKind::Ordinary,
                                                          /*Pascal=*/false, Type, New.Loc)};
   llvm::append_range(Arguments, New.Arguments);
-  D->addAttr(
-      AcquiredAfterAttr::CreateImplicit(Context, Arguments.data(), Arguments.size(), New.Loc));
+  auto *Carrier =
+      AcquiredAfterAttr::CreateImplicit(Context, Arguments.data(), Arguments.size(), New.Loc);
+  Carrier->setAttrName(&Context.Idents.get(MarkName));
+  D->addAttr(Carrier);
 }
 
 SmallVector<Mark, 1> marksOn(const Decl *D) {

@@ -7,6 +7,7 @@
 #include "clang/Basic/SourceLocation.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
 #include <array>
 
@@ -26,6 +27,10 @@ struct Mark {
   llvm::ArrayRef<clang::Expr *> Arguments;
   bool Inherited = false; // from an earlier declaration
 };
+
+// The attributes that the plugin adds go by this name, so a precompiled header that holds one has
+// it.
+inline constexpr llvm::StringLiteral MarkName = "__smem_mark";
 
 void addMark(clang::Decl *D, const Mark &New);
 

@@ -2,6 +2,7 @@
 // before code is generated for it. At the end of the file it applies the type rules and, in a
 // device compile, the proof. Until an attribute has been seen it only keeps a list of declarations.
 #include "DeviceCode.h"
+#include "Marks.h"
 #include "Prepare.h"
 #include "Session.h"
 #include "TypeRules.h"
@@ -23,13 +24,18 @@ using namespace clang;
 namespace smem {
 namespace {
 
+bool precompiledHeaderHas(ASTContext &Context, StringRef Name) {
+  return Context.getExternalSource() && Context.Idents.get(Name).isFromAST();
+}
+
 // The library calls these, and they stay undefined unless the plugin's pass removes them.
-bool namesMarkFunction(const ASTContext &Context) {
+bool namesMarkFunction(ASTContext &Context) {
   static constexpr llvm::StringLiteral Names[] = {"__smem_requires", "__smem_check",
                                                   "__smem_uniform",  "__smem_owned",
                                                   "__smem_release",  "__smem_claim"};
-  return llvm::any_of(
-      Names, [&](StringRef Name) { return Context.Idents.find(Name) != Context.Idents.end(); });
+  return llvm::any_of(Names, [&](StringRef Name) {
+    return Context.Idents.find(Name) != Context.Idents.end() || precompiledHeaderHas(Context, Name);
+  });
 }
 
 class Consumer final : public ASTConsumer {
@@ -58,14 +64,8 @@ public:
   }
 
 private:
-  // The attributes in a precompiled header were parsed by another compile.
   bool mayHaveMarks() const {
-    static constexpr llvm::StringLiteral Names[] = {
-        "smem", "smem_shared", "smem_view", "smem_shared_chunk", "smem_block", "smem_nvcc_shared"};
-    ASTContext &Context = Run.Compiler.getASTContext();
-    return Run.SawMark || (Context.getExternalSource() && llvm::any_of(Names, [&](StringRef Name) {
-                             return Context.Idents.get(Name).isFromAST();
-                           }));
+    return Run.SawMark || precompiledHeaderHas(Run.Compiler.getASTContext(), MarkName);
   }
 
   void take(Decl *D) {

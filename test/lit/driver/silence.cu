@@ -42,12 +42,12 @@ __device__ void comments() {
 
 KERNEL silencedAtTheRead(int *io) {
   s[threadIdx.x] = io[0];
-  io[1] = s[threadIdx.x ^ 1]; // NOLINT(smem-race)
+  io[1] = s[threadIdx.x ^ 32]; // NOLINT(smem-race)
 }
 
 KERNEL silencedAtTheWrite(int *io) {
   s[threadIdx.x] = io[0]; // NOLINT(smem-race)
-  io[1] = s[threadIdx.x ^ 1];
+  io[1] = s[threadIdx.x ^ 32];
 }
 
 // NOLINTBEGIN(smem-race, smem-deref-mut) is never ended, so it silences nothing.

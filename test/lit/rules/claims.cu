@@ -41,12 +41,13 @@ KERNEL offStride() {
   mine[256] = 0; // expected-error {{smem-bounds}}
 }
 
-KERNEL walksAndMoves() {
+KERNEL walks() {
   SMEM_CHUNK(2) float *mine = s + 2 * threadIdx.x;
   *mine++ = 0;
   *mine-- = 0;
-  mine += 128;
-  mine[1] = 0;
+  mine += 1;
+  mine[0] = 0;
+  mine[1] = 0; // expected-error {{smem-bounds}}
 }
 
 __device__ void takes(SMEM_CHUNK(2) float *, SMEM_CHUNK() float &);
@@ -68,7 +69,7 @@ template <class T> KERNEL runTimeSize(unsigned n) {
 template __global__ void runTimeSize<float>(unsigned);
 
 KERNEL varyingSize() {
-  SMEM_CHUNK(threadIdx.x % 2 + 1) float *mine = s + 2 * threadIdx.x; // expected-error {{smem-uniform}}
+  SMEM_CHUNK(threadIdx.x % 2 + 1) float *mine = s + 2 * threadIdx.x; // expected-error {{the same for all threads}}
 }
 
 // Only the IR shows this write.
