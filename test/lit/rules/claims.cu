@@ -42,7 +42,7 @@ KERNEL offStride() {
 }
 
 KERNEL walks() {
-  SMEM_CHUNK(2) float *mine = s + 2 * threadIdx.x;
+  SMEM_CHUNK(2) float *mine = s + 4 * threadIdx.x;
   *mine++ = 0;
   *mine-- = 0;
   mine += 1;
