@@ -92,7 +92,21 @@ typedef struct {
 
 #define SHARED_WINDOW UINT64_C(0x7e0000000000)
 #define LOCAL_WINDOW UINT64_C(0x7f0000000000)
-enum { FIRST_SHARED_ADDRESS = 1024, PAGE_BYTES = 256, MAX_SHARED_BYTES = 1 << 20 };
+static inline scalar join_bytes(const memory_byte *bytes, unsigned count) {
+  scalar value = {.origin = count >= 4 ? bytes[0].origin : 0};
+  for (unsigned i = 0; i < count; i++) {
+    value.bits |= (uint64_t)bytes[i].value << 8 * i;
+    value.rests |= bytes[i].rests;
+  }
+  return value;
+}
+
+enum {
+  LOWEST_ADDRESS = 1 << 24, // of global memory
+  FIRST_SHARED_ADDRESS = 1024,
+  PAGE_BYTES = 256,
+  MAX_SHARED_BYTES = 1 << 20
+};
 
 typedef struct access_trail access_trail;
 enum { TRAIL_WRITES, TRAIL_READS, TRAIL_UPDATES, TRAIL_CLAIMS, TRAIL_KINDS };
@@ -269,11 +283,17 @@ uint64_t witness_instance(const cursor *c, unsigned lane);
 void witness_lay_out_memory(machine *m);
 bool witness_reset_memory(machine *m);
 scalar witness_address_of(machine *m, smem_id id);
-shared_page *witness_page(machine *m, uint64_t address);
+shared_page *witness_clear_page(machine *m, uint64_t address);
+
+static inline shared_page *witness_page(machine *m, uint64_t address) {
+  shared_page *page = m->pages[address / PAGE_BYTES];
+  return page && page->run == m->run ? page : witness_clear_page(m, address);
+}
+
 memory_byte *witness_global_byte(machine *m, uint64_t address);
 void witness_supply_global(const cursor *c, unsigned lane, scalar address, unsigned bytes);
 
-// access.c
+// locate.c
 // Where an access goes.
 typedef struct {
   region_kind kind;
@@ -289,7 +309,15 @@ typedef struct {
 // address means nothing.
 target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space,
                       uint64_t bytes, access_kind kind);
+fault witness_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,
+                           access_kind access);
+
+// access.c
 void witness_access(cursor *c);
+
+// plain_access.c
+// Returns the lanes that it leaves alone.
+lane_set witness_access_plainly(cursor *c, lane_set lanes);
 
 // shadow.c
 // `changes` has a bit for each of the first 64 bytes that a write gives a new value.

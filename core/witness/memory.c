@@ -77,17 +77,15 @@ scalar witness_address_of(machine *m, smem_id id) {
   return (scalar){.bits = m->regions.items[origin].base, .origin = (uint32_t)origin};
 }
 
-shared_page *witness_page(machine *m, uint64_t address) {
+shared_page *witness_clear_page(machine *m, uint64_t address) {
   shared_page **entry = &m->pages[address / PAGE_BYTES];
   if (!*entry) *entry = SMEM_NEW(m->arena, shared_page, 1);
   shared_page *page = *entry;
-  if (page->run != m->run) {
-    if (page->run) memset(page->bytes, 0, sizeof page->bytes);
-    for (int kind = 0; kind < TRAIL_KINDS; kind++) page->trails[kind].in_use = false;
-    page->bytewise = false;
-    page->run = m->run;
-    m->result.steps += 4;
-  }
+  if (page->run) memset(page->bytes, 0, sizeof page->bytes);
+  for (int kind = 0; kind < TRAIL_KINDS; kind++) page->trails[kind].in_use = false;
+  page->bytewise = false;
+  page->run = m->run;
+  m->result.steps += 4;
   return page;
 }
 

@@ -77,8 +77,9 @@ choice witness_seed(hunt *h, unsigned number) {
   } SEEDS[SEED_COUNT] = {
       {0, 5, 0, 64, 0, DATA_ASCENDING},     {1, 37, 0, 64, LAST_BLOCK, DATA_WIDE},
       {0, 0, 0, 96, 0, DATA_SMALL},         {2, 0, 0, 128, 0, DATA_EQUAL},
-      {0, 1, 0, 512, 0, DATA_BYTES},        {0, 2, 1, 40, LAST_BLOCK, DATA_BITS},
-      {0, 33, -2, 256, 1, DATA_DESCENDING}, {4, 3, 8, 32, 0, DATA_WIDE},
+      {4, 5, 8, 96, LAST_BLOCK, DATA_BITS}, {0, 1, 0, 512, 0, DATA_BYTES},
+      {0, 2, 1, 40, LAST_BLOCK, DATA_BITS}, {0, 33, -2, 256, 1, DATA_DESCENDING},
+      {3, 0, 0, 32, 0, DATA_WIDE},
   };
   choice inputs = {
       .block = {1, 1, 1}, .grid = {2, 2, 1}, .pattern = SEEDS[number].pattern, .data_value = 1};

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-// A step takes about 30 ns.
+// A step is about the work of one addition in all the lanes of a warp.
 enum {
-  QUICK_STEPS = 60000,
-  QUICK_RUN_STEPS = 25000,
-  QUICK_MUTATIONS = 12,
+  QUICK_STEPS = 70000,
+  QUICK_RUN_STEPS = 24000,
+  QUICK_MUTATIONS = 24,
   THOROUGH_STEPS = 4000000,
   THOROUGH_RUN_STEPS = 600000,
   THOROUGH_MUTATIONS = 1500,
