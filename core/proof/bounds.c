@@ -2,16 +2,6 @@
 // its object and its claim, or a precondition is not proved to hold.
 #include "proof/prover.h"
 
-static bool always_holds(prover *p, const event *e, term *formula) {
-  for (uint32_t i = 0; i < conjunct_count(formula); i++) {
-    inquiry_start(&p->in, p->tr);
-    inquiry_goal(&p->in, term_not(p->t, conjunct(formula, i)));
-    inquiry_happens(&p->in, e, NULL);
-    if (!inquiry_refuted(&p->in, EFFORT_NORMAL, NULL)) return false;
-  }
-  return true;
-}
-
 static term *inside_object(const prover *p, const event *e) {
   const smem_object *object = &p->tr->kernel->objects[e->object];
   term *limit = object->dynamic ? p->tr->dynamic_bytes : term_constant(p->t, object->bytes);
@@ -24,13 +14,14 @@ static const char *subject_of(const prover *p, const event *e) {
       [SMEM_CHECK_BOUNDS] = "an index into a chunk, slice or array",
       [SMEM_CHECK_MAP] = "the parameters of a chunk map",
       [SMEM_CHECK_SHAPE] = "the block shape that a chunk map needs",
-      [SMEM_CHECK_ARENA] = "the room left in the arena"};
+      [SMEM_CHECK_ARENA] = "the room left in the arena",
+      [SMEM_CHECK_RETYPE] = "the address and size of a slice that is viewed as another type"};
   const smem_inst *inst = &p->tr->kernel->insts[e->inst];
   if (e->kind == EVENT_ACCESS)
     return smem_format(p->task->arena, "the index into '%s'",
                        p->tr->kernel->objects[e->object].name);
   if (inst->op == SMEM_OP_CLAIM) return "the count and stride of a claim";
-  if (inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_ARENA) return LIBRARY[inst->imm];
+  if (inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE) return LIBRARY[inst->imm];
   return inst->imm ? "a precondition" : "an assumption";
 }
 
@@ -51,9 +42,10 @@ static smem_runtime_check *check_for(prover *p, const event *e, size_t *known) {
 
 static void plan_access(prover *p, const event *e, size_t *known) {
   const smem_runtime_check *old = *known ? &p->outcome->checks.items[*known - 1] : NULL;
-  bool leaves_object = !(old && old->in_object) && !always_holds(p, e, inside_object(p, e));
-  bool leaves_claim =
-      e->on_claim && !(old && old->claim != SMEM_NONE) && !always_holds(p, e, e->on_claim);
+  bool leaves_object =
+      !(old && old->in_object) && !always_holds(&p->in, p->tr, e, inside_object(p, e));
+  bool leaves_claim = e->on_claim && !(old && old->claim != SMEM_NONE) &&
+                      !always_holds(&p->in, p->tr, e, e->on_claim);
   smem_id address = p->tr->kernel->insts[e->inst].operands[e->operand];
   if (leaves_object) check_for(p, e, known)->in_object = true;
   if (leaves_claim) check_for(p, e, known)->claim = p->tr->flow->insts[address].claim;
@@ -69,7 +61,9 @@ void plan_checks(prover *p) {
     if (e->kind == EVENT_ACCESS && e->offset && p->tr->checked[e->region]) plan_access(p, e, known);
     p->outcome->loses_pointer |=
         e->kind == EVENT_UNMODELLED && address_count(&kernel->insts[e->inst]);
-    if (e->kind == EVENT_CHECK && !*known && !always_holds(p, e, e->value)) check_for(p, e, known);
+    if (e->kind == EVENT_CHECK && !*known &&
+        (e->is_open || !always_holds(&p->in, p->tr, e, e->value)))
+      check_for(p, e, known);
   }
   for (const event *e = events; e < end; e++) {
     size_t known = planned[2 * e->inst + e->operand];

@@ -7,10 +7,6 @@ static bool is_shared_access(const event *x, const event *y) {
   return x->kind != EVENT_WARP_BARRIER && x->kind != EVENT_COLLECTIVE && y->kind == EVENT_ACCESS;
 }
 
-static bool counts_as_going_on(const event *x, const event *y) {
-  return y->kind == (x->kind == EVENT_RELEASE ? EVENT_BARRIER : x->kind) || is_shared_access(x, y);
-}
-
 // Whether the second thread, having skipped x, certainly does not get to y.
 static bool never_goes_on(prover *p, const event *x, term *skips, const event *y) {
   ordering o = {.first = x, .second = y};
@@ -37,8 +33,9 @@ static void ask_of_second_thread(prover *p, const event *e, term *goal) {
   inquiry_happens(&p->in, &(event){.guard = p->t->truth, .facts = e->facts}, &view);
 }
 
-// Null if threads that skip x, of those that `among` admits, do no harm.
-static const event *stray_thread_reaches(prover *p, const event *x, term *among) {
+// An event of that kind, or a shared access, that a thread which skips x may go on to; or null.
+// `among` says which threads have to take x together.
+static const event *stray_thread_reaches(prover *p, const event *x, term *among, event_kind kind) {
   if (is_uniform(x->guard)) return NULL;
   viewpoint view = other_thread(p->tr);
   term *skips = term_and(p->t, among, term_not(p->t, seen_from(p->tr, &view, x->guard)));
@@ -53,7 +50,8 @@ static const event *stray_thread_reaches(prover *p, const event *x, term *among)
     bool is_repeat = last && last->guard == y->guard && last->frame == y->frame &&
                      last->kind == y->kind && last->value == y->value && (last > x) == (y > x);
     // Outside loops, an event under the same guard is skipped with x.
-    if (!counts_as_going_on(x, y) || is_repeat || (!x->frame && term_implies(y->guard, x->guard)))
+    if (!(y->kind == kind || is_shared_access(x, y)) || is_repeat ||
+        (!x->frame && term_implies(y->guard, x->guard)))
       continue;
     if (!never_goes_on(p, x, skips, y)) return y;
     last = y;
@@ -70,10 +68,15 @@ static bool never_differs(prover *p, const event *e, term *among) {
   return refuted(p);
 }
 
+static term *is_named_by(const prover *p, const event *x) {
+  viewpoint view = other_thread(p->tr);
+  return term_and(p->t, same_warp(p->tr),
+                  mask_names(p, x->value, seen_from(p->tr, &view, p->tr->rank)));
+}
+
 // From Volta on, lanes can meet at different instructions. They cannot here if each lane that a
 // mask names comes to the same one with the same mask, or to no later one that names the first.
 bool lanes_meet(prover *p, event_kind kind) {
-  viewpoint view = other_thread(p->tr);
   const event *last = NULL;
   for (size_t i = 0; i < p->tr->events.count; i++) {
     const event *x = &p->tr->events.items[i];
@@ -81,11 +84,23 @@ bool lanes_meet(prover *p, event_kind kind) {
         (last && last->guard == x->guard && last->value == x->value && last->frame == x->frame))
       continue;
     last = x;
-    term *named = term_and(p->t, same_warp(p->tr),
-                           mask_names(p, x->value, seen_from(p->tr, &view, p->tr->rank)));
-    if (!never_differs(p, x, named) || stray_thread_reaches(p, x, named)) return false;
+    term *named = is_named_by(p, x);
+    if (!never_differs(p, x, named) || stray_thread_reaches(p, x, named, kind)) return false;
   }
   return true;
+}
+
+bool warp_barriers_meet(prover *p) {
+  if (p->warp_barriers == WARP_BARRIERS_UNTESTED)
+    p->warp_barriers = lanes_meet(p, EVENT_WARP_BARRIER) ? WARP_BARRIERS_MEET : WARP_BARRIERS_STRAY;
+  return p->warp_barriers == WARP_BARRIERS_MEET;
+}
+
+// A mask that comes from a vote names the lanes that are there, in ways that are not modelled.
+static term *must_take_together(prover *p, const event *e) {
+  if (e->kind == EVENT_BARRIER || e->kind == EVENT_RELEASE) return p->t->truth;
+  bool is_known = e->kind == EVENT_WARP_BARRIER && !(e->value->uses & USES_GUESS);
+  return is_known && warp_barriers_meet(p) ? is_named_by(p, e) : NULL;
 }
 
 static term *same_tile(const prover *p, const smem_inst *inst) {
@@ -101,9 +116,9 @@ void prove_convergence(prover *p) {
     if (e->kind == EVENT_UNIFORM &&
         !never_differs(p, e, same_tile(p, &p->tr->kernel->insts[e->inst])))
       add_suspect(p, describe_suspect(p, SMEM_TAG_UNIFORM, e, NULL));
-    if (e->kind != EVENT_BARRIER && e->kind != EVENT_RELEASE) continue;
-    const event *reached = stray_thread_reaches(p, e, p->t->truth);
-    smem_tag tag = e->kind == EVENT_BARRIER ? SMEM_TAG_DIVERGENCE : SMEM_TAG_UNIFORM;
+    term *among = must_take_together(p, e);
+    const event *reached = among ? stray_thread_reaches(p, e, among, EVENT_BARRIER) : NULL;
+    smem_tag tag = e->kind == EVENT_RELEASE ? SMEM_TAG_UNIFORM : SMEM_TAG_DIVERGENCE;
     if (reached) add_suspect(p, describe_suspect(p, tag, e, reached));
   }
 }

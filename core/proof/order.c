@@ -133,10 +133,6 @@ static void pass_barrier(gap *g, const event *x, const viewpoint *view, term *ex
   if (g->clause_count < MAX_CLAUSES && clause != t->truth) g->clauses[g->clause_count++] = clause;
 }
 
-static bool trusts_warp_barriers(gap *g) {
-  return !g->block_barriers_only && g->p->warp_barriers == WARP_BARRIERS_MEET;
-}
-
 // The barriers among the events, in the iteration of `bound` that `view` gives. Of the loops inside
 // it, the first iteration stands for all.
 static void pass_events(gap *g, size_t from, size_t to, const frame *bound, const viewpoint *view,
@@ -144,7 +140,7 @@ static void pass_events(gap *g, size_t from, size_t to, const frame *bound, cons
   prover *p = g->p;
   for (size_t at = p->next_sync[from]; at < to && !g->is_ordered; at = p->next_sync[at + 1]) {
     const event *x = &p->tr->events.items[at];
-    if (x->kind == EVENT_WARP_BARRIER && !trusts_warp_barriers(g)) continue;
+    if (x->kind == EVENT_WARP_BARRIER && g->block_barriers_only) continue;
     viewpoint inner = *view;
     for (const frame *f = x->frame; f != bound; f = f->parent)
       view_iteration(&inner, f, term_constant(p->t, 0));
@@ -192,8 +188,7 @@ static void pass_gap(gap *g) {
 }
 
 bool happen_unordered(prover *p, const ordering *o, viewpoint *view, bool block_barriers_only) {
-  if (p->warp_barriers == WARP_BARRIERS_UNTESTED && !block_barriers_only)
-    p->warp_barriers = lanes_meet(p, EVENT_WARP_BARRIER) ? WARP_BARRIERS_MEET : WARP_BARRIERS_STRAY;
+  block_barriers_only = block_barriers_only || !warp_barriers_meet(p);
   *view = second_view(p, o, true);
   gap g = {.p = p, .o = o, .block_barriers_only = block_barriers_only};
   g.known[0] = o->first->guard;

@@ -62,6 +62,7 @@ void tell_of_tickets(prover *p, const event *first, const event *second, const v
 // convergence.c
 void prove_convergence(prover *p);
 bool lanes_meet(prover *p, event_kind kind);
+bool warp_barriers_meet(prover *p);
 
 // lifetimes.c
 void prove_lifetimes(prover *p);

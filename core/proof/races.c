@@ -120,7 +120,7 @@ static term *rivals(prover *p, const ordering *o) {
 
 static bool is_wrapped_product(term *x, void *unused) {
   (void)unused;
-  return x->kind == TERM_MOD && x->args[1]->lo >= wide_power(32) && x->uses & USES_PRODUCT;
+  return term_is_wrap(x) && x->uses & USES_PRODUCT;
 }
 
 // Every thread's access is inside, so also that of thread 1, or of iteration 1. That bounds a

@@ -152,6 +152,12 @@ static bool is_beyond_the_model(const outcome *o) {
   return o->gave_up || (o->suspects.count && o->suspects.items[0].tag == SMEM_TAG_UNPROVEN);
 }
 
+static bool has_lead(const outcome *o) {
+  for (size_t i = 0; i < o->suspects.count; i++)
+    if (o->suspects.items[i].lead.count) return true;
+  return false;
+}
+
 // Cheap things first. Z3 comes after the search for a witness, which settles most failures.
 static void prove_launch(const strategy *s) {
   proof p, conditional;
@@ -165,8 +171,13 @@ static void prove_launch(const strategy *s) {
   if (!proved && is_open && !is_beyond_the_model(&p.outcome) &&
       tries_conditions(s, &informed, &conditional)) {
     scenario flat = flattened(s->task, &informed);
-    proved = true;
-    if (same_shapes(&conditional.scenario, &flat) || !tries(s, flat, &WITH_Z3, &p)) p = conditional;
+    bool is_flat = same_shapes(&conditional.scenario, &flat);
+    proved = !is_flat && tries(s, flat, &WITH_Z3, &p);
+    // A check that only makes up for a weak solver would trap on good launches.
+    if (!proved && (is_flat || !s->task->enforces || has_lead(&p.outcome))) {
+      p = conditional;
+      proved = true;
+    }
   }
   if (!proved && finds_fault(s, &p.outcome)) return;
   task exact = *s->task;
@@ -178,10 +189,7 @@ static void prove_launch(const strategy *s) {
     accept(s, p);
     return;
   }
-  bool has_lead = false;
-  for (size_t i = 0; i < p.outcome.suspects.count; i++)
-    has_lead |= p.outcome.suspects.items[i].lead.count;
-  if (has_lead && finds_fault(s, &p.outcome)) return;
+  if (has_lead(&p.outcome) && finds_fault(s, &p.outcome)) return;
   give_up(s, &p.outcome);
 }
 

@@ -96,13 +96,15 @@ static void compile(enumeration *e, unsigned which, const term *x, bool is_test)
   p->tests[p->count++] = is_test;
 }
 
+// A value outside its term's range belongs to a point that cannot be, such as too large a block.
 static bool passes(enumeration *e, unsigned which) {
   const program *p = &e->programs[which];
   e->steps++;
   for (uint32_t i = 0; i < p->count; i++, e->steps++) {
     uint32_t slot = p->slots[i];
-    e->values[slot] = term_evaluate(e->nodes[slot].x, e->values);
-    if (p->tests[i] && !e->values[slot]) return false;
+    const term *x = e->nodes[slot].x;
+    wide value = e->values[slot] = term_evaluate(x, e->values);
+    if (value < x->lo || value > x->hi || (p->tests[i] && !value)) return false;
   }
   return true;
 }

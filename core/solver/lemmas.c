@@ -76,13 +76,67 @@ term *lemma_defining(terms *t, term *atom) {
   }
 }
 
+static bool has_factor(const term *x, const term *factor) {
+  for (uint32_t i = 0; x->kind == TERM_PRODUCT && i < x->count; i++)
+    if (x->args[i] == factor) return true;
+  return x == factor;
+}
+
+// With one operand fixed, exclusive or is a bijection: of the three equalities, any two give the
+// third.
+static term *xor_lemma(terms *t, term *a, term *b) {
+  term *lemma = t->truth, *same_value = term_eq(t, a, b);
+  for (int swap = 0; swap < 2; swap++) {
+    term *first = term_eq(t, a->args[0], b->args[swap]),
+         *second = term_eq(t, a->args[1], b->args[1 - swap]);
+    lemma = term_and(t, lemma, term_if(t, term_and(t, same_value, first), second));
+    lemma = term_and(t, lemma, term_if(t, term_and(t, same_value, second), first));
+  }
+  return lemma;
+}
+
+// Equal quotients may hide two mixed-radix numbers that have to be compared.
+static term *dividends_lemma(terms *t, term *a, term *b) {
+  term *lemmas[MAX_RADIX_LEMMAS];
+  unsigned count = lemmas_on_radices(t, term_sub(t, a->args[0], b->args[0]), lemmas);
+  return term_intern(t, &(term){.kind = TERM_ALL, .args = lemmas, .count = count, .hi = 1});
+}
+
+// The quotient by a multiple is a quotient of the quotient.
+static term *nested_quotients_lemma(terms *t, term *fine, term *coarse) {
+  wide small = fine->args[1]->lo, large = coarse->args[1]->lo;
+  if (small > large) return nested_quotients_lemma(t, coarse, fine);
+  if (large % small) return t->truth;
+  return term_between(t, term_sub(t, fine, term_times(t, coarse, large / small)), 0,
+                      large / small - 1);
+}
+
+// Compares a multiple of a divisor with the greatest one that fits into the dividend.
+static term *multiple_lemma(terms *t, term *product, term *quotient) {
+  term *divisor = quotient->args[1], *times = NULL, *rest = NULL;
+  if (addend_count(divisor) != 1 || has_factor(product, quotient)) return t->truth;
+  term_factor(t, product, addend(divisor, 0), &times, &rest);
+  return term_is_constant(rest) ? radix_lemma(t, term_sub(t, times, quotient), addend(divisor, 0))
+                                : t->truth;
+}
+
 term *lemma_relating(terms *t, term *a, term *b) {
+  if (a->kind == TERM_DIV && b->kind == TERM_PRODUCT) return multiple_lemma(t, b, a);
+  if (a->kind == TERM_PRODUCT && b->kind == TERM_DIV) return multiple_lemma(t, a, b);
   if (a->kind != b->kind) return t->truth;
+  if (a->kind == TERM_DIV && a->args[0] == b->args[0] && term_is_constant(a->args[1]) &&
+      term_is_constant(b->args[1]))
+    return nested_quotients_lemma(t, a, b);
+  bool in_two_threads = (a->uses ^ b->uses) & USES_OTHER_THREAD;
+  if (a->kind == TERM_BIT_XOR && in_two_threads) return xor_lemma(t, a, b);
+  if (a->kind == TERM_DIV && in_two_threads && a->args[1] == b->args[1] &&
+      term_is_constant(a->args[1]) && a->args[1]->lo < wide_power(24))
+    return dividends_lemma(t, a, b);
   if (a->kind == TERM_DIV && a->args[1] == b->args[1] && !term_is_constant(a->args[1]))
     return radix_lemma(t, term_sub(t, a, b), a->args[1]);
   if (a->kind != TERM_SYMBOL || a->symbol != b->symbol || a->count != b->count) return t->truth;
   // The two threads differ, so nothing relates their own unknowns.
-  if (a->symbol->per_thread && ((a->uses ^ b->uses) & USES_OTHER_THREAD)) return t->truth;
+  if (a->symbol->per_thread && in_two_threads) return t->truth;
   term *same = t->truth;
   for (uint32_t i = 0; i < a->count; i++)
     same = term_and(t, same, term_eq(t, a->args[i], b->args[i]));
@@ -95,8 +149,7 @@ static term *without_wraps(terms *t, term *x) {
   sum_start(&s, 0);
   for (uint32_t i = 0; i < addend_count(x); i++) {
     term *part = addend(x, i);
-    if (part->kind == TERM_MOD && part->args[1]->lo >= wide_power(32) &&
-        wide_abs(coefficient(x, i)) < wide_power(16))
+    if (term_is_wrap(part) && wide_abs(coefficient(x, i)) < wide_power(16))
       part = without_wraps(t, part->args[0]);
     sum_add(t, &s, part, coefficient(x, i));
   }
@@ -133,13 +186,47 @@ static bool is_part_of(term *part, term *whole) {
   return addend_count(part) < addend_count(whole);
 }
 
+// Whether `companion` is a factor of every product that `radix` is a factor of.
+static bool accompanies(term *polynomial, const term *companion, const term *radix) {
+  for (uint32_t i = 0; i < addend_count(polynomial); i++) {
+    const term *x = addend(polynomial, i);
+    if (x->kind == TERM_PRODUCT && has_factor(x, radix) && !has_factor(x, companion)) return false;
+  }
+  return true;
+}
+
+// Factors that only occur together are one radix, such as the size of a plane.
+static term *widened(terms *t, term *polynomial, term *radix) {
+  term *whole = radix;
+  for (uint32_t i = 0; i < addend_count(polynomial) && whole == radix; i++) {
+    term *x = addend(polynomial, i);
+    for (uint32_t j = 0; x->kind == TERM_PRODUCT && has_factor(x, radix) && j < x->count; j++)
+      if (x->args[j] != radix && x->args[j]->kind != TERM_SUM && is_radix(x, x->args[j]) &&
+          accompanies(polynomial, x->args[j], radix))
+        whole = term_mul(t, whole, x->args[j]);
+  }
+  return whole->kind == TERM_PRODUCT ? whole : radix;
+}
+
+// A radix that only occurs within the digit of another comes up when that digit is compared.
+static bool is_inner_radix(term *polynomial, const term *product, const term *radix) {
+  for (uint32_t i = 0; i < product->count; i++) {
+    const term *outer = product->args[i];
+    if (outer != radix && is_radix(product, outer) && accompanies(polynomial, outer, radix) &&
+        !accompanies(polynomial, radix, outer))
+      return true;
+  }
+  return false;
+}
+
 static unsigned find_radices(term *polynomial, term *radices[MAX_RADICES]) {
   unsigned count = 0;
   for (uint32_t i = 0; i < addend_count(polynomial); i++) {
     term *product = addend(polynomial, i);
     for (uint32_t j = 0; product->kind == TERM_PRODUCT && j < product->count; j++) {
       term *radix = product->args[j];
-      bool wanted = count < MAX_RADICES && radix->kind != TERM_SUM && is_radix(product, radix);
+      bool wanted = count < MAX_RADICES && radix->kind != TERM_SUM && is_radix(product, radix) &&
+                    !is_inner_radix(polynomial, product, radix);
       for (unsigned k = 0; k < count; k++) wanted &= radices[k] != radix;
       if (wanted) radices[count++] = radix;
     }
@@ -152,7 +239,10 @@ unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LE
   polynomial = without_wraps(t, polynomial);
   term *radices[MAX_RADICES], *digits[MAX_RADICES];
   unsigned radix_count = find_radices(polynomial, radices), count = 0;
-  for (unsigned i = 0; i < radix_count; i++) digits[i] = digit_of(t, polynomial, radices[i]);
+  for (unsigned i = 0; i < radix_count; i++) {
+    radices[i] = widened(t, polynomial, radices[i]);
+    digits[i] = digit_of(t, polynomial, radices[i]);
+  }
   // A pitch such as `width + 2 * halo` is several radices with one digit.
   for (unsigned i = 0; i < radix_count; i++)
     for (unsigned j = 0; j < radix_count; j++)

@@ -7,10 +7,10 @@
 #include <z3.h>
 
 enum {
-  QUESTION_LIMIT = 3000000,
+  QUESTION_LIMIT = 1000000,
   MAX_FAILURES = 2, // questions that it may fail to refute before it is left alone
   MAX_QUESTIONS = 400,
-  MAX_GATES = 60000, // an estimate of the circuit, most of it multipliers and dividers
+  MAX_GATES = 20000, // an estimate of the circuit, most of it multipliers and dividers
   SMALL_INPUT = 130,
 };
 

@@ -31,6 +31,10 @@ term *term_at_least(terms *t, term *a, wide bound) {
   bound = wide_ceil(-constant_part(a), scale);
   if (form->kind == TERM_DIV && term_is_constant(form->args[1]))
     return term_at_least(t, form->args[0], checked_mul(t, bound, form->args[1]->lo));
+  // A negative number that wraps around once is above every small bound.
+  if (term_is_wrap(form) && form->args[0]->hi < form->args[1]->lo &&
+      form->args[0]->lo >= bound - form->args[1]->lo)
+    return term_not(t, term_between(t, form->args[0], 0, bound - 1));
   if (form->kind == TERM_CHOICE && form->leaves)
     return term_choice(t, form->args[0], term_at_least(t, form->args[1], bound),
                        term_at_least(t, form->args[2], bound));
@@ -206,6 +210,28 @@ term *term_if(terms *t, term *premise, term *conclusion) {
   return term_or(t, term_not(t, premise), conclusion);
 }
 
+static void narrow_form(term *form, term *known, wide *lo, wide *hi);
+
+// For factors that are not negative. The extents of the block keep their joint bound.
+static void narrow_product(term *product, term *known, wide *lo, wide *hi) {
+  wide least = 1, most = 1, threads = 1;
+  unsigned axes = 0;
+  for (uint32_t i = 0; i < product->count; i++) {
+    term *factor = product->args[i];
+    wide factor_lo = 0, factor_hi = 0;
+    narrow_form(factor, known, &factor_lo, &factor_hi);
+    unsigned axis = factor->symbol ? factor->symbol->axis_bit & ~axes : 0;
+    axes |= axis;
+    if (factor_lo < 0 || factor_lo > factor_hi ||
+        __builtin_mul_overflow(least, factor_lo, &least) ||
+        __builtin_mul_overflow(axis ? threads : most, factor_hi, axis ? &threads : &most))
+      return;
+  }
+  *lo = wide_max(*lo, least);
+  if (!__builtin_mul_overflow(most, wide_min(threads, SMEM_MAX_THREADS), &most))
+    *hi = wide_min(*hi, most);
+}
+
 static void narrow_form(term *form, term *known, wide *lo, wide *hi) {
   *lo = form->lo;
   *hi = form->hi;
@@ -213,6 +239,7 @@ static void narrow_form(term *form, term *known, wide *lo, wide *hi) {
     term *part = conjunct(known, i);
     if (term_is_comparison(part) && part->args[0] == form) narrow_by(part, lo, hi);
   }
+  if (form->kind == TERM_PRODUCT) narrow_product(form, known, lo, hi);
   if (form->kind == TERM_DIV && term_is_constant(form->args[1])) {
     wide inner_lo = 0, inner_hi = 0;
     narrow_form(form->args[0], known, &inner_lo, &inner_hi);

@@ -75,20 +75,31 @@ term *term_times(terms *t, term *a, wide b) { return combine(t, a, b, NULL, 0, 0
 static uint32_t factor_count(const term *x) { return x->kind == TERM_PRODUCT ? x->count : 1; }
 static term *factor_at(term *x, uint32_t i) { return x->kind == TERM_PRODUCT ? x->args[i] : x; }
 
+static void multiply_range(terms *t, term *x, const term *factor) {
+  wide a = checked_mul(t, x->lo, factor->lo), b = checked_mul(t, x->lo, factor->hi);
+  wide c = checked_mul(t, x->hi, factor->lo), d = checked_mul(t, x->hi, factor->hi);
+  x->lo = wide_min(wide_min(a, b), wide_min(c, d));
+  x->hi = wide_max(wide_max(a, b), wide_max(c, d));
+}
+
 static term *product_of(terms *t, term **factors, uint32_t count) {
   if (count == 0) return term_constant(t, 1);
   if (count == 1) return factors[0];
   term parts = {.kind = TERM_PRODUCT, .args = factors, .count = count, .lo = 1, .hi = 1};
+  term across_axes = parts;
+  unsigned axes = 0;
   for (uint32_t i = 0; i < count; i++) {
     term *factor = factors[i];
-    wide a = checked_mul(t, parts.lo, factor->lo), b = checked_mul(t, parts.lo, factor->hi);
-    wide c = checked_mul(t, parts.hi, factor->lo), d = checked_mul(t, parts.hi, factor->hi);
-    parts.lo = wide_min(wide_min(a, b), wide_min(c, d));
-    parts.hi = wide_max(wide_max(a, b), wide_max(c, d));
+    unsigned axis = factor->symbol ? factor->symbol->axis_bit & ~axes : 0;
+    axes |= axis;
+    multiply_range(t, axis ? &across_axes : &parts, factor);
     uint32_t at = i;
     for (; at > 0 && factors[at - 1]->id > factor->id; at--) factors[at] = factors[at - 1];
     factors[at] = factor;
   }
+  // One extent or index from each axis multiply to no more than a block's threads.
+  across_axes.hi = wide_max(wide_min(across_axes.hi, SMEM_MAX_THREADS), across_axes.lo);
+  multiply_range(t, &parts, &across_axes);
   return term_intern(t, &parts);
 }
 

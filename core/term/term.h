@@ -44,8 +44,9 @@ typedef struct symbol {
   uint32_t id;
   unsigned uses;
   wide lo, hi;
-  bool per_thread; // the thread's index is among its arguments
-  smem_op origin;  // with `index`: what it stands for, as in smem_hint
+  bool per_thread;   // the thread's index is among its arguments
+  unsigned axis_bit; // for a block's extent or a thread's index, bit N for axis N
+  smem_op origin;    // with `index`: what it stands for, as in smem_hint
   smem_id index;
   const char *guess; // what was approximated, with USES_GUESS
   const smem_place *place;
@@ -109,6 +110,11 @@ static inline wide coefficient(const term *x, uint32_t i) {
   return x->kind == TERM_SUM ? x->coefficients[i] : 1;
 }
 static inline wide constant_part(const term *x) { return x->kind == TERM_SUM ? x->value : 0; }
+
+// A remainder by so large a number comes from a machine integer's wrap-around.
+static inline bool term_is_wrap(const term *x) {
+  return x->kind == TERM_MOD && term_is_constant(x->args[1]) && x->args[1]->lo >= wide_power(24);
+}
 
 // Any formula, seen as a conjunction.
 static inline uint32_t conjunct_count(const term *x) { return x->kind == TERM_ALL ? x->count : 1; }

@@ -1,5 +1,6 @@
 // Executes one instruction: computes its value if that matters, and records what it does.
 #include "trace/machine.h"
+#include "trace/question.h"
 
 enum { MAX_EVENTS = 60000, MAX_PURE_DEPTH = 100, MAX_PURE_OPERANDS = 8 };
 
@@ -43,6 +44,16 @@ void learn(machine *m, term *holds) {
   fact *f = SMEM_NEW(m->t->arena, fact, 1);
   *f = (fact){m->guard, holds, m->facts};
   m->facts = f;
+}
+
+void require(machine *m, smem_id id, term *holds) {
+  event *e = record(m, EVENT_CHECK, id);
+  e->value = holds;
+  // Asked later, it could be proved from ranges that it has itself helped to narrow.
+  inquiry in = {0};
+  if (m->tr->exact_facts && !m->has_accessed && !m->probing)
+    e->is_open = !always_holds(&in, m->tr, e, holds);
+  learn(m, holds);
 }
 
 static value pure_unknown(machine *m, smem_id id) {
@@ -153,10 +164,7 @@ static void take_effect(machine *m, smem_id id) {
         operand;
     break;
   case SMEM_OP_ASSUME:
-  case SMEM_OP_CHECK:
-    record(m, EVENT_CHECK, id)->value = m->values[inst->operands[0]].x;
-    learn(m, m->values[inst->operands[0]].x);
-    break;
+  case SMEM_OP_CHECK: require(m, id, m->values[inst->operands[0]].x); break;
   case SMEM_OP_UNIFORM:
     operand = first_operand(m, inst);
     record(m, EVENT_UNIFORM, id)->value = operand;

@@ -55,6 +55,10 @@ typedef struct {
   term *guard;
   frame *frame;
   const fact *facts;
+  struct {
+    term *guard, *formula;
+    const fact *facts;
+  } known;      // the comparisons that hold under that guard and those facts
   bool probing; // inside a pass that only learns how a loop's variables change
   bool has_accessed;
   int64_t executed;
@@ -91,6 +95,8 @@ scope scope_of(machine *m, term *x, scope widest);
 // effects.c
 event *record(machine *m, event_kind kind, smem_id id);
 void learn(machine *m, term *holds);
+// The same for a condition that is proved here, or else checked at run time.
+void require(machine *m, smem_id id, term *holds);
 // Narrows the ranges of the launch's variables where it can; returns the rest of the formula.
 term *narrow_launch(trace *tr, term *formula);
 void execute(machine *m, smem_id id);

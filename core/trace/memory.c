@@ -294,8 +294,7 @@ void execute_claim(machine *m, smem_id id) {
   claimed *c = &m->claims[id];
   *c = (claimed){m->values[id].x, number_operand(m, inst, 1), number_operand(m, inst, 2)};
   term *positive = term_and(t, term_at_least(t, c->count, 1), term_at_least(t, c->stride, 1));
-  record(m, EVENT_CHECK, id)->value = positive;
-  learn(m, positive);
+  require(m, id, positive);
   record(m, EVENT_UNIFORM, id)->value = c->count;
   record(m, EVENT_UNIFORM, id)->value = c->stride;
   targets all;

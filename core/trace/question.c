@@ -92,6 +92,16 @@ bool inquiry_refuted(inquiry *in, effort level, model *example) {
   return solver_refutes(in->tr->solver, &in->q, level, example);
 }
 
+bool always_holds(inquiry *in, trace *tr, const event *e, term *formula) {
+  for (uint32_t i = 0; i < conjunct_count(formula); i++) {
+    inquiry_start(in, tr);
+    inquiry_goal(in, term_not(tr->t, conjunct(formula, i)));
+    inquiry_happens(in, e, NULL);
+    if (!inquiry_refuted(in, EFFORT_NORMAL, NULL)) return false;
+  }
+  return true;
+}
+
 term *threads_differ(const trace *tr) {
   term *differ = tr->t->falsity;
   for (int axis = 0; axis < 3; axis++)

@@ -29,6 +29,9 @@ void inquiry_given(inquiry *in, term *formula);
 void inquiry_happens(inquiry *in, const event *e, const viewpoint *view);
 bool inquiry_refuted(inquiry *in, effort level, model *example);
 
+// Whether the formula is true whenever the event happens.
+bool always_holds(inquiry *in, trace *tr, const event *e, term *formula);
+
 term *threads_differ(const trace *tr);
 term *same_warp(const trace *tr);
 // That an access lies in its object, or in the largest dynamic buffer that there can be.

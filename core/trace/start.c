@@ -196,6 +196,8 @@ void trace_start(trace *tr, const scenario *s) {
   for (smem_id axis = 0; axis < 3; axis++) {
     tr->thread[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_THREAD);
     tr->other[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_OTHER_THREAD);
+    tr->block[axis]->symbol->axis_bit = tr->thread[axis]->symbol->axis_bit =
+        tr->other[axis]->symbol->axis_bit = 1u << axis;
     tr->grid[axis] = launch_variable(tr, 1, MAX_GRID[axis], SMEM_OP_GRID_DIM, axis);
     tr->block_index[axis] = launch_variable(tr, 0, MAX_GRID[axis] - 1, SMEM_OP_BLOCK_IDX, axis);
   }

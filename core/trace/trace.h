@@ -62,6 +62,7 @@ typedef struct {
   bool writes, atomic;
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
+  bool is_open;      // a check that was found necessary while the trace was made
   bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
   term *result;      // of an atomic operation or an arrival, if that matters
   term *group;       // of an asynchronous copy, else null

@@ -4,11 +4,25 @@
 
 // Past these a value becomes an unknown, which keeps the terms and their numbers small.
 enum { MAX_VALUE_DEPTH = 120, MAX_VALUE_ADDENDS = 40, MAX_VALUE_BITS = 100 };
+enum { RECENT_FACTS = 16 };
+
+static term *known_here(machine *m) {
+  if (m->known.guard == m->guard && m->known.facts == m->facts) return m->known.formula;
+  term *formula = m->guard;
+  const fact *f = m->facts;
+  for (int taken = 0; f && f != m->tr->facts && taken < RECENT_FACTS; f = f->previous, taken++)
+    for (uint32_t i = 0; i < conjunct_count(f->holds) && term_implies(m->guard, f->guard); i++)
+      if (term_is_comparison(conjunct(f->holds, i)))
+        formula = term_and(m->t, formula, conjunct(f->holds, i));
+  m->known.guard = m->guard;
+  m->known.facts = m->facts;
+  return m->known.formula = formula;
+}
 
 static term *in_window(machine *m, term *x, wide lo, unsigned bits) {
   wide period = wide_power(bits), least = x->lo, most = x->hi;
   if (least >= lo && most < lo + period) return x;
-  term_range_given(m->t, x, m->guard, &least, &most);
+  term_range_given(m->t, x, known_here(m), &least, &most);
   if (least >= lo && most < lo + period) return x;
   return term_plus(m->t, term_mod_by(m->t, term_plus(m->t, x, -lo), period), lo);
 }
@@ -19,7 +33,7 @@ static term *number(machine *m, term *formula, wide if_true) {
 
 static bool is_natural(machine *m, term *x) {
   wide lo = x->lo, hi = x->hi;
-  if (lo < 0) term_range_given(m->t, x, m->guard, &lo, &hi);
+  if (lo < 0) term_range_given(m->t, x, known_here(m), &lo, &hi);
   return lo >= 0;
 }
 
