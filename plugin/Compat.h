@@ -33,6 +33,9 @@ template <class Attr, class Context, class Text> Attr *newAsmLabel(Context &In, 
 #endif
 }
 
+// Launch bounds are attributes of the kernel, not entries of the module's "nvvm.annotations".
+constexpr bool KernelsHaveAttributes = LLVM_VERSION_MAJOR >= 22;
+
 } // namespace smem::compat
 
 #endif

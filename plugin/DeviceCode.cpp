@@ -2,25 +2,78 @@
 // to the core. What the core wants changed is kept for the pass that runs on the real module.
 #include "DeviceCode.h"
 
-#include "Launches.h"
 #include "device/Flatten.h"
-#include "device/Import.h"
+#include "device/Lowering.h"
 #include "device/PrivateModule.h"
+#include "import/origins.h"
 #include "kernel/print.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/Module.h"
 
 namespace smem {
+namespace {
 
-static bool reachesCheckedObject(PrivateModule &Private, const Reach &Reached, bool Audit) {
-  auto IsChecked = [&](const auto &Entry) { return Audit || Private.isAnnotated(*Entry.first); };
+class Checker {
+public:
+  Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
+          PrivateModule &Private, Decisions &Decided);
+  void run(ResultHandler Handle);
+
+private:
+  bool reachesCheckedObject(const Reach &Reached);
+  void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
+  void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
+
+  clang::CompilerInstance &Compiler;
+  llvm::ArrayRef<clang::Decl *> Decls;
+  PrivateModule &Private;
+  Decisions &Decided;
+  const smem_options &Options;
+  ReachMap Reaches;
+  std::optional<Flattener> Flat;
+  llvm::DenseMap<const llvm::GlobalVariable *, uint64_t> Ranks; // in the order of the PTX
+  uint64_t DynamicAlignment = 0;
+};
+
+} // namespace
+
+Checker::Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
+                 PrivateModule &Private, Decisions &Decided)
+    : Compiler(Compiler), Decls(Decls), Private(Private), Decided(Decided),
+      Options(Decided.Options), Reaches(*Private.module(), Private.kernels(),
+                                        Compiler.getLangOpts().GPURelocatableDeviceCode) {}
+
+void Checker::run(ResultHandler Handle) {
+  std::vector<Reach> Reached;
+  llvm::DenseMap<const llvm::GlobalVariable *, unsigned> Kernels;
+  for (llvm::Function *Kernel : Private.kernels())
+    for (const auto &Entry : Reached.emplace_back(Reaches.from(*Kernel)).Named)
+      ++Kernels[Entry.first];
+  // NVPTX moves an internal object that only one kernel uses into it, after the others.
+  for (auto [Index, Object] : llvm::enumerate(Reaches.shared())) {
+    bool Moves = Object->hasLocalLinkage() && Kernels[Object] == 1;
+    Ranks[Object] = Index + (Moves ? Reaches.shared().size() : 0);
+    if (Object->isDeclaration() && Kernels[Object])
+      DynamicAlignment = std::max(DynamicAlignment, Object->getAlign().valueOrOne().value());
+  }
+  if (Options.checks == SMEM_CHECKS_ON)
+    for (const llvm::GlobalValue *Function : Reaches.exported())
+      if (Reach From = Reaches.from(*Function); From.HasChecks && From.Named.empty())
+        Decided.CheckedFunctions.push_back(Private.save(Function->getName()));
+  for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached)) check(*Kernel, From, Handle);
+}
+
+bool Checker::reachesCheckedObject(const Reach &Reached) {
+  auto IsChecked = [&](const auto &Entry) {
+    return Options.audit || Private.isAnnotated(*Entry.first);
+  };
   return llvm::any_of(Reached.Named, IsChecked) || llvm::any_of(Reached.Possible, IsChecked);
 }
 
-static void translate(llvm::Function &Function, const Reach &Reached, PrivateModule &Private,
-                      Flattener &Flat, ImportedKernel &Into) {
-  std::string Refusal = Flat.flatten(Function, Private);
+void Checker::translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into) {
+  if (!Flat) Flat.emplace(Into.Kernel.architecture, /*KeepHelpers=*/false);
+  std::string Refusal = Flat->flatten(Function, Private);
   if (Refusal.empty())
     importKernel(Function, Private, Into);
   else
@@ -30,8 +83,11 @@ static void translate(llvm::Function &Function, const Reach &Reached, PrivateMod
     for (const auto &Entry : Reached.Named) Into.addObject(*Entry.first, Private);
   if (Into.Kernel.refusal || Into.HasUnknownCall)
     for (const auto &Entry : Reached.Possible) Into.addObject(*Entry.first, Private);
+  Into.sortObjects([&](const llvm::GlobalVariable *Object) { return Ranks.lookup(Object); });
+  Into.Kernel.dynamic_alignment = DynamicAlignment;
   Into.publish();
   Into.Origins = {};
+  Into.Blocks = {};
   Function.deleteBody();
 }
 
@@ -40,31 +96,57 @@ static void dump(clang::DiagnosticsEngine &Diagnostics, const ImportedKernel &Im
     Diagnostics.Report(Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0")) << Text;
 }
 
-void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-                     const smem_options &Options, ResultHandler Handle) {
-  Descriptions Store;
-  PrivateModule Private(Compiler, Decls, Store);
-  if (!Private.module()) return;
-  ReachMap Reaches(*Private.module(), Private.kernels(),
-                   Compiler.getLangOpts().GPURelocatableDeviceCode);
-  std::optional<Flattener> Flat;
-  std::optional<Launches> Host;
-  for (llvm::Function *Function : Private.kernels()) {
-    Reach Reached = Reaches.from(*Function);
-    ImportedKernel Imported;
-    smem_kernel &Kernel = Imported.Kernel;
-    const clang::FunctionDecl *Decl = Private.select(*Function, Reached, Kernel);
-    if (!Kernel.declared_block[0] && !reachesCheckedObject(Private, Reached, Options.audit))
-      continue;
-    if (!Flat) Flat.emplace(Kernel.architecture, /*KeepHelpers=*/false);
-    if (!Host) Host.emplace(Compiler.getASTContext(), Decls);
-    translate(*Function, Reached, Private, *Flat, Imported);
-    Host->describe(Decl, Kernel);
+void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle) {
+  auto Outcome = std::make_unique<Decision>();
+  ImportedKernel &Imported = Outcome->Checked;
+  smem_kernel &Kernel = Imported.Kernel;
+  smem_result &Result = Outcome->Result;
+  const clang::FunctionDecl *Decl = Private.select(Function, Reached, Kernel);
+  Decided.Architecture = Kernel.architecture;
+  if (Kernel.declared_block[0] || reachesCheckedObject(Reached)) {
+    translate(Function, Reached, Imported);
+    if (!Decided.Host) Decided.Host.emplace(Compiler.getASTContext(), Decls);
+    Decided.Host->describe(Decl, Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
-    smem_result Result{};
-    smem_check_kernel(Imported.Arena.get(), &Kernel, &Options, &Result);
+    smem_arena *Arena = Imported.Arena.get();
+    smem_check_kernel(Arena, &Kernel, &Options, &Result);
+    Outcome->MayLoseChecks = smem_report_lost_origins(Arena, &Kernel, &Options, &Result);
     if (Result.verdict != SMEM_VERDICT_SKIPPED || Result.findings.count) Handle(Kernel, Result);
   }
+
+  Outcome->UsesLibrary = Reached.UsesLibrary;
+  Outcome->ChecksMarks = Reached.HasChecks && !Result.annotated && Options.checks == SMEM_CHECKS_ON;
+  bool Enforced =
+      Result.annotated && (Result.checks.count || Result.entry.count || Result.placement.overlaps);
+  if (!Enforced) {
+    Result = {};
+    Imported.Arena.reset();
+  }
+  if (Enforced || Outcome->ChecksMarks || Kernel.declared_block[0])
+    Decided.Kernels.push_back(std::move(Outcome));
+}
+
+static bool hasMarks(const llvm::Module &Module) {
+  return llvm::any_of(Module, [](const auto &F) { return F.getName().starts_with("__smem_"); });
+}
+
+void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
+                     const smem_options &Options, ResultHandler Handle) {
+  auto Decided = std::make_shared<Decisions>();
+  Decided->Options = Options;
+  PrivateModule Private(Compiler, Decls, Decided->Store);
+  if (!Private.module()) return;
+  Checker(Compiler, Decls, Private, *Decided).run(Handle);
+
+  clang::CodeGenOptions &Generation = Compiler.getCodeGenOpts();
+  Decided->Options.line_silences = nullptr;
+  Decided->Explains = Generation.getDebugInfo() > llvm::codegenoptions::LocTrackingOnly;
+  if (Decided->Explains && !Decided->Kernels.empty()) Private.listLibraryFunctions();
+  Generation.PassBuilderCallbacks.emplace_back(
+      [Decided](llvm::PassBuilder &Builder) { registerLowering(Builder, Decided); });
+  // Under -save-temps the passes would run in a later process, which knows nothing of the verdicts.
+  if (!Decided->Kernels.empty() || hasMarks(*Private.module()))
+    Generation.DisableLLVMPasses = false;
 }
 
 } // namespace smem

@@ -6,7 +6,8 @@ static const char marks[] =
 static const char traps[] = "__assertfail __assert_fail llvm.trap llvm.ubsantrap";
 // These use the global heap or the host, and cannot be handed shared memory to write.
 static const char runtime[] =
-    "vprintf printf malloc free __nv_aligned_device_malloc __nvvm_reflect __nvvm_reflect_ocl "
+    "__nvvm_get_smem_pointer vprintf printf malloc free __nv_aligned_device_malloc __nvvm_reflect "
+    "__nvvm_reflect_ocl "
     "cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
     "cudaLaunchDevice cudaLaunchDeviceV2 cudaGetParameterBuffer cudaGetParameterBufferV2 "
     "cudaGraphLaunch cudaGraphSetConditional cudaGetCurrentGraphExec";
@@ -119,7 +120,9 @@ static bool build_known(smem_builder *b, const smem_call *call) {
   if ((name = smem_after(call->text, "llvm.")))
     return smem_build_llvm_intrinsic(b, call, name) || call->is_pure;
   if ((name = smem_after(call->text, "__smem_"))) return build_mark(b, call, name);
-  if (is_one_of(runtime, call->text)) {
+  if (strcmp(call->text, "__nvvm_get_smem_pointer") == 0) {
+    smem_build_as_ptx(b, call, "cvta.to.shared", false);
+  } else if (is_one_of(runtime, call->text)) {
     smem_call alone = *call;
     alone.argument_count = 0;
     smem_build_opaque_results(b, &alone, strstr(call->text, "reflect"));

@@ -181,7 +181,7 @@ std::string Flattener::flatten(Function &Kernel, Source &Names) {
       return "it has a computed 'goto', or assembly that jumps to a label";
   isolateArguments(Kernel);
   do simplify(Kernel, /*IsKernel=*/true);
-  while (forwardCopies(Kernel));
+  while (forwardCopies(Kernel) || expandInitialisers(Kernel) || expandTables(Kernel));
   normalise(Kernel);
   return {};
 }

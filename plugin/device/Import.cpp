@@ -3,6 +3,7 @@
 #include "device/Importer.h"
 #include "device/Simplify.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -14,6 +15,10 @@ using namespace llvm;
 namespace smem {
 
 constexpr size_t MaxScalarInstructions = 1'000'000, MaxConstantBytes = 1 << 16;
+
+std::string keyOf(const DISubprogram &Function) {
+  return (Twine(Function.getLine()) + " " + Function.getName().split('<').first).str();
+}
 
 smem_id ImportedKernel::addObject(GlobalVariable &Variable, Source &Names) {
   Variables.resize(Objects.size());
@@ -34,6 +39,19 @@ smem_id ImportedKernel::addObject(GlobalVariable &Variable, Source &Names) {
   Objects.push_back(Object);
   Variables.push_back(&Variable);
   return Objects.size() - 1;
+}
+
+void ImportedKernel::sortObjects(function_ref<uint64_t(const GlobalVariable *)> Rank) {
+  SmallVector<smem_id> Order = to_vector(seq<smem_id>(Objects.size())), Numbers = Order;
+  sort(Order, [&](smem_id A, smem_id B) { return Rank(Variables[A]) < Rank(Variables[B]); });
+  for (auto [Number, Old] : enumerate(Order)) Numbers[Old] = Number;
+  for (auto [Number, Object, Variable] :
+       zip(Numbers, std::vector(Objects), std::vector(Variables))) {
+    Objects[Number] = Object;
+    Variables[Number] = Variable;
+  }
+  for (smem_inst &Inst : MutableArrayRef(const_cast<smem_inst *>(Kernel.insts), Kernel.inst_count))
+    if (Inst.op == SMEM_OP_OBJECT) Inst.imm = Numbers[Inst.imm];
 }
 
 void ImportedKernel::publish() {
@@ -177,6 +195,7 @@ void Importer::importBlock(BasicBlock &Block, DominatorTree &Dominators, LoopInf
   Builder.blocks.items[Last].condition = Condition;
   Builder.blocks.items[Last].place = Builder.place;
   Blocks[&Block] = {First, Last};
+  Into.Blocks.resize(Last + 1, &Block);
 }
 
 void Importer::importInstruction(Instruction &Inst) {
@@ -243,6 +262,11 @@ const smem_place *Importer::placeOf(const DILocation *Location) {
   Place->column = Location->getColumn();
   Place->caller = Caller;
   Names.describe(*Location->getScope()->getSubprogram(), *Place);
+  // One variant of a constructor or destructor calls another.
+  if (Caller && Caller->function == Place->function &&
+      Location->getInlinedAt()->getScope()->getSubprogram()->getLine() ==
+          Location->getScope()->getSubprogram()->getLine())
+    Place->caller = Caller->caller;
   return Places[Location] = Place;
 }
 

@@ -5,10 +5,13 @@
 #include "base/arena.h"
 #include "kernel/kernel.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 #include <memory>
 #include <vector>
 
 namespace llvm {
+class BasicBlock;
 class Function;
 class GlobalVariable;
 class Instruction;
@@ -35,10 +38,12 @@ struct ImportedKernel {
   std::vector<smem_param> Params;
   std::vector<llvm::GlobalVariable *> Variables; // of the objects
   std::vector<Origin> Origins;                   // of the instructions
+  std::vector<llvm::BasicBlock *> Blocks;        // that each block is part of
   bool HasUnmodelled = false, HasUnknownCall = false;
 
   // The object's index. One that is listed already, by its symbol, keeps its place.
   smem_id addObject(llvm::GlobalVariable &Variable, Source &Names);
+  void sortObjects(llvm::function_ref<uint64_t(const llvm::GlobalVariable *)> Rank);
   // Points `Kernel` at the tables.
   void publish();
 };

@@ -5,6 +5,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -73,9 +74,14 @@ void isolateArguments(Function &Kernel) {
   }
 }
 
+static bool holdsPointer(const Type *Type) {
+  return Type->isPointerTy() || any_of(Type->subtypes(), holdsPointer);
+}
+
 static bool neverChanges(const Value *Object) {
   if (const auto *Global = dyn_cast<GlobalVariable>(Object))
-    return Global->isConstant() && Global->getAddressSpace() != SharedSpace;
+    return Global->isConstant() && Global->getAddressSpace() != SharedSpace &&
+           !holdsPointer(Global->getValueType());
   const auto *Parameter = dyn_cast<Argument>(Object);
   return Parameter && Parameter->hasByValAttr();
 }
@@ -101,6 +107,118 @@ bool forwardCopies(Function &Kernel) {
     Variable->replaceAllUsesWith(Builder.CreateInBoundsPtrAdd(Original, Builder.getInt(Offset)));
     Variable->eraseFromParent();
     Changed = true;
+  }
+  return Changed;
+}
+
+bool expandInitialisers(Function &Kernel) {
+  constexpr uint64_t MaxBytes = 256;
+  const DataLayout &Layout = Kernel.getParent()->getDataLayout();
+  bool Changed = false;
+  for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
+    auto *Copy = dyn_cast<MemCpyInst>(&Inst);
+    auto *Constant = Copy ? dyn_cast<GlobalVariable>(Copy->getSource()) : nullptr;
+    if (!Constant || !Constant->isConstant() || !Constant->hasDefinitiveInitializer() ||
+        Constant->getAddressSpace() == SharedSpace ||
+        !isa<AllocaInst>(getUnderlyingObject(Copy->getDest())))
+      continue;
+    auto *Length = dyn_cast<ConstantInt>(Copy->getLength());
+    if (!Length || Length->uge(MaxBytes + 1) ||
+        Length->getZExtValue() != Layout.getTypeAllocSize(Constant->getValueType()))
+      continue;
+    IRBuilder<>(Copy).CreateAlignedStore(Constant->getInitializer(), Copy->getRawDest(),
+                                         Copy->getDestAlign().valueOrOne());
+    Copy->eraseFromParent();
+    Changed = true;
+  }
+  return Changed;
+}
+
+// The indexed addresses of a variable, or false if its address is used for more than accesses.
+static bool findIndexing(Value *Pointer, SmallVectorImpl<GetElementPtrInst *> &Indexed) {
+  for (Use &U : Pointer->uses()) {
+    if (auto *Address = dyn_cast<GetElementPtrInst>(U.getUser())) {
+      if (!Address->hasAllConstantIndices()) Indexed.push_back(Address);
+      if (!findIndexing(Address, Indexed)) return false;
+    } else if (!isa<LoadInst, MemIntrinsic>(U.getUser()) &&
+               !(isa<StoreInst>(U.getUser()) && U.getOperandNo() == 1)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The length of the array that `Address` indexes with its second operand, its only variable one.
+static uint64_t tableLength(const GetElementPtrInst &Address) {
+  auto *First = dyn_cast<Constant>(Address.getOperand(1));
+  if (Address.getNumIndices() != 2 || !First || !First->isNullValue()) return 0;
+  Type *Table = Address.getSourceElementType();
+  return Table->isArrayTy() ? Table->getArrayNumElements() : 0;
+}
+
+// Rewrites each access through `Pointer` as one through each of `Entries`, of which `Index` picks.
+static void expandAccesses(Instruction &Pointer, Value *Index, ArrayRef<Value *> Entries) {
+  for (User *U : make_early_inc_range(Pointer.users())) {
+    auto *Access = cast<Instruction>(U);
+    IRBuilder<> Builder(Access);
+    SmallVector<Value *> Inner;
+    Value *Result = nullptr;
+    for (auto [Position, Entry] : enumerate(Entries)) {
+      Instruction *Copy = Access->clone();
+      Copy->replaceUsesOfWith(&Pointer, Entry);
+      if (isa<GetElementPtrInst>(Copy)) {
+        Inner.push_back(Builder.Insert(Copy));
+        continue;
+      }
+      Value *Chosen = Builder.CreateICmpEQ(Index, ConstantInt::get(Index->getType(), Position));
+      if (auto *Store = dyn_cast<StoreInst>(Copy)) {
+        Value *New = Store->getValueOperand();
+        Value *Old = Builder.CreateAlignedLoad(New->getType(), Entry, Store->getAlign());
+        Store->setOperand(0, Builder.CreateSelect(Chosen, New, Old));
+        Builder.Insert(Store);
+      } else {
+        Builder.Insert(Copy);
+        Result = Result ? Builder.CreateSelect(Chosen, Copy, Result) : Copy;
+      }
+    }
+    if (!Inner.empty()) expandAccesses(*Access, Index, Inner);
+    if (Result) Access->replaceAllUsesWith(Result);
+    Access->eraseFromParent();
+  }
+}
+
+// Whether all that is done with an entry is to load, or to store, it or its fields.
+static bool isPlainlyAccessed(const Value *Entry, bool MayStore) {
+  return all_of(Entry->users(), [&](const User *U) {
+    const auto *Field = dyn_cast<GetElementPtrInst>(U);
+    if (Field) return Field->hasAllConstantIndices() && isPlainlyAccessed(Field, MayStore);
+    return isa<LoadInst>(U) || (MayStore && isa<StoreInst>(U));
+  });
+}
+
+bool expandTables(Function &Kernel) {
+  constexpr uint64_t MaxEntries = 8;
+  bool Changed = false;
+  for (AllocaInst *Variable : variablesOf(Kernel)) {
+    SmallVector<GetElementPtrInst *> Indexed;
+    if (!holdsPointer(Variable->getAllocatedType()) || !findIndexing(Variable, Indexed)) continue;
+    // A table that a loop fills with pointers is better left to the proof, which can unroll it.
+    if (!all_of(Indexed, [&](GetElementPtrInst *Address) {
+          uint64_t Length = tableLength(*Address);
+          return Length && Length <= MaxEntries &&
+                 isPlainlyAccessed(Address, !holdsPointer(Address->getResultElementType()));
+        }))
+      continue;
+    for (GetElementPtrInst *Address : Indexed) {
+      IRBuilder<> Builder(Address);
+      SmallVector<Value *> Entries;
+      for (uint64_t Position = 0; Position < tableLength(*Address); ++Position)
+        Entries.push_back(Builder.CreateConstInBoundsGEP2_64(
+            Address->getSourceElementType(), Address->getPointerOperand(), 0, Position));
+      expandAccesses(*Address, Address->getOperand(2), Entries);
+      Address->eraseFromParent();
+      Changed = true;
+    }
   }
   return Changed;
 }

@@ -145,6 +145,7 @@ const FunctionDecl *PrivateModule::select(const llvm::Function &Kernel, const Re
   Into.place = placeOf(Selected);
   StringRef Architecture = Compiler.getTarget().getTargetOpts().CPU;
   if (Architecture.consume_front("sm_")) Architecture.consumeInteger(10, Into.architecture);
+  Into.architecture_specific = Architecture == "a";
   llvm::copy(declaredBlock(Selected), Into.declared_block);
   if (const auto *Bounds = Selected->getAttr<CUDALaunchBoundsAttr>()) {
     auto Threads = Bounds->getMaxThreads()->getIntegerConstantExpr(AST);
@@ -164,6 +165,12 @@ void PrivateModule::describe(const llvm::DISubprogram &Function, smem_place &Pla
   }
   Place.function = Frame->second.function;
   Place.in_library = Frame->second.in_library;
+}
+
+void PrivateModule::listLibraryFunctions() {
+  for (auto [Description, Code] : Functions)
+    if (const NamedDecl *D = declOf(*Code); Description && D && isLibrary(D))
+      Store.LibraryFunctions.insert(keyOf(*Description));
 }
 
 static void forEachSharedUse(const Stmt *S, llvm::function_ref<void(const VarDecl *)> Visit) {

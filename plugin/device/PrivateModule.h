@@ -6,8 +6,6 @@
 #include "device/Reach.h"
 #include "device/Source.h"
 
-#include "llvm/Support/StringSaver.h"
-
 #include <memory>
 
 namespace clang {
@@ -28,12 +26,6 @@ class LLVMContext;
 
 namespace smem {
 
-// Names, places and shapes, which outlive both the module and the AST.
-struct Descriptions {
-  llvm::BumpPtrAllocator Memory;
-  llvm::UniqueStringSaver Strings{Memory};
-};
-
 class PrivateModule final : public Source {
 public:
   PrivateModule(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
@@ -49,6 +41,8 @@ public:
   const clang::FunctionDecl *select(const llvm::Function &Kernel, const Reach &Reached,
                                     smem_kernel &Into);
   bool isAnnotated(const llvm::GlobalVariable &Object);
+
+  void listLibraryFunctions();
 
   const char *save(llvm::StringRef Text) override;
   const char *nameOf(const llvm::GlobalValue &Global) override;

@@ -87,6 +87,8 @@ Reach ReachMap::from(const GlobalValue &Root) const {
     while (!Pending.empty()) {
       const GlobalValue *User = Pending.pop_back_val();
       Result.HasChecks |= User->getName() == "__smem_check" || User->getName() == "__smem_requires";
+      Result.UsesLibrary |=
+          is_contained({"__smem_check", "__smem_owned", "__smem_uniform"}, User->getName());
       auto Found = Direct.find(User);
       if (Found == Direct.end()) continue;
       CallsPointer |= Found->second.CallsPointer;

@@ -23,8 +23,9 @@ struct Reach {
   using Objects =
       llvm::MapVector<llvm::GlobalVariable *, llvm::SmallVector<const llvm::Function *, 2>>;
   Objects Named;
-  Objects Possible;       // only through a call whose target is not known
-  bool HasChecks = false; // __smem_check or __smem_requires
+  Objects Possible;         // only through a call whose target is not known
+  bool HasChecks = false;   // __smem_check or __smem_requires
+  bool UsesLibrary = false; // a mark that only the device library leaves
 };
 
 class ReachMap {
@@ -33,6 +34,8 @@ public:
   ReachMap(llvm::Module &Module, llvm::ArrayRef<llvm::Function *> Kernels, bool Linked);
 
   Reach from(const llvm::GlobalValue &Root) const;
+  llvm::ArrayRef<llvm::GlobalVariable *> shared() const { return Shared; }
+  llvm::ArrayRef<const llvm::GlobalValue *> exported() const { return Exported; }
 
 private:
   struct Uses {

@@ -31,6 +31,11 @@ void isolateArguments(llvm::Function &Kernel);
 // Reads a constant or a kernel's argument in place of a local copy of it.
 bool forwardCopies(llvm::Function &Kernel);
 
+// Stores a small constant into a local, where Clang copies it from a global.
+bool expandInitialisers(llvm::Function &Kernel);
+// Turns an index into a small local table of pointers into a choice among its entries.
+bool expandTables(llvm::Function &Kernel);
+
 } // namespace smem
 
 #endif

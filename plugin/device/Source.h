@@ -4,16 +4,28 @@
 
 #include "kernel/kernel.h"
 
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/StringSaver.h"
+
 namespace llvm {
 class DISubprogram;
 class GlobalValue;
 class GlobalVariable;
-class StringRef;
 } // namespace llvm
 
 namespace smem {
 
 enum AddressSpace : unsigned { GenericSpace = 0, SharedSpace = 3, ClusterSpace = 7 };
+
+// Names, places and shapes, which outlive both the private module and the AST.
+struct Descriptions {
+  llvm::BumpPtrAllocator Memory;
+  llvm::UniqueStringSaver Strings{Memory};
+  llvm::StringSet<> LibraryFunctions; // by `keyOf`
+};
+
+// Identifies a function in the private and in the real module.
+std::string keyOf(const llvm::DISubprogram &Function);
 
 // All that it returns lives at least as long as the imported kernel.
 class Source {

@@ -1,0 +1,278 @@
+// Only a kernel that gets checks on its instructions, or shared bytes, is flattened. Any other
+// keeps the code that Clang gave it, less the marks, so what is proved costs nothing.
+#include "device/Lowering.h"
+
+#include "Compat.h"
+#include "device/Checks.h"
+#include "device/Flatten.h"
+#include "device/Simplify.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+using namespace llvm;
+
+namespace smem {
+
+constexpr StringLiteral BlockAttribute = "smem-block";
+
+namespace {
+
+// The real module, whose objects and parameters the verdict has described already.
+class EmittedSource final : public Source {
+public:
+  explicit EmittedSource(Descriptions &Store) : Store(Store) {}
+
+  const char *save(StringRef Text) override { return Store.Strings.save(Text).data(); }
+  const char *nameOf(const GlobalValue &Global) override { return save(Global.getName()); }
+  void describe(const GlobalVariable &, smem_object &) override {}
+  void describe(smem_param &) override {}
+  void describe(const DISubprogram &Function, smem_place &Place) override {
+    Place.function = save(Function.getName());
+    Place.in_library = Store.LibraryFunctions.contains(keyOf(Function));
+  }
+
+private:
+  Descriptions &Store;
+};
+
+class Lowering {
+public:
+  Lowering(llvm::Module &Module, Decisions &Decided)
+      : Module(Module), Decided(Decided), Names(Decided.Store),
+        Flat(Decided.Architecture, /*KeepHelpers=*/true) {}
+
+  void lower(Function &Kernel, const Decision &Decision);
+  void checkMarks(Function &Root);
+
+private:
+  std::string addChecks(Function &Kernel, const Decision &Decision);
+  void overlap(Function &Kernel, const Decision &Decision);
+  const smem_place *placeOf(const Instruction &Inst);
+
+  llvm::Module &Module;
+  Decisions &Decided;
+  EmittedSource Names;
+  Flattener Flat;
+};
+
+} // namespace
+
+static void annotateBlock(Function &Kernel, const unsigned (&Block)[3]) {
+  NamedMDNode *Annotations = Kernel.getParent()->getOrInsertNamedMetadata("nvvm.annotations");
+  SmallVector<MDNode *> Entries(Annotations->operands());
+  Annotations->clearOperands();
+  for (MDNode *Entry : Entries) {
+    auto *Key = Entry->getNumOperands() == 3 ? dyn_cast<MDString>(Entry->getOperand(1)) : nullptr;
+    if (!Key || !Key->getString().starts_with("maxntid") ||
+        mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) != &Kernel)
+      Annotations->addOperand(Entry);
+  }
+  LLVMContext &Context = Kernel.getContext();
+  for (auto [Key, Extent] : zip(std::array{"reqntidx", "reqntidy", "reqntidz"}, Block)) {
+    Constant *Value = ConstantInt::get(Type::getInt32Ty(Context), Extent);
+    Annotations->addOperand(
+        MDNode::get(Context, {ConstantAsMetadata::get(&Kernel), MDString::get(Context, Key),
+                              ConstantAsMetadata::get(Value)}));
+  }
+}
+
+// PTX does not allow `.maxntid` beside `.reqntid`.
+static void requireBlock(Function &Kernel, const Decision &Decision) {
+  const auto &Block = Decision.Checked.Kernel.declared_block;
+  std::string Shape = (Twine(Block[0]) + "," + Twine(Block[1]) + "," + Twine(Block[2])).str();
+  if (compat::KernelsHaveAttributes) {
+    Kernel.removeFnAttr("nvvm.maxntid");
+    Kernel.addFnAttr("nvvm.reqntid", Shape);
+  } else {
+    annotateBlock(Kernel, Block);
+  }
+  // Chunks number their threads over all three axes. Other kernels keep plain CUDA's code.
+  if (Decision.UsesLibrary) Kernel.addFnAttr(BlockAttribute, Shape);
+}
+
+bool foldBlockShape(Function &Kernel) {
+  if (!Kernel.hasFnAttribute(BlockAttribute)) return false;
+  SmallVector<StringRef, 3> Extents;
+  Kernel.getFnAttribute(BlockAttribute).getValueAsString().split(Extents, ',');
+  bool Changed = false;
+  for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
+    auto *Read = dyn_cast<IntrinsicInst>(&Inst);
+    StringRef Name = Read ? Read->getCalledFunction()->getName() : "";
+    if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.")) continue;
+    auto Axis = static_cast<size_t>(Name.back() - 'x');
+    unsigned Extent = 0;
+    if (Axis >= Extents.size() || Extents[Axis].getAsInteger(10, Extent)) continue;
+    bool IsExtent = Name.starts_with("ntid.");
+    if (!IsExtent && !(Name.starts_with("tid.") && Extent == 1)) continue;
+    Read->replaceAllUsesWith(ConstantInt::get(Read->getType(), IsExtent ? Extent : 0));
+    Read->eraseFromParent();
+    Changed = true;
+  }
+  return Changed;
+}
+
+// Given an assumption, LLVM would delete the checks that test it.
+static void dropAssumptions(Function &Kernel) {
+  for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
+    const Instruction *Previous = Inst.getPrevNode();
+    if (isa<AssumeInst>(Inst))
+      Inst.eraseFromParent();
+    else if (isa<UnreachableInst>(Inst) && (!Previous || exitOf(*Previous) == SMEM_EXIT_JUMP))
+      IRBuilder<>(&Inst).CreateIntrinsic(Intrinsic::trap, ArrayRef<Type *>(), {});
+  }
+}
+
+static ImportedKernel withoutCode(const ImportedKernel &Checked) {
+  ImportedKernel Copy;
+  Copy.Kernel = Checked.Kernel;
+  Copy.Kernel.inst_count = Copy.Kernel.block_count = Copy.Kernel.loop_count = 0;
+  Copy.Objects = Checked.Objects;
+  Copy.Params = Checked.Params;
+  Copy.publish();
+  return Copy;
+}
+
+// Empty, or why they cannot be added.
+std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
+  ImportedKernel Emitted = withoutCode(Decision.Checked);
+  smem_result Plan = Decision.Result;
+  if (Plan.checks.count) {
+    if (std::string Refusal = Flat.flatten(Kernel, Names); !Refusal.empty()) return Refusal;
+    importKernel(Kernel, Names, Emitted);
+    if (Emitted.Kernel.refusal) return Emitted.Kernel.refusal;
+    if (!smem_plan_checks(Emitted.Arena.get(), &Emitted.Kernel, &Decided.Options, &Decision.Result,
+                          &Plan))
+      return "the proof does not carry over to the code that Clang generated";
+  }
+
+  CheckWriter Writer(Kernel, Emitted);
+  Guards Tests(Decided.Explains);
+  if (Plan.entry.count) {
+    Instruction &Start = *Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    Value *Holds = Writer.entryCondition(Plan.entry, Start);
+    if (!Holds) return "the condition on its launch cannot be written as code";
+    Tests.require(
+        Holds, Start, Emitted.Kernel.place,
+        Names.save(std::string("the launch: ") + (Plan.entry_text ? Plan.entry_text : "")));
+  }
+  for (const smem_runtime_check &Check : ArrayRef(Plan.checks.items, Plan.checks.count)) {
+    if (Value *Holds = Writer.condition(Check))
+      Tests.require(Holds, *Emitted.Origins[Check.inst].Inst, Check.place, Check.text);
+    else if (!Decision.MayLoseChecks)
+      return std::string(Check.text) + " is computed where a check cannot get at it";
+  }
+  Tests.branch();
+  if (Plan.checks.count) dropAssumptions(Kernel);
+  return {};
+}
+
+void Lowering::overlap(Function &Kernel, const Decision &Decision) {
+  const smem_placement &Placement = Decision.Result.placement;
+  LLVMContext &Context = Module.getContext();
+  Type *Byte = Type::getInt8Ty(Context), *Bytes = ArrayType::get(Byte, Placement.total);
+  auto *Pool = new GlobalVariable(Module, Bytes, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                                  UndefValue::get(Bytes), Kernel.getName() + "_shared", nullptr,
+                                  GlobalValue::NotThreadLocal, SharedSpace);
+  Pool->setAlignment(MaybeAlign(Placement.alignment));
+  ValueToValueMapTy Moves;
+  for (auto [Index, Object] : enumerate(Decision.Checked.Objects)) {
+    GlobalVariable *Variable = Module.getNamedGlobal(Object.symbol);
+    if (!Variable || Object.dynamic) continue;
+    Constant *Offset = ConstantInt::get(Type::getInt64Ty(Context), Placement.offsets[Index]);
+    Moves[Variable] = ConstantExpr::getInBoundsGetElementPtr(Byte, Pool, Offset);
+  }
+  ValueMapper Mapper(Moves, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges);
+  for (Instruction &Inst : instructions(Kernel))
+    for (Use &Operand : Inst.operands())
+      if (auto *Old = dyn_cast<Constant>(Operand)) Operand = Mapper.mapConstant(*Old);
+}
+
+const smem_place *Lowering::placeOf(const Instruction &Inst) {
+  auto *Place = new (Decided.Store.Memory) smem_place{"", 0, 0, "", false, nullptr};
+  for (const DILocation *At = Inst.getDebugLoc().get(); At; At = At->getInlinedAt()) {
+    Place->file = Names.save(At->getFilename());
+    Place->line = At->getLine();
+    Names.describe(*At->getScope()->getSubprogram(), *Place);
+    if (!Place->in_library) break;
+  }
+  return Place;
+}
+
+void Lowering::checkMarks(Function &Root) {
+  // Where recursion or size stops this, the marks in the functions that remain become checks too.
+  Flat.inlineAll(Root, Names);
+  Guards Tests(Decided.Explains);
+  SmallSetVector<Function *, 4> Functions;
+  Functions.insert(&Root);
+  for (size_t Next = 0; Next < Functions.size(); ++Next)
+    for (Instruction &Inst : instructions(*Functions[Next])) {
+      auto *Call = dyn_cast<CallInst>(&Inst);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (!Callee) continue;
+      if (!Callee->isDeclaration()) Functions.insert(Callee);
+      bool OfLibrary = Callee->getName() == "__smem_check";
+      if (OfLibrary || Callee->getName() == "__smem_requires")
+        Tests.require(Call->getArgOperand(0), Inst, placeOf(Inst),
+                      OfLibrary ? "an index or a parameter of the library" : "a precondition");
+    }
+  Tests.branch();
+}
+
+void Lowering::lower(Function &Kernel, const Decision &Decision) {
+  const smem_kernel &Checked = Decision.Checked.Kernel;
+  const smem_result &Result = Decision.Result;
+  if (Checked.declared_block[0]) requireBlock(Kernel, Decision);
+  if (Decision.ChecksMarks) checkMarks(Kernel);
+  if (!Result.annotated) return;
+  std::string Problem;
+  if (Result.checks.count || Result.entry.count) Problem = addChecks(Kernel, Decision);
+  if (Problem.empty() && Result.placement.overlaps) {
+    Problem = Flat.inlineAll(Kernel, Names);
+    if (Problem.empty()) overlap(Kernel, Decision);
+  }
+  if (!Problem.empty())
+    Module.getContext().emitError(Twine(Checked.place->file) + ":" + Twine(Checked.place->line) +
+                                  ": cannot enforce the proof of '" + Checked.name +
+                                  "': " + Problem + " [smem-unproven]");
+}
+
+static void removeMarks(Module &Module) {
+  for (StringRef Name : {"__smem_requires", "__smem_check", "__smem_uniform", "__smem_owned",
+                         "__smem_release", "__smem_claim"}) {
+    Function *Mark = Module.getFunction(Name);
+    if (!Mark || !Mark->isDeclaration()) continue;
+    for (User *Use : make_early_inc_range(Mark->users())) {
+      auto *Call = dyn_cast<CallInst>(Use);
+      if (!Call || Call->getCalledFunction() != Mark) continue;
+      if (!Call->use_empty()) {
+        if (Call->arg_empty() || Call->getArgOperand(0)->getType() != Call->getType()) continue;
+        Call->replaceAllUsesWith(Call->getArgOperand(0));
+      }
+      Call->eraseFromParent();
+    }
+    if (Mark->use_empty()) Mark->eraseFromParent();
+  }
+}
+
+void lower(Module &Module, Decisions &Decided) {
+  {
+    Lowering Pass(Module, Decided);
+    for (const std::unique_ptr<Decision> &Decision : Decided.Kernels) {
+      const smem_kernel &Checked = Decision->Checked.Kernel;
+      Function *Kernel = Module.getFunction(Checked.symbol);
+      if (Kernel && !Kernel->isDeclaration()) Pass.lower(*Kernel, *Decision);
+    }
+    for (const char *Symbol : Decided.CheckedFunctions)
+      if (Function *Exported = Module.getFunction(Symbol); Exported && !Exported->isDeclaration())
+        Pass.checkMarks(*Exported);
+  }
+  removeMarks(Module);
+  Decided.Kernels.clear();
+}
+
+} // namespace smem

@@ -1,0 +1,47 @@
+// The pass on the real module: it adds `.reqntid`, run-time checks and placement as the core has
+// decided, and removes the marks. It runs before any optimisation, when the AST may be gone.
+#ifndef SMEM_PLUGIN_DEVICE_LOWERING_H
+#define SMEM_PLUGIN_DEVICE_LOWERING_H
+
+#include "Launches.h"
+#include "device/Import.h"
+#include "device/Source.h"
+#include "proof/check.h"
+
+#include <optional>
+
+namespace llvm {
+class Module;
+class PassBuilder;
+} // namespace llvm
+
+namespace smem {
+
+// A kernel whose code changes.
+struct Decision {
+  ImportedKernel Checked; // as the core saw it; its LLVM pointers are stale
+  smem_result Result{};
+  bool ChecksMarks = false; // no proof covers its marks, so all of them become checks
+  bool UsesLibrary = false;
+  bool MayLoseChecks = false; // the user has silenced the checks that cannot be written
+};
+
+struct Decisions {
+  Descriptions Store;
+  std::optional<Launches> Host; // which owns the kernels' launches
+  smem_options Options{};
+  unsigned Architecture = 0;
+  bool Explains = false; // a failed check says which it is
+  std::vector<std::unique_ptr<Decision>> Kernels;
+  std::vector<const char *> CheckedFunctions; // those that other files call, with marks to check
+};
+
+void lower(llvm::Module &Module, Decisions &Decided);
+void registerLowering(llvm::PassBuilder &Builder, const std::shared_ptr<Decisions> &Decided);
+
+// Puts the declared block's extents in place of reads of it, in a kernel that `lower` has marked.
+bool foldBlockShape(llvm::Function &Kernel);
+
+} // namespace smem
+
+#endif
