@@ -45,6 +45,8 @@ target_include_directories(smem_plugin PRIVATE plugin)
 target_include_directories(smem_plugin SYSTEM PRIVATE ${SMEM_LLVM_INCLUDE})
 target_compile_options(smem_plugin PRIVATE -fno-exceptions -fvisibility-inlines-hidden
   $<$<NOT:$<BOOL:${SMEM_LLVM_HAS_RTTI}>>:-fno-rtti>)
+# GCC sees a null source on a path that Clang's lazy pointers never take.
+target_compile_options(smem_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 # Lazy binding lets the wrong Clang load it far enough to be told so.
 target_link_options(smem_plugin PRIVATE LINKER:-z,lazy)
 target_link_libraries(smem_plugin PRIVATE smem_core)
