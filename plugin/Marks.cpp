@@ -55,6 +55,18 @@ static SmallVector<const FunctionDecl *, 4> declarationsOf(const FunctionDecl *F
   return All;
 }
 
+// An explicit specialisation follows its template only where it says nothing itself.
+static void preferSpecialised(const FunctionDecl *Function, SmallVectorImpl<Mark> &Marks) {
+  const FunctionDecl *Pattern = Function->getTemplateInstantiationPattern(false);
+  if (!Pattern || Function->getTemplateSpecializationKind() != TSK_ExplicitSpecialization) return;
+  const auto IsOfTemplate = [&](const Mark &M) {
+    return llvm::any_of(Pattern->redecls(), [&](const FunctionDecl *Declaration) {
+      return llvm::any_of(marksOn(Declaration), [&](const Mark &Own) { return Own.Loc == M.Loc; });
+    });
+  };
+  if (!llvm::all_of(Marks, IsOfTemplate)) llvm::erase_if(Marks, IsOfTemplate);
+}
+
 SmallVector<Mark, 1> marksOf(const Decl *D, smem_attribute Kind) {
   SmallVector<Mark, 1> Marks;
   const auto Collect = [&](const Decl *From) {
@@ -73,6 +85,7 @@ SmallVector<Mark, 1> marksOf(const Decl *D, smem_attribute Kind) {
   } else if (const auto *Function = dyn_cast<FunctionDecl>(D)) {
     for (const FunctionDecl *Other : declarationsOf(Function))
       if (Other != Function) Collect(Other);
+    preferSpecialised(Function, Marks);
   } else {
     for (const Decl *Other : D->redecls())
       if (Other != D) Collect(Other);

@@ -16,7 +16,7 @@ SMEM_BLOCK(32) __global__ void arena_bytes(const int *in, int *out) {
 SMEM_BLOCK(32) __global__ void map_width(const int *in, int *out) {
   SMEM_SHARED int s[64];
   smem::fill(s, 0);
-  out[threadIdx.x] = smem::chunk(s, smem::linear(in[0])).size();
+  out[threadIdx.x] = s[threadIdx.x] + smem::chunk(s, smem::linear(in[0])).size();
 }
 
 __global__ void local_index(const int *in, int *out) {

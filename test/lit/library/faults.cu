@@ -105,4 +105,5 @@ KERNEL(release_by_some) {
   SMEM_SHARED float s[64];
   fill(s, 0);
   if (threadIdx.x < 32) release(s); // expected-error {{[smem-uniform]}}
+  __syncthreads();
 }

@@ -54,6 +54,9 @@ SMEM_BLOCK(64) __global__ void width_for_each_warp(float *io) {
   chunk(row, contiguous(threadIdx.x / 32 + 1))[0] = io[threadIdx.x];
 }
 
+// The launch's byte count settles every bound, and is itself checked once.
+// CHECK: .entry _Z12enough_bytes
+// CHECK: trap;
 SMEM_BLOCK(64) __global__ void enough_bytes(float *io) {
   arena memory;
   fill(memory.alloc<char>(3), 0);
