@@ -67,7 +67,8 @@ def machine_code(cubin: Path) -> dict[tuple[str, str], Code]:
 
 
 def compile_source(options: argparse.Namespace, compiler: str, suffix: str, *flags: str) -> Path:
-    cuda, output = Path(options.cuda), options.folder.resolve() / f"bench-{compiler}{suffix}"
+    cuda = Path(options.cuda)
+    output: Path = options.folder.resolve() / f"bench-{compiler}{suffix}"
     if compiler == "nvcc":
         command = [str(cuda / "bin/nvcc"), f"-arch={options.architecture}"]
     else:

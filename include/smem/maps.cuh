@@ -113,7 +113,8 @@ template <class Callable> struct callable_map : detail::map_base {
   template <unsigned, unsigned> SMEM_DEVICE_INLINE void validate() const {}
   SMEM_DEVICE_INLINE bool defines(detail::member, unsigned) const { return true; }
   SMEM_DEVICE_INLINE unsigned index(detail::member self, unsigned i) const {
-    return static_cast<unsigned>(callable(self.rank, i));
+    Callable copy = callable; // its call operator need not be const
+    return static_cast<unsigned>(copy(self.rank, i));
   }
   using map_base::size;
   SMEM_DEVICE_INLINE unsigned size(detail::member self, unsigned) const {
