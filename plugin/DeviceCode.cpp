@@ -9,6 +9,8 @@
 #include "kernel/print.h"
 
 #include "clang/Frontend/CompilerInstance.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 namespace smem {
@@ -24,6 +26,8 @@ private:
   bool reachesCheckedObject(const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
+  void checkExported(const llvm::Function &Function, ResultHandler Handle);
+  void noteMovableAssembly(const ImportedKernel &Imported);
 
   clang::CompilerInstance &Compiler;
   llvm::ArrayRef<clang::Decl *> Decls;
@@ -57,11 +61,47 @@ void Checker::run(ResultHandler Handle) {
     if (Object->isDeclaration() && Kernels[Object])
       DynamicAlignment = std::max(DynamicAlignment, Object->getAlign().valueOrOne().value());
   }
-  if (Options.checks == SMEM_CHECKS_ON)
-    for (const llvm::GlobalValue *Function : Reaches.exported())
-      if (Reach From = Reaches.from(*Function); From.HasChecks && From.Named.empty())
-        Decided.CheckedFunctions.push_back(Private.save(Function->getName()));
+  for (const llvm::Function *Function : Reaches.exported()) checkExported(*Function, Handle);
   for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached)) check(*Kernel, From, Handle);
+}
+
+// A kernel in another file would use the function's annotated objects without any proof.
+void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle) {
+  Reach Reached = Reaches.from(Function);
+  if (Reached.HasChecks && Options.checks == SMEM_CHECKS_ON)
+    Decided.CheckedFunctions.push_back(Private.save(Function.getName()));
+  if (Reached.Named.empty()) return;
+  ImportedKernel Exported;
+  if (!Private.select(Function, Reached, Exported.Kernel)) return;
+  for (const auto &Entry : Reached.Named)
+    if (Private.isAnnotated(*Entry.first)) Exported.addObject(*Entry.first, Private);
+  if (Exported.Objects.empty()) return;
+  Exported.publish();
+  Exported.Kernel.refusal =
+      Function.isDiscardableIfUnused()
+          ? "with -fgpu-rdc its address can reach kernels in other files, which are not checked"
+          : "with -fgpu-rdc, kernels in other files can call it unchecked; make it 'static' or "
+            "'inline'";
+  smem_result Result;
+  smem_check_kernel(Exported.Arena.get(), &Exported.Kernel, &Options, &Result);
+  Handle(Exported.Kernel, Result);
+}
+
+void Checker::noteMovableAssembly(const ImportedKernel &Imported) {
+  if (llvm::none_of(Imported.Objects, [](const smem_object &Object) { return Object.annotated; }))
+    return;
+  for (auto [Id, From] : llvm::enumerate(Imported.Origins)) {
+    const auto *Call = llvm::dyn_cast_or_null<llvm::CallInst>(From.Inst);
+    const auto *Text = Call ? llvm::dyn_cast<llvm::InlineAsm>(Call->getCalledOperand()) : nullptr;
+    if (!Text || !Call->onlyReadsMemory()) continue;
+    smem_op Op = Imported.Kernel.insts[Id].op;
+    bool IsGlobalLoad = Op == SMEM_OP_LOAD &&
+                        llvm::StringRef(Text->getAsmString()).contains(".global") &&
+                        !(Imported.Kernel.insts[Id].flags & SMEM_SHARED_SPACE);
+    bool Exchanges = Op >= SMEM_OP_SHUFFLE && Op <= SMEM_OP_ACTIVE_MASK;
+    if (Op >= SMEM_OP_LOAD && !IsGlobalLoad && !Exchanges)
+      Decided.MovableAssembly.insert(Text->getAsmString());
+  }
 }
 
 bool Checker::reachesCheckedObject(const Reach &Reached) {
@@ -86,6 +126,7 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
   Into.sortObjects([&](const llvm::GlobalVariable *Object) { return Ranks.lookup(Object); });
   Into.Kernel.dynamic_alignment = DynamicAlignment;
   Into.publish();
+  noteMovableAssembly(Into);
   Into.Origins = {};
   Into.Blocks = {};
   Function.deleteBody();
@@ -116,8 +157,12 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
 
   Outcome->UsesLibrary = Reached.UsesLibrary;
   Outcome->ChecksMarks = Reached.HasChecks && !Result.annotated && Options.checks == SMEM_CHECKS_ON;
-  bool Enforced =
-      Result.annotated && (Result.checks.count || Result.entry.count || Result.placement.overlaps);
+  Outcome->TrapsUnreachable =
+      Result.annotated && Options.checks == SMEM_CHECKS_ON &&
+      llvm::any_of(llvm::ArrayRef(Kernel.blocks, Kernel.block_count),
+                   [](const smem_block &Block) { return Block.exit == SMEM_EXIT_UNREACHABLE; });
+  bool Enforced = Result.annotated && (Result.checks.count || Result.entry.count ||
+                                       Result.placement.overlaps || Outcome->TrapsUnreachable);
   if (!Enforced) {
     Result = {};
     Imported.Arena.reset();
@@ -145,7 +190,7 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
   Generation.PassBuilderCallbacks.emplace_back(
       [Decided](llvm::PassBuilder &Builder) { registerLowering(Builder, Decided); });
   // Under -save-temps the passes would run in a later process, which knows nothing of the verdicts.
-  if (!Decided->Kernels.empty() || hasMarks(*Private.module()))
+  if (!Decided->Kernels.empty() || !Decided->MovableAssembly.empty() || hasMarks(*Private.module()))
     Generation.DisableLLVMPasses = false;
 }
 

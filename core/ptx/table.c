@@ -187,7 +187,7 @@ static const smem_ptx_row table[] = {
     HARMLESS("brkpt"),
     HARMLESS("setmaxnreg"),
 
-    // Textures, surfaces and multimem addresses are global memory.
+    // Textures, surfaces and multimem addresses are global memory, but a bulk copy's source is not.
     VARYING("tex"),
     VARYING("tld4"),
     VARYING("txq"),
@@ -196,7 +196,12 @@ static const smem_ptx_row table[] = {
     HARMLESS("sust"),
     HARMLESS("sured"),
     OPAQUE("istypep"),
-    VARYING("multimem"),
+    NAMED("multimem.st.async", "an asynchronous multimem access"),
+    NAMED("multimem.red.async", "an asynchronous multimem access"),
+    NAMED("multimem.cp", bulk_copy),
+    VARYING("multimem.ld_reduce"),
+    HARMLESS("multimem.st"),
+    HARMLESS("multimem.red"),
 };
 
 const smem_ptx_row *smem_ptx_find(const char *opcode) {

@@ -29,7 +29,7 @@ using namespace llvm;
 namespace smem {
 
 // Together they keep flattening within a few seconds and a few hundred megabytes.
-constexpr size_t MaxInstructions = 200'000, MaxWork = 1'000'000;
+constexpr size_t MaxInstructions = 200'000, MaxWork = 600'000;
 constexpr unsigned MaxCallDepth = 512, MaxRounds = 40, MaxSimplifications = 12;
 
 Flattener::Flattener(unsigned Architecture, bool KeepHelpers)
@@ -46,11 +46,19 @@ Flattener::~Flattener() {
   for (Function *Clone : Clones) Clone->eraseFromParent();
 }
 
+// A program may define `free` itself. Only libdevice's bodies, which Clang links in, are not its
+// own.
+bool isKnown(const Function &Function) {
+  bool IsOwn = !Function.isDeclaration() &&
+               (Function.getSubprogram() || !Function.getName().starts_with("__nv_"));
+  return !IsOwn && smem_is_known_function(Function.getName().str().c_str());
+}
+
 static Function *inlinableCallee(const Instruction &Inst) {
   const auto *Call = dyn_cast<CallInst>(&Inst);
   Function *Callee = Call ? Call->getCalledFunction() : nullptr;
   if (!Callee || Callee->isDeclaration() || Callee->isVarArg()) return nullptr;
-  return smem_is_known_function(Callee->getName().str().c_str()) ? nullptr : Callee;
+  return Callee->isInterposable() || isKnown(*Callee) ? nullptr : Callee;
 }
 
 // Last first, so that splitting a block at a call never moves more than what follows up to the
@@ -77,6 +85,25 @@ void Flattener::simplify(Function &Function, bool IsKernel) {
   }
 }
 
+static uint64_t scalarsIn(const Type *Type) {
+  if (Type->isArrayTy())
+    return SaturatingMultiply(Type->getArrayNumElements(), scalarsIn(Type->getArrayElementType()));
+  uint64_t Count = 0;
+  if (Type->isStructTy())
+    for (const llvm::Type *Field : Type->subtypes()) Count = SaturatingAdd(Count, scalarsIn(Field));
+  return std::max<uint64_t>(Count, 1);
+}
+
+// SROA takes a struct that is loaded or stored whole apart, into an access for each scalar.
+static size_t sizeOf(Function &Function) {
+  size_t Size = 0;
+  for (Instruction &Inst : instructions(Function))
+    Size += isa<LoadInst, StoreInst>(Inst)
+                ? std::min<uint64_t>(scalarsIn(getLoadStoreType(&Inst)), MaxInstructions + 1)
+                : 1;
+  return Size;
+}
+
 static void prepare(Function &Function) {
   skipEmptyCleanups(Function);
   freezeUninitialised(Function);
@@ -84,7 +111,8 @@ static void prepare(Function &Function) {
 }
 
 Flattener::Helper Flattener::helper(Function &Function, unsigned Depth) {
-  if (Depth > MaxCallDepth) return {};
+  Exhausted |= Depth > MaxCallDepth;
+  if (Exhausted) return {};
   auto [Known, IsNew] = Helpers.try_emplace(&Function, Helper{nullptr, 0, true});
   if (!IsNew) return Known->second;
   llvm::Function *Flat = &Function;
@@ -93,15 +121,23 @@ Flattener::Helper Flattener::helper(Function &Function, unsigned Depth) {
     Flat = Clones.emplace_back(CloneFunction(&Function, Map));
   }
   prepare(*Flat);
-  if (!inlineHelpers(*Flat, Depth)) return Helpers[&Function] = {};
+  if (!inlineHelpers(*Flat, Depth)) {
+    // Only its size is the helper's own fault. Another kernel may reach it with more to spare.
+    if (Exhausted)
+      Helpers.erase(&Function);
+    else
+      Helpers[&Function] = {};
+    return {};
+  }
   simplify(*Flat, /*IsKernel=*/false);
-  return Helpers[&Function] = {Flat, Flat->getInstructionCount(), false};
+  return Helpers[&Function] = {Flat, sizeOf(*Flat), false};
 }
 
 bool Flattener::inlineOne(CallBase &Call, const Helper &Callee, size_t &Size) {
   Size += Callee.Size;
   Work += Callee.Size;
-  if (!Callee.Flat || Size > MaxInstructions || Work > MaxWork) return false;
+  Exhausted |= Work > MaxWork;
+  if (!Callee.Flat || Size > MaxInstructions || Exhausted) return false;
   Function *Original = Call.getCalledFunction();
   Call.setCalledFunction(Callee.Flat);
   InlineFunctionInfo Info;
@@ -113,7 +149,8 @@ bool Flattener::inlineOne(CallBase &Call, const Helper &Callee, size_t &Size) {
 
 // False if a limit is passed. A recursive call is left as it is.
 bool Flattener::inlineHelpers(Function &Function, unsigned Depth) {
-  size_t Size = Function.getInstructionCount();
+  size_t Size = sizeOf(Function);
+  if (Size > MaxInstructions) return false;
   for (CallBase *Call : inlinableCalls(Function)) {
     llvm::Function *Target = Call->getCalledFunction();
     Helper Callee = Target == &Function ? Helper{nullptr, 0, true} : helper(*Target, Depth + 1);
@@ -133,8 +170,9 @@ static bool isEndless(const CallBase &Call) {
          callsItself(*Call.getCalledFunction());
 }
 
-std::string Flattener::inlineAll(Function &Kernel, Source &Names) {
+std::string Flattener::inlineAll(Function &Kernel, Source &Names, bool IsKernel) {
   Work = 0;
+  Exhausted = false;
   prepare(Kernel);
   Function *Recursive = nullptr;
   auto Recursion = [&] {
@@ -146,7 +184,7 @@ std::string Flattener::inlineAll(Function &Kernel, Source &Names) {
                  ? Recursion()
                  : "it has more than " + std::to_string(MaxInstructions) +
                        " instructions, or calls nested too deeply, after inlining";
-    simplify(Kernel, /*IsKernel=*/true);
+    simplify(Kernel, IsKernel);
     SmallVector<CallBase *> Left = inlinableCalls(Kernel);
     if (Left.empty()) return {};
     auto *Endless = find_if(Left, [](CallBase *Call) { return isEndless(*Call); });

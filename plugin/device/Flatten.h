@@ -25,7 +25,7 @@ public:
   // Empty, or why the kernel is left only partly flat, in which case its meaning is still the same.
   std::string flatten(llvm::Function &Kernel, Source &Names);
   // Only inlines, which leaves the rest to the user's optimisation level.
-  std::string inlineAll(llvm::Function &Kernel, Source &Names);
+  std::string inlineAll(llvm::Function &Kernel, Source &Names, bool IsKernel = true);
 
 private:
   struct Helper {
@@ -42,7 +42,8 @@ private:
 
   unsigned Architecture;
   bool KeepHelpers;
-  size_t Work = 0; // instructions copied for the present kernel
+  size_t Work = 0;        // instructions copied for the present kernel
+  bool Exhausted = false; // it has passed the limit on those, or on the depth of calls
   llvm::DenseMap<const llvm::Function *, Helper> Helpers;
   llvm::SmallVector<llvm::Function *> Clones;
   llvm::FunctionAnalysisManager Analyses;

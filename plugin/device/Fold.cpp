@@ -134,8 +134,10 @@ bool foldConstants(Function &Function, unsigned Architecture, bool IsKernel) {
 static bool isCleanupSlot(const AllocaInst &Slot) {
   return all_of(Slot.users(), [&](const User *U) {
     if (const auto *Store = dyn_cast<StoreInst>(U))
-      return isa<ConstantInt>(Store->getValueOperand());
-    return isa<LoadInst>(U) && U->hasOneUse() && isa<SwitchInst>(U->user_back());
+      return isa<ConstantInt>(Store->getValueOperand()) &&
+             Store->getValueOperand()->getType() == Slot.getAllocatedType();
+    return isa<LoadInst>(U) && U->getType() == Slot.getAllocatedType() && U->hasOneUse() &&
+           isa<SwitchInst>(U->user_back());
   });
 }
 

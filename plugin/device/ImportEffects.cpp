@@ -186,11 +186,12 @@ private:
 Importer::Parts Importer::call(CallInst &Call) {
   Function *Callee = Call.getCalledFunction();
   const char *Symbol = Callee ? Names.save(Callee->getName()) : nullptr;
-  if (!Callee || !smem_is_known_function(Symbol)) {
+  if (!Callee || !isKnown(*Callee)) {
     Into.HasUnknownCall = true;
     if (!Callee) return unmodelled(Call, "a call through a function pointer");
-    const char *Why = Callee->isDeclaration() ? "', whose body is not in this file"
-                                              : "', which takes variable arguments";
+    const char *Why = "', which the linker may replace";
+    if (Callee->isVarArg()) Why = "', which takes variable arguments";
+    if (Callee->isDeclaration()) Why = "', whose body is not in this file";
     return unmodelled(Call, Twine("a call to '") + Names.nameOf(*Callee) + Why);
   }
   if (auto *Copy = dyn_cast<MemTransferInst>(&Call); Copy && copyArgument(*Copy)) return {};

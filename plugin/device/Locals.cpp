@@ -37,7 +37,7 @@ void freezeUninitialised(Function &Function) {
     auto *Variable = dyn_cast<AllocaInst>(&Inst);
     if (!Variable) break;
     Type *Scalar = Variable->getAllocatedType();
-    if (Scalar->isIntOrPtrTy() && !Variable->isArrayAllocation() && !isSetAtOnce(*Variable))
+    if (Scalar->isSingleValueType() && !Variable->isArrayAllocation() && !isSetAtOnce(*Variable))
       Builder.CreateStore(Builder.CreateFreeze(PoisonValue::get(Scalar)), Variable);
   }
 }

@@ -5,10 +5,13 @@
 #include "Compat.h"
 #include "device/Checks.h"
 #include "device/Flatten.h"
+#include "device/Reach.h"
 #include "device/Simplify.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -47,9 +50,12 @@ public:
         Flat(Decided.Architecture, /*KeepHelpers=*/true) {}
 
   void lower(Function &Kernel, const Decision &Decision);
-  void checkMarks(Function &Root);
+  void checkMarks(Function &Root, bool IsKernel);
 
 private:
+  std::string enforce(Function &Kernel, const Decision &Decision);
+  std::string planChecks(Function &Kernel, const Decision &Decision, ImportedKernel &Emitted,
+                         smem_result &Plan);
   std::string addChecks(Function &Kernel, const Decision &Decision);
   void overlap(Function &Kernel, const Decision &Decision);
   const smem_place *placeOf(const Instruction &Inst);
@@ -116,7 +122,8 @@ bool foldBlockShape(Function &Kernel) {
   return Changed;
 }
 
-// Given an assumption, LLVM would delete the checks that test it.
+// Given an assumption, LLVM would delete the checks that test it, and rewrite indices that were
+// proved without it.
 static void dropAssumptions(Function &Kernel) {
   for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
     const Instruction *Previous = Inst.getPrevNode();
@@ -137,18 +144,30 @@ static ImportedKernel withoutCode(const ImportedKernel &Checked) {
   return Copy;
 }
 
-// Empty, or why they cannot be added.
+// This and the next return why they failed, or nothing.
+std::string Lowering::planChecks(Function &Kernel, const Decision &Decision,
+                                 ImportedKernel &Emitted, smem_result &Plan) {
+  if (std::string Refusal = Flat.flatten(Kernel, Names); !Refusal.empty()) return Refusal;
+  importKernel(Kernel, Names, Emitted);
+  if (Emitted.Kernel.refusal) return Emitted.Kernel.refusal;
+  if (Emitted.HasUnknownCall && !Decision.Checked.HasUnknownCall)
+    return "it calls a function whose code is generated in another file";
+  auto IsNew = [&](const smem_object &Object) {
+    return !Decided.Store.Symbols.contains(Object.symbol);
+  };
+  if (any_of(Emitted.Objects, IsNew) ||
+      !smem_plan_checks(Emitted.Arena.get(), &Emitted.Kernel, &Decided.Options, &Decision.Result,
+                        &Plan))
+    return "the proof does not carry over to the code that Clang generated";
+  return {};
+}
+
 std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
   ImportedKernel Emitted = withoutCode(Decision.Checked);
   smem_result Plan = Decision.Result;
-  if (Plan.checks.count) {
-    if (std::string Refusal = Flat.flatten(Kernel, Names); !Refusal.empty()) return Refusal;
-    importKernel(Kernel, Names, Emitted);
-    if (Emitted.Kernel.refusal) return Emitted.Kernel.refusal;
-    if (!smem_plan_checks(Emitted.Arena.get(), &Emitted.Kernel, &Decided.Options, &Decision.Result,
-                          &Plan))
-      return "the proof does not carry over to the code that Clang generated";
-  }
+  if (Plan.checks.count)
+    if (std::string Problem = planChecks(Kernel, Decision, Emitted, Plan); !Problem.empty())
+      return Problem;
 
   CheckWriter Writer(Kernel, Emitted);
   Guards Tests(Decided.Explains);
@@ -167,7 +186,6 @@ std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
       return std::string(Check.text) + " is computed where a check cannot get at it";
   }
   Tests.branch();
-  if (Plan.checks.count) dropAssumptions(Kernel);
   return {};
 }
 
@@ -203,42 +221,82 @@ const smem_place *Lowering::placeOf(const Instruction &Inst) {
   return Place;
 }
 
-void Lowering::checkMarks(Function &Root) {
+// A call through a pointer may reach any function whose address is taken.
+static void addCallees(CallInst &Call, SmallSetVector<Function *, 4> &Functions) {
+  if (Function *Callee = Call.getCalledFunction()) {
+    if (!Callee->isDeclaration()) Functions.insert(Callee);
+  } else if (!Call.isInlineAsm()) {
+    for (Function &Target : *Call.getModule())
+      if (!Target.isDeclaration() && Target.hasAddressTaken()) Functions.insert(&Target);
+  }
+}
+
+void Lowering::checkMarks(Function &Root, bool IsKernel) {
   // Where recursion or size stops this, the marks in the functions that remain become checks too.
-  Flat.inlineAll(Root, Names);
+  Flat.inlineAll(Root, Names, IsKernel);
   Guards Tests(Decided.Explains);
   SmallSetVector<Function *, 4> Functions;
   Functions.insert(&Root);
   for (size_t Next = 0; Next < Functions.size(); ++Next)
     for (Instruction &Inst : instructions(*Functions[Next])) {
       auto *Call = dyn_cast<CallInst>(&Inst);
-      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-      if (!Callee) continue;
-      if (!Callee->isDeclaration()) Functions.insert(Callee);
-      bool OfLibrary = Callee->getName() == "__smem_check";
-      if (OfLibrary || Callee->getName() == "__smem_requires")
+      if (!Call) continue;
+      addCallees(*Call, Functions);
+      StringRef Callee = Call->getCalledOperand()->getName();
+      bool OfLibrary = Callee == "__smem_check";
+      if (OfLibrary || Callee == "__smem_requires")
         Tests.require(Call->getArgOperand(0), Inst, placeOf(Inst),
                       OfLibrary ? "an index or a parameter of the library" : "a precondition");
     }
   Tests.branch();
 }
 
-void Lowering::lower(Function &Kernel, const Decision &Decision) {
-  const smem_kernel &Checked = Decision.Checked.Kernel;
+std::string Lowering::enforce(Function &Kernel, const Decision &Decision) {
   const smem_result &Result = Decision.Result;
-  if (Checked.declared_block[0]) requireBlock(Kernel, Decision);
-  if (Decision.ChecksMarks) checkMarks(Kernel);
-  if (!Result.annotated) return;
   std::string Problem;
   if (Result.checks.count || Result.entry.count) Problem = addChecks(Kernel, Decision);
-  if (Problem.empty() && Result.placement.overlaps) {
+  bool IsFlat = Result.checks.count;
+  if (Problem.empty() && !IsFlat && (Result.placement.overlaps || Decision.TrapsUnreachable))
     Problem = Flat.inlineAll(Kernel, Names);
-    if (Problem.empty()) overlap(Kernel, Decision);
-  }
-  if (!Problem.empty())
-    Module.getContext().emitError(Twine(Checked.place->file) + ":" + Twine(Checked.place->line) +
-                                  ": cannot enforce the proof of '" + Checked.name +
-                                  "': " + Problem + " [smem-unproven]");
+  if (!Problem.empty()) return Problem;
+  if (Result.checks.count || Decision.TrapsUnreachable) dropAssumptions(Kernel);
+  if (Result.placement.overlaps) overlap(Kernel, Decision);
+  return {};
+}
+
+static void refuse(Function &Kernel, const Twine &Problem) {
+  Kernel.getContext().diagnose(DiagnosticInfoUnsupported(
+      Kernel, "cannot enforce the proof of this kernel: " + Problem + " [smem-unproven]",
+      DiagnosticLocation(Kernel.getSubprogram())));
+}
+
+void Lowering::lower(Function &Kernel, const Decision &Decision) {
+  if (Decision.Checked.Kernel.declared_block[0]) requireBlock(Kernel, Decision);
+  if (std::string Problem = enforce(Kernel, Decision); !Problem.empty()) refuse(Kernel, Problem);
+}
+
+// To LLVM, assembly that is neither `volatile` nor clobbers memory is arithmetic, which it may move
+// across the barriers that the proof relies on.
+static void pinAssembly(Module &Module, const StringSet<> &Texts) {
+  if (Texts.empty()) return;
+  for (Function &Function : Module)
+    for (Instruction &Inst : instructions(Function)) {
+      auto *Call = dyn_cast<CallInst>(&Inst);
+      auto *Old = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+      if (!Old || !Texts.contains(Old->getAsmString())) continue;
+      Call->setCalledOperand(InlineAsm::get(Old->getFunctionType(), Old->getAsmString(),
+                                            Old->getConstraintString(), /*hasSideEffects=*/true));
+      Call->removeFnAttr(Attribute::Memory);
+    }
+}
+
+// Verdicts are matched to kernels by name, and none may slip through.
+static void refuseUnseenKernels(Module &Module, const StringSet<> &Seen) {
+  for (Function &Kernel : Module)
+    if (!Kernel.isDeclaration() && Kernel.getCallingConv() == CallingConv::PTX_Kernel &&
+        !Seen.contains(Kernel.getName()) &&
+        !ReachMap(Module, &Kernel, /*Linked=*/false).from(Kernel).Named.empty())
+      refuse(Kernel, "it is defined where the proof does not look");
 }
 
 static void removeMarks(Module &Module) {
@@ -259,17 +317,28 @@ static void removeMarks(Module &Module) {
   }
 }
 
+static Function *definitionOf(Module &Module, StringRef Symbol) {
+  Function *Found = Module.getFunction(Symbol);
+  return Found && !Found->isDeclaration() ? Found : nullptr;
+}
+
 void lower(Module &Module, Decisions &Decided) {
+  if (!Decided.Options.audit || !Decided.Kernels.empty())
+    refuseUnseenKernels(Module, Decided.Store.Symbols);
+  pinAssembly(Module, Decided.MovableAssembly);
   {
     Lowering Pass(Module, Decided);
-    for (const std::unique_ptr<Decision> &Decision : Decided.Kernels) {
-      const smem_kernel &Checked = Decision->Checked.Kernel;
-      Function *Kernel = Module.getFunction(Checked.symbol);
-      if (Kernel && !Kernel->isDeclaration()) Pass.lower(*Kernel, *Decision);
-    }
+    for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
+      if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
+        Pass.lower(*Kernel, *Decision);
+    // These may change helpers, so they come after the kernels that are checked as they were
+    // proved.
+    for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
+      if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
+        if (Decision->ChecksMarks) Pass.checkMarks(*Kernel, /*IsKernel=*/true);
     for (const char *Symbol : Decided.CheckedFunctions)
-      if (Function *Exported = Module.getFunction(Symbol); Exported && !Exported->isDeclaration())
-        Pass.checkMarks(*Exported);
+      if (Function *Exported = definitionOf(Module, Symbol))
+        Pass.checkMarks(*Exported, /*IsKernel=*/false);
   }
   removeMarks(Module);
   Decided.Kernels.clear();

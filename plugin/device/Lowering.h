@@ -23,7 +23,8 @@ struct Decision {
   smem_result Result{};
   bool ChecksMarks = false; // no proof covers its marks, so all of them become checks
   bool UsesLibrary = false;
-  bool MayLoseChecks = false; // the user has silenced the checks that cannot be written
+  bool TrapsUnreachable = false; // the proof has left out the paths that the code calls unreachable
+  bool MayLoseChecks = false;    // the user has silenced the checks that cannot be written
 };
 
 struct Decisions {
@@ -34,6 +35,7 @@ struct Decisions {
   bool Explains = false; // a failed check says which it is
   std::vector<std::unique_ptr<Decision>> Kernels;
   std::vector<const char *> CheckedFunctions; // those that other files call, with marks to check
+  llvm::StringSet<> MovableAssembly; // accesses of annotated kernels that are not `volatile`
 };
 
 void lower(llvm::Module &Module, Decisions &Decided);

@@ -4,6 +4,7 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
+#include "clang/AST/DeclFriend.h"
 #include "clang/AST/Expr.h"
 #include "clang/AST/GlobalDecl.h"
 #include "clang/AST/RecordLayout.h"
@@ -40,20 +41,35 @@ static bool namesDependOnOrder(const llvm::Module &Module) {
   });
 }
 
+static bool isKernel(const Decl *D) { return D && D->hasAttr<CUDAGlobalAttr>(); }
+
 PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
                              Descriptions &Store)
     : Compiler(Compiler), AST(Compiler.getASTContext()), Store(Store),
       Options(fixedOptions(Compiler.getCodeGenOpts())) {
   generate(Decls, /*OnlyUsed=*/true);
   // The lowering pass finds kernels and objects by name, so the names must be the real module's.
-  if (module() && namesDependOnOrder(*module())) generate(Decls, /*OnlyUsed=*/false);
+  if (module() && (namesDependOnOrder(*module()) || mayLackBody()))
+    generate(Decls, /*OnlyUsed=*/false);
   if (!module()) return;
   for (llvm::Function &Function : *module()) {
     if (Function.isDeclaration()) continue;
     Functions[Function.getSubprogram()] = &Function;
     const NamedDecl *D = declOf(Function);
-    if (D && D->hasAttr<CUDAGlobalAttr>()) Kernels.push_back(&Function);
+    if (isKernel(D)) Kernels.push_back(&Function);
   }
+  for (const llvm::Function *Kernel : Kernels) Store.Symbols.insert(Kernel->getName());
+  for (const llvm::GlobalVariable &Variable : module()->globals())
+    if (Variable.getAddressSpace() == SharedSpace) Store.Symbols.insert(Variable.getName());
+}
+
+// A function that is only used under another name, through a label or an alias, looks unused.
+bool PrivateModule::mayLackBody() const {
+  return llvm::any_of(*module(), [&](const llvm::Function &Function) {
+    if (!Function.isDeclaration() || Function.isIntrinsic() || isKnown(Function)) return false;
+    const NamedDecl *D = declOf(Function);
+    return !D || !isLibrary(D);
+  });
 }
 
 PrivateModule::~PrivateModule() = default;
@@ -70,31 +86,30 @@ void PrivateModule::generate(ArrayRef<Decl *> Decls, bool OnlyUsed) {
       Diagnostics, "smem", &Compiler.getVirtualFileSystem(), Compiler.getHeaderSearchOpts(),
       Compiler.getPreprocessorOpts(), *Options, *Context));
   Generator->Initialize(AST);
-  for (Decl *D : Decls) {
-    if (OnlyUsed)
-      feed(D);
-    else
-      Generator->HandleTopLevelDecl(DeclGroupRef(D));
-  }
+  for (Decl *D : Decls) feed(D, OnlyUsed);
   Generator->HandleTranslationUnit(AST);
   Diagnostics.setSuppressAllDiagnostics(WasSuppressing);
 }
 
-// The generator finds the functions that are defined inside a class by itself.
-void PrivateModule::feed(Decl *D) {
+// The generator finds the functions that are defined inside a class by itself, where they are
+// called.
+void PrivateModule::feed(Decl *D, bool OnlyUsed) {
   if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(D)) {
-    for (Decl *Inner : cast<DeclContext>(D)->decls()) feed(Inner);
+    for (Decl *Inner : cast<DeclContext>(D)->decls()) feed(Inner, OnlyUsed);
   } else if (auto *Record = dyn_cast<CXXRecordDecl>(D)) {
     if (Record->isDependentContext()) return;
-    for (Decl *Inner : Record->decls())
-      if (isa<VarDecl, CXXRecordDecl>(Inner)) feed(Inner);
+    for (Decl *Inner : Record->decls()) {
+      if (auto *Friend = dyn_cast<FriendDecl>(Inner); Friend && isKernel(Friend->getFriendDecl()))
+        Inner = Friend->getFriendDecl();
+      if (isa<VarDecl, CXXRecordDecl>(Inner) || isKernel(Inner)) feed(Inner, OnlyUsed);
+    }
   } else if (auto *Function = dyn_cast<FunctionDecl>(D)) {
     if (!Function->doesThisDeclarationHaveABody() && !Function->hasAttr<AliasAttr>()) return;
     bool Exported = AST.getLangOpts().GPURelocatableDeviceCode && !Function->isInlined();
-    if (Function->isUsed() || Exported || Function->hasAttr<CUDAGlobalAttr>())
+    if (!OnlyUsed || Function->isUsed() || Exported || isKernel(Function))
       Generator->HandleTopLevelDecl(DeclGroupRef(D));
   } else if (auto *Variable = dyn_cast<VarDecl>(D)) {
-    if (Variable->isReferenced() || Variable->hasAttr<CUDADeviceAttr>() ||
+    if (!OnlyUsed || Variable->isReferenced() || Variable->hasAttr<CUDADeviceAttr>() ||
         (Variable->hasAttr<CUDAConstantAttr>() && !Variable->isConstexpr()))
       Generator->HandleTopLevelDecl(DeclGroupRef(D));
   }
@@ -138,7 +153,8 @@ const smem_place *PrivateModule::placeOf(const NamedDecl *D) {
 
 const FunctionDecl *PrivateModule::select(const llvm::Function &Kernel, const Reach &Reached,
                                           smem_kernel &Into) {
-  Selected = cast<FunctionDecl>(declOf(Kernel));
+  Selected = dyn_cast_or_null<FunctionDecl>(declOf(Kernel));
+  if (!Selected) return nullptr;
   this->Reached = &Reached;
   Into.name = save(writtenName(Selected, true));
   Into.symbol = save(Kernel.getName());

@@ -36,8 +36,8 @@ public:
   llvm::Module *module() const;
   llvm::ArrayRef<llvm::Function *> kernels() const { return Kernels; }
 
-  // Makes `Kernel` the one that is described, and returns its declaration. Fills all that does not
-  // need its code or its launches. `Reached` must stay alive meanwhile.
+  // Makes `Kernel` the one that is described, and returns its declaration, if it has one. Fills all
+  // that does not need its code or its launches. `Reached` must stay alive meanwhile.
   const clang::FunctionDecl *select(const llvm::Function &Kernel, const Reach &Reached,
                                     smem_kernel &Into);
   bool isAnnotated(const llvm::GlobalVariable &Object);
@@ -52,7 +52,8 @@ public:
 
 private:
   void generate(llvm::ArrayRef<clang::Decl *> Decls, bool OnlyUsed);
-  void feed(clang::Decl *D);
+  void feed(clang::Decl *D, bool OnlyUsed);
+  bool mayLackBody() const;
   const clang::NamedDecl *declOf(const llvm::GlobalValue &Global) const;
   const clang::VarDecl *variableOf(const llvm::GlobalVariable &Object);
   const smem_place *placeOf(const clang::NamedDecl *D);

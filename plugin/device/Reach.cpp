@@ -1,7 +1,6 @@
 #include "device/Reach.h"
 
 #include "device/Source.h"
-#include "import/calls.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -30,8 +29,9 @@ ReachMap::ReachMap(Module &Module, ArrayRef<Function *> Kernels, bool Linked)
     if (Function.isDeclaration()) continue;
     scan(Function);
     if (this->Kernels.contains(&Function)) continue;
-    if (Function.hasAddressTaken()) AddressTaken.push_back(&Function);
-    if (Linked && Function.hasExternalLinkage()) Exported.push_back(&Function);
+    bool HasAddress = Function.hasAddressTaken();
+    if (HasAddress) AddressTaken.push_back(&Function);
+    if (Linked && (HasAddress || !Function.isDiscardableIfUnused())) Exported.push_back(&Function);
   }
 }
 
@@ -43,16 +43,16 @@ void ReachMap::add(Uses &Into, Value *Operand, DenseSet<const Value *> &Seen) {
     for (Value *Inner : cast<Constant>(Operand)->operands()) add(Into, Inner, Seen);
 }
 
-static bool mentions(StringRef Assembly, StringRef Symbol) {
-  auto IsPartOfName = [](char C) { return isAlnum(C) || C == '_' || C == '.' || C == '%'; };
-  for (size_t At = Assembly.find(Symbol); At != StringRef::npos;
-       At = Assembly.find(Symbol, At + 1)) {
-    size_t End = At + Symbol.size();
-    if ((!At || !IsPartOfName(Assembly[At - 1])) &&
-        (End == Assembly.size() || !IsPartOfName(Assembly[End])))
-      return true;
+// Assembly can name an object or call a function by its symbol.
+static SmallVector<GlobalValue *> namedIn(StringRef Assembly, Module &Module) {
+  auto IsPartOfName = [](char C) { return isAlnum(C) || StringRef("_.%$").contains(C); };
+  SmallVector<GlobalValue *> Named;
+  while (!(Assembly = Assembly.drop_until(IsPartOfName)).empty()) {
+    StringRef Word = Assembly.take_while(IsPartOfName);
+    Assembly = Assembly.drop_front(Word.size());
+    if (GlobalValue *Global = Module.getNamedValue(Word)) Named.push_back(Global);
   }
-  return false;
+  return Named;
 }
 
 void ReachMap::scan(Function &Function) {
@@ -63,11 +63,11 @@ void ReachMap::scan(Function &Function) {
     auto *Call = dyn_cast<CallBase>(&Inst);
     if (!Call) continue;
     if (auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
-      for (GlobalVariable *Object : Shared)
-        if (mentions(Assembly->getAsmString(), Object->getName())) add(Into, Object, Seen);
+      for (GlobalValue *Global : namedIn(Assembly->getAsmString(), *Function.getParent()))
+        add(Into, Global, Seen);
     } else if (llvm::Function *Callee = Call->getCalledFunction()) {
-      Into.CallsOutside |= Callee->isDeclaration() && !Callee->isIntrinsic() &&
-                           !smem_is_known_function(Callee->getName().str().c_str());
+      Into.CallsOutside |= (Callee->isDeclaration() || Callee->isInterposable()) &&
+                           !Callee->isIntrinsic() && !isKnown(*Callee);
     } else {
       Into.CallsPointer = true;
     }

@@ -35,7 +35,8 @@ public:
 
   Reach from(const llvm::GlobalValue &Root) const;
   llvm::ArrayRef<llvm::GlobalVariable *> shared() const { return Shared; }
-  llvm::ArrayRef<const llvm::GlobalValue *> exported() const { return Exported; }
+  // The functions that other translation units can call without having their code.
+  llvm::ArrayRef<const llvm::Function *> exported() const { return Exported; }
 
 private:
   struct Uses {
@@ -49,7 +50,7 @@ private:
   llvm::DenseMap<const llvm::GlobalValue *, Uses> Direct;
   llvm::DenseSet<const llvm::GlobalValue *> Kernels;
   llvm::SmallVector<llvm::GlobalVariable *> Shared;
-  llvm::SmallVector<const llvm::GlobalValue *> AddressTaken, Exported;
+  llvm::SmallVector<const llvm::Function *> AddressTaken, Exported;
 };
 
 } // namespace smem

@@ -9,6 +9,7 @@
 
 namespace llvm {
 class DISubprogram;
+class Function;
 class GlobalValue;
 class GlobalVariable;
 } // namespace llvm
@@ -22,10 +23,14 @@ struct Descriptions {
   llvm::BumpPtrAllocator Memory;
   llvm::UniqueStringSaver Strings{Memory};
   llvm::StringSet<> LibraryFunctions; // by `keyOf`
+  llvm::StringSet<> Symbols;          // of the private module's kernels and shared objects
 };
 
 // Identifies a function in the private and in the real module.
 std::string keyOf(const llvm::DISubprogram &Function);
+
+// Whether the core knows what the function does, so that a body is neither needed nor wanted.
+bool isKnown(const llvm::Function &Function);
 
 // All that it returns lives at least as long as the imported kernel.
 class Source {

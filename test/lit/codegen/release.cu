@@ -1,0 +1,56 @@
+// Objects whose lives do not overlap share their bytes, in that kernel alone.
+// RUN: %smem -O2 -S %s -o - | FileCheck %s --implicit-check-not=__smem
+// RUN: %smem -O0 -S -emit-llvm %s -o - | FileCheck %s --check-prefix=IR --implicit-check-not=__smem
+// RUN: %smem -O0 -g -S -emit-llvm %s -o - | opt -passes=verify -disable-output 2>&1 | count 0
+
+#include <smem/smem.cuh>
+
+SMEM_SHARED int first[64];
+SMEM_SHARED_ALIGNED(64) int second[32];
+
+static __device__ __attribute__((noinline)) int pass(SMEM_VIEW int *row, int value) {
+  row[threadIdx.x] = value;
+  __syncthreads();
+  return row[31 - threadIdx.x];
+}
+
+static __device__ __attribute__((noinline)) int second_pass(int value) {
+  return pass(second, value);
+}
+
+// CHECK-LABEL: .entry reuses(
+// CHECK: .shared .align 64 .b8 reuses_shared[256];
+// CHECK-NOT: {{first|second}}
+// CHECK: ret;
+// IR-LABEL: void @reuses(
+// IR-NOT: {{@first|second}}
+// IR: @reuses_shared
+// IR-NOT: {{@first|second}}
+// IR: ret void
+extern "C" SMEM_BLOCK(32) __global__ void reuses(int *io) {
+  int value = pass(first, io[threadIdx.x]);
+  smem::release(first);
+  __syncthreads();
+  io[threadIdx.x] = second_pass(value);
+}
+
+// An index is still checked against its own object, not against all the bytes.
+// CHECK-LABEL: .entry checked(
+// CHECK: checked_shared[256];
+// CHECK: setp.{{gt.u(32|64) .*, (31|124)|lt.u(32|64) .*, (32|125)}};
+// CHECK: trap;
+extern "C" SMEM_BLOCK(32) __global__ void checked(int *io) {
+  int value = pass(first, io[threadIdx.x]);
+  smem::release(first);
+  __syncthreads();
+  value = second_pass(value);
+  io[threadIdx.x] = second[value];
+}
+
+// CHECK-LABEL: .entry keeps(
+// CHECK-NOT: _shared
+// CHECK: first
+// CHECK: second_pass
+extern "C" SMEM_BLOCK(32) __global__ void keeps(int *io) {
+  io[threadIdx.x] = second_pass(pass(first, io[threadIdx.x]) + first[0]);
+}

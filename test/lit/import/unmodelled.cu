@@ -1,0 +1,76 @@
+// What may touch shared memory and is not modelled is unproven, by name.
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -Xclang -verify-ignore-unexpected=note
+
+#include "Inputs/twins.h"
+
+#define WITH(name, text)                                                                           \
+  KERNEL(32) name(void *global) {                                                                  \
+    __shared__ __align__(128) int s[256];                                                          \
+    s[T] = 0;                                                                                      \
+    asm volatile(text ::"r"(AT(s)), "l"(global) : "memory");                                       \
+  }
+
+// expected-warning@+1 {{a TMA bulk copy [smem-unproven]}}
+WITH(bulk, "cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 128;")
+// expected-warning@+1 {{a TMA bulk copy}}
+WITH(tensor, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {0}], [%0];")
+// expected-warning@+1 {{a TMA bulk copy}}
+WITH(reduction, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%1], [%0], 128;")
+// expected-warning@+1 {{a TMA bulk copy}}
+WITH(multicast, "multimem.cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 128;")
+// expected-warning@+1 {{a TMA transaction count on an mbarrier}}
+WITH(transactions, "mbarrier.arrive.expect_tx.shared.b64 _, [%0], 128;")
+// expected-warning@+1 {{a warpgroup matrix instruction (wgmma)}}
+WITH(warpgroup, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {a,b,c,d}, %1, %1, 1,1,1,0,0;")
+// expected-warning@+1 {{a tensor-memory instruction (tcgen05)}}
+WITH(tensor_memory, "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], 32;")
+// expected-warning@+1 {{cluster shared memory}}
+WITH(mapped, "{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, 1; }")
+// expected-warning@+1 {{cluster shared memory}}
+WITH(remote_store, "st.shared::cluster.u32 [%0], 1;")
+// expected-warning@+1 {{a cluster barrier}}
+WITH(cluster_barrier, "barrier.cluster.arrive; barrier.cluster.wait;")
+// expected-warning@+1 {{a bulk store (st.bulk)}}
+WITH(bulk_store, "st.bulk.weak.shared::cta [%0], 128, 0;")
+// expected-warning@+1 {{the PTX instruction 'future.shared'}}
+WITH(unknown, "future.shared [%0];")
+// expected-warning@+1 {{the PTX instruction 'ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8'}}
+WITH(other_shape, "{ .reg .b32 a, b; ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {a, b}, [%0]; }")
+// expected-warning@+1 {{the outside name 'elsewhere'}}
+WITH(outside_register, "st.shared.u32 [elsewhere], 1;")
+// expected-warning@+1 {{the loop in inline assembly at 'AGAIN'}}
+WITH(loop, "{ .reg .u32 at; .reg .pred p; mov.u32 at, %0; AGAIN: prefetch.L2 [at];"
+           "add.u32 at, at, 4; setp.lt.u32 p, at, 64; @p bra AGAIN; }")
+// expected-warning@+1 {{[smem-unproven]}}
+WITH(absolute_address, "st.shared.u32 [8192], 1;")
+// expected-warning@+1 {{the PTX instruction 'ret'}}
+WITH(returns, "ret;")
+
+// These cannot reach shared memory.
+WITH(harmless, "prefetch.global.L2 [%1]; cp.async.bulk.prefetch.L2.global [%1], 128;"
+               "st.global.cs.u32 [%1], 1; multimem.st.b32 [%1], 1; griddepcontrol.wait; pmevent 1;")
+
+KERNEL(32) generic_address_as_shared() {
+  __shared__ int s[32];
+  asm volatile("st.shared.u32 [%0], %1;" ::"l"(&s[T]), "r"(T)); // expected-warning-re 1+ {{[smem-{{unproven|bounds}}]}}
+}
+
+KERNEL(32) intrinsic_in_cluster() {
+  __shared__ int s[32];
+  *(int *)__nvvm_mapa(&s[T], 1) = 0; // expected-warning 1+ {{[smem-unproven]}}
+}
+
+__device__ void elsewhere();
+
+KERNEL(32) unseen_body() {
+  __shared__ int s[32];
+  s[T] = 0;
+  elsewhere(); // expected-warning {{a call to 'elsewhere', whose body is not in this file}}
+  printf("%d", s[T]);
+}
+
+KERNEL(32) through_pointer(void (*function)()) {
+  __shared__ int s[32];
+  s[T] = 0;
+  function(); // expected-warning {{a call through a function pointer}}
+}
