@@ -1,4 +1,3 @@
-# ruff: noqa: F821
 # mypy: ignore-errors
 """The shorthands and features of the lit tests. lit supplies `config`.
 
