@@ -12,6 +12,8 @@ target_include_directories(smem_core_sanitized PUBLIC
 target_compile_options(smem_core_sanitized PUBLIC ${sanitizers} -O1 -g -UNDEBUG)
 target_link_options(smem_core_sanitized PUBLIC ${sanitizers})
 target_link_libraries(smem_core_sanitized PUBLIC ${SMEM_Z3} ${SMEM_JANSSON} m)
+# Or clang-tidy would check each file twice.
+set_target_properties(smem_core_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_custom_target(unit-tests)
 add_test(NAME unit-build
