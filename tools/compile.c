@@ -2,6 +2,7 @@
 
 #include "process.h"
 #include "report/text.h"
+#include "respell.h"
 
 #include <errno.h>
 #include <string.h>
@@ -93,8 +94,6 @@ static void push_frontend(strings *command, const char *option, const char *valu
 
 static strings write_drafts(const run *run, const drafts *drafts) {
   strings flags = {0};
-  PUSH(flags, "-fdiagnostics-parseable-fixits");
-  PUSH(flags, "-fcaret-diagnostics"); // without which Clang prints none
   for (size_t i = 0; i < drafts->count; i++) {
     const draft *draft = &drafts->items[i];
     const char *path = scratch_file(run, i, "draft");
@@ -121,9 +120,14 @@ static void print_command(const job *job) {
   }
 }
 
-outcome *compile(const request *request, const jobs *jobs, const drafts *trial) {
+static outcome *run_jobs(const request *request, const jobs *jobs, const drafts *drafts,
+                         bool with_fixits) {
   run run = {.jobs = jobs, .scratch = make_scratch(), .outcomes = NEW(outcome, jobs->count)};
-  const strings trial_flags = trial ? write_drafts(&run, trial) : (strings){0};
+  strings flags = write_drafts(&run, drafts);
+  if (with_fixits) {
+    PUSH(flags, "-fdiagnostics-parseable-fixits");
+    PUSH(flags, "-fcaret-diagnostics"); // without which Clang prints none
+  }
   SMEM_LIST(task) tasks = {0};
   for (size_t i = 0; i < jobs->count; i++) {
     const job *job = &jobs->items[i];
@@ -137,9 +141,8 @@ outcome *compile(const request *request, const jobs *jobs, const drafts *trial) 
                  .label = FORMAT("%s %s", job->architecture, short_path(job->file))};
     push_all(&task.command, &job->command);
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
-    push_all(&task.command, &trial_flags);
-    if (trial)
-      push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
+    push_all(&task.command, &flags);
+    push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
     PUSH(task.command, job->file);
     PUSH(tasks, task);
     PUSH(run.job_of_task, i);
@@ -147,4 +150,47 @@ outcome *compile(const request *request, const jobs *jobs, const drafts *trial) 
   run_tasks(tasks.items, tasks.count, request->parallel, finished, &run);
   remove_scratch();
   return run.outcomes;
+}
+
+// Whether the file has slips. If so, its draft has them respelled. `seen` keeps the answers.
+static bool respell(drafts *drafts, json_t *seen, const char *path) {
+  if (json_object_get(seen, path)) return flag_of(seen, path);
+  size_t at = 0;
+  while (at < drafts->count && !same(drafts->items[at].path, path)) at++;
+  content text;
+  if (at < drafts->count)
+    text = drafts->items[at].text;
+  else if (read_file(path, &text))
+    return false;
+  const content respelled = respell_for_clang(text);
+  const bool has_slips = respelled.bytes != text.bytes;
+  if (at < drafts->count)
+    drafts->items[at].text = respelled;
+  else if (has_slips)
+    PUSH(*drafts, (draft){path, respelled});
+  json_object_set_new_nocheck(seen, path, json_boolean(has_slips));
+  return has_slips;
+}
+
+outcome *compile(const request *request, const jobs *all, const drafts *trial) {
+  drafts drafts = {0};
+  for (size_t i = 0; trial && i < trial->count; i++) PUSH(drafts, trial->items[i]);
+  outcome *outcomes = run_jobs(request, all, &drafts, trial != NULL);
+
+  json_auto_t *seen = json_object();
+  jobs again = {0};
+  offsets indices = {0};
+  for (size_t i = 0; i < all->count; i++) {
+    if (!all->items[i].for_nvcc || flag_of(outcomes[i].unit, "compiled")) continue;
+    bool has_slips = false;
+    for (size_t at = 0; at < outcomes[i].sources.count; at++)
+      has_slips |= respell(&drafts, seen, outcomes[i].sources.items[at]);
+    if (!has_slips) continue;
+    PUSH(again, all->items[i]);
+    PUSH(indices, i);
+  }
+  if (!again.count) return outcomes;
+  const outcome *second = run_jobs(request, &again, &drafts, trial != NULL);
+  for (size_t i = 0; i < again.count; i++) outcomes[indices.items[i]] = second[i];
+  return outcomes;
 }

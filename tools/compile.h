@@ -9,7 +9,7 @@ typedef struct {
   // A unit of the plugin's report. One that did not compile also has "errors".
   json_t *unit;
   const char *log; // what Clang printed
-  strings sources; // for a trial: the file, and the headers it read that are not system headers
+  strings sources; // the file, and the headers it read that are not system headers
 } outcome;
 
 // A text that the compiler is to see in place of a file.
@@ -20,7 +20,8 @@ typedef struct {
 
 typedef SMEM_LIST(draft) drafts;
 
-// One outcome for each job. With `trial`, those drafts stand in, and the logs hold fix-its.
+// One outcome for each job. With `trial`, those drafts stand in, and the logs hold fix-its. A job
+// for nvcc that does not compile is tried again with its files respelled.
 outcome *compile(const request *request, const jobs *jobs, const drafts *trial);
 
 // How many of a unit's findings, in kernels or not, stop its compile.

@@ -81,7 +81,8 @@ static void add_jobs(planner *planner, const char *file, translation *translatio
                .architecture = architectures.items[i],
                .toolkit = toolkit,
                .command = clang_command(planner, translation, toolkit, for_nvcc),
-               .error = error};
+               .error = error,
+               .for_nvcc = for_nvcc};
     PUSH(job.command, FORMAT("--cuda-gpu-arch=%s", job.architecture));
     if (is_new(planner, &job)) PUSH(planner->jobs, job);
   }

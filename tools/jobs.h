@@ -9,6 +9,7 @@ typedef struct {
   const char *toolkit;                         // or null
   strings command;                             // Clang and its flags, without the file
   const char *error;                           // why there is no command, or null
+  bool for_nvcc;
 } job;
 
 typedef SMEM_LIST(job) jobs;

@@ -73,7 +73,7 @@ static size_t token_end(content text, size_t start) {
   return past(text, end, FORMAT(")%.*s\"", (int)delimiter, bytes + end + 1));
 }
 
-static bool token_is(const scanned *source, size_t index, const char *spelling) {
+bool token_is(const scanned *source, size_t index, const char *spelling) {
   if (index >= source->tokens.count) return false;
   const token *token = &source->tokens.items[index];
   return token->end - token->start == strlen(spelling) &&

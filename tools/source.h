@@ -1,4 +1,4 @@
-// The few things that `smem annotate` has to find in the text of a source file. Every other byte
+// The few things that the command has to find in the text of a source file. Every other byte
 // stays as it is, whatever the file's encoding and line ends.
 #ifndef SMEM_TOOLS_SOURCE_H
 #define SMEM_TOOLS_SOURCE_H
@@ -37,6 +37,7 @@ typedef struct {
 } scanned;
 
 scanned scan(content text);
+bool token_is(const scanned *source, size_t index, const char *spelling);
 
 // NOWHERE if the text has no such place. Both count from 1, and the column in bytes.
 size_t offset_of(const scanned *source, size_t line, size_t column);

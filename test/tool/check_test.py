@@ -5,7 +5,7 @@ import os
 import pty
 import subprocess
 
-from harness import RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
+from harness import CUDA, RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
 
 HEADER = """\
 template <int N> __global__ void shift(float *data) {
@@ -153,7 +153,42 @@ class Sarif(Case):
         self.assertIn("}}", invocation["toolExecutionNotifications"][0]["message"]["text"])
 
 
+SLIPS = r"""
+#define LANE(to) asm volatile("mov.u32 %0, %laneid;" : "=r"(to))
+__device__ unsigned place(unsigned *counter) {
+  unsigned lane, thread;
+  LANE(lane);
+  asm("mov.u32 %0, "
+      "%tid.x; // %%tid.x" : "=r"(thread));
+  asm volatile("st.global.u32 [%1], %0;" ::"r"(lane + (1)) "l"(counter) : "memory");
+#pragma unroll
+  return thread;
+}
+"""
+
+
 class WrittenForNvcc(Case):
+    def test_slips_that_nvcc_lets_pass_are_respelled_for_clang_alone(self):
+        self.write("slips.cuh", SLIPS)
+        using = (SAFE + RACY).replace("tile[threadIdx.x] =", "tile[place((unsigned *)data)] =")
+        self.write("a.cu", '#include "slips.cuh"\n' + using)
+        results = self.results("a.cu", status=1)
+        self.assertEqual(verdicts(results), {"reverse": "proved", "racy": "faulty"})
+        self.assertEqual(self.read("slips.cuh"), SLIPS)
+
+        self.write("a.cu", SLIPS + using)
+        self.quick("annotate", "--write", "a.cu")
+        self.assertTrue(self.read("a.cu").endswith(using.replace("__shared__", "SMEM_SHARED", 1)))
+        self.assertIn(SLIPS.partition("__device__")[2], self.read("a.cu"))
+
+        self.database(("a.cu", "clang++ -c a.cu"))
+        self.assertIn("invalid % escape", self.quick("check", "-p", "build", status=2).stdout)
+
+    @needs_toolkit
+    def test_nvcc_does_let_them_pass(self):
+        self.write("a.cu", SLIPS + "__global__ void use(unsigned *p) { *p = place(p); }")
+        self.run_program(f"{CUDA}/bin/nvcc", "-cubin", "a.cu")
+
     @needs_toolkit
     def test_what_clang_lacks_is_supplied(self):
         self.write(
@@ -171,6 +206,7 @@ __global__ void hints(int4 *to, const float *from, __nv_bfloat16 *half) {
   __stcg(&to->x, __ldlu(from) + __ldca(from) + total);
   __stcs(half, __ldcs(half));
 }
+__global__ void sums(float2 *p) { *p = __ffma2_rn(p[1], __fadd2_rz(*p, {__tanhf(p->x), 0}), *p); }
 __global__ void waits() { __shared__ cuda::barrier<cuda::thread_scope_block> barrier; }
 int host(size_t n, float x) {
   char narrowed[] = {n};

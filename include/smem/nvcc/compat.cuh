@@ -78,3 +78,23 @@ SMEM_HINTED_STORE_(__stwb)
 SMEM_HINTED_STORE_(__stwt)
 #undef SMEM_HINTED_LOAD_
 #undef SMEM_HINTED_STORE_
+
+// Arithmetic that is newer than Clang's headers. Rounding may differ, which no proof relies on.
+template <class = void> static inline __device__ float __tanhf(float x) { return tanhf(x); }
+
+#define SMEM_PAIRED_(mode)                                                                         \
+  template <class = void> static inline __device__ float2 __fadd2_##mode(float2 a, float2 b) {     \
+    return {__fadd_##mode(a.x, b.x), __fadd_##mode(a.y, b.y)};                                     \
+  }                                                                                                \
+  template <class = void> static inline __device__ float2 __fmul2_##mode(float2 a, float2 b) {     \
+    return {__fmul_##mode(a.x, b.x), __fmul_##mode(a.y, b.y)};                                     \
+  }                                                                                                \
+  template <class = void>                                                                          \
+  static inline __device__ float2 __ffma2_##mode(float2 a, float2 b, float2 c) {                   \
+    return {__fmaf_##mode(a.x, b.x, c.x), __fmaf_##mode(a.y, b.y, c.y)};                           \
+  }
+SMEM_PAIRED_(rn)
+SMEM_PAIRED_(rz)
+SMEM_PAIRED_(ru)
+SMEM_PAIRED_(rd)
+#undef SMEM_PAIRED_
