@@ -12,6 +12,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 
 namespace smem {
 namespace {
@@ -25,6 +26,7 @@ public:
 private:
   bool reachesCheckedObject(const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
+  void findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
   void checkExported(const llvm::Function &Function, ResultHandler Handle);
   void noteMovableAssembly(const ImportedKernel &Imported);
@@ -112,6 +114,7 @@ bool Checker::reachesCheckedObject(const Reach &Reached) {
 }
 
 void Checker::translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into) {
+  llvm::TimeTraceScope Timer("smem import", Into.Kernel.name);
   if (!Flat) Flat.emplace(Into.Kernel.architecture, /*KeepHelpers=*/false);
   std::string Refusal = Flat->flatten(Function, Private);
   if (Refusal.empty())
@@ -132,6 +135,12 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
   Function.deleteBody();
 }
 
+void Checker::findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel) {
+  llvm::TimeTraceScope Timer("smem launches", Kernel.name);
+  if (!Decided.Host) Decided.Host.emplace(Compiler.getASTContext(), Decls);
+  Decided.Host->describe(Decl, Kernel);
+}
+
 static void dump(clang::DiagnosticsEngine &Diagnostics, const ImportedKernel &Imported) {
   if (const char *Text = smem_print_kernel(Imported.Arena.get(), &Imported.Kernel))
     Diagnostics.Report(Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0")) << Text;
@@ -146,9 +155,9 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
   Decided.Architecture = Kernel.architecture;
   if (Kernel.declared_block[0] || reachesCheckedObject(Reached)) {
     translate(Function, Reached, Imported);
-    if (!Decided.Host) Decided.Host.emplace(Compiler.getASTContext(), Decls);
-    Decided.Host->describe(Decl, Kernel);
+    findLaunches(Decl, Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
+    llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
     Outcome->MayLoseChecks = smem_report_lost_origins(Arena, &Kernel, &Options, &Result);
@@ -177,6 +186,7 @@ static bool hasMarks(const llvm::Module &Module) {
 
 void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
                      const smem_options &Options, ResultHandler Handle) {
+  llvm::TimeTraceScope Timer("smem");
   auto Decided = std::make_shared<Decisions>();
   Decided->Options = Options;
   PrivateModule Private(Compiler, Decls, Decided->Store);

@@ -77,8 +77,12 @@ static Value *foldValue(Instruction &Inst, const SimplifyQuery &Query, unsigned 
 }
 
 static bool isDroppable(const Instruction &Inst) {
-  if (const auto *Load = dyn_cast<LoadInst>(&Inst))
-    return isa<AllocaInst>(getUnderlyingObject(Load->getPointerOperand()));
+  if (const auto *Load = dyn_cast<LoadInst>(&Inst)) {
+    const Value *Object = getUnderlyingObject(Load->getPointerOperand());
+    const auto *Global = dyn_cast<GlobalVariable>(Object);
+    return Global ? Global->isConstant() && Global->getAddressSpace() != SharedSpace
+                  : isa<AllocaInst>(Object);
+  }
   if (isa<CallBase>(Inst)) return isa<IntrinsicInst>(Inst) && !Inst.mayReadOrWriteMemory();
   return true;
 }

@@ -102,10 +102,12 @@ Importer::Parts Importer::constant(Constant *Value) {
     return Result;
   }
   APInt Bits(64, 0);
+  // APFloat's inline code refers to data that another Clang lacks, which could then not load us.
+  if (isa<ConstantFP>(Value))
+    Value = ConstantExpr::getBitCast(
+        Value, IntegerType::get(Type->getContext(), Type->getScalarSizeInBits()));
   if (auto *Number = dyn_cast<ConstantInt>(Value))
     Bits = Number->getValue();
-  else if (auto *Real = dyn_cast<ConstantFP>(Value))
-    Bits = Real->getValueAPF().bitcastToAPInt();
   else if (!isa<ConstantPointerNull>(Value))
     return unknown("a constant", Type, {}, false);
   for (const Leaf &Part : leaves(Type))

@@ -111,22 +111,36 @@ bool forwardCopies(Function &Kernel) {
   return Changed;
 }
 
+// What the copy reads, if that is a constant or one member of it.
+static Constant *copiedConstant(const MemCpyInst &Copy, uint64_t Bytes, const DataLayout &Layout) {
+  APInt Offset(64, 0);
+  auto *Global = dyn_cast<GlobalVariable>(
+      Copy.getRawSource()->stripAndAccumulateConstantOffsets(Layout, Offset, true));
+  if (!Global || !Global->isConstant() || !Global->hasDefinitiveInitializer() ||
+      Global->getAddressSpace() == SharedSpace)
+    return nullptr;
+  Constant *Part = Global->getInitializer();
+  while (Part && (!Offset.isZero() || Layout.getTypeAllocSize(Part->getType()) != Bytes)) {
+    Type *Inner = Part->getType();
+    std::optional<APInt> Index = Layout.getGEPIndexForOffset(Inner, Offset);
+    Part = Index ? Part->getAggregateElement(Index->getLimitedValue(UINT32_MAX)) : nullptr;
+  }
+  return Part;
+}
+
 bool expandInitialisers(Function &Kernel) {
   constexpr uint64_t MaxBytes = 256;
   const DataLayout &Layout = Kernel.getParent()->getDataLayout();
   bool Changed = false;
   for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
     auto *Copy = dyn_cast<MemCpyInst>(&Inst);
-    auto *Constant = Copy ? dyn_cast<GlobalVariable>(Copy->getSource()) : nullptr;
-    if (!Constant || !Constant->isConstant() || !Constant->hasDefinitiveInitializer() ||
-        Constant->getAddressSpace() == SharedSpace ||
+    auto *Length = Copy ? dyn_cast<ConstantInt>(Copy->getLength()) : nullptr;
+    if (!Length || Length->uge(MaxBytes + 1) ||
         !isa<AllocaInst>(getUnderlyingObject(Copy->getDest())))
       continue;
-    auto *Length = dyn_cast<ConstantInt>(Copy->getLength());
-    if (!Length || Length->uge(MaxBytes + 1) ||
-        Length->getZExtValue() != Layout.getTypeAllocSize(Constant->getValueType()))
-      continue;
-    IRBuilder<>(Copy).CreateAlignedStore(Constant->getInitializer(), Copy->getRawDest(),
+    Constant *Contents = copiedConstant(*Copy, Length->getZExtValue(), Layout);
+    if (!Contents) continue;
+    IRBuilder<>(Copy).CreateAlignedStore(Contents, Copy->getRawDest(),
                                          Copy->getDestAlign().valueOrOne());
     Copy->eraseFromParent();
     Changed = true;

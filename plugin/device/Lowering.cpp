@@ -101,7 +101,7 @@ static void requireBlock(Function &Kernel, const Decision &Decision) {
   if (Decision.UsesLibrary) Kernel.addFnAttr(BlockAttribute, Shape);
 }
 
-bool foldBlockShape(Function &Kernel) {
+bool foldBlockShape(Function &Kernel, bool BoundIndices) {
   if (!Kernel.hasFnAttribute(BlockAttribute)) return false;
   SmallVector<StringRef, 3> Extents;
   Kernel.getFnAttribute(BlockAttribute).getValueAsString().split(Extents, ',');
@@ -114,7 +114,12 @@ bool foldBlockShape(Function &Kernel) {
     unsigned Extent = 0;
     if (Axis >= Extents.size() || Extents[Axis].getAsInteger(10, Extent)) continue;
     bool IsExtent = Name.starts_with("ntid.");
-    if (!IsExtent && !(Name.starts_with("tid.") && Extent == 1)) continue;
+    if (!IsExtent && !Name.starts_with("tid.")) continue;
+    if (!IsExtent && Extent > 1) {
+      if (BoundIndices) Read->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, Extent)));
+      Changed |= BoundIndices;
+      continue;
+    }
     Read->replaceAllUsesWith(ConstantInt::get(Read->getType(), IsExtent ? Extent : 0));
     Read->eraseFromParent();
     Changed = true;

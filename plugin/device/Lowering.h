@@ -42,7 +42,8 @@ void lower(llvm::Module &Module, Decisions &Decided);
 void registerLowering(llvm::PassBuilder &Builder, const std::shared_ptr<Decisions> &Decided);
 
 // Puts the declared block's extents in place of reads of it, in a kernel that `lower` has marked.
-bool foldBlockShape(llvm::Function &Kernel);
+// `BoundIndices` also gives the thread indices their ranges.
+bool foldBlockShape(llvm::Function &Kernel, bool BoundIndices);
 
 } // namespace smem
 

@@ -1,6 +1,7 @@
 #include "device/Lowering.h"
 
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -11,6 +12,7 @@ struct LoweringPass : PassInfoMixin<LoweringPass> {
   explicit LoweringPass(std::shared_ptr<Decisions> Decided) : Decided(std::move(Decided)) {}
 
   PreservedAnalyses run(Module &Module, ModuleAnalysisManager &) {
+    TimeTraceScope Timer("smem lowering");
     lower(Module, *Decided);
     return PreservedAnalyses::none();
   }
@@ -21,9 +23,14 @@ struct LoweringPass : PassInfoMixin<LoweringPass> {
 };
 
 struct BlockShapePass : PassInfoMixin<BlockShapePass> {
+  explicit BlockShapePass(bool BoundIndices) : BoundIndices(BoundIndices) {}
+
   PreservedAnalyses run(Function &Function, FunctionAnalysisManager &) {
-    return foldBlockShape(Function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return foldBlockShape(Function, BoundIndices) ? PreservedAnalyses::none()
+                                                  : PreservedAnalyses::all();
   }
+
+  bool BoundIndices;
 };
 
 } // namespace
@@ -33,8 +40,12 @@ void registerLowering(PassBuilder &Builder, const std::shared_ptr<Decisions> &De
     Passes.addPass(LoweringPass(Decided));
   });
   // This point comes after inlining, and before loops are unrolled.
-  Builder.registerPeepholeEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(BlockShapePass()); });
+  Builder.registerPeepholeEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(BlockShapePass(false));
+  });
+  // Given the ranges any earlier, LLVM narrows divisions to 8 bits, which cost more on a GPU.
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(BlockShapePass(true)); });
 }
 
 } // namespace smem

@@ -13,6 +13,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace clang;
 
@@ -77,6 +78,7 @@ PrivateModule::~PrivateModule() = default;
 llvm::Module *PrivateModule::module() const { return Generator->GetModule(); }
 
 void PrivateModule::generate(ArrayRef<Decl *> Decls, bool OnlyUsed) {
+  llvm::TimeTraceScope Timer("smem code generation");
   DiagnosticsEngine &Diagnostics = Compiler.getDiagnostics();
   bool WasSuppressing = Diagnostics.getSuppressAllDiagnostics();
   Diagnostics.setSuppressAllDiagnostics(true);
