@@ -46,11 +46,12 @@ json_t *read_baseline(const char *path) {
   const char *format = text_of(baseline, "format");
   if (!same(format, BASELINE_FORMAT) && !same(format, RESULTS_FORMAT))
     fail("'%s' is not a baseline; make one with --write-baseline", path);
-  if (number_of(baseline, "version") != RESULTS_VERSION)
+  const bool has_version = json_is_integer(json_object_get(baseline, "version"));
+  if (has_version && number_of(baseline, "version") != RESULTS_VERSION)
     fail("the baseline '%s' has version %lld, and this smem reads version %d; make it again with "
          "--write-baseline",
          path, number_of(baseline, "version"), RESULTS_VERSION);
-  bool whole = json_is_array(json_object_get(baseline, "kernels")) &&
+  bool whole = has_version && json_is_array(json_object_get(baseline, "kernels")) &&
                json_is_array(json_object_get(baseline, "findings"));
   EACH (kernel, baseline, "kernels")
     whole &= *text_of(kernel, "name") && *text_of(kernel, "verdict");

@@ -90,6 +90,13 @@ bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
 bool is_writable(const char *path) { return access(path, W_OK) == 0; }
 
+bool is_source_name(const char *path) {
+  static const char *const ENDINGS[] = {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
+  for (size_t i = 0; i < COUNT(ENDINGS); i++)
+    if (ends_with(path, ENDINGS[i])) return true;
+  return false;
+}
+
 const char *base_name(const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? slash + 1 : path;

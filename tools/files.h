@@ -26,6 +26,7 @@ void write_output(const char *path, const char *text);
 bool is_directory(const char *path);
 bool file_exists(const char *path);
 bool is_writable(const char *path);
+bool is_source_name(const char *path);
 const char *base_name(const char *path);
 const char *parent_of(const char *path);
 // Absolute, and without links if it exists. A null `directory` is the current one.

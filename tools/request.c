@@ -1,6 +1,7 @@
 #include "request.h"
 
 #include "base/finding.h"
+#include "files.h"
 #include "translate.h"
 
 #include <getopt.h>
@@ -129,6 +130,15 @@ static void apply_option(request *request, int code, const char *value) {
   }
 }
 
+// An option whose value was forgotten takes the first source as its output.
+static void refuse_input(const char *option, const char *output, const request *request) {
+  if (!output) return;
+  bool is_input = is_source_name(output) || same(base_name(output), "compile_commands.json");
+  for (size_t i = 0; i < request->files.count; i++)
+    is_input |= same(resolve(NULL, output), resolve(NULL, request->files.items[i]));
+  if (is_input) fail("%s would overwrite the input '%s'", option, output);
+}
+
 request parse_request(int argc, char **argv, purpose purpose, const char *usage) {
   cpu_set_t cpus;
   request request = {
@@ -157,7 +167,10 @@ request parse_request(int argc, char **argv, purpose purpose, const char *usage)
   if (!request.files.count && !request.database)
     fail("name some files, or a build folder with -p (see smem %s --help)", argv[0]);
   if (request.target && !request.database) fail("--target needs -p");
-  if (request.output && (ends_with(request.output, ".cu") || ends_with(request.output, ".cuh")))
-    fail("-o would overwrite the source file '%s'", request.output);
+  refuse_input("-o", request.output, &request);
+  refuse_input("--write-baseline", request.new_baseline, &request);
+  if (request.output && request.baseline &&
+      same(resolve(NULL, request.output), resolve(NULL, request.baseline)))
+    fail("-o would overwrite the baseline '%s'", request.baseline);
   return request;
 }

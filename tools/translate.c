@@ -255,11 +255,8 @@ static void apply(translation *result, const option *option, const char *value, 
 }
 
 static bool is_input(const char *argument) {
-  static const char *const ENDINGS[] = {".cu",  ".cuh", ".c", ".cc", ".cpp",
-                                        ".cxx", ".o",   ".a", ".so"};
-  for (size_t i = 0; i < COUNT(ENDINGS); i++)
-    if (ends_with(argument, ENDINGS[i])) return true;
-  return false;
+  return is_source_name(argument) || ends_with(argument, ".o") || ends_with(argument, ".a") ||
+         ends_with(argument, ".so");
 }
 
 // Warnings are off, and the plugin is the command's own.

@@ -30,6 +30,10 @@ class CommandLine(Case):
             ("check a.cu --arch volta", "such as sm_90"),
             ("check a.cu -o no/such/file", "cannot write"),
             ("check a.cu -o a.cu", "would overwrite"),
+            ("check --write-baseline b.cpp a.cu", "would overwrite the input 'b.cpp'"),
+            ("check a.cu -o build/compile_commands.json", "would overwrite"),
+            ("check a.cu --baseline b.json -o ./b.json", "would overwrite the baseline"),
+            ("report r.json -o r.json", "would overwrite"),
             ("check a.cu -- -I", "has no value"),
         ]:
             with self.subTest(arguments):
