@@ -31,12 +31,12 @@ static smem_report *newReport(CompilerInstance &Compiler) {
                          Defines.c_str());
 }
 
-Session::Session(CompilerInstance &Compiler, std::vector<std::string> Given)
-    : Compiler(Compiler), Arguments(std::move(Given)), Arena(smem_arena_new(), smem_arena_free),
+Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
+    : Compiler(Compiler), Arguments(std::move(Arguments)), Arena(smem_arena_new(), smem_arena_free),
       Report(nullptr, smem_report_free),
       Where(Compiler.getSourceManager(), Compiler.getLangOpts(), Arena.get()) {
   if (!Arena) llvm::report_bad_alloc_error("smem");
-  for (const std::string &Argument : Arguments)
+  for (const std::string &Argument : this->Arguments)
     if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))
       showPlainError(Problem);
   Options.context = &Where;

@@ -40,7 +40,7 @@ typedef struct {
 bool solver_refutes(solver *s, const question *q, effort level, model *example);
 
 // Frees what the arena does not hold.
-void solver_close(solver *s);
+void solver_close(solver *owner);
 
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);

@@ -115,8 +115,8 @@ void forget_writes(machine *m, smem_id loop);
 value load_local(machine *m, smem_id id, smem_id local);
 void write_local(machine *m, smem_id id, smem_id local);
 void forget_local(machine *m, smem_id local);
-// The contents of a constant table at that offset, or a null term.
-value load_constant(machine *m, smem_id id, smem_id table, term *offset);
+// The contents of a constant table at that address, or a null term.
+value load_constant(machine *m, smem_id id, smem_id table, term *address);
 
 // control.c
 uint32_t slot_count(const machine *m, smem_id block);

@@ -56,7 +56,7 @@ typedef enum { ABSENT, PRESENT, INCONCLUSIVE } presence;
 presence witness_retry(hunt *h, const sighting *known, const choice *inputs, sighting *again);
 bool witness_same_fault(const fault *a, const fault *b);
 // The run's fault, with what the run's other faults tell of it.
-fault witness_in_context(const run_result *run, const fault *found);
+fault witness_in_context(const run_result *result, const fault *found);
 
 // sampling.c
 choice witness_seed(hunt *h, unsigned number);
