@@ -4,8 +4,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 else()
   # The other project's flags are meant for its own code, and it builds these only if it uses them.
-  set_directory_properties(PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS "")
-  add_compile_options(-O1)
+  # NDEBUG changes some of Clang's classes, and must be as in Clang's own release build.
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS NDEBUG)
+  add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-O2,-O1> -g0)
   if(NOT SMEM_INSTALL)
     set(SMEM_ON_DEMAND EXCLUDE_FROM_ALL)
   endif()
