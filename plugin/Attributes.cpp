@@ -59,6 +59,8 @@ static const char *otherStorageOf(const VarDecl *Var) {
   if (Var->isConstexpr()) return "'constexpr'";
   if (Var->getStorageClass() == SC_Register) return "'register'";
   if (isa<DecompositionDecl>(Var)) return "a structured binding";
+  // Compilers drop `__shared__` from one, and each thread has its own.
+  if (!Var->getDeclName() && !isa<ParmVarDecl>(Var)) return "an anonymous union; give it a name";
   if (Var->isExceptionVariable()) return "an exception";
   if (Var->getType()->isVariablyModifiedType())
     return "of a run-time size; declare it as 'extern T x[]'";

@@ -251,6 +251,9 @@ Flow Flows::ofLibraryResult(const Expr *E, const Call &C) {
     if (Result->Origin == SMEM_FROM_OBJECT) *Result = {SMEM_FROM_VIEW, C.Callee};
 
   const QualType Type = E->getType();
+  // An iterator over pointers leads to the container, and only then to what that holds.
+  if (E->isPRValue() && Type->isPointerType() && Type->getPointeeType()->isPointerType())
+    return {Source{}, Any, Held};
   if (Type->getBaseElementTypeUnsafe()->isPointerType() || holdingOf(Type).Pointer)
     return {E->isGLValue() ? Storage : Source{}, E->isGLValue() ? Held : Any, Source{}};
   return {E->isGLValue() ? Any : Source{}, Source{}, Source{}};

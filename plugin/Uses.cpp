@@ -140,6 +140,7 @@ void UseFinder::inspect(const Stmt *S) {
   } else if (const auto *New = dyn_cast<CXXNewExpr>(S)) {
     if (New->getNumPlacementArgs())
       write(New->getPlacementArg(0), Values.of(New->getPlacementArg(0))[1], /*IsByLibrary=*/true);
+    if (New->hasInitializer()) hand(New->getInitializer(), New->getAllocatedType(), Destination{});
   } else if (const auto *Atomic = dyn_cast<AtomicExpr>(S)) {
     write(Atomic->getPtr(), Values.of(Atomic->getPtr())[1], /*IsByLibrary=*/true);
   } else if (const auto *Assembly = dyn_cast<AsmStmt>(S)) {
@@ -207,7 +208,10 @@ void UseFinder::searchVariable(const VarDecl *Var) {
       Values.infer(Var, {Source{}, Value[1], Source{}});
   }
   if (const auto *Parts = dyn_cast<DecompositionDecl>(Var))
-    for (const BindingDecl *Binding : Parts->bindings()) searchCode(Binding->getBinding());
+    for (const BindingDecl *Binding : Parts->bindings()) {
+      if (const VarDecl *Held = Binding->getHoldingVar()) searchVariable(Held); // from get<N>
+      searchCode(Binding->getBinding());
+    }
 }
 
 // For a lambda, the member function around it.

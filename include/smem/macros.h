@@ -29,8 +29,9 @@
 
 #if defined(__SMEM_PLUGIN__) && defined(__CUDA_ARCH__)
 // Never defined: the plugin replaces each call.
-extern "C" __attribute__((device)) void __smem_requires(bool);
-#define SMEM_REQUIRES(...) __smem_requires(static_cast<bool>(__VA_ARGS__))
+extern "C" __attribute__((host, device)) void __smem_requires(bool);
+#define SMEM_REQUIRES(...)                                                                         \
+  (__builtin_is_constant_evaluated() ? void() : __smem_requires(static_cast<bool>(__VA_ARGS__)))
 #else
 #define SMEM_REQUIRES(...) static_cast<void>(sizeof(static_cast<bool>(__VA_ARGS__)))
 #endif

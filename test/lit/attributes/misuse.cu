@@ -99,3 +99,11 @@ template <class T> __global__ void neverInstantiated() {
   [[smem::shared]] T x = T(); // expected-error {{cannot have an initialiser}}
 }
 template <int... N> [[smem::block(N)]] __global__ void pack() {} // expected-error {{unexpanded parameter pack}}
+
+__global__ void anonymous() {
+  // expected-error@+1 {{a shared object cannot be an anonymous union; give it a name}}
+  __attribute__((smem_shared)) union {
+    int whole;
+    float real;
+  };
+}

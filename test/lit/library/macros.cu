@@ -16,6 +16,10 @@
 
 void declared(SMEM_VIEW T *view, SMEM_CHUNK(4) T *mine);
 
+void on_the_host(int n) { SMEM_REQUIRES(n > 0); }
+constexpr int at_compile_time(int n) { return SMEM_REQUIRES(n > 0), n; }
+static_assert(at_compile_time(1) == 1, "");
+
 #ifndef HOST_ONLY
 // CHECK-DAG: .shared .align 16 .b8 {{.*}}plain{{.*}}[256]
 // CHECK-DAG: .shared .align 128 .b8 {{.*}}wide{{.*}}[512]

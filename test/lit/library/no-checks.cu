@@ -17,7 +17,11 @@ template <class Map> SMEM_BLOCK(16, 4) __global__ void whole_chunk(float *io) {
   };                                                                                               \
   template __global__ void whole_chunk<name>(float *)
 
-// CHECK-COUNT-7: .entry _Z11whole_chunk
+struct Spread {
+  __device__ unsigned operator()(unsigned rank, unsigned i) { return rank + 64 * i; } // not const
+};
+
+// CHECK-COUNT-8: .entry _Z11whole_chunk
 MAP(Striped, linear(1));
 MAP(Runs, linear(4));
 MAP(Blocked, contiguous(10));
@@ -25,6 +29,7 @@ MAP(Tiled, tiled2d(40));
 MAP(Swizzled, swizzle<3, 0, 5>(contiguous(8)));
 MAP(Reshaped, reshape(index_digit(4).padded(5), rank_digit<1>(8).reversed(), rank_digit<0>(8)));
 MAP(Own, take(2, [](unsigned rank, unsigned i) { return (rank ^ 5) + 64 * i; }));
+MAP(OwnClass, take(2, Spread{}));
 
 SMEM_BLOCK(96) __global__ void chain(float *io) {
   SMEM_SHARED tile<float, 100, 3, 4> t;

@@ -9,6 +9,7 @@ struct Pair {
   __device__ float &operator[](int i) { return row[i]; }
   __device__ operator int() { return 0; }
 };
+__device__ void *operator new(size_t, void *at);
 struct Holder {
   float *pointer;
 };
@@ -92,6 +93,7 @@ __device__ void fields(Holder *holder, float **table) {
   Holder many[] = {{nullptr}, {.pointer = s}}; // expected-error {{into the field 'pointer'}}
   Keeper built(s);     // expected-error {{into the parameter 'given' of 'Keeper'}}
   Heir inherited(s);   // expected-error {{into the parameter 'given' of 'Keeper'}}
+  new (table) float *(s); // expected-error {{into memory}}
   table[0] = s;        // expected-error {{into the parameter 'table'}}
 }
 

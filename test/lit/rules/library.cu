@@ -13,6 +13,9 @@ template <class T> struct span {
 template <class T, int N> struct array {
   T items[N];
   __device__ T &operator[](int i) { return items[i]; }
+  __device__ const T *begin() const { return items; }
+  __device__ const T *end() const { return items + N; }
+  template <int I> __device__ T &get() { return items[I]; }
 };
 template <class T> struct copy {
   T value;
@@ -22,6 +25,15 @@ template <class T> struct copy {
 template <class T> __device__ T &&move(T &x) { return static_cast<T &&>(x); }
 template <class T> __device__ T *addressof(T &x) { return &x; }
 } // namespace cuda::std
+
+namespace std {
+template <class> struct tuple_size {
+  static constexpr size_t value = 2;
+};
+template <size_t, class> struct tuple_element {
+  using type = float *;
+};
+} // namespace std
 
 namespace cub {
 [[smem::shared]] float own[4];
@@ -59,6 +71,9 @@ __device__ void results(float *global, [[smem::view]] float *view) {
   float *f = whole.first;                // expected-error {{the view 'whole' escapes}}
   float *g = cuda::std::move(view);      // expected-error {{the view 'view' escapes}}
   float *h = halves[1];                  // expected-error {{the view 'halves' escapes}}
+  auto &[front, back] = halves;
+  float *i = back;                       // expected-error {{the view 'halves' escapes}}
+  for (float *half : halves) {}          // expected-error {{the view 'halves' escapes}}
   for (float &x : whole) {}              // expected-error {{the view 'whole' escapes}}
   mine::cuda::notALibrary(s);            // expected-error {{a parameter of 'notALibrary'}}
 }
