@@ -96,6 +96,10 @@ void Flows::infer(const ValueDecl *Var, const Flow &Value) {
   if (Value[0] || Value[1] || Value[2]) Inferred[Var] = join(Inferred.lookup(Var), Value);
 }
 
+void Flows::inferHeld(const ValueDecl *Var, const Source &Held) {
+  if (Held.isMarked()) infer(Var, {ofDeclaration(Var)[0], Held, Source{}});
+}
+
 // Only a library's class counts: the members of any other are under the rules themselves.
 Flows::Holding Flows::holdingOf(QualType Type) {
   const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();

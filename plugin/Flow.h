@@ -58,6 +58,9 @@ public:
   // For a variable that cannot carry an attribute, and so is whatever its value is.
   void infer(const clang::ValueDecl *Var, const Flow &Value);
 
+  // For a library's object, or a reference to one, that now holds a pointer from `Held`.
+  void inferHeld(const clang::ValueDecl *Var, const Source &Held);
+
   // A plain pointer or reference that would no longer compile if it were const.
   void needMutable(const Source &From);
   bool needsMutable(const clang::ValueDecl *D) const { return Mutable.contains(D->getLocation()); }

@@ -9,6 +9,8 @@
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/DeclGroup.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -51,6 +53,9 @@ public:
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Var) override { take(Var); }
 
   void HandleTranslationUnit(ASTContext &Context) override {
+    if (Context.getExternalSource() && (mayHaveMarks() || Run.Options.audit))
+      loadPrecompiledBodies();
+    IsComplete = true;
     if (mayHaveMarks()) applyTypeRules(Run);
     if (Context.TUKind != TU_Complete) return;
     const bool CanProve =
@@ -68,13 +73,27 @@ private:
     return Run.SawMark || precompiledHeaderHas(Run.Compiler.getASTContext(), MarkName);
   }
 
+  // A precompiled header hands over a function only once a body that names it has been read.
+  void loadPrecompiledBodies() {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+    for (size_t Index = 0; Index < Run.Decls.size(); Index++) {
+      const auto *Function = dyn_cast<FunctionDecl>(Run.Decls[Index]);
+      if (!Function || !(Function->isUsed() || Function->hasAttr<CUDAGlobalAttr>())) continue;
+      (void)Function->getBody();
+      if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
+        (void)Constructor->inits();
+    }
+  }
+
   void take(Decl *D) {
+    if (IsComplete) return; // the list is being read
     Run.Decls.push_back(D);
     if (mayHaveMarks() || !Run.MarkedFiles.empty()) Declarations.prepare(D);
   }
 
   Session Run;
   Preparer Declarations;
+  bool IsComplete = false;
 };
 
 // The headers are beside the plugin in a build tree, and beside its folder in an installed one.

@@ -83,8 +83,7 @@ void UseFinder::inspectCall(const Expr *E) {
     // A library's class takes on whatever the assigned value leads to.
     const auto *Name = dyn_cast<DeclRefExpr>(Target->IgnoreParenImpCasts());
     if (Name && C.IsLibrary && C.Callee->getOverloadedOperator() == OO_Equal && !Written)
-      if (const Source Held = Values.of(C.Arguments.back())[1]; Held.isMarked())
-        Values.infer(Name->getDecl(), {Source{}, Held, Source{}});
+      Values.inferHeld(Name->getDecl(), Values.of(C.Arguments.back())[1]);
   } else if (C.Object && C.Prototype && !C.Prototype->isConst() &&
              !isa_and_nonnull<CXXDestructorDecl>(C.Callee)) {
     handOver(C.Object, Values.ofObject(C)[0], SMEM_AS_REFERENCE,
@@ -204,8 +203,8 @@ void UseFinder::searchVariable(const VarDecl *Var) {
     Values.infer(Var, Value); // a range-for's own variables, and captures by reference
   } else {
     hand(Init, Type, destinationFor(Var));
-    if (Type->isRecordType() && Value[1].isMarked() && !Var->hasGlobalStorage())
-      Values.infer(Var, {Source{}, Value[1], Source{}});
+    if (Type.getNonReferenceType()->isRecordType() && !Var->hasGlobalStorage())
+      Values.inferHeld(Var, Value[1]);
   }
   if (const auto *Parts = dyn_cast<DecompositionDecl>(Var))
     for (const BindingDecl *Binding : Parts->bindings()) {

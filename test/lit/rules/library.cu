@@ -72,8 +72,10 @@ __device__ void results(float *global, [[smem::view]] float *view) {
   float *g = cuda::std::move(view);      // expected-error {{the view 'view' escapes}}
   float *h = halves[1];                  // expected-error {{the view 'halves' escapes}}
   auto &[front, back] = halves;
-  float *i = back;                       // expected-error {{the view 'halves' escapes}}
+  float *i = back;                       // expected-error {{escapes into the variable 'i'}}
   for (float *half : halves) {}          // expected-error {{the view 'halves' escapes}}
+  const auto &alias = whole;
+  float &j = alias[0];                   // expected-error {{the view 'alias' escapes}}
   for (float &x : whole) {}              // expected-error {{the view 'whole' escapes}}
   mine::cuda::notALibrary(s);            // expected-error {{a parameter of 'notALibrary'}}
 }
