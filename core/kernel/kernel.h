@@ -191,6 +191,7 @@ enum {
   SMEM_ATOMIC_ACCESS = 1 << 5, // on a load or store
   SMEM_CONTINUES = 1 << 6,     // the next part of the vector access that the previous one began
   SMEM_FLOATING = 1 << 7,      // the value has a floating-point type
+  SMEM_INVALIDATES = 1 << 8,   // on a store: mbarrier.inval
 };
 
 typedef struct {

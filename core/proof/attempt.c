@@ -66,7 +66,7 @@ static void take_lead(prover *p, smem_hints *lead) {
 static const char *noun_for(const event *e) {
   if (e->kind == EVENT_UNMODELLED) return e->what;
   if (e->kind == EVENT_CLAIM) return "claim";
-  if (e->kind == EVENT_BARRIER || e->kind == EVENT_WARP_BARRIER) return "barrier";
+  if (e->kind == EVENT_BARRIER || e->kind == EVENT_WARP_BARRIER || is_signal(e)) return "barrier";
   if (e->kind == EVENT_RELEASE) return "release";
   if (e->kind != EVENT_ACCESS) return "value";
   if (e->group) return "asynchronous copy";
@@ -175,6 +175,7 @@ static void prove(prover *p, const scenario *s) {
     find_tickets(p);
     report_unmodelled(p);
     prove_convergence(p);
+    if (!may_stop(p)) prove_split_barriers(p);
     prove_no_races(p);
     prove_lifetimes(p);
     if (p->task->enforces && p->task->options->strict) forbid_direct_writes(p);

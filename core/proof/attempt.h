@@ -32,6 +32,7 @@ typedef struct {
   smem_id object;
   const smem_place *place, *other_place;
   const char *what, *other_what; // "write"; or the thing that is not modelled
+  const char *advice; // for what is not modelled, or null
   const char *guess;             // an approximation that the question rests on, or null
   const smem_place *guess_place;
   const char *argument;       // one that the question depends on, or null

@@ -96,6 +96,13 @@ bool warp_barriers_meet(prover *p) {
   return p->warp_barriers == WARP_BARRIERS_MEET;
 }
 
+bool warp_agrees_on(prover *p, const event *e) {
+  viewpoint view = other_thread(p->tr);
+  term *skips = term_not(p->t, seen_from(p->tr, &view, e->guard));
+  ask_of_second_thread(p, e, term_and(p->t, same_warp(p->tr), skips));
+  return refuted(p) && never_differs(p, e, same_warp(p->tr));
+}
+
 // A mask that comes from a vote names the lanes that are there, in ways that are not modelled.
 static term *must_take_together(prover *p, const event *e) {
   if (e->kind == EVENT_BARRIER || e->kind == EVENT_RELEASE) return p->t->truth;

@@ -17,7 +17,7 @@ void index_barriers(prover *p) {
   p->next_sync = SMEM_NEW(p->t->arena, size_t, count + 1);
   p->next_sync[count] = count;
   for (size_t i = count; i-- > 0;)
-    p->next_sync[i] = is_barrier(&p->tr->events.items[i]) ? i : p->next_sync[i + 1];
+    p->next_sync[i] = is_barrier(&p->tr->events.items[i]) || is_signal(&p->tr->events.items[i]) ? i : p->next_sync[i + 1];
 }
 
 const frame *shared_frame(const event *a, const event *b) {
@@ -140,7 +140,7 @@ static void pass_events(gap *g, size_t from, size_t to, const frame *bound, cons
   prover *p = g->p;
   for (size_t at = p->next_sync[from]; at < to && !g->is_ordered; at = p->next_sync[at + 1]) {
     const event *x = &p->tr->events.items[at];
-    if (x->kind == EVENT_WARP_BARRIER && g->block_barriers_only) continue;
+    if (is_signal(x) || (x->kind == EVENT_WARP_BARRIER && g->block_barriers_only)) continue;
     viewpoint inner = *view;
     for (const frame *f = x->frame; f != bound; f = f->parent)
       view_iteration(&inner, f, term_constant(p->t, 0));

@@ -14,6 +14,7 @@ typedef struct {
   inquiry in;
   model example; // of the latest question that was not refuted
   SMEM_LIST(struct ticket) tickets;
+  struct split *split; // the split barriers, if there are any and they are understood
   size_t *next_sync; // for each event, the first barrier of any kind from there on
   enum { WARP_BARRIERS_UNTESTED, WARP_BARRIERS_MEET, WARP_BARRIERS_STRAY } warp_barriers;
 } prover;
@@ -63,6 +64,16 @@ void tell_of_tickets(prover *p, const event *first, const event *second, const v
 void prove_convergence(prover *p);
 bool lanes_meet(prover *p, event_kind kind);
 bool warp_barriers_meet(prover *p);
+
+// Whether the lanes of a warp make the event together, with one value.
+bool warp_agrees_on(prover *p, const event *e);
+
+// phases.c
+void prove_split_barriers(prover *p);
+
+// handover.c
+// Whether the latest question is refuted if no split barrier orders its two accesses.
+bool is_handed_over(prover *p, const event *first, const event *second, const viewpoint *view);
 
 // lifetimes.c
 void prove_lifetimes(prover *p);

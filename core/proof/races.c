@@ -179,7 +179,7 @@ static void prove_copy_awaited(prover *p, const span *a, const span *b, const or
   both_happen(p, o, &view);
   ranges_meet(p, a, b, &view);
   inquiry_goal(&p->in, term_le(p->t, seen_from(p->tr, &view, b->e->landed), a->e->group));
-  if (!refuted(p)) add_suspect(p, describe_suspect(p, SMEM_TAG_RACE, b->e, a->e));
+  if (!is_handed_over(p, a->e, b->e, &view) && !refuted(p)) add_suspect(p, describe_suspect(p, SMEM_TAG_RACE, b->e, a->e));
 }
 
 static void prove_ordering(prover *p, const span *a, const span *b, const ordering *o) {
@@ -189,7 +189,7 @@ static void prove_ordering(prover *p, const span *a, const span *b, const orderi
   ranges_meet(p, a, b, &view);
   inquiry_goal(&p->in, rivals(p, o));
   tell_of_tickets(p, a->e, b->e, &view);
-  if (!refuted_in_any_way(p, a, b)) suspect_race(p, o, &view);
+  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b)) suspect_race(p, o, &view);
 }
 
 static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f) {

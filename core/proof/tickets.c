@@ -90,7 +90,8 @@ static bool sorts_writes(prover *p, ticket *counter) {
 
 void find_tickets(prover *p) {
   p->tickets.count = 0;
-  for (size_t i = 0; i < p->tr->events.count; i++) {
+  // Split barriers can order a reset against the trace.
+  for (size_t i = 0; i < p->tr->events.count && !p->tr->flow->has_split_barriers; i++) {
     const event *e = &p->tr->events.items[i];
     if (!e->result || !e->offset || !p->tr->checked[e->region] || !only_adds(p, e)) continue;
     ticket counter = {.e = e, .is_natural = true};

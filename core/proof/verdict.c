@@ -30,6 +30,7 @@ static const char *open_question(const task *task, const suspect *s) {
 
 static const char *advice(const task *task, const suspect *s) {
   const smem_kernel *kernel = task->kernel;
+  if (s->advice) return s->advice;
   if (s->tag == SMEM_TAG_UNPROVEN)
     return "make its code visible to the compiler, or accept it with '// NOLINT(smem-unproven)'";
   if (s->guess && s->tag == SMEM_TAG_RACE)

@@ -34,8 +34,9 @@ static bool decide(solver *s, const question *q, effort level, model *example) {
   if (cases_refute(s, q, QUICK_CASES)) return true;
   if (level == EFFORT_QUICK) return false;
   if (enumeration_refutes(s, q)) return true;
-  if (s->search_was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
-    return true;
+  bool was_cut = s->search_was_cut;
+  if (residues_refute(s, q, NORMAL_CASES)) return true;
+  if (was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES)) return true;
   return level == EFFORT_FULL && smt_refutes(s, q, example);
 }
 

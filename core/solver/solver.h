@@ -44,6 +44,7 @@ void solver_close(solver *owner);
 
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);
+bool residues_refute(solver *s, const question *q, int budget);
 bool enumeration_refutes(solver *s, const question *q);
 bool smt_refutes(solver *s, const question *q, model *example);
 

@@ -7,6 +7,7 @@ typedef struct {
   terms *t;
   uint32_t visit;
   uint64_t symbols;
+  term *known; // or null
 } rewriting;
 
 static term *compared(terms *t, const term *x, term *form) {
@@ -49,6 +50,11 @@ static term *rebuilt(terms *t, const term *x, term **args) {
   }
 }
 
+static term *decided(terms *t, term *comparison, const term *known) {
+  if (term_implies(known, comparison)) return t->truth;
+  return term_implies(known, term_not(t, comparison)) ? t->falsity : comparison;
+}
+
 static term *rewrite(const rewriting *r, term *x) {
   if (!(x->symbols & r->symbols)) return x;
   if (x->visit == r->visit) return x->image;
@@ -60,7 +66,8 @@ static term *rewrite(const rewriting *r, term *x) {
     args[i] = rewrite(r, x->args[i]);
     changed |= args[i] != x->args[i];
   }
-  x->image = changed ? rebuilt(r->t, x, args) : x;
+  term *image = changed ? rebuilt(r->t, x, args) : x;
+  x->image = r->known && term_is_comparison(image) ? decided(r->t, image, r->known) : image;
   x->visit = r->visit;
   return x->image;
 }
@@ -77,6 +84,10 @@ term *term_substitute(terms *t, term *x, const binding *bindings, size_t count) 
 
 term *term_replace(terms *t, term *x, term *from, term *to) {
   return term_substitute(t, x, &(binding){from, to}, 1);
+}
+
+term *term_assuming(terms *t, term *x, term *known) {
+  return rewrite(&(rewriting){t, ++t->visit, known->symbols, known}, x);
 }
 
 static term *find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {

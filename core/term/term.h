@@ -184,6 +184,8 @@ typedef struct {
 // it should only where `to` is in that range.
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count);
 term *term_replace(terms *t, term *x, term *from, term *to);
+// A term that equals x where `known` holds.
+term *term_assuming(terms *t, term *x, term *known);
 // The first subterm that `matches`, or null.
 term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context);
 bool term_mentions(terms *t, term *x, const symbol *wanted);

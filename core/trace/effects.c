@@ -170,7 +170,7 @@ static void take_effect(machine *m, smem_id id) {
     record(m, EVENT_UNIFORM, id)->value = operand;
     break;
   case SMEM_OP_RELEASE: execute_release(m, id); break;
-  case SMEM_OP_NAMED_BARRIER: record(m, EVENT_UNMODELLED, id)->what = "a named barrier"; break;
+  case SMEM_OP_NAMED_BARRIER: execute_named_barrier(m, id); break;
   case SMEM_OP_UNMODELLED: record(m, EVENT_UNMODELLED, id)->what = inst->name; break;
   default: break;
   }

@@ -36,9 +36,13 @@ static bool is_collective(const smem_inst *inst) {
   return inst->op == SMEM_OP_SHUFFLE || inst->op == SMEM_OP_VOTE;
 }
 
+static bool is_split_barrier(const smem_inst *inst) {
+  return inst->op >= SMEM_OP_NAMED_BARRIER && inst->op <= SMEM_OP_MBARRIER_TEST;
+}
+
 static bool orders_accesses(const smem_inst *inst) {
   return (inst->op >= SMEM_OP_ASYNC_COPY && inst->op <= SMEM_OP_WARP_BARRIER) ||
-         (inst->op >= SMEM_OP_NAMED_BARRIER && inst->op <= SMEM_OP_MBARRIER_TEST) ||
+         is_split_barrier(inst) ||
          inst->op == SMEM_OP_RELEASE;
 }
 
@@ -153,7 +157,7 @@ static void describe_in_loop(flow *f, smem_id id, smem_id loop) {
   loop_flow *l = &f->loops[loop];
   bool matters = f->insts[id].matters, writes = address_count(inst) && writes_through(inst, 0);
   l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
-  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT;
+  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT || inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
   l->writes_shared |= writes && may_touch_shared(f, inst, 0);
   l->writes_elsewhere |= writes && may_touch_elsewhere(f, inst, 0);
   if (matters && inst->op >= SMEM_OP_UDIV && inst->op <= SMEM_OP_ASHR)
@@ -165,6 +169,7 @@ static void describe_in_loop(flow *f, smem_id id, smem_id loop) {
 static void describe(flow *f, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   if (inst->op == SMEM_OP_THREAD_IDX && f->insts[id].matters) f->uses_axis[inst->imm] = true;
+  f->has_split_barriers |= is_split_barrier(inst);
   f->has_async |= inst->op == SMEM_OP_ASYNC_COPY;
   f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
   for (smem_id loop = loop_of(f, id); loop != SMEM_NONE; loop = f->kernel->loops[loop].parent)

@@ -36,7 +36,7 @@ typedef struct {
   bool *doomed; // for each block: every path from it aborts the launch or is impossible
   bool *aborts; // of those: every path aborts the launch
   bool uses_axis[3];
-  bool has_async, has_warp_operations, trusts_collectives;
+  bool has_async, has_split_barriers, has_warp_operations, trusts_collectives;
   bool shared_escapes, local_escapes, writes_anywhere, writes_elsewhere;
 } flow;
 

@@ -105,6 +105,9 @@ static void set_variables(machine *m, summary *s) {
     m->values[v->id] = value_of(m, s->unknowns[i], v->bits);
     if (v->bits > 1 && (v->grows || s->unknowns[i]->symbol))
       m->values[v->id].exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
+    if (!v->cycle || (v->bits > 1 && !m->values[v->id].exact)) continue;
+    binding now = {s->r->counter, s->frame->counter};
+    m->values[v->id].x = term_choice(m->t, term_substitute(m->t, s->r->steady, &now, 1), term_substitute(m->t, v->cycle, &now, 1), m->values[v->id].x);
   }
 }
 
@@ -188,6 +191,7 @@ static void leave_loop(machine *m, summary *s, const iteration *pass, path *entr
   terms *t = m->t;
   term *closed = s->is_whole ? first_failure(m, s->monotone, s->frame->counter) : NULL;
   if (closed && closed->hi <= s->frame->counter->hi) s->last = closed;
+  s->frame->last = s->last;
   if (pass->exits && m->tr->flow->loops[s->r->loop].has_results) {
     if (s->last != closed) learn(m, was_reached(m, s, s->last));
     learn(m, at(m, s, s->frame->invariant, s->last));
@@ -214,6 +218,7 @@ static void summarise(machine *m, const recurrences *r, path *entry) {
   iteration pass = run_summary(m, &s);
   describe_iterations(m, &s, &pass);
   leave_frame(m);
+  collapse_polling(m, s.frame, pass.exits, s.entered);
   leave_loop(m, &s, &pass, entry);
 }
 

@@ -111,6 +111,12 @@ term *is_shared(machine *m, smem_id id, term *address);
 // Forgets what memory holds wherever the loop may write.
 void forget_writes(machine *m, smem_id loop);
 
+// signals.c
+void execute_named_barrier(machine *m, smem_id id);
+// After its access has been recorded.
+void execute_mbarrier(machine *m, smem_id id);
+void collapse_polling(machine *m, const frame *f, const arrival *exits, term *entered);
+
 // locals.c
 value load_local(machine *m, smem_id id, smem_id local);
 void write_local(machine *m, smem_id id, smem_id local);

@@ -200,11 +200,6 @@ static void repeat_event(machine *m, term *count, term *pitch) {
 
 static void describe_shared_access(machine *m, event *e) {
   const smem_inst *inst = &m->tr->kernel->insts[e->inst];
-  if (inst->op >= SMEM_OP_MBARRIER_INIT) {
-    e->kind = EVENT_UNMODELLED;
-    e->what = "a split barrier in shared memory";
-    return;
-  }
   e->size = access_size(m, inst);
   e->guard = term_and(m->t, e->guard, term_at_least(m->t, e->size, 1));
   e->on_claim = stays_on_claim(m, e->inst, e->operand, e->size);
@@ -225,7 +220,8 @@ static bool may_be_written(const flow *f, smem_id address) {
 // Without a race, every write that is before a load in the trace's order happens before it, and
 // every other after it. So loads of one address with no write between them give one value, in any
 // thread. On a checked object the proof excludes that race by itself: the first one could not yet
-// have changed a value. Other loads are marked `trusted`, and are checked afterwards.
+// have changed a value. Other loads are marked `trusted`, and are checked afterwards; so are all in
+// a kernel with split barriers, which can order accesses against the trace.
 static value loaded_value(machine *m, smem_id id, const targets *all) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
   const flow *f = m->tr->flow;
@@ -238,7 +234,7 @@ static value loaded_value(machine *m, smem_id id, const targets *all) {
   if (inst->op != SMEM_OP_LOAD || all->count != 1 || at->lost || inst->when != SMEM_NONE ||
       inst->flags & SMEM_ATOMIC_ACCESS || m->tr->lessons->insts[id] == SCOPE_THREAD)
     return unknown_value(m, id, SCOPE_THREAD, guess);
-  bool contested = at->offset ? !m->tr->checked[at->region] : may_be_written(f, pointer);
+  bool contested = at->offset ? !m->tr->checked[at->region] || f->has_split_barriers : may_be_written(f, pointer);
   if (!at->offset) {
     value constant = load_constant(m, id, root, address);
     if (constant.x) return constant;
@@ -276,11 +272,13 @@ void execute_access(machine *m, smem_id id) {
     for (unsigned i = 0; i < all.count; i++) {
       event *e = record_at(m, EVENT_ACCESS, id, operand, &all, i);
       e->writes = writes;
-      e->atomic = inst->op == SMEM_OP_ATOMIC || (inst->flags & SMEM_ATOMIC_ACCESS);
+      e->atomic = inst->op == SMEM_OP_ATOMIC || inst->op > SMEM_OP_MBARRIER_INIT || (inst->flags & SMEM_ATOMIC_ACCESS);
       if (writes) *version_of(m, e->region) = (memory_version){0};
       if (e->offset) describe_shared_access(m, e);
     }
-    if (!matters || !inst->bits) continue;
+    bool is_mbarrier = inst->op >= SMEM_OP_MBARRIER_INIT && all.count;
+    if (is_mbarrier) execute_mbarrier(m, id);
+    if (!matters || !inst->bits || is_mbarrier) continue;
     m->values[id] = loaded_value(m, id, &all);
     if (inst->op == SMEM_OP_ATOMIC && all.count == 1 && inst->bits >= 32)
       m->tr->events.items[m->tr->events.count - 1].result = m->values[id].x;

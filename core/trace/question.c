@@ -23,6 +23,20 @@ void inquiry_start(inquiry *in, trace *tr) {
   in->q.starts[0] = in->q.starts[1] = NULL;
 }
 
+static term_list copied(terms *t, const term_list *list) {
+  term_list copy = {0};
+  for (size_t i = 0; i < list->count; i++) SMEM_PUSH(t->arena, copy, list->items[i]);
+  return copy;
+}
+
+inquiry inquiry_copy(const inquiry *in) {
+  inquiry copy = *in;
+  copy.q.goals = copied(in->tr->t, &in->q.goals);
+  copy.q.context = copied(in->tr->t, &in->q.context);
+  copy.known = copied(in->tr->t, &in->known);
+  return copy;
+}
+
 static void add_conjuncts(terms *t, term_list *list, term *formula) {
   for (uint32_t i = 0; i < conjunct_count(formula); i++) {
     term *part = conjunct(formula, i);

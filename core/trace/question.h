@@ -6,7 +6,7 @@
 
 // Puts an event's terms into a thread and an iteration.
 typedef struct {
-  binding bindings[3 + 2 * MAX_FRAME_DEPTH + 1];
+  binding bindings[6 + 2 * MAX_FRAME_DEPTH + 1];
   size_t count;
 } viewpoint;
 
@@ -23,6 +23,7 @@ term *seen_from(const trace *tr, const viewpoint *view, term *x);
 
 // Reuses the lists' memory.
 void inquiry_start(inquiry *in, trace *tr);
+inquiry inquiry_copy(const inquiry *in);
 void inquiry_goal(inquiry *in, term *formula);
 void inquiry_given(inquiry *in, term *formula);
 // The event happens, with all that is known by then.

@@ -207,16 +207,76 @@ static bool close_copies(machine *m, recurrences *r) {
   return all_closed;
 }
 
+static bool close_cycles(machine *m, recurrences *r) {
+  bool all_closed = false;
+  for (unsigned period = 1; period <= MAX_PERIOD && !all_closed; period++)
+    all_closed = close_cycle(m, r, period);
+  return all_closed;
+}
+
+static bool is_monotone(machine *m, term *formula, term *counter);
+
+typedef struct {
+  smem_arena *arena;
+  term_list found;
+} comparisons;
+
+static bool collect_comparison(term *x, void *context) {
+  comparisons *all = context;
+  if (term_is_comparison(x)) SMEM_PUSH(all->arena, all->found, x);
+  return false;
+}
+
+// The tests in the steps that hold in the first iterations, and never again once they fail.
+static term *steady_condition(machine *m, const recurrences *r) {
+  comparisons all = {.arena = m->t->arena};
+  for (const recurrence *v = r->variables; v < r->variables + r->count; v++)
+    if (v->placeholder && !v->closed.x) term_find(m->t, v->next.x, collect_comparison, &all);
+  term *steady = m->t->truth;
+  for (size_t i = 0; i < 2 * all.found.count; i++) {
+    term *test = i % 2 ? term_not(m->t, all.found.items[i / 2]) : all.found.items[i / 2];
+    if (term_mentions(m->t, test, r->counter->symbol) && !placeholder_in(m, r, test, false) &&
+        !term_find(m->t, test, is_guessed_anew, r->counter) && is_monotone(m, test, r->counter))
+      steady = term_and(m->t, steady, test);
+  }
+  return steady;
+}
+
+// A pipeline stops fetching near its end, so its state cycles only until then. If such a test held
+// in the iteration before, it held in all earlier ones; otherwise nothing is claimed.
+static void close_steady_cycles(machine *m, recurrences *r) {
+  terms *t = m->t;
+  recurrences early = *r;
+  early.variables = SMEM_NEW(t->arena, recurrence, r->count);
+  binding *bindings = SMEM_NEW(t->arena, binding, r->count);
+  size_t count = bind_placeholders(r, closed_values(m, r), bindings);
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &early.variables[i];
+    *v = r->variables[i];
+    if (v->placeholder) v->next.x = term_substitute(t, v->next.x, bindings, count);
+  }
+  term *steady = steady_condition(m, &early);
+  if (steady == t->truth) return;
+  term *at_start = term_replace(t, steady, r->counter, term_constant(t, -1));
+  for (recurrence *v = early.variables; v < early.variables + r->count; v++) {
+    if (!v->placeholder) continue;
+    v->first.x = term_assuming(t, v->first.x, at_start);
+    v->next.x = term_assuming(t, v->next.x, steady);
+  }
+  close_cycles(m, &early);
+  for (uint32_t i = 0; i < r->count; i++)
+    if (!r->variables[i].closed.x) r->variables[i].cycle = early.variables[i].closed.x;
+  r->steady = term_replace(t, steady, r->counter, term_plus(t, r->counter, -1));
+}
+
 static void find_closed_forms(machine *m, recurrences *r, size_t first_event) {
   bool all_closed = true;
   for (recurrence *v = r->variables; v < r->variables + r->count; v++) {
     if (v->placeholder && v->bits > 1) close_affine(m, r, v, first_event);
     all_closed &= !v->placeholder || v->closed.x;
   }
-  all_closed = all_closed || close_copies(m, r);
-  for (unsigned period = 1; period <= MAX_PERIOD && !all_closed; period++)
-    all_closed = close_cycle(m, r, period);
-  if (!all_closed) close_copies(m, r);
+  if (all_closed || close_copies(m, r) || close_cycles(m, r) || close_copies(m, r)) return;
+  close_steady_cycles(m, r);
 }
 
 recurrences probe_loop(machine *m, smem_id loop) {

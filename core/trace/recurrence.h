@@ -15,6 +15,7 @@ typedef struct {
   value first, next;
   term *placeholder;
   value closed;      // its value in iteration `counter`, or a null term
+  term *cycle; // its value where `steady` holds, or null
   bool keeps_origin; // each step only adds an offset to it
   bool grows;        // no step makes it smaller
 } recurrence;
@@ -25,6 +26,7 @@ typedef struct {
   recurrence *variables;
   term *counter;
   term *continues; // in terms of the placeholders
+  term *steady;    // in terms of the counter
   wide last_iteration;
 } recurrences;
 

@@ -28,6 +28,7 @@ typedef struct frame {
   term *counter, *other; // the iteration, from 0; and a second variable like it
   term *invariant;       // holds in each iteration that is reached
   term *completed;       // the guard of the back edge
+  term *last;            // the iteration in which a loop is left
   term *growth;          // relates iteration `counter` to a later one, `other`, for any thread
   size_t first, end;     // its events
   bool synchronises, writes_shared, writes_elsewhere;
@@ -40,8 +41,10 @@ typedef enum {
   EVENT_BARRIER,
   EVENT_WARP_BARRIER, // `value` is the mask
   EVENT_COLLECTIVE,   // a shuffle or a vote; likewise
-  EVENT_ARRIVAL,      // at a split barrier
-  EVENT_AWAIT,        // the end of a wait for one
+  EVENT_SETUP,        // of an mbarrier, for `size` arrivals; here and below, `value` is its key
+  EVENT_ARRIVAL,      // at a split barrier, with `result` as its token; a named one expects `size`
+  EVENT_HOLD,         // the phase stays open until the thread's copies have landed
+  EVENT_AWAIT,        // the end of a wait for the token or parity in `result`
   EVENT_CHECK,        // `value` has to hold
   EVENT_UNIFORM,      // `value` has to be uniform
   EVENT_UNMODELLED,
@@ -110,6 +113,13 @@ void trace_start(trace *tr, const scenario *s);
 void trace_kernel(trace *tr);
 
 smem_id region_of(const smem_kernel *kernel, smem_id object);
+
+// The key of a named barrier is its number, and that of an mbarrier this plus its offset.
+static inline wide mbarrier_keys(smem_id region) { return ((wide)region + 1) * wide_power(32); }
+
+static inline bool is_signal(const event *e) {
+  return e->kind >= EVENT_ARRIVAL && e->kind <= EVENT_AWAIT;
+}
 
 static inline bool is_uniform(const term *x) { return !(x->uses & USES_THREAD); }
 static inline unsigned depth_of(const frame *f) { return f ? f->depth : 0; }
