@@ -75,7 +75,8 @@ static term *rewrite(const rewriting *r, term *x) {
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count) {
   rewriting r = {.t = t, .visit = ++t->visit};
   for (size_t i = 0; i < count; i++) {
-    r.symbols |= UINT64_C(1) << (bindings[i].from->symbol->id % 64);
+    const term *from = bindings[i].from;
+    r.symbols |= from->symbol ? UINT64_C(1) << (from->symbol->id % 64) : from->symbols;
     bindings[i].from->visit = r.visit;
     bindings[i].from->image = bindings[i].to;
   }

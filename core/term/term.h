@@ -157,6 +157,13 @@ term *term_power(terms *t, term *exponent);
 term *term_bit_count(terms *t, smem_op op, unsigned bits, term *a);
 wide bit_count_of(wide op_and_bits, wide a);
 
+enum { MAX_CYCLE = 16 };
+
+// values[position % count].
+term *term_cycle(terms *t, term *position, term *const *values, unsigned count);
+// The same term as such a cycle of constants, if it is one.
+term *term_tabulated(terms *t, term *x);
+
 term *term_le(terms *t, term *a, term *b);
 term *term_lt(terms *t, term *a, term *b);
 term *term_eq(terms *t, term *a, term *b);
@@ -177,7 +184,7 @@ void term_range_given(terms *t, term *x, term *known, wide *lo, wide *hi);
 wide term_evaluate(const term *x, const wide *values);
 
 typedef struct {
-  term *from, *to; // `from` is an application of a symbol
+  term *from, *to; // `from` is an application of a symbol, or a remainder
 } binding;
 
 // Replaces all at once. Terms were simplified for the range of `from`, so the result means what

@@ -42,8 +42,7 @@ static bool is_split_barrier(const smem_inst *inst) {
 
 static bool orders_accesses(const smem_inst *inst) {
   return (inst->op >= SMEM_OP_ASYNC_COPY && inst->op <= SMEM_OP_WARP_BARRIER) ||
-         is_split_barrier(inst) ||
-         inst->op == SMEM_OP_RELEASE;
+         is_split_barrier(inst) || inst->op == SMEM_OP_RELEASE;
 }
 
 static void need_effect(slicer *s, smem_id id) {
@@ -157,7 +156,9 @@ static void describe_in_loop(flow *f, smem_id id, smem_id loop) {
   loop_flow *l = &f->loops[loop];
   bool matters = f->insts[id].matters, writes = address_count(inst) && writes_through(inst, 0);
   l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
-  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT || inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
+  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT ||
+                    inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
+  l->acts |= (address_count(inst) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
   l->writes_shared |= writes && may_touch_shared(f, inst, 0);
   l->writes_elsewhere |= writes && may_touch_elsewhere(f, inst, 0);
   if (matters && inst->op >= SMEM_OP_UDIV && inst->op <= SMEM_OP_ASHR)

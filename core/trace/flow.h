@@ -25,6 +25,7 @@ typedef struct {
   bool has_results;  // what follows depends on how it ends
   bool synchronises; // the order of its iterations matters
   bool writes_shared, writes_elsewhere;
+  bool acts;            // it accesses memory or synchronises, other than by testing an mbarrier
   bool wants_constants; // it shifts or divides by a changing value, or fills a local table
   smem_id exit;         // its only exit block; SMEM_NONE or FLOW_MANY
 } loop_flow;

@@ -105,9 +105,9 @@ static void set_variables(machine *m, summary *s) {
     m->values[v->id] = value_of(m, s->unknowns[i], v->bits);
     if (v->bits > 1 && (v->grows || s->unknowns[i]->symbol))
       m->values[v->id].exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
-    if (!v->cycle || (v->bits > 1 && !m->values[v->id].exact)) continue;
-    binding now = {s->r->counter, s->frame->counter};
-    m->values[v->id].x = term_choice(m->t, term_substitute(m->t, s->r->steady, &now, 1), term_substitute(m->t, v->cycle, &now, 1), m->values[v->id].x);
+    if (!v->cycle || !m->values[v->id].exact) continue;
+    term *x = term_choice(m->t, s->r->steady, v->cycle, s->unknowns[i]);
+    m->values[v->id].x = term_replace(m->t, x, s->r->counter, s->frame->counter);
   }
 }
 
@@ -161,7 +161,7 @@ static term *reading(machine *m, const recurrence *v, value x) {
 static void describe_unknown(machine *m, summary *s, const recurrence *v, term *unknown) {
   terms *t = m->t;
   frame *f = s->frame;
-  if (!unknown->symbol) return;
+  if (!unknown->symbol || v->cycle) return;
   term *first = reading(m, v, v->first), *next = reading(m, v, m->values[v->id]);
   term *before = at(m, s, next, term_plus(t, f->counter, -1));
   term *defined = term_choice(t, term_at_most(t, f->counter, 0), term_eq(t, unknown, first),

@@ -115,7 +115,7 @@ void forget_writes(machine *m, smem_id loop);
 void execute_named_barrier(machine *m, smem_id id);
 // After its access has been recorded.
 void execute_mbarrier(machine *m, smem_id id);
-void collapse_polling(machine *m, const frame *f, const arrival *exits, term *entered);
+void collapse_polling(machine *m, frame *f, const arrival *exits, term *entered);
 
 // locals.c
 value load_local(machine *m, smem_id id, smem_id local);

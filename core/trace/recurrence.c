@@ -3,7 +3,7 @@
 #include "trace/recurrence.h"
 #include "trace/question.h"
 
-enum { MAX_PERIOD = 8, MAX_UNROLL = 66, UNROLL_BUDGET = 150000, MAX_CYCLE_DEPTH = 24 };
+enum { MAX_STAGES = MAX_CYCLE / 2, MAX_UNROLL = 66, UNROLL_BUDGET = 150000, MAX_CYCLE_DEPTH = 24 };
 
 static const symbol *placeholder_in(machine *m, const recurrences *r, term *x, bool open_only) {
   for (uint32_t i = 0; i < r->count; i++) {
@@ -130,7 +130,7 @@ static term **first_values(machine *m, const recurrences *r, bool open_only) {
   term **values = SMEM_NEW(m->t->arena, term *, r->count);
   for (uint32_t i = 0; i < r->count; i++) {
     const recurrence *v = &r->variables[i];
-    if (v->placeholder && !(open_only && v->closed.x))
+    if (v->placeholder && !(open_only && v->closed.x && !v->is_periodic))
       values[i] = read_as_placeholder(m, v, v->first);
   }
   return values;
@@ -153,7 +153,7 @@ static term **advanced_in_cycle(machine *m, const recurrences *r, term *const *v
 // If the step function brings a variable back to itself in `period` steps, starting from its first
 // value and whatever the variables outside the cycle are, it does so for ever.
 static bool close_cycle(machine *m, recurrences *r, unsigned period) {
-  term **states[MAX_PERIOD + 1] = {first_values(m, r, true)};
+  term **states[MAX_CYCLE + 1] = {first_values(m, r, true)};
   for (bool shrank = true; shrank;) {
     shrank = false;
     for (unsigned i = 0; i < period; i++) states[i + 1] = advanced_in_cycle(m, r, states[i]);
@@ -164,14 +164,16 @@ static bool close_cycle(machine *m, recurrences *r, unsigned period) {
       if (!returns) states[0][i] = NULL;
     }
   }
-  term *phase = term_mod_by(m->t, r->counter, period);
   bool all_closed = true;
   for (uint32_t i = 0; i < r->count; i++) {
-    term *x = states[0][i];
-    for (unsigned j = 1; x && j < period; j++)
-      x = term_choice(m->t, term_at_least(m->t, phase, j), states[j][i], x);
-    if (x) give_closed_form(m, &r->variables[i], x);
-    all_closed &= !r->variables[i].placeholder || r->variables[i].closed.x;
+    recurrence *v = &r->variables[i];
+    if (states[0][i] && !v->closed.x) {
+      term *values[MAX_CYCLE];
+      for (unsigned j = 0; j < period; j++) values[j] = states[j][i];
+      give_closed_form(m, v, term_cycle(m->t, r->counter, values, period));
+      v->is_periodic = true;
+    }
+    all_closed &= !v->placeholder || v->closed.x;
   }
   return all_closed;
 }
@@ -209,7 +211,9 @@ static bool close_copies(machine *m, recurrences *r) {
 
 static bool close_cycles(machine *m, recurrences *r) {
   bool all_closed = false;
-  for (unsigned period = 1; period <= MAX_PERIOD && !all_closed; period++)
+  // The parity of an mbarrier's phase takes two rounds to come back.
+  unsigned longest = m->tr->flow->has_split_barriers ? MAX_CYCLE : MAX_STAGES;
+  for (unsigned period = 1; period <= longest && !all_closed; period++)
     all_closed = close_cycle(m, r, period);
   return all_closed;
 }
@@ -243,7 +247,7 @@ static term *steady_condition(machine *m, const recurrences *r) {
 }
 
 // A pipeline stops fetching near its end, so its state cycles only until then. If such a test held
-// in the iteration before, it held in all earlier ones; otherwise nothing is claimed.
+// in the iteration before, it held in all earlier ones. The state is followed one step further.
 static void close_steady_cycles(machine *m, recurrences *r) {
   terms *t = m->t;
   recurrences early = *r;
@@ -264,9 +268,21 @@ static void close_steady_cycles(machine *m, recurrences *r) {
     v->next.x = term_assuming(t, v->next.x, steady);
   }
   close_cycles(m, &early);
-  for (uint32_t i = 0; i < r->count; i++)
-    if (!r->variables[i].closed.x) r->variables[i].cycle = early.variables[i].closed.x;
-  r->steady = term_replace(t, steady, r->counter, term_plus(t, r->counter, -1));
+  term **cycle = closed_values(m, &early), **after = advanced(m, r, cycle, NULL);
+  term *before = term_plus(t, r->counter, -1);
+  term *is_steady = term_replace(t, steady, r->counter, before);
+  term *is_first = term_at_most(t, r->counter, 0);
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &r->variables[i];
+    if (v->closed.x || !after[i] || term_find(t, after[i], is_guessed_anew, r->counter) ||
+        !cycle[i])
+      continue;
+    term *ended = term_tabulated(t, term_assuming(t, after[i], term_not(t, steady)));
+    term *x = term_choice(t, is_first, read_as_placeholder(m, v, v->first),
+                          term_replace(t, ended, r->counter, before));
+    v->cycle = term_choice(t, is_steady, cycle[i], x);
+  }
+  r->steady = term_or(t, is_first, term_replace(t, is_steady, r->counter, before));
 }
 
 static void find_closed_forms(machine *m, recurrences *r, size_t first_event) {
@@ -327,12 +343,13 @@ static term *closed_part(machine *m, const recurrences *r, term *const *values, 
 
 // This only picks a number: whatever is left after that many iterations is summarised.
 unsigned iterations_to_unroll(machine *m, const recurrences *r) {
+  const loop_flow *l = &m->tr->flow->loops[r->loop];
   if (r->continues == m->t->falsity) return 1;
+  if (l->synchronises && !l->acts && m->tr->flow->has_split_barriers) return 0;
   bool has_open = false, whole = true;
   for (uint32_t i = 0; i < r->count; i++)
     has_open |= r->variables[i].placeholder && !r->variables[i].closed.x;
-  if (m->executed > UNROLL_BUDGET || !(has_open || m->tr->flow->loops[r->loop].wants_constants))
-    return 0;
+  if (m->executed > UNROLL_BUDGET || !(has_open || l->wants_constants)) return 0;
   term **values = first_values(m, r, false), *guard = m->guard;
   unsigned settled = 0;
   for (unsigned done = 1; done <= MAX_UNROLL; done++) {

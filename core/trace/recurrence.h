@@ -14,8 +14,9 @@ typedef struct {
   bool is_signed; // the reading that the placeholder stands for
   value first, next;
   term *placeholder;
-  value closed;      // its value in iteration `counter`, or a null term
-  term *cycle; // its value where `steady` holds, or null
+  value closed; // its value in iteration `counter`, or a null term
+  term *cycle;  // its value where `steady` holds, or null
+  bool is_periodic;
   bool keeps_origin; // each step only adds an offset to it
   bool grows;        // no step makes it smaller
 } recurrence;

@@ -35,7 +35,12 @@ cccl = os.path.join(config.cuda_path, "include", "cccl")
 toolkit = f"{language} --cuda-path={quote(config.cuda_path)} -isystem {quote(cccl)}"
 device = "--cuda-gpu-arch=sm_90 --cuda-device-only"
 
+verdicts = f"{quote(config.python)} {quote(os.path.join(inputs, 'verdicts.py'))} %t.json"
+twins = f"-include {quote(os.path.join(inputs, 'twins.h'))} -fplugin-arg-smem-audit -fsyntax-only"
+
 config.substitutions += [
+    ("%twins-cuda", f"{verdicts} %smem-cuda -ferror-limit=0 {twins}"),
+    ("%twins", f"{verdicts} %smem -ferror-limit=0 {twins}"),
     ("%smem-host", f"{clang} -fplugin={plugin} {standin} --cuda-host-only -Qunused-arguments"),
     ("%smem-cuda", f"{clang} -fplugin={plugin} {toolkit} {device}"),
     ("%smem", f"{clang} -fplugin={plugin} {standin} {device}"),
