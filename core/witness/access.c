@@ -37,6 +37,8 @@ static uint16_t read_unwritten(cursor *c, unsigned lane, const target *from, uin
   machine *m = c->m;
   if (from->kind != REGION_SHARED || ((from->rests | m->shared_rests) & RESTS_GUESS))
     return RESTS_GUESS;
+  // An index that is raw data may be meant to stay on what was written.
+  if (operand(c, c->inst->op == SMEM_OP_COPY, lane).rests & RESTS_RAW_DATA) return RESTS_GUESS;
   if (smem_is_padding(&m->kernel->objects[from->object], from->offset + (int64_t)skip) ||
       (c->inst->op == SMEM_OP_LOAD && only_keeps_other_bits(m, c->at->id)))
     return 0;

@@ -73,10 +73,22 @@ static void copy_phis(const cursor *c, const smem_block *block, uint32_t edge, l
   }
 }
 
+// An idle warp goes round a loop that only reads, once other warps have shown it to be long.
+static smem_id destination(const cursor *c, smem_id to) {
+  enum { LONG_LOOP_VISITS = 48 };
+  const machine *m = c->m;
+  const smem_id loop = m->kernel->blocks[to].loop;
+  if (!c->w->idle || loop == SMEM_NONE || m->code->bypass[loop] == SMEM_NONE ||
+      loop_holds(m->kernel, loop, c->at->id) || m->result.visits[to] < LONG_LOOP_VISITS)
+    return to;
+  return m->code->bypass[loop];
+}
+
 static void enter(const cursor *c, smem_id to, lane_set lanes) {
   if (!lanes) return;
   machine *m = c->m;
   const smem_id from = c->at->id;
+  to = destination(c, to);
   const smem_block *block = &m->kernel->blocks[to];
   uint16_t ended[SMEM_WARP_SIZE];
   const lane_set changed = m->code->blocks[to].is_join ? end_control(c->w, lanes, to, ended) : 0;

@@ -83,6 +83,21 @@ static scalar thread_index(const cursor *c, unsigned lane) {
   return (scalar){.bits = index, .rests = index ? block[c->inst->imm].rests : 0};
 }
 
+// A minimum or maximum that yields its bound is as free as an argument, whatever data it cut off.
+static scalar select_result(const cursor *c, unsigned lane) {
+  const scalar condition = operand(c, 0, lane);
+  scalar chosen = operand(c, condition.bits ? 1 : 2, lane);
+  uint32_t rests = condition.rests;
+  const smem_inst *test = &c->m->kernel->insts[c->inst->operands[0]];
+  const smem_id a = c->inst->operands[1], b = c->inst->operands[2];
+  if ((rests & RESTS_DATA) && test->op >= SMEM_OP_ULT && test->op <= SMEM_OP_SLE &&
+      ((test->operands[0] == a && test->operands[1] == b) ||
+       (test->operands[0] == b && test->operands[1] == a)))
+    rests = (rests & ~(uint32_t)(RESTS_DATA | RESTS_RAW_DATA)) | RESTS_ARGUMENT;
+  chosen.rests |= rests;
+  return chosen;
+}
+
 static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane) {
   const smem_inst *inst = c->inst;
   scalar a = operand(c, 0, lane);
@@ -92,11 +107,7 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
   case SMEM_OP_LANE: return (scalar){.bits = lane, .rests = lane ? c->m->setup->block[0].rests : 0};
   case SMEM_OP_ACTIVE_MASK:
     return (scalar){.bits = c->lanes, .rests = c->w->control[lane] | RESTS_LAUNCH};
-  case SMEM_OP_SELECT: {
-    scalar chosen = a.bits ? b : operand(c, 2, lane);
-    chosen.rests |= a.rests;
-    return chosen;
-  }
+  case SMEM_OP_SELECT: return select_result(c, lane);
   case SMEM_OP_OFFSET: return (scalar){a.bits + b.bits, a.rests | b.rests, a.origin};
   case SMEM_OP_TO_POINTER: return a;
   case SMEM_OP_TO_GENERIC: a.bits += SHARED_WINDOW; return a;

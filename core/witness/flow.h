@@ -31,9 +31,10 @@ typedef struct {
 typedef struct {
   const smem_kernel *kernel;
   block_flow *blocks;
-  smem_id *block_of;     // for each instruction, as are the next two
+  smem_id *block_of;     // for each instruction, as are the next three
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
+  smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
 } kernel_flow;
 
 const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel);

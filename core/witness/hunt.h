@@ -4,7 +4,7 @@
 
 #include "witness/inputs.h"
 
-enum { MAX_SHAPES = 32, SEED_COUNT = 9 };
+enum { MAX_SHAPES = 32, SEED_COUNT = 12 };
 
 typedef struct {
   smem_arena *arena;
@@ -90,7 +90,6 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable);
 typedef struct {
   trial_barrier barrier;
   const smem_place *place; // null if there is no cure
-
 } barrier_cure;
 
 barrier_cure witness_find_cure(hunt *h, const sighting *seen, bool warp_only);

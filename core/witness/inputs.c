@@ -289,6 +289,7 @@ bool witness_realise(input_space *space, const choice *chosen, run_setup *setup,
                        .data_value = chosen->data_value,
                        .lead = chosen->lead,
                        .last_warp_first = chosen->last_warp_first,
+                       .idle_warps = chosen->idle_warps,
                        .followed = SMEM_NONE,
                        .sought = SMEM_NONE};
   if (space->launch && !realise_launch(space, chosen, setup, why)) return false;

@@ -30,6 +30,7 @@ typedef struct {
   uint64_t data_value;
   const smem_hints *lead;
   bool last_warp_first;
+  uint32_t idle_warps;
 } choice;
 
 typedef struct {

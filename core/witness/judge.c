@@ -149,7 +149,10 @@ static bool may_follow_from(const hunt *h, const fault *found, const fault *caus
              (same_storage(h, found->object, cause->object) || (found->rests & RESTS_SHARED));
     return found->kind != FAULT_RACE && (found->rests & RESTS_SHARED) && cause->values_differ;
   case FAULT_OTHER_BARRIER:
-  case FAULT_SKIPPED_BARRIER: return found->kind == FAULT_RACE || found->kind == FAULT_UNWRITTEN;
+  case FAULT_SKIPPED_BARRIER:
+    // Threads that part over a value from shared memory may have raced for it.
+    return (found->kind == FAULT_RACE && !(cause->rests & RESTS_SHARED)) ||
+           found->kind == FAULT_UNWRITTEN;
   case FAULT_NOT_UNIFORM:
   case FAULT_PARTIAL_RELEASE:
     return found->kind != FAULT_NOT_UNIFORM && found->kind != FAULT_PARTIAL_RELEASE;
@@ -187,8 +190,12 @@ static void escalate(hunt *h, sighting *seen) {
     choice inputs = first.inputs;
     inputs.lead = NULL;
     if (i < 2) {
-      if (tag != SMEM_TAG_SAME_VALUE) continue;
-      inputs.pattern = PATTERNS[i];
+      if (tag == SMEM_TAG_SAME_VALUE)
+        inputs.pattern = PATTERNS[i];
+      else if (i == 0)
+        inputs.idle_warps = 0;
+      else
+        continue;
     } else if (i < 2 + SEED_COUNT) {
       if (!h->space.count) continue;
       inputs = witness_seed(h, i - 2);
@@ -277,13 +284,23 @@ static bool has_ordinary_sizes(hunt *h, sighting *seen) {
   return true;
 }
 
+// Loaded lengths and offsets obey rules that the kernel does not state.
+static bool has_ordinary_data(hunt *h, sighting *seen) {
+  if (!(seen->fault.rests & RESTS_RAW_DATA)) return true;
+  choice inputs = seen->inputs;
+  inputs.lead = NULL;
+  inputs.pattern = DATA_FROM_ONE;
+  memset(inputs.block_index, 0, sizeof inputs.block_index);
+  return witness_retry(h, seen, &inputs, seen) == PRESENT;
+}
+
 static bool confirm(hunt *h, sighting *seen) {
   const fault_kind kind = seen->fault.kind;
   if (kind == FAULT_RACE) escalate(h, seen);
   const bool plain_overrun =
       kind == FAULT_OUTSIDE_OBJECT && !h->kernel->objects[seen->fault.object].annotated;
   if (kind == FAULT_UNWRITTEN || plain_overrun) {
-    if (!has_ordinary_sizes(h, seen)) return false;
+    if (!has_ordinary_sizes(h, seen) || !has_ordinary_data(h, seen)) return false;
     if (!holds_for_other_launches(h, seen)) {
       h->dismissals[seen->fault.inst]++;
       return false;
@@ -320,10 +337,26 @@ static bool report(hunt *h, sighting *seen) {
   return true;
 }
 
-static bool both_store(const fault *race) {
-  return race->kind == FAULT_RACE &&
-         (race->access == ACCESS_WRITE || race->access == ACCESS_ASYNC_WRITE) &&
-         (race->other_access == ACCESS_WRITE || race->other_access == ACCESS_ASYNC_WRITE);
+static bool is_calculated(const hunt *h, smem_id id, unsigned depth) {
+  const smem_inst *inst = &h->kernel->insts[id];
+  if (inst->op == SMEM_OP_LOAD) return witness_reads(h->flow, id) & LOCAL_MEMORY;
+  bool calculated = inst->op == SMEM_OP_FLOAT || inst->op == SMEM_OP_UNKNOWN;
+  for (uint32_t i = 0; depth && i < inst->operand_count && i < 3; i++)
+    calculated |= is_calculated(h, inst->operands[i], depth - 1);
+  return calculated;
+}
+
+// Computing values can make a run ten times as long. Two different calculations seldom agree, and
+// `smem-race` is true of them even then.
+static bool may_store_same(const hunt *h, const fault *race) {
+  enum { DEPTH = 3 };
+  if (race->kind != FAULT_RACE ||
+      (race->access != ACCESS_WRITE && race->access != ACCESS_ASYNC_WRITE) ||
+      (race->other_access != ACCESS_WRITE && race->other_access != ACCESS_ASYNC_WRITE))
+    return false;
+  const smem_id a = h->kernel->insts[race->inst].operands[1];
+  const smem_id b = h->kernel->insts[race->other].operands[1];
+  return a == b || (!is_calculated(h, a, DEPTH) && !is_calculated(h, b, DEPTH));
 }
 
 // The graver tag of a cause goes first, and then answers for the milder ones.
@@ -339,9 +372,11 @@ bool witness_judge(hunt *h, const run_result *run, const choice *inputs) {
   bool any_new = false;
   for (size_t i = 0; i < count; i++) {
     const fault *found = &run->faults.items[i];
-    if (both_store(found) && !h->goal.stored_values) {
+    const memory_set written =
+        may_store_same(h, found) ? witness_writes(h->flow, found->inst) & SHARED_MEMORY : 0;
+    if (written & ~h->goal.stored_values) {
       program_goal goal = h->goal;
-      goal.stored_values = true;
+      goal.stored_values |= written;
       witness_set_goal(h, &goal);
       return true;
     }

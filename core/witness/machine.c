@@ -133,6 +133,7 @@ static void start_warp(machine *m, unsigned index) {
   w->returned = w->returned_in_phase = 0;
   w->at_barrier = w->at_collective = w->at_named = w->at_mbarrier = 0;
   w->polled = w->informed = false;
+  w->idle = (m->setup->idle_warps >> index & 1) && index + 1 < m->warp_count && !m->observe;
   w->registers = (unsigned char *)m->registers.bytes + index * m->code->private_bytes;
   memset(w->control, 0, sizeof w->control);
   memset(w->local_rests, 0, sizeof w->local_rests);

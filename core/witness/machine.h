@@ -50,6 +50,7 @@ typedef struct {
   lane_set at_barrier, at_collective, at_named, at_mbarrier;
   lane_group groups[SMEM_WARP_SIZE]; // those that can run, the earliest last
   unsigned group_count;
+  bool idle;     // as in run_setup
   bool polled;   // it read a volatile or atomic location in its last turn
   bool informed; // it branched on an atomic's result since the last block barrier
 

@@ -122,8 +122,10 @@ memory_byte *witness_global_byte(machine *m, uint64_t address) {
   return &entry->bytes[address % 8];
 }
 
-// Never negative, since few kernels are meant for negative indices and sizes.
-static uint64_t patterned(const run_setup *setup, uint64_t address, unsigned bytes) {
+// Seldom negative, since few kernels are meant for negative indices and sizes.
+static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
+  const run_setup *setup = c->m->setup;
+  const smem_id compared = c->m->flow->compared_to[c->at->id];
   const uint64_t index = address % (UINT64_C(1) << BUFFER_SHIFT) / bytes;
   const uint64_t random = mix_bits(address ^ mix_bits(setup->data_value));
   switch (setup->pattern) {
@@ -131,7 +133,12 @@ static uint64_t patterned(const run_setup *setup, uint64_t address, unsigned byt
   case DATA_BITS: return random & 1;
   case DATA_SMALL: return random & 7;
   case DATA_BYTES: return random & 0xff;
-  case DATA_WIDE: return random & 0xffffff;
+  case DATA_WIDE: return random & 0xfffffff;
+  case DATA_FROM_ONE: return (index & 0xffffff) + 1;
+  case DATA_SIGNED: return (random & 0x1ff) - 0x100;
+  case DATA_COMPARED:
+    return compared != SMEM_NONE && random % 4 ? c->m->kernel->insts[compared].imm
+                                               : index & 0xffffff;
   case DATA_DESCENDING: return ~index & 0xfff;
   default: return index & 0xffffff;
   }
@@ -147,7 +154,7 @@ static uint64_t made_up_value(const cursor *c, unsigned lane, uint64_t address, 
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
     return buffer_address((1 << 20) + mix_bits(address) % (1 << 20));
-  const uint64_t value = patterned(setup, address, bytes);
+  const uint64_t value = patterned(c, address, bytes);
   if (!(c->inst->flags & SMEM_FLOATING) || bytes < 4) return value;
   return smem_float_bits((double)(int64_t)value, bytes * 8);
 }

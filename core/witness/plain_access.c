@@ -6,7 +6,6 @@ typedef struct {
   cursor *c;
   const warp_register *addresses;
   uint64_t window, count;
-
 } plain_access;
 
 // Null if the lane has to go the long way.

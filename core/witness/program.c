@@ -27,6 +27,7 @@ program *witness_new_program(smem_arena *arena, const kernel_flow *flow) {
                     .needed = SMEM_NEW(arena, bool, insts),
                     .moves_data = SMEM_NEW(arena, bool, insts),
                     .counted = SMEM_NEW(arena, bool, kernel->loop_count),
+                    .bypass = SMEM_NEW(arena, smem_id, kernel->loop_count),
                     .watched = SMEM_NEW(arena, smem_id, insts),
                     .pending = SMEM_NEW(arena, smem_id, insts + blocks),
                     .segment_of = SMEM_NEW(arena, uint32_t, insts)};
@@ -162,6 +163,35 @@ static void keep_roots(slicer *s) {
     keep_block(s, code->goal.barriers[i].block);
 }
 
+static bool only_looks(const smem_inst *inst) {
+  if (inst->op == SMEM_OP_LOAD) return !(inst->flags & (SMEM_VOLATILE | SMEM_ATOMIC_ACCESS));
+  return inst->op < SMEM_OP_LOAD || inst->op == SMEM_OP_READ_ROWS || inst->op == SMEM_OP_OWNED;
+}
+
+// The rest of a run is the same without such a loop, so leaving it out can only hide a fault.
+static smem_id bypass_of(const program *code, smem_id loop) {
+  const smem_kernel *kernel = code->flow->kernel;
+  smem_id exit = SMEM_NONE;
+  for (smem_id b = kernel->loops[loop].header; b < kernel->loops[loop].end; b++) {
+    const smem_block *block = &kernel->blocks[b];
+    for (smem_id id = block->first; id < block->end; id++)
+      if (code->runs[id] && !only_looks(&kernel->insts[id])) return SMEM_NONE;
+    for (unsigned i = 0; i < code->goal.barrier_count; i++)
+      if (code->goal.barriers[i].block == b) return SMEM_NONE;
+    for (unsigned i = 0; i < successor_count(block); i++) {
+      const smem_id next = block->successors[i];
+      if (loop_holds(kernel, loop, next)) continue;
+      if (exit != SMEM_NONE && exit != next) return SMEM_NONE;
+      exit = next;
+    }
+  }
+  if (exit == SMEM_NONE) return SMEM_NONE;
+  const smem_block *after = &kernel->blocks[exit];
+  for (smem_id id = after->first; id < after->end && kernel->insts[id].op == SMEM_OP_PHI; id++)
+    if (code->needed[id]) return SMEM_NONE;
+  return exit;
+}
+
 static bool may_wait(smem_op op) {
   return (op >= SMEM_OP_BARRIER && op <= SMEM_OP_VOTE) || op == SMEM_OP_NAMED_BARRIER ||
          op == SMEM_OP_MBARRIER_TEST;
@@ -281,10 +311,12 @@ void witness_plan(program *code, const program_goal *goal) {
   memset(code->counted, 0, kernel->loop_count);
 
   slicer s = {.code = code, .kernel = kernel};
-  if (goal->stored_values) s.read = SHARED_MEMORY;
+  s.read = goal->stored_values;
   if (goal->uses) s.read = ~(memory_set)0;
   keep_roots(&s);
   keep_stored_data(&s);
+  for (smem_id loop = 0; loop < kernel->loop_count; loop++)
+    code->bypass[loop] = bypass_of(code, loop);
   const uint32_t count = list_steps(code);
   find_private_values(code);
   assign_slots(code);

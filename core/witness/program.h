@@ -65,7 +65,7 @@ enum { MAX_TRIAL_BARRIERS = 8 };
 
 typedef struct {
   bool races;         // follow happens-before, and watch for divergence
-  bool stored_values; // compute all that is stored in shared memory
+  memory_set stored_values; // compute all that is stored in these shared objects
   bool uses;          // compute all that is stored anywhere, and every branch
   unsigned barrier_count;
   trial_barrier barriers[MAX_TRIAL_BARRIERS];
@@ -85,6 +85,7 @@ typedef struct {
   bool *runs, *needed; // it is executed; its value is used
   bool *moves_data;    // what it writes to memory is used
   bool *counted;       // for each loop: whether threads count their iterations
+  smem_id *bypass;     // for each loop that only reads and yields no value: its exit; or SMEM_NONE
   smem_id *watched;    // the instruction of each STEP_WATCH
   uint32_t watch_count;
   size_t common_bytes, private_bytes;

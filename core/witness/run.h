@@ -14,6 +14,9 @@ typedef enum {
   DATA_BYTES,
   DATA_WIDE,
   DATA_DESCENDING,
+  DATA_FROM_ONE, // 1, 2, 3, ...: well formed both as lengths and as offsets
+  DATA_SIGNED,   // at random, of either sign; this and the next are only tried for races
+  DATA_COMPARED, // mostly what the kernel compares it with, else ascending
   DATA_PATTERN_COUNT,
 } data_pattern;
 
@@ -26,6 +29,7 @@ typedef struct {
   uint64_t data_value;    // or the seed of a random pattern
   const smem_hints *lead; // its loads come before the pattern; may be null
   bool last_warp_first;
+  uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
   smem_id followed;  // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
   smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
   bool ends_at_race; // the same for any race

@@ -67,22 +67,36 @@ static void set_all(const hunt *h, choice *inputs, int64_t value, int64_t step) 
   }
 }
 
+static data_pattern usable_pattern(const hunt *h, data_pattern pattern) {
+  return pattern < DATA_SIGNED || h->goal.races ? pattern : DATA_BYTES;
+}
+
 choice witness_seed(hunt *h, unsigned number) {
   static const struct {
     int per_thread, extra,
         step; // each size is per_thread * threads + extra, and `step` above the last
     unsigned threads;
-    uint32_t block_index;
+    uint32_t block_index[2]; // the second is for both y and z
     data_pattern pattern;
   } SEEDS[SEED_COUNT] = {
-      {0, 5, 0, 64, 0, DATA_ASCENDING},     {1, 37, 0, 64, LAST_BLOCK, DATA_WIDE},
-      {0, 0, 0, 96, 0, DATA_SMALL},         {2, 0, 0, 128, 0, DATA_EQUAL},
-      {4, 5, 8, 96, LAST_BLOCK, DATA_BITS}, {0, 1, 0, 512, 0, DATA_BYTES},
-      {0, 2, 1, 40, LAST_BLOCK, DATA_BITS}, {0, 33, -2, 256, 1, DATA_DESCENDING},
-      {3, 0, 0, 32, 0, DATA_WIDE},
+      {0, 5, 0, 64, {0, 0}, DATA_ASCENDING},
+      {1, 37, 0, 64, {LAST_BLOCK, LAST_BLOCK}, DATA_WIDE},
+      {0, 0, 0, 96, {0, 0}, DATA_SMALL},
+      {2, 0, 0, 128, {0, 0}, DATA_EQUAL},
+      {4, 5, 8, 96, {LAST_BLOCK, LAST_BLOCK}, DATA_BITS},
+      {0, 1, 0, 512, {0, 0}, DATA_BYTES},
+      {0, 2, 1, 40, {LAST_BLOCK, LAST_BLOCK}, DATA_BITS},
+      {0, 33, -2, 256, {1, 1}, DATA_DESCENDING},
+      {3, 0, 0, 32, {0, 0}, DATA_WIDE},
+      {1, 3, 2, 64, {0, LAST_BLOCK}, DATA_FROM_ONE},
+      {1, 9, -2, 64, {LAST_BLOCK, 0}, DATA_COMPARED},
+      {2, 1, 0, 64, {0, 0}, DATA_SIGNED},
   };
-  choice inputs = {
-      .block = {1, 1, 1}, .grid = {2, 2, 1}, .pattern = SEEDS[number].pattern, .data_value = 1};
+  choice inputs = {.block = {1, 1, 1},
+                   .grid = {2, 2, 1},
+                   .pattern = usable_pattern(h, SEEDS[number].pattern),
+                   .data_value = 1,
+                   .idle_warps = ~UINT32_C(1)};
   set_all(h, &inputs, 64, 0);
   int64_t size =
       SEEDS[number].per_thread * (int64_t)usual_threads(h, &inputs, SEEDS[number].threads) +
@@ -94,7 +108,7 @@ choice witness_seed(hunt *h, unsigned number) {
               : 0);
   shape_block(h, &inputs, SEEDS[number].threads);
   for (int axis = 0; axis < 3 && h->space.launch; axis++)
-    inputs.block_index[axis] = SEEDS[number].block_index;
+    inputs.block_index[axis] = SEEDS[number].block_index[axis > 0];
   return inputs;
 }
 
@@ -125,6 +139,7 @@ choice witness_follow_lead(hunt *h, const smem_hints *lead) {
   choice inputs = witness_seed(h, 3);
   inputs.pattern = DATA_ASCENDING;
   inputs.lead = lead;
+  inputs.idle_warps = 0;
   for (size_t i = 0; i < lead->count; i++) follow_hint(h, &inputs, &lead->items[i]);
   return inputs;
 }
@@ -163,13 +178,15 @@ void witness_mutate(hunt *h, choice *inputs) {
   const bool reads_data = space->reads_data || h->goal.stored_values;
   const unsigned options = 2 * space->count + 2 * reads_data + space->reads_block_index;
   if (witness_random(h, 16) == 0) inputs->last_warp_first ^= true;
+  if (witness_random(h, 4) == 0) inputs->idle_warps = ~(UINT32_C(1) << witness_random(h, 8));
   for (uint64_t changes = 1 + witness_random(h, 3); options && changes; changes--) {
     const unsigned pick = (unsigned)witness_random(h, options);
     if (pick < 2 * space->count) {
       inputs->values[pick / 2] = random_value(h, inputs, pick / 2);
     } else if (pick < 2 * space->count + 2 * reads_data) {
       inputs->pattern = (data_pattern)witness_random(h, DATA_PATTERN_COUNT + 1);
-      if (inputs->pattern == DATA_PATTERN_COUNT) inputs->pattern = DATA_EQUAL;
+      inputs->pattern =
+          inputs->pattern == DATA_PATTERN_COUNT ? DATA_EQUAL : usable_pattern(h, inputs->pattern);
       inputs->data_value =
           witness_random(h, 2) ? witness_random(h, 4) : (uint64_t)llabs(random_constant(h));
       inputs->lead = NULL;

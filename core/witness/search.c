@@ -7,12 +7,14 @@
 // A step is about the work of one addition in all the lanes of a warp.
 enum {
   QUICK_STEPS = 70000,
-  QUICK_RUN_STEPS = 24000,
-  QUICK_MUTATIONS = 24,
-  THOROUGH_STEPS = 4000000,
+  QUICK_SEED_STEPS = 260000, // where runs are long, the seeds alone may take this many
+  QUICK_RUN_STEPS = 100000,
+  QUICK_MUTATIONS = 48,
+  THOROUGH_STEPS = 2500000,
   THOROUGH_RUN_STEPS = 600000,
-  THOROUGH_MUTATIONS = 1500,
-  STALE_STEPS = 1000000,
+  THOROUGH_MUTATIONS = 1000,
+  STALE_STEPS = 600000,
+  SLACK_STEPS = 6000,
   STEPS_AFTER_FINDING = 25000,
   MAX_CORPUS = 48,
   MAX_LEADS = 32,
@@ -43,6 +45,7 @@ static bool is_new(explorer *e, const choice *inputs) {
   obstacle why;
   if (!witness_realise(space, inputs, &setup, &why)) return true;
   uint64_t key = mix_bits(setup.dynamic_bytes.bits + (e->h.goal.races && setup.last_warp_first));
+  key = mix_bits(key + !setup.idle_warps);
   for (int axis = 0; axis < 3; axis++) {
     key = mix_bits(key + setup.block[axis].bits);
     if (space->reads_block_index)
@@ -112,15 +115,22 @@ static void explore(explorer *e) {
     choice inputs = witness_follow_lead(h, &search->leads[i]);
     examine(e, &inputs, h->run_limit / 4);
   }
+  if (search->leads_only) return;
   for (unsigned i = 0; i < SEED_COUNT && has_budget(e); i++) {
     choice inputs = witness_seed(h, i);
     examine(e, &inputs,
             h->reported ? STEPS_AFTER_FINDING
             : i < 2     ? h->run_limit
-                        : h->run_limit / 4);
+                        : h->run_limit / 3);
+  }
+  if (!search->thorough && e->budget > QUICK_STEPS) e->budget = QUICK_STEPS;
+  if (h->goal.races && !h->reported) { // a fault that needs no input may need every warp
+    choice inputs = witness_seed(h, 3);
+    inputs.idle_warps = 0;
+    examine(e, &inputs, h->run_limit);
   }
   const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
-                                  ? 2 * e->usual_steps + QUICK_RUN_STEPS / 4
+                                  ? 2 * e->usual_steps + SLACK_STEPS
                                   : h->run_limit / 2;
   const unsigned mutations = search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
   e->last_novelty = h->steps;
@@ -145,6 +155,6 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
   e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);
   witness_choose_shape(&e->h);
-  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS : e->h.steps / 2 + QUICK_STEPS;
+  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS : e->h.steps / 2 + QUICK_SEED_STEPS;
   explore(e);
 }

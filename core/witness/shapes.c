@@ -82,7 +82,7 @@ static shape_fit fit_of(hunt *h) {
   choice inputs = witness_seed(h, 3);
   inputs.pattern = DATA_ASCENDING;
   if (!witness_set_shape(&h->space, &inputs, h->shape)) return (shape_fit){0};
-  const run_result *run = witness_try_nearby(h, &inputs, h->run_limit / 4);
+  const run_result *run = witness_try_nearby(h, &inputs, h->run_limit / 8);
   if (!run) return (shape_fit){0};
   // One warp hides the races between warps, so it earns nothing by having none.
   shape_fit fit = {true, true, true, !h->goal.races || thread_count_of(&h->setup) > SMEM_WARP_SIZE,
@@ -112,7 +112,7 @@ void witness_choose_shape(hunt *h) {
   for (smem_id i = 0; i < h->kernel->object_count; i++) static_bytes += h->kernel->objects[i].bytes;
   shape_fit best = {0};
   unsigned chosen = 0;
-  const uint64_t give_up = h->steps + 4 * h->run_limit;
+  const uint64_t give_up = h->steps + (h->search->thorough ? 2 : 1) * h->run_limit;
   for (unsigned i = 0; i < h->shape_count && h->steps < give_up; i++) {
     memcpy(h->shape, h->shapes[i], sizeof h->shape);
     shape_fit fit = fit_of(h);

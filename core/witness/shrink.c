@@ -64,7 +64,7 @@ void witness_shrink(hunt *h, sighting *seen) {
     if (h->space.count < 2 || memcmp(inputs.values, seen->inputs.values, sizeof inputs.values) == 0)
       break;
   }
-  if (!(seen->fault.rests & RESTS_DATA)) return;
+  if (!(seen->fault.rests & RESTS_DATA) || seen->inputs.pattern == DATA_FROM_ONE) return;
   inputs = seen->inputs;
   inputs.lead = NULL;
   inputs.pattern = DATA_EQUAL;
@@ -289,6 +289,9 @@ static const char *name_data(smem_arena *arena, const choice *inputs) {
                        inputs->data_value);
   case DATA_ASCENDING: return "each array in global memory holds 0, 1, 2, ...";
   case DATA_DESCENDING: return "each array in global memory holds 4095, 4094, 4093, ...";
+  case DATA_FROM_ONE: return "each array in global memory holds 1, 2, 3, ...";
+  case DATA_SIGNED: return "global memory holds a mix of values from -256 to 255";
+  case DATA_COMPARED: return "most loaded values equal the constants that they are compared with";
   case DATA_BITS: return "global memory holds a mix of 0 and 1";
   case DATA_SMALL: return "global memory holds a mix of values from 0 to 7";
   case DATA_BYTES: return "global memory holds a mix of values from 0 to 255";
@@ -297,7 +300,7 @@ static const char *name_data(smem_arena *arena, const choice *inputs) {
 }
 
 static bool data_matters(hunt *h, const sighting *seen) {
-  if (!(seen->fault.rests & RESTS_DATA)) return false;
+  if (!(seen->fault.rests & (RESTS_DATA | RESTS_ARGUMENT)) || !h->space.reads_data) return false;
   static const data_pattern OTHERS[] = {DATA_WIDE, DATA_EQUAL, DATA_ASCENDING, DATA_BYTES};
   choice inputs = seen->inputs;
   inputs.lead = NULL;

@@ -28,6 +28,7 @@ typedef struct {
   const smem_hints *leads;   // each is tried before the search's own guesses
   size_t lead_count;
   bool thorough; // the proof failed, so a fault is likely and worth many runs
+  bool leads_only; // an earlier search has tried the guesses
 } smem_search;
 
 // Adds worded findings, one for each cause that `findings` lacks: SMEM_TAG_RACE, _SAME_VALUE,
