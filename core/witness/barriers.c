@@ -183,7 +183,10 @@ bool witness_unblock(machine *m) {
   for (unsigned i = 0; i < m->warp_count && m->result.end == RUN_FINISHED; i++)
     resumed |= witness_complete_collectives(m, m->warps[i], true);
   if (resumed || (m->result.end == RUN_FINISHED && witness_fail_mbarrier_tests(m))) return true;
-  if (m->result.end == RUN_FINISHED) report_stuck_lanes(m);
+  if (m->result.end == RUN_FINISHED) {
+    report_stuck_lanes(m);
+    witness_report_stuck_signals(m);
+  }
   witness_stop(m, RUN_CUT_SHORT);
   return false;
 }

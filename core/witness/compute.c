@@ -13,8 +13,14 @@ static uint32_t merged_origin(const machine *m, smem_op op, scalar a, scalar b, 
   }
   switch (op) {
   case SMEM_OP_ADD:
-  case SMEM_OP_OR:
-  case SMEM_OP_XOR: return a.origin && b.origin ? 0 : a.origin | b.origin;
+  case SMEM_OP_OR: return a.origin && b.origin ? 0 : a.origin | b.origin;
+  case SMEM_OP_XOR: { // it also swaps buffers, and then the address alone says where it points
+    const uint32_t origin = a.origin && b.origin ? 0 : a.origin | b.origin;
+    const region *from = &m->regions.items[origin];
+    const bool leaves =
+        from->kind == REGION_SHARED && result->bits % SHARED_WINDOW - from->base >= from->bytes;
+    return leaves ? 0 : origin;
+  }
   case SMEM_OP_AND:
   case SMEM_OP_TRUNC: return result->bits >= FIRST_SHARED_ADDRESS && !b.origin ? a.origin : 0;
   case SMEM_OP_SUB:
@@ -66,11 +72,25 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
   }
   if (!pure) witness_note_use(c->m, result.rests, c->w->control[lane]);
   const bool floating = (inst->flags & SMEM_FLOATING) && inst->bits >= 32;
-  if (!pure || !floating || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
+  const bool half = inst->bits == 16;
+  if (!pure || !(floating || half) || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
   if (result.rests & RESTS_DATA) result.rests |= RESTS_RAW_DATA;
   result.bits = mix_bits(result.bits);
-  if (floating) result.bits = smem_float_bits((double)(result.bits >> 44) / (1 << 20), inst->bits);
+  const double unit = c->m->setup->pattern == DATA_WIDE ? 1 << 8 : 1 << 20;
+  if (floating) result.bits = smem_float_bits((double)(result.bits >> 44) / unit, inst->bits);
   if (inst->bits) result.bits = smem_low_bits(result.bits, inst->bits);
+  return result;
+}
+
+static scalar match_result(const cursor *c, unsigned lane) {
+  const scalar own = operand(c, 0, lane), mask = operand(c, 1, lane);
+  scalar result = {.rests = mask.rests | (mask.bits == c->lanes ? 0 : RESTS_GUESS)};
+  FOR_LANES(other, c->lanes) {
+    const scalar value = operand(c, 0, other);
+    if (value.bits == own.bits) result.bits |= LANE_BIT(other);
+    result.rests |= value.rests;
+  }
+  c->m->result.steps++;
   return result;
 }
 
@@ -127,7 +147,7 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
     return result;
   }
   case SMEM_OP_UNKNOWN:
-  case SMEM_OP_INPUT: return unknown_result(c, lane);
+    return witness_is_match(inst) ? match_result(c, lane) : unknown_result(c, lane);
   default: return integer_result(c, operand_bits, a, b);
   }
 }

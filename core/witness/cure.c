@@ -147,6 +147,11 @@ barrier_cure witness_find_cure(hunt *h, const sighting *seen, bool warp_only) {
   if (race->same_instant || race->access == ACCESS_CLAIM ||
       h->goal.barrier_count + 1 >= MAX_TRIAL_BARRIERS)
     return best;
+  // Warps that hand work to each other are not meant to meet in each round.
+  if (h->space.counts_arrivals && !warp_only &&
+      h->kernel->blocks[h->flow->block_of[race->inst]].loop != SMEM_NONE &&
+      h->kernel->insts[race->other].op != SMEM_OP_MBARRIER_INIT)
+    return best;
   candidates list = {.h = h, .warp_only = warp_only};
   add_candidates(&list, race->inst > race->other ? race->inst : race->other);
   add_candidates(&list, race->inst > race->other ? race->other : race->inst);

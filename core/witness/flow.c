@@ -2,6 +2,8 @@
 // which the paths that trap are left out: an assertion then controls nothing after it.
 #include "witness/flow.h"
 
+#include <string.h>
+
 typedef struct {
   smem_arena *arena;
   const smem_kernel *kernel;
@@ -11,6 +13,11 @@ typedef struct {
 bool witness_dominates(const smem_kernel *kernel, smem_id above, smem_id below) {
   while (below != SMEM_NONE && below > above) below = kernel->blocks[below].dominator;
   return below == above;
+}
+
+bool witness_is_match(const smem_inst *inst) {
+  return inst->op == SMEM_OP_UNKNOWN && inst->operand_count == 2 && inst->name &&
+         strstr(inst->name, "'match.any");
 }
 
 bool witness_leaves_loop(const smem_kernel *kernel, smem_id block) {

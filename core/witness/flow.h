@@ -52,6 +52,9 @@ static inline unsigned successor_count(const smem_block *block) {
   return block->exit == SMEM_EXIT_JUMP;
 }
 
+// match.any, which the IR leaves unknown: [value, mask].
+bool witness_is_match(const smem_inst *inst);
+
 bool witness_dominates(const smem_kernel *kernel, smem_id above, smem_id below);
 bool witness_leaves_loop(const smem_kernel *kernel, smem_id block);
 

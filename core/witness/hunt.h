@@ -4,7 +4,7 @@
 
 #include "witness/inputs.h"
 
-enum { MAX_SHAPES = 32, SEED_COUNT = 12 };
+enum { MAX_SHAPES = 32, SEED_COUNT = 13 };
 
 typedef struct {
   smem_arena *arena;
@@ -41,6 +41,7 @@ typedef struct {
   fault fault;
   choice inputs;
   uint64_t steps; // that its run took
+  bool in_full;   // its runs go on after the phase that first shows it
 } sighting;
 
 // trials.c

@@ -102,6 +102,17 @@ static smem_id without_casts(const smem_expression *code, smem_id id) {
   return id;
 }
 
+// Whatever one unmodelled value is, it cannot stand in a hidden relation to itself.
+static bool bytes_follow_from_one_unknown(const input_space *space) {
+  const smem_launch *launch = space->launch;
+  variable_set seen = space->support[launch->block[0]];
+  for (smem_id p = 0; p < space->kernel->param_count; p++)
+    if (space->param_matters[p] && space->argument_of[p] != SMEM_NONE)
+      seen |= space->support[space->argument_of[p]];
+  const variable_set bytes = space->support[launch->dynamic_bytes];
+  return __builtin_popcount(bytes) == 1 && bytes == space->doubtful && (bytes & seen);
+}
+
 static void read_launch(input_space *space) {
   const smem_launch *launch = space->launch;
   const uint32_t count = launch->code.count;
@@ -116,6 +127,8 @@ static void read_launch(input_space *space) {
           !space->kernel->params[p].is_pointer && !space->kernel->params[p].is_floating)
         space->argument_of[p] = launch->arguments[i].value;
   find_host_variables(space);
+  space->knows_bytes = !(space->node_rests[launch->dynamic_bytes] & RESTS_OPAQUE_HOST) ||
+                       bytes_follow_from_one_unknown(space);
   for (int axis = 0; axis < 3; axis++) {
     const smem_id node = without_casts(&launch->code, launch->block[axis]);
     if (is_host_value(&launch->code.insts[node])) space->shaping |= space->support[node];
@@ -124,7 +137,17 @@ static void read_launch(input_space *space) {
   }
 }
 
-// A pointer is only worth varying, between null and not, if the kernel compares it.
+static void find_alignment_test(input_space *space, const smem_inst *inst) {
+  const smem_inst *insts = space->kernel->insts;
+  if (inst->op != SMEM_OP_AND && inst->op != SMEM_OP_UREM && inst->op != SMEM_OP_SREM) return;
+  const smem_inst *tested = &insts[inst->operands[0]];
+  while (tested->op == SMEM_OP_OFFSET || tested->op == SMEM_OP_TRUNC)
+    tested = &insts[tested->operands[0]];
+  if (tested->op == SMEM_OP_PARAM && space->kernel->params[tested->imm].is_pointer)
+    space->param_matters[tested->imm] = space->alignment_matters[tested->imm] = true;
+}
+
+// A pointer is only worth varying if the kernel compares it, or tests its alignment.
 static void read_kernel(input_space *space, const program *code) {
   const smem_kernel *kernel = space->kernel;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
@@ -135,12 +158,15 @@ static void read_kernel(input_space *space, const program *code) {
     for (uint32_t i = 0; (inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE) && i < 2; i++)
       if (kernel->insts[inst->operands[i]].op == SMEM_OP_PARAM)
         space->param_matters[kernel->insts[inst->operands[i]].imm] = true;
+    find_alignment_test(space, inst);
     space->reads_data |= (witness_reads(code->flow, id) & GLOBAL_MEMORY) != 0;
     space->reads_block_index |= inst->op == SMEM_OP_BLOCK_IDX || inst->op == SMEM_OP_GRID_DIM;
     if (inst->op >= SMEM_OP_UDIV) add_constants_of(&space->constants, kernel->insts, id);
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     space->reads_data |= code->moves_data[id] && (witness_reads(code->flow, id) & GLOBAL_MEMORY);
+    const smem_op op = kernel->insts[id].op;
+    space->counts_arrivals |= op == SMEM_OP_NAMED_BARRIER || op == SMEM_OP_MBARRIER_TEST;
     if (code->needed[id]) add_constants_of(&space->constants, kernel->insts, id);
   }
 }
@@ -156,6 +182,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
                          .argument_of = SMEM_NEW(arena, smem_id, kernel->param_count),
                          .variable_of = SMEM_NEW(arena, smem_id, kernel->param_count),
                          .param_matters = SMEM_NEW(arena, bool, kernel->param_count),
+                         .alignment_matters = SMEM_NEW(arena, bool, kernel->param_count),
                          .params = SMEM_NEW(arena, scalar, kernel->param_count),
                          .seen = SMEM_NEW(arena, uint32_t, nodes),
                          .stack = SMEM_NEW(arena, smem_id, nodes)};
@@ -253,10 +280,14 @@ static bool realise_launch(input_space *space, const choice *chosen, run_setup *
       return fail(why, AT_EXTENTS + i, node);
     (i < 3 ? setup->block : setup->grid)[axis] = extent;
   }
-  if (space->node_rests[launch->dynamic_bytes] & RESTS_OPAQUE_HOST) return true;
+  if (!space->knows_bytes) return true;
   setup->dynamic_bytes = launch_value(space, launch->dynamic_bytes);
   setup->dynamic_known = true;
   return true;
+}
+
+static uint64_t pointer_kind(const input_space *space, smem_id param, int64_t value) {
+  return value == 2 && space->alignment_matters[param] ? 2 : value != 0;
 }
 
 static bool realise_params(input_space *space, const choice *chosen, obstacle *why) {
@@ -276,7 +307,8 @@ static bool realise_params(input_space *space, const choice *chosen, obstacle *w
     }
     if (param->is_floating && param->bits >= 32)
       into->bits = smem_float_bits((double)value, param->bits);
-    into->bits = param->is_pointer ? value != 0 : smem_low_bits(into->bits, param->bits);
+    into->bits =
+        param->is_pointer ? pointer_kind(space, p, value) : smem_low_bits(into->bits, param->bits);
   }
   return true;
 }
@@ -288,7 +320,7 @@ bool witness_realise(input_space *space, const choice *chosen, run_setup *setup,
                        .pattern = chosen->pattern,
                        .data_value = chosen->data_value,
                        .lead = chosen->lead,
-                       .last_warp_first = chosen->last_warp_first,
+                       .order = chosen->order,
                        .idle_warps = chosen->idle_warps,
                        .followed = SMEM_NONE,
                        .sought = SMEM_NONE};

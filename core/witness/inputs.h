@@ -29,7 +29,7 @@ typedef struct {
   data_pattern pattern;
   uint64_t data_value;
   const smem_hints *lead;
-  bool last_warp_first;
+  warp_order order;
   uint32_t idle_warps;
 } choice;
 
@@ -46,12 +46,15 @@ typedef struct {
   variable_set shaping;    // those that are an extent of the block and nothing else of it
   unsigned fixed_block[3]; // 0 where it is open
   bool shape_is_guessed;   // nothing in sight says which shapes are meant
+  bool knows_bytes;        // the launch gives the dynamic bytes
   bool reads_data, reads_block_index;
+  bool counts_arrivals;    // it has named barriers or mbarriers
   constant_pool constants; // what the kernel and the launch compare with and divide by
 
-  smem_id *argument_of;  // for each parameter: its node in the launch, or SMEM_NONE
-  smem_id *variable_of;  // for each parameter, or SMEM_NONE
-  bool *param_matters;   // for each parameter
+  smem_id *argument_of; // for each parameter: its node in the launch, or SMEM_NONE
+  smem_id *variable_of; // for each parameter, or SMEM_NONE
+  bool *param_matters;  // for each parameter, as is the next
+  bool *alignment_matters;
   variable_set *support; // for each node of the launch, as are the next three
   uint32_t *node_rests;
   uint64_t *node_values;

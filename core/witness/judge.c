@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_DISMISSALS = 3, ESCALATION_STEPS = 150000 };
+enum { MAX_DISMISSALS = 3, ESCALATION_STEPS = 400000 };
 
 static bool is_race_tag(smem_tag tag) { return tag >= SMEM_TAG_RACE && tag <= SMEM_TAG_LOCKSTEP; }
 
@@ -21,7 +21,8 @@ smem_tag witness_tag_of(const hunt *h, const fault *found) {
     if (!found->values_differ) return SMEM_TAG_SAME_VALUE;
     return lockstep_explains(found) ? SMEM_TAG_LOCKSTEP : SMEM_TAG_RACE;
   case FAULT_OTHER_BARRIER:
-  case FAULT_SKIPPED_BARRIER: return SMEM_TAG_DIVERGENCE;
+  case FAULT_SKIPPED_BARRIER:
+  case FAULT_STUCK: return SMEM_TAG_DIVERGENCE;
   case FAULT_UNWRITTEN: return SMEM_TAG_UNINIT;
   case FAULT_RELEASED: return SMEM_TAG_RELEASED;
   case FAULT_PARTIAL_RELEASE:
@@ -45,7 +46,9 @@ bool witness_is_definite(const hunt *h, const fault *found) {
   const smem_inst *inst = &h->kernel->insts[found->inst];
   const smem_object *object =
       found->kind == FAULT_OUTSIDE_OBJECT ? &h->kernel->objects[found->object] : NULL;
-  excuses |= RESTS_RAW_DATA | RESTS_OPAQUE_HOST;
+  excuses |= RESTS_RAW_DATA | (object && object->dynamic && found->offset >= 0 && !object->annotated
+                                   ? 0
+                                   : RESTS_OPAQUE_HOST);
   if (!object || object->annotated || !h->search->checked[found->object]) {
     const bool about_bytes =
         object ? object->dynamic : inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_ARENA;
@@ -142,6 +145,7 @@ static bool is_covered(const hunt *h, const fault *found) {
 // Whether `found` may be no more than an effect of `cause`, in the same run.
 static bool may_follow_from(const hunt *h, const fault *found, const fault *cause) {
   if (cause->phase > found->phase || witness_same_fault(found, cause)) return false;
+  if (found->kind == FAULT_STUCK) return cause->kind != FAULT_UNWRITTEN;
   switch (cause->kind) {
   case FAULT_RACE:
     if (found->kind == FAULT_UNWRITTEN)
@@ -178,34 +182,38 @@ static bool is_primary(const hunt *h, const fault *found, const fault *faults, s
   return true;
 }
 
-// A race that looks harmless or local on these inputs may be a full one on others.
-static void escalate(hunt *h, sighting *seen) {
-  enum { MUTATIONS = 12 };
+// False if there is no such variation worth a run.
+static bool vary(hunt *h, choice *inputs, unsigned number) {
   static const data_pattern PATTERNS[] = {DATA_WIDE, DATA_ASCENDING};
+  const bool has_data = h->space.reads_data || h->goal.stored_values;
+  inputs->lead = NULL;
+  if (number == 0) {
+    inputs->idle_warps = 0;
+  } else if (number <= 2) {
+    inputs->pattern = PATTERNS[number - 1];
+    return has_data;
+  } else if (number < 3 + SEED_COUNT) {
+    *inputs = witness_seed(h, number - 3);
+    return (h->space.count || has_data) && witness_try_nearby(h, inputs, 0);
+  } else {
+    witness_mutate(h, inputs);
+  }
+  return number == 0 || h->space.count || has_data;
+}
+
+// A race that looks harmless or local may be a full one later in the run, or on other inputs.
+static void escalate(hunt *h, sighting *seen) {
+  enum { CERTAIN_TRIES = 3, TRIES = CERTAIN_TRIES + SEED_COUNT + 12 };
   const uint64_t give_up = h->steps + ESCALATION_STEPS;
-  const sighting first = *seen;
-  for (unsigned i = 0; i < 2 + SEED_COUNT + MUTATIONS && (i < 2 || h->steps < give_up); i++) {
+  sighting first = *seen;
+  first.in_full = true;
+  first.steps += ESCALATION_STEPS / 16;
+  for (unsigned i = 0; i < TRIES && (i < CERTAIN_TRIES || h->steps < give_up); i++) {
     const smem_tag tag = witness_tag_of(h, &seen->fault);
     if (tag == SMEM_TAG_RACE) return;
     choice inputs = first.inputs;
-    inputs.lead = NULL;
-    if (i < 2) {
-      if (tag == SMEM_TAG_SAME_VALUE)
-        inputs.pattern = PATTERNS[i];
-      else if (i == 0)
-        inputs.idle_warps = 0;
-      else
-        continue;
-    } else if (i < 2 + SEED_COUNT) {
-      if (!h->space.count) continue;
-      inputs = witness_seed(h, i - 2);
-      if (!witness_try_nearby(h, &inputs, 0)) continue;
-    } else {
-      if (!h->space.count && !h->space.reads_data) return;
-      witness_mutate(h, &inputs);
-    }
     sighting again;
-    if (witness_retry(h, &first, &inputs, &again) != PRESENT) continue;
+    if (!vary(h, &inputs, i) || witness_retry(h, &first, &inputs, &again) != PRESENT) continue;
     const smem_tag found = witness_tag_of(h, &again.fault);
     if (found == SMEM_TAG_RACE || (found == SMEM_TAG_LOCKSTEP && tag == SMEM_TAG_SAME_VALUE))
       *seen = again;
@@ -327,7 +335,9 @@ static bool report(hunt *h, sighting *seen) {
     cure = witness_find_cure(h, seen, tag == SMEM_TAG_LOCKSTEP);
   const circumstances when = witness_explain(h, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
   if (is_silenced(h, witness_word(h, seen, &when, &cure))) return false;
-  h->reported += tag != SMEM_TAG_UNINIT && (tag != SMEM_TAG_BOUNDS || !h->search->thorough);
+  // The count that hangs one schedule often lets another race.
+  h->reported += tag != SMEM_TAG_UNINIT && (tag != SMEM_TAG_BOUNDS || !h->search->thorough) &&
+                 seen->fault.kind != FAULT_STUCK;
   if (seen->fault.kind == FAULT_RACE && seen->fault.same_instant && tag == SMEM_TAG_RACE)
     h->collision = h->flow->block_of[seen->fault.inst];
   if (!cure.place) return false;
@@ -389,7 +399,7 @@ bool witness_judge(hunt *h, const run_result *run, const choice *inputs) {
   for (size_t i = 0; i < count; i++) faults[i] = witness_in_context(run, &run->faults.items[i]);
   for (int turn = 0; turn < 3; turn++)
     for (size_t i = 0; i < count; i++) {
-      sighting seen = {faults[i], *inputs, steps};
+      sighting seen = {.fault = faults[i], .inputs = *inputs, .steps = steps};
       if (turn_of(h, &seen.fault) != turn || !is_wanted(h, &seen.fault) ||
           !witness_is_definite(h, &seen.fault) || is_covered(h, &seen.fault) ||
           !is_primary(h, &seen.fault, faults, count))

@@ -64,6 +64,12 @@ static void check_released(cursor *c, unsigned lane, const target *to, access_ki
   witness_add_fault(c->m, &found);
 }
 
+// Unmodelled host code may keep an index below the dynamic bytes, unless those come from it too.
+static uint32_t limit_rests(const run_setup *setup, uint32_t index_rests) {
+  const uint32_t rests = setup->dynamic_bytes.rests;
+  return !setup->dynamic_known || (index_rests & ~rests & RESTS_OPAQUE_HOST) ? RESTS_GUESS : rests;
+}
+
 static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, access_kind kind) {
   machine *m = c->m;
   const region *object = &m->regions.items[to->origin];
@@ -85,7 +91,7 @@ static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, 
   if (to->offset >= 0 && (uint64_t)to->offset < object->bytes)
     found.offset = (int64_t)object->bytes;
   if (m->kernel->objects[to->object].dynamic && to->offset >= 0)
-    found.rests |= m->setup->dynamic_known ? m->setup->dynamic_bytes.rests : RESTS_GUESS;
+    found.rests |= limit_rests(m->setup, found.rests);
   add_overrun(m, &found);
 }
 

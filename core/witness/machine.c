@@ -239,12 +239,21 @@ static void take_turn(machine *m, warp *w) {
   w->polled &= w->group_count > 0;
 }
 
+static warp *warp_in_turn(const machine *m, unsigned turn) {
+  const unsigned evens = (m->warp_count + 1) / 2;
+  switch (m->setup->order) {
+  case ORDER_BACKWARD: return m->warps[m->warp_count - 1 - turn];
+  case ORDER_EVEN_FIRST: return m->warps[turn < evens ? 2 * turn : 2 * (turn - evens) + 1];
+  default: return m->warps[turn];
+  }
+}
+
 const run_result *witness_run(machine *m, const run_setup *setup) {
   if (!start(m, setup)) witness_stop(m, RUN_CUT_SHORT);
   for (unsigned turns = 0; !m->stopped;) {
     bool ran = false;
     for (unsigned i = 0; i < m->warp_count; i++) {
-      warp *w = m->warps[setup->last_warp_first ? m->warp_count - 1 - i : i];
+      warp *w = warp_in_turn(m, i);
       ran |= w->group_count > 0;
       take_turn(m, w);
     }

@@ -201,6 +201,7 @@ struct machine {
   run_time *known;  // the vector clock that all threads had at the last block barrier
   named_barrier named[NAMED_BARRIER_COUNT];
   SMEM_LIST(mbarrier) mbarriers;
+  unsigned vain_rounds; // how often all tests of mbarriers have failed since the last arrival
   SMEM_LIST(run_time *) clocks; // reused from run to run
   size_t clocks_used;
 
@@ -353,7 +354,9 @@ scalar witness_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scala
 
 // signals.c
 void witness_signal(cursor *c);
+// These two are called when no lane can run. False if none should go on.
 bool witness_fail_mbarrier_tests(machine *m);
+void witness_report_stuck_signals(machine *m);
 
 // marks.c
 void witness_mark(cursor *c);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BUFFER_SHIFT = 36, MAX_LOCAL_BYTES = 4 << 20, MAX_GLOBAL_WORDS = 1 << 18 };
+enum { BUFFER_SHIFT = 36, MISALIGNMENT = 4, MAX_LOCAL_BYTES = 4 << 20, MAX_GLOBAL_WORDS = 1 << 18 };
 
 static uint64_t align_up(uint64_t value, uint64_t alignment) {
   return alignment ? (value + alignment - 1) / alignment * alignment : value;
@@ -66,7 +66,9 @@ bool witness_reset_memory(machine *m) {
 
 scalar witness_address_of(machine *m, smem_id id) {
   const smem_inst *inst = &m->kernel->insts[id];
-  if (inst->op == SMEM_OP_PARAM) return (scalar){.bits = buffer_address(inst->imm)};
+  if (inst->op == SMEM_OP_PARAM)
+    return (scalar){.bits = buffer_address(inst->imm) +
+                            (m->setup->params[inst->imm].bits == 2 ? MISALIGNMENT : 0)};
   size_t origin = 1 + inst->imm;
   if (inst->op == SMEM_OP_GLOBAL) origin += m->kernel->object_count;
   if (inst->op == SMEM_OP_LOCAL) {
@@ -133,7 +135,8 @@ static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
   case DATA_BITS: return random & 1;
   case DATA_SMALL: return random & 7;
   case DATA_BYTES: return random & 0xff;
-  case DATA_WIDE: return random & 0xfffffff;
+  case DATA_WIDE: return (random & 0xfffffff) >> (random >> 60 & 12);
+  case DATA_SPARSE: return mix_bits(index / SMEM_WARP_SIZE + setup->data_value) & 1 ? 1 << 20 : 0;
   case DATA_FROM_ONE: return (index & 0xffffff) + 1;
   case DATA_SIGNED: return (random & 0x1ff) - 0x100;
   case DATA_COMPARED:

@@ -14,6 +14,7 @@ void witness_reset_order(machine *m) {
   m->settled = 0;
   m->clocks_used = 0;
   m->mbarriers.count = 0;
+  m->vain_rounds = 0;
   memset(m->named, 0, sizeof m->named);
   if (!m->code->goal.races) return;
   if (!m->known) m->known = SMEM_NEW(m->arena, run_time, MAX_AGENTS);

@@ -78,7 +78,8 @@ static void keep_causes(slicer *s, smem_id id) {
   keep_block(s, flow->block_of[id]);
   if (inst->when != SMEM_NONE) keep_value(s, inst->when);
   const bool ignores_operands =
-      inst->op == SMEM_OP_UNMODELLED || (inst->op == SMEM_OP_UNKNOWN && !(inst->flags & SMEM_PURE));
+      inst->op == SMEM_OP_UNMODELLED ||
+      (inst->op == SMEM_OP_UNKNOWN && !(inst->flags & SMEM_PURE) && !witness_is_match(inst));
   for (uint32_t i = 0; i < inst->operand_count && (!ignores_operands || s->code->goal.uses); i++)
     if (!is_data(flow, id, i)) keep_value(s, inst->operands[i]);
   const smem_block *block = &s->kernel->blocks[flow->block_of[id]];

@@ -64,9 +64,9 @@ typedef struct {
 enum { MAX_TRIAL_BARRIERS = 8 };
 
 typedef struct {
-  bool races;         // follow happens-before, and watch for divergence
+  bool races;               // follow happens-before, and watch for divergence
   memory_set stored_values; // compute all that is stored in these shared objects
-  bool uses;          // compute all that is stored anywhere, and every branch
+  bool uses;                // compute all that is stored anywhere, and every branch
   unsigned barrier_count;
   trial_barrier barriers[MAX_TRIAL_BARRIERS];
 } program_goal;

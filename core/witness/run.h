@@ -14,25 +14,29 @@ typedef enum {
   DATA_BYTES,
   DATA_WIDE,
   DATA_DESCENDING,
+  DATA_SPARSE,   // a warp or so in a row all zero, or all large
   DATA_FROM_ONE, // 1, 2, 3, ...: well formed both as lengths and as offsets
   DATA_SIGNED,   // at random, of either sign; this and the next are only tried for races
   DATA_COMPARED, // mostly what the kernel compares it with, else ascending
   DATA_PATTERN_COUNT,
 } data_pattern;
 
+// In which the warps take turns. It matters where atomics or counting barriers steer the threads.
+typedef enum { ORDER_FORWARD, ORDER_BACKWARD, ORDER_EVEN_FIRST, ORDER_COUNT } warp_order;
+
 typedef struct {
   scalar block[3], grid[3], block_index[3];
   scalar dynamic_bytes;
   bool dynamic_known; // else `dynamic_bytes` is merely as many as any target has
-  scalar *params;     // a pointer is 0 for null and 1 for a buffer of its own
+  scalar *params;     // a pointer is 0 for null, else a buffer of its own: 1 aligned, 2 not
   data_pattern pattern;
   uint64_t data_value;    // or the seed of a random pattern
   const smem_hints *lead; // its loads come before the pattern; may be null
-  bool last_warp_first;
+  warp_order order;
   uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
-  smem_id followed;  // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
-  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
-  bool ends_at_race; // the same for any race
+  smem_id followed;    // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
+  smem_id sought;      // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  bool ends_at_race;   // the same for any race
   uint64_t step_limit;
 } run_setup;
 
@@ -51,6 +55,7 @@ typedef enum {
   FAULT_RACE,            // `inst` came after `other`
   FAULT_OTHER_BARRIER,   // `other_thread` waits at `other` while `thread` waits at `inst`
   FAULT_SKIPPED_BARRIER, // `other_thread` skipped `inst` and made the access `other`
+  FAULT_STUCK,           // `thread` waits for `value` arrivals, and `other_value` come
   FAULT_OUTSIDE_OBJECT,  // `value` is the object's size
   FAULT_OUTSIDE_CLAIM,   // `other` is the claim; `value` its count, `other_value` its stride
   FAULT_UNWRITTEN,

@@ -62,8 +62,8 @@ static void set_all(const hunt *h, choice *inputs, int64_t value, int64_t step) 
   for (unsigned v = 0; v < h->space.count; v++) {
     const input_variable *variable = &h->space.variables[v];
     inputs->values[v] = variable->floating ? 1 + v % 2 : value + step * v;
-    if (variable->bits == 1 || variable->pointer)
-      inputs->values[v] = variable->pointer || value > 32;
+    if (variable->bits == 1) inputs->values[v] = value > 32;
+    if (variable->pointer) inputs->values[v] = 1 + (step > 0);
   }
 }
 
@@ -88,6 +88,7 @@ choice witness_seed(hunt *h, unsigned number) {
       {0, 2, 1, 40, {LAST_BLOCK, LAST_BLOCK}, DATA_BITS},
       {0, 33, -2, 256, {1, 1}, DATA_DESCENDING},
       {3, 0, 0, 32, {0, 0}, DATA_WIDE},
+      {2, 0, 0, 128, {0, 0}, DATA_SPARSE},
       {1, 3, 2, 64, {0, LAST_BLOCK}, DATA_FROM_ONE},
       {1, 9, -2, 64, {LAST_BLOCK, 0}, DATA_COMPARED},
       {2, 1, 0, 64, {0, 0}, DATA_SIGNED},
@@ -96,6 +97,7 @@ choice witness_seed(hunt *h, unsigned number) {
                    .grid = {2, 2, 1},
                    .pattern = usable_pattern(h, SEEDS[number].pattern),
                    .data_value = 1,
+                   .order = h->space.counts_arrivals ? number % ORDER_COUNT : ORDER_FORWARD,
                    .idle_warps = ~UINT32_C(1)};
   set_all(h, &inputs, 64, 0);
   int64_t size =
@@ -154,7 +156,7 @@ static int64_t random_constant(hunt *h) {
 static int64_t random_value(hunt *h, const choice *inputs, unsigned variable) {
   const int64_t current = inputs->values[variable] % (1 << 20);
   const int64_t nudge = (int64_t)witness_random(h, 3) - 1;
-  if (h->space.variables[variable].pointer) return witness_random(h, 3) != 0;
+  if (h->space.variables[variable].pointer) return (int64_t)witness_random(h, 3);
   if ((h->space.shaping & VARIABLE_BIT(variable)) && witness_random(h, 2))
     return SMEM_WARP_SIZE * (int64_t)(1 + witness_random(h, 8));
   switch (witness_random(h, 12)) {
@@ -177,7 +179,8 @@ void witness_mutate(hunt *h, choice *inputs) {
   const input_space *space = &h->space;
   const bool reads_data = space->reads_data || h->goal.stored_values;
   const unsigned options = 2 * space->count + 2 * reads_data + space->reads_block_index;
-  if (witness_random(h, 16) == 0) inputs->last_warp_first ^= true;
+  if (witness_random(h, space->counts_arrivals ? 2 : 12) == 0)
+    inputs->order = (warp_order)witness_random(h, ORDER_COUNT);
   if (witness_random(h, 4) == 0) inputs->idle_warps = ~(UINT32_C(1) << witness_random(h, 8));
   for (uint64_t changes = 1 + witness_random(h, 3); options && changes; changes--) {
     const unsigned pick = (unsigned)witness_random(h, options);

@@ -44,7 +44,7 @@ static bool is_new(explorer *e, const choice *inputs) {
   run_setup setup;
   obstacle why;
   if (!witness_realise(space, inputs, &setup, &why)) return true;
-  uint64_t key = mix_bits(setup.dynamic_bytes.bits + (e->h.goal.races && setup.last_warp_first));
+  uint64_t key = mix_bits(setup.dynamic_bytes.bits + (e->h.goal.races ? setup.order : 0));
   key = mix_bits(key + !setup.idle_warps);
   for (int axis = 0; axis < 3; axis++) {
     key = mix_bits(key + setup.block[axis].bits);

@@ -53,7 +53,6 @@ void witness_shrink(hunt *h, sighting *seen) {
   const uint64_t give_up = h->steps + SHRINK_STEPS;
   choice inputs = seen->inputs;
   memset(inputs.block_index, 0, sizeof inputs.block_index);
-  inputs.last_warp_first = false;
   still_shows(h, seen, &inputs);
   // One value may only shrink once another has.
   for (int pass = 0; pass < 2; pass++) {
@@ -138,7 +137,7 @@ static void run_sweep(sweep *s) {
     if (values[i] >= 0 || own < 0) take_sample(s, values[i]);
 }
 
-typedef enum { AT_MOST, AT_LEAST, OTHER_THAN, MULTIPLE_OF } relation;
+typedef enum { AT_MOST, AT_LEAST, OTHER_THAN, MULTIPLE_OF, POWER_OF_TWO } relation;
 
 typedef struct {
   relation relation;
@@ -150,6 +149,7 @@ static bool satisfies(requirement r, int64_t value) {
   case AT_MOST: return value <= r.bound;
   case AT_LEAST: return value >= r.bound;
   case OTHER_THAN: return value != r.bound;
+  case POWER_OF_TWO: return value > 0 && (value & (value - 1)) == 0;
   default: return value % r.bound == 0;
   }
 }
@@ -159,6 +159,7 @@ static int64_t admitted_value(sweep *s, requirement r, const sample *admitted, u
   const int64_t away =
       probe % 3 == 0 ? 0 : 1 + (int64_t)witness_random(s->h, probe % 3 == 1 ? 3 : 200);
   if (r.relation == MULTIPLE_OF) return r.bound * (1 + away % 5);
+  if (r.relation == POWER_OF_TWO) return INT64_C(2) << away % 10;
   return r.relation == AT_MOST ? admitted->variable - away % admitted->variable
                                : admitted->variable + away;
 }
@@ -216,9 +217,34 @@ static const sample *nearest_clean(sweep *s, bool below) {
 
 static bool is_multiple_enough(sweep *s, int64_t factor) {
   if (factor < 2 || s->samples[0].argument % factor == 0) return false;
-  for (int64_t multiple = 1; multiple <= 3; multiple++)
+  // Beyond the witness, so that small sizes do not pass for round ones.
+  const int64_t above = s->samples[0].variable / factor + 1;
+  for (int64_t multiple = above; multiple < above + 3; multiple++)
     if (take_sample(s, multiple * factor) != ABSENT) return false;
+  if (take_sample(s, above * factor + s->samples[0].variable % factor) != PRESENT) return false;
   return excludes_fault(s, (requirement){MULTIPLE_OF, factor});
+}
+
+static int64_t smallest_sufficient_factor(sweep *s) {
+  for (int64_t factor = 2; factor <= 16; factor *= 2)
+    if (take_sample(s, factor) == ABSENT && is_multiple_enough(s, factor)) return factor;
+  const constant_pool *constants = &s->h->space.constants;
+  int64_t smallest = 0;
+  for (unsigned i = 0; i <= constants->count; i++) {
+    const int64_t factor = i ? constants->values[i - 1] : thread_count_of(s->setup);
+    if (factor <= SMEM_MAX_THREADS && (!smallest || factor < smallest) &&
+        take_sample(s, factor) == ABSENT && take_sample(s, factor + 1) == PRESENT &&
+        is_multiple_enough(s, factor))
+      smallest = factor;
+  }
+  return smallest;
+}
+
+static bool is_power_enough(sweep *s) {
+  const requirement power = {POWER_OF_TWO, 1};
+  return !satisfies(power, s->samples[0].argument) && take_sample(s, 64) == ABSENT &&
+         (take_sample(s, 48) == PRESENT || take_sample(s, 47) == PRESENT) &&
+         excludes_fault(s, power);
 }
 
 // Where a barrier is missing, allowing only the sizes that need none would be poor advice, and so
@@ -237,17 +263,13 @@ static const char *find_requirement(sweep *s, bool curable) {
     return smem_format(h->arena, "%s <= %" PRId64, param->name, edge->argument);
   if (own <= 0 && excludes_fault(s, (requirement){AT_LEAST, own + 1}))
     return smem_format(h->arena, "%s >= %" PRId64, param->name, own + 1);
-  if (excludes_fault(s, (requirement){OTHER_THAN, own}))
+  const int64_t factor = smallest_sufficient_factor(s);
+  if (factor) return smem_format(h->arena, "%s %% %" PRId64 " == 0", param->name, factor);
+  if (!curable && is_power_enough(s))
+    return smem_format(h->arena, "(%s & (%s - 1)) == 0", param->name, param->name);
+  if (take_sample(s, 3 * s->samples[0].variable) == ABSENT &&
+      excludes_fault(s, (requirement){OTHER_THAN, own}))
     return smem_format(h->arena, "%s != %" PRId64, param->name, own);
-  int64_t smallest = 0;
-  for (unsigned i = 0; i <= h->space.constants.count; i++) {
-    const int64_t factor = i ? h->space.constants.values[i - 1] : thread_count_of(s->setup);
-    if (factor <= SMEM_MAX_THREADS && (!smallest || factor < smallest) &&
-        take_sample(s, factor) == ABSENT && take_sample(s, factor + 1) == PRESENT &&
-        is_multiple_enough(s, factor))
-      smallest = factor;
-  }
-  if (smallest) return smem_format(h->arena, "%s %% %" PRId64 " == 0", param->name, smallest);
   edge = nearest_clean(s, false);
   if (edge && excludes_fault(s, (requirement){AT_LEAST, edge->argument}))
     return smem_format(h->arena, "%s >= %" PRId64, param->name, edge->argument);
@@ -274,6 +296,8 @@ static const char *name_argument(smem_arena *arena, const smem_param *param, sca
   const char *name = param->name && param->name[0]
                          ? param->name
                          : smem_format(arena, "argument %u", param->index + 1);
+  if (param->is_pointer && value.bits == 2)
+    return smem_format(arena, "%s is aligned to 4 bytes only", name);
   if (param->is_pointer) return smem_format(arena, "%s is %snull", name, value.bits ? "not " : "");
   if (param->is_floating && param->bits >= 32)
     return smem_format(arena, "%s = %g", name, smem_float_value(value.bits, param->bits));
@@ -289,6 +313,7 @@ static const char *name_data(smem_arena *arena, const choice *inputs) {
                        inputs->data_value);
   case DATA_ASCENDING: return "each array in global memory holds 0, 1, 2, ...";
   case DATA_DESCENDING: return "each array in global memory holds 4095, 4094, 4093, ...";
+  case DATA_SPARSE: return "global memory holds stretches of zeros and of large values";
   case DATA_FROM_ONE: return "each array in global memory holds 1, 2, 3, ...";
   case DATA_SIGNED: return "global memory holds a mix of values from -256 to 255";
   case DATA_COMPARED: return "most loaded values equal the constants that they are compared with";
@@ -330,6 +355,7 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable) {
   scalar *params = SMEM_NEW(h->arena, scalar, h->kernel->param_count);
   memcpy(params, setup.params, h->kernel->param_count * sizeof *params);
   phrases named = {0};
+  const bool needs_data = data_matters(h, seen);
   bool names_block = h->space.shape_is_guessed;
   const uint64_t share = EXPLAIN_STEPS / (h->space.count + 1) + 2 * seen->steps;
   for (unsigned v = 0; v < h->space.count; v++) {
@@ -353,13 +379,13 @@ circumstances witness_explain(hunt *h, const sighting *seen, bool curable) {
       add_phrase(&named, smem_format(h->arena, "the host's %s = %" PRId64, host_name,
                                      seen->inputs.values[v]));
     s.give_up = h->steps + share;
-    if (s.param != SMEM_NONE && s.matters && !found.requirement)
+    if (s.param != SMEM_NONE && s.matters && !found.requirement && !(curable && needs_data))
       found.requirement = find_requirement(&s, curable);
   }
   if (names_block) add_phrase(&named, name_triple(h->arena, "blockDim", setup.block));
   if (setup.block_index[0].bits | setup.block_index[1].bits | setup.block_index[2].bits)
     add_phrase(&named, name_triple(h->arena, "blockIdx", setup.block_index));
-  if (data_matters(h, seen)) add_phrase(&named, name_data(h->arena, &seen->inputs));
+  if (needs_data) add_phrase(&named, name_data(h->arena, &seen->inputs));
   found.values = join_phrases(h->arena, &named);
   return found;
 }

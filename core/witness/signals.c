@@ -3,7 +3,7 @@
 // it can succeed, which is a possible schedule, and keeps the clocks of polling loops out of a run.
 #include "witness/machine.h"
 
-enum { MBARRIER_BYTES = 8 };
+enum { MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
 
 static void commit_or_wait(cursor *c) {
   machine *m = c->m;
@@ -101,6 +101,7 @@ static void arrive(cursor *c, unsigned lane, mbarrier *barrier) {
   machine *m = c->m;
   const smem_arrival how = (smem_arrival)c->inst->imm;
   const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
+  m->vain_rounds = 0;
   set_lane(m, c->w, c->at->to, lane, (scalar){.bits = barrier->phase});
   witness_publish(m, c->w, LANE_BIT(lane), how >= SMEM_ARRIVE_AFTER_COPIES, &barrier->arrivals);
   if (how == SMEM_ARRIVE_AFTER_COPIES) return;
@@ -140,6 +141,7 @@ static void use_mbarrier(cursor *c) {
 }
 
 bool witness_fail_mbarrier_tests(machine *m) {
+  if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
   bool any = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
@@ -149,6 +151,63 @@ bool witness_fail_mbarrier_tests(machine *m) {
     witness_resume(w, w->at_mbarrier, &w->at_mbarrier);
   }
   return any;
+}
+
+static bool comes_from(const smem_inst *insts, smem_id id, smem_id source, unsigned depth) {
+  if (id == source || !depth || insts[id].op > SMEM_OP_PHI) return id == source;
+  bool found = false;
+  for (uint32_t i = 0; i < insts[id].operand_count; i++) {
+    const smem_id used = insts[id].operands[i];
+    if (insts[used].op == SMEM_OP_CONST) continue;
+    if (!comes_from(insts, used, source, depth - 1)) return false;
+    found = true;
+  }
+  return found;
+}
+
+// Whether nothing but the test's success leads out of the loop around it.
+static bool is_awaited(const machine *m, smem_id test) {
+  enum { DEPTH = 8 };
+  const smem_kernel *kernel = m->kernel;
+  const smem_id loop = kernel->blocks[m->flow->block_of[test]].loop;
+  if (loop == SMEM_NONE) return false;
+  unsigned exits = 0;
+  for (smem_id b = kernel->loops[loop].header; b < kernel->loops[loop].end; b++)
+    for (unsigned i = 0; i < successor_count(&kernel->blocks[b]); i++) {
+      const smem_id next = kernel->blocks[b].successors[i];
+      if (loop_holds(kernel, loop, next) || m->flow->blocks[next].doomed) continue;
+      if (!comes_from(kernel->insts, kernel->blocks[b].condition, test, DEPTH)) return false;
+      exits++;
+    }
+  return exits == 1;
+}
+
+// The hardware releases a named barrier that waits only for threads that have exited.
+void witness_report_stuck_signals(machine *m) {
+  fault found = {.kind = FAULT_STUCK, .inst = SMEM_NONE, .other = SMEM_NONE, .object = SMEM_NONE};
+  bool any_returned = false;
+  for (unsigned i = 0; i < m->warp_count; i++) any_returned |= m->warps[i]->returned != 0;
+  for (unsigned i = m->warp_count; i-- > 0;) {
+    const warp *w = m->warps[i];
+    if (w->at_named && any_returned) return;
+    FOR_LANES(lane, w->at_named | w->at_mbarrier) {
+      const lane_wait *wait = &w->waits[lane];
+      const mbarrier *barrier =
+          w->at_mbarrier & LANE_BIT(lane) ? find_mbarrier(m, wait->instance) : NULL;
+      const smem_id id = m->code->steps[wait->at].id;
+      if (barrier && !is_awaited(m, id)) return;
+      found.rests |= w->control[lane];
+      const uint64_t arrived = barrier ? (uint64_t)(barrier->expected - barrier->pending)
+                                       : m->named[wait->operands[0].bits].arrived;
+      // The barrier that some have reached tells more than one that waits for those in turn.
+      if (found.inst != SMEM_NONE && arrived <= found.other_value) continue;
+      found.inst = id;
+      found.thread = thread_of(w, lane);
+      found.value = barrier ? (uint64_t)barrier->expected : wait->operands[1].bits;
+      found.other_value = arrived;
+    }
+  }
+  if (found.inst != SMEM_NONE) witness_add_fault(m, &found);
 }
 
 void witness_signal(cursor *c) {

@@ -81,7 +81,8 @@ fault witness_in_context(const run_result *result, const fault *found) {
 
 presence witness_retry(hunt *h, const sighting *known, const choice *inputs, sighting *again) {
   enum { SLACK_STEPS = 20000 };
-  const run_result *result = run(h, inputs, 2 * known->steps + SLACK_STEPS, known->fault.inst);
+  const run_result *result = run(h, inputs, 2 * known->steps + SLACK_STEPS,
+                                 known->in_full ? SMEM_NONE : known->fault.inst);
   if (!result) return INCONCLUSIVE;
   fault best = {.inst = SMEM_NONE};
   for (size_t i = 0; i < result->faults.count; i++) {
@@ -94,6 +95,6 @@ presence witness_retry(hunt *h, const sighting *known, const choice *inputs, sig
     if (best.inst == SMEM_NONE || witness_tag_of(h, &whole) == SMEM_TAG_RACE) best = whole;
   }
   if (best.inst == SMEM_NONE) return result->end == RUN_FINISHED ? ABSENT : INCONCLUSIVE;
-  if (again) *again = (sighting){best, *inputs, result->steps};
+  if (again) *again = (sighting){best, *inputs, result->steps, known->in_full};
   return PRESENT;
 }

@@ -27,7 +27,7 @@ typedef struct {
   uint32_t tags;             // bit N asks for findings of smem_tag N
   const smem_hints *leads;   // each is tried before the search's own guesses
   size_t lead_count;
-  bool thorough; // the proof failed, so a fault is likely and worth many runs
+  bool thorough;   // the proof failed, so a fault is likely and worth many runs
   bool leads_only; // an earlier search has tried the guesses
 } smem_search;
 

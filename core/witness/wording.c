@@ -12,6 +12,7 @@ typedef struct {
   const fault *fault;
   smem_tag tag;
   unsigned block[3];
+  bool has_requirement;
   const char *when; // ", when n = 17", or nothing
 } writer;
 
@@ -97,6 +98,14 @@ static const char *race_text(const writer *w, party here, party there) {
                      own ? "the thread's own" : "another thread's", noun(there.kind));
 }
 
+// Both threads are in one execution of one statement.
+static bool collides(const writer *w) {
+  const fault *race = w->fault;
+  const smem_id block = w->h->flow->block_of[race->inst];
+  return race->same_instant ||
+         (race->inst == race->other && w->h->kernel->blocks[block].loop == SMEM_NONE);
+}
+
 static void advise_on_race(const writer *w, smem_finding *finding, party here, party there,
                            const barrier_cure *cure) {
   if (cure->place) {
@@ -111,9 +120,17 @@ static void advise_on_race(const writer *w, smem_finding *finding, party here, p
   } else if (w->tag == SMEM_TAG_SAME_VALUE) {
     note(w, finding, here.inst,
          "let one thread store it, or allow this with '// NOLINT(smem-same-value)'");
-  } else if (w->fault->same_instant && access_writes(here.kind) != access_writes(there.kind)) {
+  } else if (collides(w) && !w->has_requirement) {
+    const char *other_way = access_writes(here.kind) == access_writes(there.kind)
+                                ? ", or let only one of them write"
+                                : ", or update it atomically";
     note(w, finding, here.inst,
-         "no barrier helps: update it atomically, or give each thread its own element");
+         smem_format(w->arena, "no barrier helps: give each thread its own element%s",
+                     here.kind == ACCESS_CLAIM ? "s" : other_way));
+  } else if (w->h->space.counts_arrivals && w->tag == SMEM_TAG_RACE) {
+    note(w, finding, here.inst,
+         "one thread must arrive at a barrier after its access, and the other must wait for that "
+         "arrival before its own; check the counts and the phases");
   } else if (w->tag == SMEM_TAG_LOCKSTEP) {
     note(w, finding, here.inst,
          smem_format(
@@ -170,6 +187,16 @@ static smem_finding *word_divergence(const writer *w) {
   return finding;
 }
 
+static smem_finding *word_stuck(const writer *w) {
+  const fault *f = w->fault;
+  smem_finding *finding =
+      begin(w, f->inst, SMEM_NONE, "this barrier waits for more threads than reach it");
+  note(w, finding, f->inst,
+       smem_format(w->arena, "%s waits for %" PRIu64 " arrivals, but %" PRIu64 " come%s",
+                   thread_name(w, f->thread), f->value, f->other_value, w->when));
+  return finding;
+}
+
 static smem_finding *word_access(const writer *w, const char *problem, const char *detail) {
   const fault *f = w->fault;
   smem_finding *finding =
@@ -218,9 +245,10 @@ static smem_finding *word_failed_check(const writer *w) {
       [SMEM_CHECK_MAP] = "the parameters of this chunk map are invalid",
       [SMEM_CHECK_SHAPE] = "this chunk map does not fit the shape of the block",
       [SMEM_CHECK_ARENA] = "this allocation needs more dynamic shared memory than the launch gives",
+      [SMEM_CHECK_RETYPE] = "the address or size of this slice does not suit the new element type",
   };
   const smem_inst *inst = &w->h->kernel->insts[w->fault->inst];
-  const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_ARENA;
+  const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE;
   smem_finding *finding =
       begin(w, w->fault->inst, SMEM_NONE,
             is_check ? TEXTS[inst->imm] : "the count and the stride of a chunk must be positive");
@@ -263,6 +291,7 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
   case FAULT_RACE: return word_race(w, cure);
   case FAULT_OTHER_BARRIER:
   case FAULT_SKIPPED_BARRIER: return word_divergence(w);
+  case FAULT_STUCK: return word_stuck(w);
   case FAULT_OUTSIDE_OBJECT: return word_overrun(w);
   case FAULT_OUTSIDE_CLAIM: return word_outside_claim(w);
   case FAULT_UNWRITTEN:
@@ -305,6 +334,7 @@ const smem_finding *witness_word(hunt *h, const sighting *seen, const circumstan
               .arena = h->arena,
               .fault = &seen->fault,
               .tag = witness_tag_of(h, &seen->fault),
+              .has_requirement = when->requirement != NULL,
               .when = when->values ? smem_format(h->arena, ", when %s", when->values) : ""};
   for (int axis = 0; axis < 3; axis++) w.block[axis] = (unsigned)setup.block[axis].bits;
   smem_finding *finding = word_fault(&w, cure);
