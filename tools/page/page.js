@@ -48,6 +48,7 @@ function shortPath(file) {
 }
 
 const where = (place) => (place ? `${shortPath(place.file)}:${place.line}` : "");
+const fileName = (path) => path.split("/").pop();
 const sameLine = (a, b) => a && b && a.file === b.file && a.line === b.line;
 
 function sourceLine(place) {
@@ -56,7 +57,7 @@ function sourceLine(place) {
   const at = (place.character ?? 1) - 1;
   const rest = characters.slice(at).join("");
   const marked = rest.match(/^(\w+|.?)/u)[0];
-  const label = element("span", "faint", `${place.file.split("/").pop()}:${place.line}`);
+  const label = element("span", "faint", `${fileName(place.file)}:${place.line}`);
   label.title = where(place);
   return element("pre", "", label, characters.slice(0, at).join("").trimStart(),
                  element("mark", "", marked), rest.slice(marked.length));
@@ -286,10 +287,10 @@ function kernelView(kernel) {
 
 function troubleEntries() {
   const files = results.files.filter((file) => !file.compiled).map((file) => ({
-    name: shortPath(file.file), verdict: "not compiled", kind: "faulty",
-    place: file.architectures.join(", "),
+    name: fileName(file.file), verdict: "not compiled", kind: "faulty", place: shortPath(file.file),
     view: () => [element("h2", "", shortPath(file.file)),
-                 element("p", "", "This file did not compile, so none of its kernels was checked."),
+                 element("p", "", `This file did not compile for ${file.architectures.join(", ")}, `,
+                         "so its kernels went unchecked."),
                  section("Errors", file.errors && element("pre", "", file.errors), "card")],
   }));
   const loose = results.findings.filter((finding) => !finding.kernels.length);
@@ -326,6 +327,7 @@ function showChosen() {
   detail.replaceChildren(element("div", "", chosen ? chosen.view().flat()
                                                    : "No kernel was checked."));
   detail.scrollTop = 0;
+  chosen?.link.scrollIntoView({block: "nearest"});
 }
 
 function start() {
@@ -345,9 +347,10 @@ function start() {
   }
   entries.forEach((entry, index) => {
     entry.link = element("a", entry.kind, element("div", "code", entry.name),
-                         element("div", "faint", element("b", "", entry.verdict), entry.place));
+                         element("div", "faint", element("b", "", entry.verdict),
+                                 fileName(entry.place)));
     entry.link.href = `#${index}`;
-    entry.link.title = entry.name;
+    entry.link.title = `${entry.name}\n${entry.place}`;
     document.getElementById("list").append(entry.link);
   });
   document.getElementById("filter").oninput = filterList;
