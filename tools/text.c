@@ -16,11 +16,19 @@ static const char *file_of(const json_t *owner) {
   return printable(short_path(bytes_of(text_of(owner, "file"))));
 }
 
+// A library's template arguments can fill a screen.
+static const char *brief(const char *json_text) {
+  const char *name = printable(json_text);
+  const char *arguments = strchr(name, '<');
+  if (!arguments || strlen(name) <= WIDEST_NAME_COLUMN) return name;
+  return FORMAT("%.*s<...>", (int)(arguments - name), name);
+}
+
 static const char *listed(const json_t *owner, const char *key, size_t most) {
   const char *text = "";
   EACH (item, owner, key) {
     if (item_at == most) return FORMAT("%s and %zu more", text, size_of(owner, key) - most);
-    text = FORMAT("%s%s%s", text, item_at ? ", " : "", printable(json_string_value(item)));
+    text = FORMAT("%s%s%s", text, item_at ? ", " : "", brief(json_string_value(item)));
   }
   return text;
 }
@@ -107,7 +115,7 @@ void print_kernel_table(FILE *out, const json_t *results) {
   for (smem_verdict verdict = SMEM_VERDICT_PROVED; verdict <= SMEM_VERDICT_FAULTY; verdict++) {
     EACH (kernel, results, "kernels") {
       if (verdict_of(kernel) != verdict) continue;
-      const char *name = printable(text_of(kernel, "name"));
+      const char *name = brief(text_of(kernel, "name"));
       row *last = rows.count ? &rows.items[rows.count - 1] : NULL;
       // A template's instantiations with one verdict share a row.
       if (last && verdict_of(last->kernel) == verdict &&
@@ -153,6 +161,9 @@ void print_summary(FILE *out, const json_t *results) {
                   "Run-time checks guard %s. nvcc adds none: --checks=error shows what they are "
                   "for.\n",
                   counted(guarded, "kernel"));
+  if (number_of(summary, "left_out"))
+    (void)fprintf(out, "Left out: %s of the CUDA toolkit's. --toolkit-kernels shows them.\n",
+                  counted((size_t)number_of(summary, "left_out"), "kernel"));
 
   (void)fprintf(out, "%s in %s", counted((size_t)number_of(summary, "kernels"), "kernel"),
                 counted((size_t)number_of(summary, "files"), "file"));

@@ -16,6 +16,7 @@ class CommandLine(Case):
             self.assertIn(f"Usage: smem {command}", self.smem(command, "--help").stdout)
 
     def test_mistakes(self):
+        self.write("b.json", "{}")
         self.write("a.cu", SAFE)
         for arguments, message in [
             ("", "Usage:"),
