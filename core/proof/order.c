@@ -69,16 +69,25 @@ void both_happen(prover *p, const ordering *o, const viewpoint *view) {
   if (o->first->group) inquiry_given(&p->in, term_replace(t, f->growth, f->other, later));
 }
 
-size_t horizon_of(const prover *p, const event *e) {
-  size_t count = p->tr->events.count, at = e->group ? count : p->next_sync[index_of(p, e)];
-  for (; at < count; at = p->next_sync[at + 1]) {
+static size_t first_certain(const prover *p, const event *e, event_kind kind, size_t end) {
+  size_t at = e->group ? end : p->next_sync[index_of(p, e)];
+  for (; at < end; at = p->next_sync[at + 1]) {
     const event *x = &p->tr->events.items[at];
     terms_spend(p->t, 1);
-    if (x->kind == EVENT_BARRIER && is_uniform(x->guard) && encloses(x->frame, e->frame) &&
-        term_implies(e->guard, x->guard))
-      break;
+    if (x->kind == kind && (kind == EVENT_BARRIER || x->value->lo == UINT32_MAX) &&
+        is_uniform(x->guard) && encloses(x->frame, e->frame) && term_implies(e->guard, x->guard))
+      return at;
   }
-  return at;
+  return p->tr->events.count;
+}
+
+size_t horizon_of(const prover *p, const event *e) {
+  return first_certain(p, e, EVENT_BARRIER, p->tr->events.count);
+}
+
+size_t warp_horizon_of(prover *p, const event *e, size_t horizon) {
+  size_t at = first_certain(p, e, EVENT_WARP_BARRIER, horizon);
+  return at < horizon && warp_barriers_meet(p) ? at : p->tr->events.count;
 }
 
 term *mask_names(const prover *p, term *mask, term *rank) {

@@ -41,6 +41,8 @@ void both_happen(prover *p, const ordering *o, const viewpoint *view);
 bool happen_unordered(prover *p, const ordering *o, viewpoint *view, bool block_barriers_only);
 // The first barrier after the event that certainly orders it before all that follows.
 size_t horizon_of(const prover *p, const event *e);
+// The same for the lanes of its warp, if that comes sooner.
+size_t warp_horizon_of(prover *p, const event *e, size_t horizon);
 term *mask_names(const prover *p, term *mask, term *rank);
 
 // attempt.c

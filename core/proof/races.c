@@ -2,76 +2,7 @@
 // of accesses that no barrier certainly separates is one question for two symbolic threads.
 //
 // The accesses are taken to be inside their objects, which bounds.c enforces where it can.
-#include "proof/prover.h"
-
-enum { MERGE_WINDOW = 48 };
-
-// One or more accesses of a thread that happen together and fill one range of bytes.
-typedef struct {
-  const event *e; // the first of them
-  term *offset, *size;
-  bool is_absorbed;
-} span;
-
-typedef SMEM_LIST(span) spans;
-
-static bool same_line(const smem_place *a, const smem_place *b) {
-  for (; a && b && a != b; a = a->caller, b = b->caller)
-    if (a->line != b->line || a->file != b->file) return false;
-  return a == b;
-}
-
-static bool happen_together(const prover *p, const event *a, const event *b) {
-  const smem_inst *insts = p->tr->kernel->insts;
-  return a->kind == b->kind && a->region == b->region && a->guard == b->guard &&
-         a->frame == b->frame && a->group == b->group && a->landed == b->landed &&
-         a->by_any_lane == b->by_any_lane && a->atomic == b->atomic &&
-         p->next_sync[index_of(p, a)] == p->next_sync[index_of(p, b)] &&
-         (!p->method->exhaustive || same_line(insts[a->inst].place, insts[b->inst].place));
-}
-
-static bool differ_by_constant(term *a, term *b) {
-  if (a->symbols != b->symbols || addend_count(a) != addend_count(b)) return false;
-  for (uint32_t i = 0; i < addend_count(a); i++)
-    if (addend(a, i) != addend(b, i) || coefficient(a, i) != coefficient(b, i)) return false;
-  return true;
-}
-
-// Neighbouring accesses of one kind are one wider access, and a write stands for a read of its
-// bytes.
-static bool absorb(prover *p, span *old, span *next) {
-  if (old->is_absorbed || !happen_together(p, old->e, next->e) || !term_is_constant(old->size) ||
-      !term_is_constant(next->size) || !differ_by_constant(old->offset, next->offset))
-    return false;
-  wide start = constant_part(next->offset) - constant_part(old->offset),
-       end = start + next->size->lo;
-  wide length = old->size->lo;
-  if (old->e->writes != next->e->writes) {
-    if (p->method->exhaustive) return false;
-    old->is_absorbed = next->e->writes && start <= 0 && end >= length;
-    return old->e->writes && start >= 0 && end <= length;
-  }
-  if (start > length || end < 0 || (p->method->exhaustive && old->e->value)) return false;
-  old->offset = term_plus(p->t, old->offset, wide_min(start, 0));
-  old->size = term_constant(p->t, wide_max(end, length) - wide_min(start, 0));
-  return true;
-}
-
-static spans gather_spans(prover *p) {
-  spans all = {0};
-  for (size_t i = 0; i < p->tr->events.count; i++) {
-    const event *e = &p->tr->events.items[i];
-    if ((e->kind != EVENT_ACCESS && e->kind != EVENT_CLAIM) || !e->offset ||
-        !p->tr->checked[e->region] || e->guard == p->t->falsity)
-      continue;
-    span next = {e, e->offset, e->size, false};
-    bool absorbed = false;
-    for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++)
-      absorbed = absorb(p, &all.items[all.count - back], &next);
-    if (!absorbed) SMEM_PUSH(p->t->arena, all, next);
-  }
-  return all;
-}
+#include "proof/spans.h"
 
 static bool may_conflict(const span *a, const span *b) {
   const event *x = a->e, *y = b->e;
@@ -80,27 +11,10 @@ static bool may_conflict(const span *a, const span *b) {
          a->offset->lo < b->offset->hi + b->size->hi && b->offset->lo < a->offset->hi + a->size->hi;
 }
 
-static term *span_inside(const prover *p, const span *s) {
-  event whole = *s->e;
-  whole.offset = s->offset;
-  whole.size = s->size;
-  return plausibly_inside(p->tr, &whole);
-}
-
-static void ranges_meet(prover *p, const span *a, const span *b, const viewpoint *view) {
-  terms *t = p->t;
-  term *start = seen_from(p->tr, view, b->offset), *size = seen_from(p->tr, view, b->size);
-  inquiry_goal(&p->in, term_lt(t, a->offset, term_add(t, start, size)));
-  inquiry_goal(&p->in, term_lt(t, start, term_add(t, a->offset, a->size)));
-  // A claim may reach past the object as long as no access does.
-  if (a->e->kind == EVENT_ACCESS) {
-    inquiry_given(&p->in, span_inside(p, a));
-    inquiry_given(&p->in, seen_from(p->tr, view, span_inside(p, b)));
-  }
-  p->in.q.starts[0] = a->offset;
-  p->in.q.starts[1] = start;
-  p->in.q.lengths[0] = a->size->hi;
-  p->in.q.lengths[1] = size->hi;
+static bool needs_proof(prover *p, const span *a, const span *b, bool warp_has_met) {
+  if (!may_conflict(a, b) || may_stop(p)) return false;
+  meeting m = groups_meet(p, a, b);
+  return m == MEET_ANYWHERE || (m == MEET_IN_WARP && !warp_has_met);
 }
 
 // The lanes of one matrix store write different bytes, but any of them may stand behind a thread.
@@ -192,13 +106,13 @@ static void prove_ordering(prover *p, const span *a, const span *b, const orderi
   if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b)) suspect_race(p, o, &view);
 }
 
-static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f) {
+static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f, bool warp_has_met) {
   const span *a = &all->items[index];
   while (index > 0 && index_of(p, all->items[index - 1].e) >= f->first) index--;
   for (; index < all->count && index_of(p, all->items[index].e) < f->end && !may_stop(p); index++) {
     const span *b = &all->items[index];
     terms_spend(p->t, 1);
-    for (int is_far = 0; is_far < 2 && may_conflict(a, b); is_far++)
+    for (int is_far = 0; is_far < 2 && needs_proof(p, a, b, warp_has_met); is_far++)
       prove_ordering(p, a, b, &(ordering){a->e, b->e, f, is_far});
   }
 }
@@ -207,14 +121,14 @@ void prove_no_races(prover *p) {
   spans all = gather_spans(p);
   for (size_t i = 0; i < all.count && !may_stop(p); i++) {
     const span *a = &all.items[i];
-    size_t horizon = horizon_of(p, a->e);
+    size_t horizon = horizon_of(p, a->e), warp_horizon = warp_horizon_of(p, a->e, horizon);
     for (const span *b = a; b < all.items + all.count && index_of(p, b->e) < horizon; b++) {
       terms_spend(p->t, 1);
-      if (may_conflict(a, b) && !may_stop(p))
+      if (needs_proof(p, a, b, index_of(p, b->e) > warp_horizon))
         prove_ordering(p, a, b, &(ordering){a->e, b->e, NULL, false});
     }
     for (const frame *f = a->e->frame; f && f->end <= horizon; f = f->parent)
-      if (f->synchronises) prove_across_iterations(p, &all, i, f);
+      if (f->synchronises) prove_across_iterations(p, &all, i, f, warp_horizon < f->end);
   }
 }
 
@@ -232,7 +146,7 @@ static bool may_run_beside(prover *p, const event *a, const event *b) {
     viewpoint view;
     if (!happen_unordered(p, &o, &view, false)) continue;
     if (a->offset)
-      ranges_meet(p, &(span){a, a->offset, a->size, false}, &(span){b, b->offset, b->size, false},
+      ranges_meet(p, &(span){.e = a, .offset = a->offset, .size = a->size}, &(span){.e = b, .offset = b->offset, .size = b->size},
                   &view);
     inquiry_goal(&p->in, threads_differ(p->tr));
     if (a->group || !inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return true;

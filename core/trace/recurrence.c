@@ -429,9 +429,16 @@ static bool is_approach(machine *m, term *formula, term *counter, term **pace, t
 
 term *first_failure(machine *m, term *condition, term *counter) {
   terms *t = m->t;
-  term *pace = NULL, *room = NULL;
-  if (!is_approach(m, condition, counter, &pace, &room) || !term_is_constant(pace)) return NULL;
-  term *steps = term_div_by(t, term_plus(t, room, pace->lo - 1), pace->lo);
+  term *pace = NULL, *room = NULL, *steps = NULL;
+  for (uint32_t i = 0; i < conjunct_count(condition); i++) {
+    if (!is_approach(m, conjunct(condition, i), counter, &pace, &room) || !term_is_constant(pace))
+      return NULL;
+    term *own = term_div_by(t, term_plus(t, room, pace->lo - 1), pace->lo);
+    // Without their common part, the choice between two counts is the smaller term.
+    term *more = steps ? term_sub(t, steps, own) : term_constant(t, 0);
+    steps = term_add(t, own, term_choice(t, term_at_most(t, more, 0), more, term_constant(t, 0)));
+  }
+  if (!steps) return NULL;
   return term_choice(t, term_at_least(t, steps, 0), steps, term_constant(t, 0));
 }
 

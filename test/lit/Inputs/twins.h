@@ -2,7 +2,7 @@
 // which is safe, and with 1 and `faults`, which are not.
 #pragma once
 
-#define T threadIdx.x
+#define TID threadIdx.x
 
 #define KERNEL(name, faults, ...)                                                                  \
   template <int fault> __global__ void name(int *io, int n, int m);                                \

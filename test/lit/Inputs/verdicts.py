@@ -21,7 +21,7 @@ run = subprocess.run(
 )
 if not report.exists() or re.search(r"error: .*[^]]$", run.stderr, re.MULTILINE):
     sys.exit(run.stderr)
-kernels = json.loads(report.read_text())["kernels"]
+kernels = json.loads(report.read_text())["units"][0]["kernels"]
 wrong = []
 for kernel in kernels:
     is_safe = re.search(r"<0[,>]", kernel["name"]) is not None

@@ -33,11 +33,11 @@ __device__ void hold(mbarrier *b) { asm volatile("cp.async.mbarrier.arrive.share
 
 KERNEL(groups, 2, 256) {
   __shared__ int s[256];
-  int group = T / 128;
+  int group = TID / 128;
   for (int i = 0; i < n; i++) {
-    s[T] = io[i];
+    s[TID] = io[i];
     sync(1 + group, 128);
-    io[T] += s[T ^ (fault == 1 ? 128 : 64)];
+    io[TID] += s[TID ^ (fault == 1 ? 128 : 64)];
     if (fault != 2) sync(1 + group, 128);
   }
 }
@@ -45,39 +45,39 @@ KERNEL(groups, 2, 256) {
 // Two groups that share a number can pair up warp by warp in any way.
 KERNEL(shared_number, 1, 256) {
   __shared__ int s[256];
-  s[T] = 1;
-  sync(fault ? 1 : 1 + T / 128, 128);
-  io[T] = s[T ^ 64];
+  s[TID] = 1;
+  sync(fault ? 1 : 1 + TID / 128, 128);
+  io[TID] = s[TID ^ 64];
 }
 
 KERNEL(named_handover, 2, 128) {
   __shared__ int s[64];
   for (int i = 0; i < n; i++)
-    if (T < 64) {
+    if (TID < 64) {
       if (fault == 1) signal(1, 128);
-      s[T] = io[i];
+      s[TID] = io[i];
       if (fault != 1) signal(1, 128);
       sync(2, 128);
     } else {
       sync(1, 128);
       if (fault == 2) signal(2, 128);
-      io[T] += s[127 - T];
+      io[TID] += s[127 - TID];
       if (fault != 2) signal(2, 128);
     }
 }
 
 KERNEL(named_ring, 2, 160) {
   __shared__ int s[2][32];
-  if (T < 32) {
+  if (TID < 32) {
     for (int i = 0; i < n; i++) {
       if (i >= 2) sync(3 + i % 2, 160);
-      s[fault == 1 ? 0 : i % 2][T] = io[i];
+      s[fault == 1 ? 0 : i % 2][TID] = io[i];
       signal(1 + i % 2, 160);
     }
   } else {
     for (int i = 0; i < n; i++) {
       sync(1 + i % 2, 160);
-      io[T] += s[(i + (fault == 2)) % 2][T % 32];
+      io[TID] += s[(i + (fault == 2)) % 2][TID % 32];
       if (i + 2 < n) signal(3 + i % 2, 160);
     }
   }
@@ -86,13 +86,13 @@ KERNEL(named_ring, 2, 160) {
 KERNEL(arrive_then_wait, 2, 128) {
   __shared__ int s[128];
   __shared__ mbarrier b;
-  if (T == 0) init(&b, blockDim.x);
+  if (TID == 0) init(&b, blockDim.x);
   __syncthreads();
   for (int i = 0; i < n; i++) {
-    s[T] = io[i];
+    s[TID] = io[i];
     mbarrier token = arrive(&b);
     if (fault != 1) wait(&b, token);
-    io[T] += s[127 - T];
+    io[TID] += s[127 - TID];
     if (fault == 1) wait(&b, token);
     if (fault != 2) wait(&b, arrive(&b));
   }
@@ -101,40 +101,40 @@ KERNEL(arrive_then_wait, 2, 128) {
 KERNEL(set_up, 2, 128) {
   __shared__ int s[128];
   __shared__ mbarrier b;
-  if (T == 0) init(&b, fault == 1 ? 64 : 128);
+  if (TID == 0) init(&b, fault == 1 ? 64 : 128);
   if (fault != 2) __syncthreads();
-  s[T] = 1;
+  s[TID] = 1;
   wait(&b, arrive(&b));
-  io[T] = s[127 - T];
+  io[TID] = s[127 - TID];
 }
 
 KERNEL(one_test, 1, 128) {
   __shared__ int s[128];
   __shared__ mbarrier b;
-  if (T == 0) init(&b, 128);
+  if (TID == 0) init(&b, 128);
   __syncthreads();
-  s[T] = 1;
-  if (test(&b, arrive(&b)) || fault) io[T] = s[127 - T];
+  s[TID] = 1;
+  if (test(&b, arrive(&b)) || fault) io[TID] = s[127 - TID];
 }
 
 // The first lane of each warp arrives for it.
 KERNEL(parity_ring, 2, 128) {
   __shared__ int s[3][32];
   __shared__ mbarrier full[3], empty[3];
-  if (T == 0)
+  if (TID == 0)
     for (int i = 0; i < 3; i++) init(full + i, 32), init(empty + i, 3);
   __syncthreads();
   int stage = 0, parity = 0;
   for (int i = 0; i < n; i++) {
-    if (T < 32) {
+    if (TID < 32) {
       wait_parity(empty + stage, parity ^ 1);
-      s[stage][T] = io[i];
+      s[stage][TID] = io[i];
       arrive(full + stage);
     } else {
       wait_parity(full + stage, fault == 1 ? 0 : parity);
-      io[T] += s[stage][31 - T % 32];
+      io[TID] += s[stage][31 - TID % 32];
       if (fault != 2) __syncwarp();
-      if (T % 32 == 0) arrive(empty + stage);
+      if (TID % 32 == 0) arrive(empty + stage);
     }
     if (++stage == 3) stage = 0, parity ^= 1;
   }
@@ -143,14 +143,14 @@ KERNEL(parity_ring, 2, 128) {
 KERNEL(held_for_copies, 2, 128) {
   __shared__ int s[128];
   __shared__ mbarrier b;
-  if (T == 0) init(&b, 128);
+  if (TID == 0) init(&b, 128);
   __syncthreads();
   for (int i = 0; i < n; i++) {
     if (fault == 1) hold(&b);
-    copy(s + T, io + i);
+    copy(s + TID, io + i);
     if (fault == 0) hold(&b);
     wait(&b, arrive(&b));
-    io[T] += s[127 - T];
+    io[TID] += s[127 - TID];
     wait(&b, arrive(&b));
   }
 }
@@ -159,11 +159,11 @@ KERNEL(held_for_copies, 2, 128) {
 KERNEL(running_ahead, 1, 64) {
   __shared__ int s[64];
   __shared__ mbarrier b;
-  if (T == 0) init(&b, 64);
+  if (TID == 0) init(&b, 64);
   __syncthreads();
-  s[T] = 1;
+  s[TID] = 1;
   mbarrier token = arrive(&b);
-  if (!fault || T < 32) wait(&b, token);
-  if (T < 32) io[T] = s[63 - T];
+  if (!fault || TID < 32) wait(&b, token);
+  if (TID < 32) io[TID] = s[63 - TID];
   arrive(&b);
 }

@@ -1,0 +1,177 @@
+#include "proof/spans.h"
+
+#include <stdlib.h>
+
+enum { MERGE_WINDOW = 48, MIN_GROUP = 4, MAX_GROUPS = 1024 };
+
+typedef struct span_group {
+  span hull; // covers the bytes of every member
+  unsigned number;
+  uint8_t meetings[MAX_GROUPS];
+} span_group;
+
+static bool same_line(const smem_place *a, const smem_place *b) {
+  for (; a && b && a != b; a = a->caller, b = b->caller)
+    if (a->line != b->line || a->file != b->file) return false;
+  return a == b;
+}
+
+static bool happen_together(const prover *p, const event *a, const event *b) {
+  const smem_inst *insts = p->tr->kernel->insts;
+  return a->kind == b->kind && a->region == b->region && a->guard == b->guard &&
+         a->frame == b->frame && a->group == b->group && a->landed == b->landed &&
+         a->by_any_lane == b->by_any_lane && a->atomic == b->atomic &&
+         p->next_sync[index_of(p, a)] == p->next_sync[index_of(p, b)] &&
+         (!p->method->exhaustive || same_line(insts[a->inst].place, insts[b->inst].place));
+}
+
+static bool differ_by_constant(term *a, term *b) {
+  if (a->symbols != b->symbols || addend_count(a) != addend_count(b)) return false;
+  for (uint32_t i = 0; i < addend_count(a); i++)
+    if (addend(a, i) != addend(b, i) || coefficient(a, i) != coefficient(b, i)) return false;
+  return true;
+}
+
+// Neighbouring accesses of one kind are one wider access, and a write stands for a read of its
+// bytes.
+static bool absorb(prover *p, span *old, span *next) {
+  if (old->is_absorbed || !happen_together(p, old->e, next->e) || !term_is_constant(old->size) ||
+      !term_is_constant(next->size) || !differ_by_constant(old->offset, next->offset))
+    return false;
+  wide start = constant_part(next->offset) - constant_part(old->offset),
+       end = start + next->size->lo;
+  wide length = old->size->lo;
+  if (old->e->writes != next->e->writes) {
+    if (p->method->exhaustive) return false;
+    old->is_absorbed = next->e->writes && start <= 0 && end >= length;
+    return old->e->writes && start >= 0 && end <= length;
+  }
+  if (start > length || end < 0 || (p->method->exhaustive && old->e->value)) return false;
+  old->offset = term_plus(p->t, old->offset, wide_min(start, 0));
+  old->size = term_constant(p->t, wide_max(end, length) - wide_min(start, 0));
+  return true;
+}
+
+static spans merge_accesses(prover *p) {
+  spans all = {0};
+  for (size_t i = 0; i < p->tr->events.count; i++) {
+    const event *e = &p->tr->events.items[i];
+    if ((e->kind != EVENT_ACCESS && e->kind != EVENT_CLAIM) || !e->offset ||
+        !p->tr->checked[e->region] || e->guard == p->t->falsity)
+      continue;
+    span next = {.e = e, .offset = e->offset, .size = e->size};
+    bool absorbed = false;
+    for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++)
+      absorbed = absorb(p, &all.items[all.count - back], &next);
+    if (!absorbed) SMEM_PUSH(p->t->arena, all, next);
+  }
+  return all;
+}
+
+typedef struct {
+  span *s;
+  uint64_t key[3];
+} member;
+
+static int by_key(const void *a, const void *b) {
+  const member *x = a, *y = b;
+  for (int i = 0; i < 3; i++)
+    if (x->key[i] != y->key[i]) return x->key[i] < y->key[i] ? -1 : 1;
+  return 0;
+}
+
+static void make_group(prover *p, const member *members, size_t count, int level, unsigned number) {
+  span_group *g = SMEM_NEW(p->t->arena, span_group, 1);
+  term *offset = members->s->offset;
+  wide start = constant_part(offset), end = start;
+  for (size_t i = 0; i < count; i++) {
+    span *s = members[i].s;
+    start = wide_min(start, constant_part(s->offset));
+    end = wide_max(end, constant_part(s->offset) + s->size->hi);
+    s->groups[level] = g;
+  }
+  g->hull = (span){.e = members->s->e,
+                   .offset = term_plus(p->t, offset, start - constant_part(offset)),
+                   .size = term_constant(p->t, end - start)};
+  g->number = number;
+}
+
+static void group_spans(prover *p, const spans *all, int level) {
+  member *members = SMEM_NEW(p->t->arena, member, all->count);
+  size_t count = 0;
+  for (span *s = all->items; s < all->items + all->count; s++) {
+    const event *e = s->e;
+    // These can also race within one thread.
+    if (s->is_absorbed || e->group || e->by_any_lane || e->kind != EVENT_ACCESS) continue;
+    term *key = level ? s->offset : term_plus(p->t, s->offset, -constant_part(s->offset));
+    members[count++] = (member){s, {e->region, e->frame ? e->frame->counter->id : 0, key->id}};
+  }
+  qsort(members, count, sizeof *members, by_key);
+  unsigned groups = 0;
+  for (size_t first = 0, end = 0; first < count && groups < MAX_GROUPS; first = end) {
+    while (end < count && by_key(&members[first], &members[end]) == 0) end++;
+    if (end - first >= MIN_GROUP) make_group(p, members + first, end - first, level, groups++);
+  }
+}
+
+spans gather_spans(prover *p) {
+  spans all = merge_accesses(p);
+  for (int level = 0; level < GROUP_LEVELS && all.count >= MIN_GROUP; level++)
+    group_spans(p, &all, level);
+  return all;
+}
+
+term *span_inside(const prover *p, const span *s) {
+  event whole = *s->e;
+  whole.offset = s->offset;
+  whole.size = s->size;
+  return plausibly_inside(p->tr, &whole);
+}
+
+static void ranges_overlap(prover *p, const span *a, const span *b, const viewpoint *view) {
+  terms *t = p->t;
+  term *start = seen_from(p->tr, view, b->offset), *size = seen_from(p->tr, view, b->size);
+  inquiry_goal(&p->in, term_lt(t, a->offset, term_add(t, start, size)));
+  inquiry_goal(&p->in, term_lt(t, start, term_add(t, a->offset, a->size)));
+  p->in.q.starts[0] = a->offset;
+  p->in.q.starts[1] = start;
+  p->in.q.lengths[0] = a->size->hi;
+  p->in.q.lengths[1] = size->hi;
+}
+
+void ranges_meet(prover *p, const span *a, const span *b, const viewpoint *view) {
+  ranges_overlap(p, a, b, view);
+  // A claim may reach past the object as long as no access does.
+  if (a->e->kind != EVENT_ACCESS) return;
+  inquiry_given(&p->in, span_inside(p, a));
+  inquiry_given(&p->in, seen_from(p->tr, view, span_inside(p, b)));
+}
+
+// The question has no guard and no order in it, so its answer holds for all members.
+static meeting ask_of_hulls(prover *p, const span *a, const span *b) {
+  viewpoint view = other_thread(p->tr);
+  for (const frame *f = b->e->frame; f; f = f->parent) view_iteration(&view, f, f->other);
+  const event always = {.guard = p->t->truth, .facts = p->tr->facts};
+  inquiry_start(&p->in, p->tr);
+  ranges_overlap(p, a, b, &view);
+  inquiry_goal(&p->in, threads_differ(p->tr));
+  inquiry_happens(&p->in, &always, NULL);
+  inquiry_happens(&p->in, &always, &view);
+  if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return MEET_NEVER;
+  if (!p->tr->flow->has_warp_operations) return MEET_ANYWHERE;
+  inquiry_goal(&p->in, term_not(p->t, same_warp(p->tr)));
+  return inquiry_refuted(&p->in, EFFORT_NORMAL, NULL) ? MEET_IN_WARP : MEET_ANYWHERE;
+}
+
+meeting groups_meet(prover *p, const span *a, const span *b) {
+  meeting least = MEET_ANYWHERE;
+  for (int level = 0; level < GROUP_LEVELS && least != MEET_NEVER; level++) {
+    span_group *x = a->groups[level], *y = b->groups[level];
+    if (!x || !y) continue;
+    uint8_t *known = &x->meetings[y->number];
+    if (*known == MEET_UNASKED)
+      *known = y->meetings[x->number] = (uint8_t)ask_of_hulls(p, &x->hull, &y->hull);
+    if (*known < least) least = (meeting)*known;
+  }
+  return least;
+}

@@ -1,0 +1,29 @@
+// The accesses of a trace, merged and grouped so that their pairs do not each cost a question.
+#ifndef SMEM_PROOF_SPANS_H
+#define SMEM_PROOF_SPANS_H
+
+#include "proof/prover.h"
+
+// Spans are grouped twice: those whose offsets differ by a constant, and those with one offset.
+enum { GROUP_LEVELS = 2 };
+
+// One or more accesses of a thread that happen together and fill one range of bytes.
+typedef struct {
+  const event *e; // the first of them
+  term *offset, *size;
+  bool is_absorbed;
+  struct span_group *groups[GROUP_LEVELS]; // null where it has too few like it
+} span;
+
+typedef SMEM_LIST(span) spans;
+
+typedef enum { MEET_UNASKED, MEET_NEVER, MEET_IN_WARP, MEET_ANYWHERE } meeting;
+
+spans gather_spans(prover *p);
+term *span_inside(const prover *p, const span *s);
+// Adds the goal that the two overlap.
+void ranges_meet(prover *p, const span *a, const span *b, const viewpoint *view);
+// Which two threads can overlap in the spans, as far as their groups tell.
+meeting groups_meet(prover *p, const span *a, const span *b);
+
+#endif
