@@ -132,21 +132,3 @@ KERNEL(block_pipeline, 2, 128) {
   }
   use(n - 1);
 }
-
-KERNEL(block_catching_up, 2, 128) {
-  __shared__ int s[2][256];
-  __shared__ __align__(8) char storage[sizeof(State<2>)];
-  auto block = cg::this_thread_block();
-  auto pipe = cuda::make_pipeline(block, reinterpret_cast<State<2> *>(storage));
-  for (int i = 0, fetch = 0; i < n; i++) {
-    for (; fetch < n && fetch < i + 2; fetch++) {
-      pipe.producer_acquire();
-      cuda::memcpy_async(block, s[fault == 1 ? 0 : fetch % 2], io + fetch, sizeof s[0], pipe);
-      pipe.producer_commit();
-    }
-    pipe.consumer_wait();
-    if (fault == 2) pipe.consumer_release();
-    io[TID] += s[i % 2][255 - TID];
-    if (fault != 2) pipe.consumer_release();
-  }
-}

@@ -1,0 +1,116 @@
+// Closed forms for variables that go round a cycle, or copy the iteration before.
+#include "trace/steps.h"
+
+enum { MAX_STAGES = MAX_CYCLE / 2, MAX_CYCLE_DEPTH = 24 };
+
+static void give_closed_form(machine *m, recurrence *v, term *x) {
+  v->closed = value_of(m, x, v->bits);
+  if (v->bits > 1) v->closed.exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
+}
+
+static term **advanced_in_cycle(machine *m, const recurrences *r, term *const *values) {
+  term **next = advanced(m, r, values, NULL);
+  for (uint32_t i = 0; i < r->count; i++)
+    if (next[i] &&
+        (next[i]->depth > MAX_CYCLE_DEPTH || term_mentions(m->t, next[i], r->counter->symbol)))
+      next[i] = NULL;
+  return next;
+}
+
+// If the step function brings a variable back to itself in `period` steps, starting from its first
+// value and whatever the variables outside the cycle are, it does so for ever.
+static bool close_cycle(machine *m, recurrences *r, unsigned period) {
+  term **states[MAX_CYCLE + 1] = {first_values(m, r, true)};
+  for (bool shrank = true; shrank;) {
+    shrank = false;
+    for (unsigned i = 0; i < period; i++) states[i + 1] = advanced_in_cycle(m, r, states[i]);
+    for (uint32_t i = 0; i < r->count; i++) {
+      bool returns = states[0][i] == states[period][i];
+      for (unsigned j = 1; j < period; j++) returns &= states[j][i] != NULL;
+      shrank |= states[0][i] && !returns;
+      if (!returns) states[0][i] = NULL;
+    }
+  }
+  bool all_closed = true;
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &r->variables[i];
+    if (states[0][i] && !v->closed.x) {
+      term *values[MAX_CYCLE];
+      for (unsigned j = 0; j < period; j++) values[j] = states[j][i];
+      give_closed_form(m, v, term_cycle(m->t, r->counter, values, period));
+      v->is_periodic = true;
+    }
+    all_closed &= !v->placeholder || v->closed.x;
+  }
+  return all_closed;
+}
+
+bool close_cycles(machine *m, recurrences *r) {
+  bool all_closed = false;
+  // The parity of an mbarrier's phase takes two rounds to come back.
+  unsigned longest = m->tr->flow->has_split_barriers ? MAX_CYCLE : MAX_STAGES;
+  for (unsigned period = 1; period <= longest && !all_closed; period++)
+    all_closed = close_cycle(m, r, period);
+  return all_closed;
+}
+
+// A variable that the body sets from closed forms alone has their value of one iteration ago.
+bool close_copies(machine *m, recurrences *r) {
+  terms *t = m->t;
+  term **next = advanced(m, r, closed_values(m, r), NULL);
+  bool all_closed = true;
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &r->variables[i];
+    if (v->placeholder && !v->closed.x && next[i] &&
+        !term_find(t, next[i], is_guessed_anew, r->counter)) {
+      term *before = term_replace(t, next[i], r->counter, term_plus(t, r->counter, -1));
+      give_closed_form(m, v,
+                       term_choice(t, term_at_least(t, r->counter, 1), before,
+                                   read_as_placeholder(m, v, v->first)));
+    }
+    all_closed &= !v->placeholder || v->closed.x;
+  }
+  return all_closed;
+}
+
+// A pipeline stops fetching near its end, so its state cycles only until then. If such a test held
+// in the iteration before, it held in all earlier ones. The state is followed one step further.
+void close_steady_cycles(machine *m, recurrences *r) {
+  terms *t = m->t;
+  recurrences early = *r;
+  early.variables = SMEM_NEW(t->arena, recurrence, r->count);
+  term **steps = SMEM_NEW(t->arena, term *, r->count);
+  binding *bindings = SMEM_NEW(t->arena, binding, r->count);
+  size_t count = bind_placeholders(r, closed_values(m, r), bindings);
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &early.variables[i];
+    *v = r->variables[i];
+    if (v->placeholder) steps[i] = v->next.x = term_substitute(t, v->next.x, bindings, count);
+  }
+  term_list tests = steady_tests(m, r, steps);
+  term *steady = t->truth;
+  for (size_t i = 0; i < tests.count; i++) steady = term_and(t, steady, tests.items[i]);
+  if (steady == t->truth) return;
+  term *at_start = term_replace(t, steady, r->counter, term_constant(t, -1));
+  for (recurrence *v = early.variables; v < early.variables + r->count; v++) {
+    if (!v->placeholder) continue;
+    v->first.x = term_assuming(t, v->first.x, at_start);
+    v->next.x = term_assuming(t, v->next.x, steady);
+  }
+  close_cycles(m, &early);
+  term **cycle = closed_values(m, &early), **after = advanced(m, r, cycle, NULL);
+  term *before = term_plus(t, r->counter, -1);
+  term *is_steady = term_replace(t, steady, r->counter, before);
+  term *is_first = term_at_most(t, r->counter, 0);
+  for (uint32_t i = 0; i < r->count; i++) {
+    recurrence *v = &r->variables[i];
+    if (v->closed.x || !after[i] || term_find(t, after[i], is_guessed_anew, r->counter) ||
+        !cycle[i])
+      continue;
+    term *ended = term_tabulated(t, term_assuming(t, after[i], term_not(t, steady)));
+    term *x = term_choice(t, is_first, read_as_placeholder(m, v, v->first),
+                          term_replace(t, ended, r->counter, before));
+    v->cycle = term_choice(t, is_steady, cycle[i], x);
+  }
+  r->steady = term_or(t, is_first, term_replace(t, is_steady, r->counter, before));
+}

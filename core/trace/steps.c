@@ -1,0 +1,102 @@
+#include "trace/steps.h"
+
+const symbol *placeholder_in(machine *m, const recurrences *r, term *x, bool open_only) {
+  for (uint32_t i = 0; i < r->count; i++) {
+    const recurrence *v = &r->variables[i];
+    if (v->placeholder && !(open_only && v->closed.x) &&
+        term_mentions(m->t, x, v->placeholder->symbol))
+      return v->placeholder->symbol;
+  }
+  return NULL;
+}
+
+term *read_as_placeholder(machine *m, const recurrence *v, value x) {
+  return v->is_signed && v->bits > 1 ? as_signed(m, x, v->bits) : as_unsigned(m, x, v->bits);
+}
+
+size_t bind_placeholders(const recurrences *r, term *const *values, binding *bindings) {
+  size_t count = 0;
+  for (uint32_t i = 0; i < r->count; i++)
+    if (values[i]) bindings[count++] = (binding){r->variables[i].placeholder, values[i]};
+  return count;
+}
+
+term **advanced(machine *m, const recurrences *r, term *const *values, term *iteration) {
+  binding *bindings = SMEM_NEW(m->t->arena, binding, r->count + 1);
+  term **next = SMEM_NEW(m->t->arena, term *, r->count);
+  size_t count = bind_placeholders(r, values, bindings);
+  if (iteration) bindings[count++] = (binding){r->counter, iteration};
+  for (uint32_t i = 0; i < r->count; i++) {
+    const recurrence *v = &r->variables[i];
+    if (!v->placeholder || !v->next.x) continue;
+    term *x = term_substitute(m->t, v->next.x, bindings, count);
+    if (!placeholder_in(m, r, x, false) && x->depth < 3 * MAX_UNROLL)
+      next[i] = read_as_placeholder(m, v, (value){x, v->next.exact});
+  }
+  return next;
+}
+
+term **first_values(machine *m, const recurrences *r, bool open_only) {
+  term **values = SMEM_NEW(m->t->arena, term *, r->count);
+  for (uint32_t i = 0; i < r->count; i++) {
+    const recurrence *v = &r->variables[i];
+    if (v->placeholder && !(open_only && v->closed.x && !v->is_periodic))
+      values[i] = read_as_placeholder(m, v, v->first);
+  }
+  return values;
+}
+
+term **closed_values(machine *m, const recurrences *r) {
+  term **values = SMEM_NEW(m->t->arena, term *, r->count);
+  for (uint32_t i = 0; i < r->count; i++)
+    if (r->variables[i].closed.x)
+      values[i] = read_as_placeholder(m, &r->variables[i], r->variables[i].closed);
+  return values;
+}
+
+bool is_guessed_anew(term *x, void *counter) {
+  return x->symbol && x->count && x->symbol->id > ((term *)counter)->symbol->id;
+}
+
+term *closed_part(machine *m, const recurrences *r, term *const *values, term *iteration,
+                         bool *whole) {
+  binding *bindings = SMEM_NEW(m->t->arena, binding, r->count + 1);
+  size_t count = bind_placeholders(r, values, bindings);
+  if (iteration) bindings[count++] = (binding){r->counter, iteration};
+  term *known = m->t->truth;
+  for (uint32_t i = 0; i < conjunct_count(r->continues); i++) {
+    term *part = term_substitute(m->t, conjunct(r->continues, i), bindings, count);
+    if (placeholder_in(m, r, part, false))
+      *whole = false;
+    else
+      known = term_and(m->t, known, part);
+  }
+  return known;
+}
+
+typedef struct {
+  smem_arena *arena;
+  term_list found;
+} comparisons;
+
+static bool collect_comparison(term *x, void *context) {
+  comparisons *all = context;
+  if (term_is_comparison(x)) SMEM_PUSH(all->arena, all->found, x);
+  return false;
+}
+
+term_list steady_tests(machine *m, const recurrences *r, term *const *steps) {
+  comparisons all = {.arena = m->t->arena};
+  for (uint32_t i = 0; i < r->count; i++)
+    if (steps[i] && !r->variables[i].closed.x) term_find(m->t, steps[i], collect_comparison, &all);
+  term_list tests = {0};
+  for (size_t i = 0; i < 2 * all.found.count; i++) {
+    term *test = i % 2 ? term_not(m->t, all.found.items[i / 2]) : all.found.items[i / 2];
+    bool is_new = true;
+    for (size_t j = 0; j < tests.count; j++) is_new &= tests.items[j] != test;
+    if (is_new && term_mentions(m->t, test, r->counter->symbol) && !placeholder_in(m, r, test, false) &&
+        !term_find(m->t, test, is_guessed_anew, r->counter) && is_monotone(m, test, r->counter))
+      SMEM_PUSH(m->t->arena, tests, test);
+  }
+  return tests;
+}
