@@ -5,10 +5,14 @@
 // ordered with each, and two additions share a run of the counter unless a store lies between them.
 #include "proof/prover.h"
 
+#define UNLIMITED wide_power(31)
+
 typedef struct ticket {
   const event *e;
   SMEM_LIST(const event *) resets;
   bool is_natural; // the counter starts, and is reset, at constants that are not negative
+  wide greatest_start;
+  wide limit; // of a natural one: it never gets above this
 } ticket;
 
 static bool only_adds(const prover *p, const event *e) {
@@ -27,6 +31,15 @@ static viewpoint anywhere(const prover *p, const event *e) {
   return view;
 }
 
+static term *is_in_range(const prover *p, const ticket *counter) {
+  terms *t = p->t;
+  const event *e = counter->e;
+  if (!counter->is_natural) return t->truth;
+  term *end = term_add(t, e->result, e->value);
+  return term_and(t, term_at_least(t, e->result, 0),
+                  counter->limit < UNLIMITED ? term_at_most(t, end, counter->limit) : t->truth);
+}
+
 // Whether the write can touch the counter; with `partly`, other than as a whole.
 static bool may_touch(prover *p, const ticket *counter, const event *write, bool partly) {
   terms *t = p->t;
@@ -41,17 +54,23 @@ static bool may_touch(prover *p, const ticket *counter, const event *write, bool
     inquiry_goal(&p->in, term_or(t, term_ne(t, start, e->offset), term_ne(t, size, e->size)));
   inquiry_happens(&p->in, e, NULL);
   inquiry_happens(&p->in, write, &view);
-  // By induction: a write at a slot cannot be the first thing to make the counter negative.
+  // By induction: a write at a slot cannot be the first thing to take the counter out of its range.
   if (counter->is_natural && encloses(e->frame, write->frame))
-    inquiry_given(&p->in, seen_from(p->tr, &view, term_at_least(t, e->result, 0)));
+    inquiry_given(&p->in, seen_from(p->tr, &view, is_in_range(p, counter)));
   return !inquiry_refuted(&p->in, EFFORT_NORMAL, NULL);
 }
 
-// Whether thread 0, or the first lane of the warp, certainly makes that store before the addition.
-static bool initialises(prover *p, const event *store, const event *e) {
+static bool is_constant_store(const event *e) {
+  return e->kind == EVENT_ACCESS && e->offset && e->writes && !e->atomic && e->value &&
+         e->value->lo >= 0 && e->value->hi <= MAX_DYNAMIC_BYTES;
+}
+
+// Whether thread 0, or the first lane of the warp, certainly stores to the counter whenever the
+// addition is made, in the same iterations.
+static bool accompanies(prover *p, const event *store, const event *e) {
   const trace *tr = p->tr;
   terms *t = p->t;
-  if (store > e || !store->value || store->atomic) return false;
+  if (!is_constant_store(store) || store->region != e->region) return false;
   for (int per_warp = 0; per_warp < 1 + (tr->rank == tr->thread[0]); per_warp++) {
     viewpoint view = {.count = 3};
     for (int axis = 0; axis < 3; axis++)
@@ -69,6 +88,49 @@ static bool initialises(prover *p, const event *store, const event *e) {
   return false;
 }
 
+// How many threads can add to one counter there.
+static wide sharers(prover *p, const event *add) {
+  const trace *tr = p->tr;
+  viewpoint view = anywhere(p, add);
+  inquiry_start(&p->in, p->tr);
+  inquiry_goal(&p->in, term_eq(p->t, add->offset, seen_from(tr, &view, add->offset)));
+  inquiry_goal(&p->in, term_not(p->t, same_warp(tr)));
+  if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return SMEM_WARP_SIZE;
+  return wide_min(tr->block[0]->hi * tr->block[1]->hi * tr->block[2]->hi, SMEM_MAX_THREADS);
+}
+
+// Between two resets, an addition is made in one iteration only of a loop that resets with it.
+static wide most_added(prover *p, const event *add) {
+  const event *events = p->tr->events.items;
+  wide lo = 0, most = 0;
+  term_range_given(p->t, add->value, add->guard, &lo, &most);
+  most = wide_min(most, UNLIMITED) * sharers(p, add);
+  for (const frame *f = add->frame; f && most < UNLIMITED; f = f->parent) {
+    for (const event *e = events + f->first; e < events + f->end && f->synchronises; e++)
+      if (e->frame == f && accompanies(p, e, add)) return most;
+    wide last = 0;
+    term_range_given(p->t, f->counter, add->guard, &lo, &last);
+    most *= wide_max(last + 1, 0);
+  }
+  return wide_min(most, UNLIMITED);
+}
+
+static void find_limit(prover *p, ticket *counter) {
+  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
+  wide added = 0;
+  for (const event *e = events; e < end; e++) {
+    bool adds = only_adds(p, e);
+    if (e->region != counter->e->region || !(adds || is_constant_store(e)) ||
+        !may_touch(p, counter, e, false))
+      continue;
+    if (adds)
+      added += most_added(p, e);
+    else
+      counter->greatest_start = wide_max(counter->greatest_start, e->value->hi);
+  }
+  counter->limit = counter->greatest_start + added;
+}
+
 static bool sorts_writes(prover *p, ticket *counter) {
   bool initialised = false;
   counter->resets.count = 0;
@@ -80,10 +142,10 @@ static bool sorts_writes(prover *p, ticket *counter) {
     if (write->atomic || write->group) return false;
     SMEM_PUSH(p->t->arena, counter->resets, write);
     if (!counter->is_natural) continue;
-    if (!write->value || write->value->lo < 0 || write->value->hi > MAX_DYNAMIC_BYTES ||
-        may_touch(p, counter, write, true))
+    if (!is_constant_store(write) || may_touch(p, counter, write, true) ||
+        write->value->hi > counter->greatest_start)
       return false;
-    initialised |= initialises(p, write, counter->e);
+    initialised |= write < counter->e && accompanies(p, write, counter->e);
   }
   return initialised || !counter->is_natural;
 }
@@ -94,7 +156,8 @@ void find_tickets(prover *p) {
   for (size_t i = 0; i < p->tr->events.count && !p->tr->flow->has_split_barriers; i++) {
     const event *e = &p->tr->events.items[i];
     if (!e->result || !e->offset || !p->tr->checked[e->region] || !only_adds(p, e)) continue;
-    ticket counter = {.e = e, .is_natural = true};
+    ticket counter = {.e = e, .is_natural = true, .limit = UNLIMITED};
+    find_limit(p, &counter);
     bool holds = sorts_writes(p, &counter);
     counter.is_natural = holds;
     if (holds || sorts_writes(p, &counter)) SMEM_PUSH(p->t->arena, p->tickets, counter);
@@ -122,17 +185,14 @@ static bool draws(const prover *p, const event *access, const ticket *counter) {
          term_mentions(p->t, access->offset, counter->e->result->symbol);
 }
 
-static term *is_natural(const prover *p, const ticket *counter) {
-  return counter->is_natural ? term_at_least(p->t, counter->e->result, 0) : p->t->truth;
-}
-
 static term *slots_differ(prover *p, const ticket *a, const ticket *b, const viewpoint *view) {
   terms *t = p->t;
   const event *x = a->e, *y = b->e;
   if (x->region != y->region || x->size != y->size) return t->truth;
+  term *differ = threads_differ(p->tr);
   term *both = term_and(t, x->guard, seen_from(p->tr, view, y->guard));
   both = term_and(t, both, term_eq(t, x->offset, seen_from(p->tr, view, y->offset)));
-  both = term_and(t, term_and(t, both, threads_differ(p->tr)), in_one_run(p, a, b, view));
+  both = term_and(t, term_and(t, both, differ), in_one_run(p, a, b, view));
   term *slot = seen_from(p->tr, view, y->result), *amount = seen_from(p->tr, view, y->value);
   return term_if(t, both,
                  term_or(t, term_le(t, term_add(t, x->result, x->value), slot),
@@ -142,9 +202,9 @@ static term *slots_differ(prover *p, const ticket *a, const ticket *b, const vie
 void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view) {
   const ticket *end = p->tickets.items + p->tickets.count;
   for (const ticket *a = p->tickets.items; a < end; a++) {
-    if (draws(p, second, a)) inquiry_given(&p->in, seen_from(p->tr, view, is_natural(p, a)));
+    if (draws(p, second, a)) inquiry_given(&p->in, seen_from(p->tr, view, is_in_range(p, a)));
     if (!draws(p, first, a)) continue;
-    inquiry_given(&p->in, is_natural(p, a));
+    inquiry_given(&p->in, is_in_range(p, a));
     for (const ticket *b = p->tickets.items; b < end; b++)
       if (draws(p, second, b)) inquiry_given(&p->in, slots_differ(p, a, b, view));
   }

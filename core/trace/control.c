@@ -2,6 +2,7 @@
 // by the conditions since the paths parted. Those leave out the branches further up, so a uniform
 // choice stays uniform inside a thread-dependent branch.
 #include "trace/machine.h"
+#include "trace/question.h"
 
 static uint32_t phi_count(const machine *m, smem_id block) {
   const smem_block *b = &m->tr->kernel->blocks[block];
@@ -126,16 +127,28 @@ static void merge_closest(machine *m, arrival **list) {
   *best_link = (*best_link)->next;
 }
 
+// A pipeline picks its wait by a switch, and the result is mostly what the next iteration starts with.
+static void simplify_landed(machine *m) {
+  term **landed = &m->values[m->tr->kernel->inst_count + GROUPS_LANDED].x;
+  inquiry in = {0};
+  if ((*landed)->kind == TERM_CHOICE && *landed != m->next_landed &&
+      always_holds(&in, m->tr, &(event){.guard = m->guard, .facts = m->facts},
+                   term_eq(m->t, *landed, m->next_landed)))
+    *landed = m->next_landed;
+}
+
 path *join(machine *m, smem_id block) {
   arrival *list = m->waiting[block];
   m->waiting[block] = NULL;
   if (!list) return NULL;
+  bool merges = list->next != NULL;
   while (list->next) merge_closest(m, &list);
   for (uint32_t slot = 0, count = slot_count(m, block); slot < count; slot++) {
     smem_id id = slot_value(m, block, slot);
     if (id != SMEM_NONE) m->values[id] = list->values[slot];
   }
   m->guard = list->path->guard;
+  if (merges && m->next_landed && !m->probing) simplify_landed(m);
   return list->path;
 }
 

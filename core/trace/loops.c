@@ -99,6 +99,8 @@ static void set_variables(machine *m, summary *s) {
     if (v->closed.x) {
       term *x = term_replace(m->t, v->closed.x, s->r->counter, s->frame->counter);
       m->values[v->id] = (value){x, v->closed.exact};
+      if (v->id == m->tr->kernel->inst_count + GROUPS_LANDED && x != v->first.x)
+        m->next_landed = at(m, s, x, term_plus(m->t, s->frame->counter, 1));
       continue;
     }
     s->unknowns[i] = open_variable(m, v);
@@ -215,7 +217,9 @@ static void summarise(machine *m, const recurrences *r, path *entry) {
   wide limit = wide_min(r->last_iteration, iteration_limit(m, monotone, r->counter));
   s.frame = enter_loop_frame(m, r->loop, wide_max(limit, 1));
   s.monotone = term_replace(m->t, monotone, r->counter, s.frame->counter);
+  term *outer_landed = m->next_landed;
   iteration pass = run_summary(m, &s);
+  m->next_landed = outer_landed;
   describe_iterations(m, &s, &pass);
   leave_frame(m);
   collapse_polling(m, s.frame, pass.exits, s.entered);

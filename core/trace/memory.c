@@ -31,9 +31,13 @@ static void add_target(targets *all, target one) {
     all->items[all->count++] = one;
 }
 
-static bool is_wrap(const term *x) {
-  return x->kind == TERM_MOD && term_is_constant(x->args[1]) && wide_is_power(x->args[1]->lo) &&
-         x->args[1]->lo >= wide_power(32);
+// The width of the integer that an address went through, if `factor` * x is such a wrap; else 0.
+static unsigned wrap_width(const term *x, wide factor) {
+  if (!term_is_wrap(x) || !(x->uses & USES_OBJECT) || !wide_is_power(x->args[1]->lo) ||
+      !wide_is_power(factor))
+    return 0;
+  unsigned width = wide_length(x->args[1]->lo) + wide_length(factor) - 2;
+  return width >= 32 && width <= 64 ? width : 0;
 }
 
 // An address that went through `bits` bits is inside its object exactly if the rest of the sum is,
@@ -67,17 +71,17 @@ static void resolve(machine *m, term *address, unsigned bits, term *guard, targe
     term *part = addend(address, i);
     bool splits = part->kind == TERM_CHOICE &&
                   (part->uses & (USES_OBJECT | USES_WILD) || part->hi >= SHARED_WINDOW / 2);
-    if (coefficient(address, i) != 1 || !(splits || (is_wrap(part) && part->uses & USES_OBJECT)))
-      continue;
-    term *rest = term_sub(t, address, part);
+    wide factor = coefficient(address, i);
+    unsigned width = wrap_width(part, factor);
+    if (!width && !(splits && factor == 1)) continue;
+    term *rest = term_sub(t, address, term_times(t, part, factor));
     if (splits) {
       resolve(m, term_add(t, rest, part->args[1]), bits, term_and(t, guard, part->args[0]), all);
       resolve(m, term_add(t, rest, part->args[2]), bits,
               term_and(t, guard, term_not(t, part->args[0])), all);
       return;
     }
-    unsigned width = wide_length(part->args[1]->lo) - 1;
-    resolve(m, term_add(t, rest, part->args[0]), bits && bits < width ? bits : width, guard, all);
+    resolve(m, term_add(t, rest, term_times(t, part->args[0], factor)), bits && bits < width ? bits : width, guard, all);
     return;
   }
   bool lost = address->uses & (USES_OBJECT | USES_WILD) || all->in_shared_space ||

@@ -3,28 +3,37 @@
 #include "trace/question.h"
 #include "trace/steps.h"
 
+enum { DECISIVE = 1000 };
+
 static bool is_invariant(machine *m, const recurrences *r, term *x) {
   return !term_mentions(m->t, x, r->counter->symbol) && !placeholder_in(m, r, x, false);
 }
 
-// Either reading is right; the one that the loop uses gives terms without remainders.
-static bool is_read_as_signed(const machine *m, const smem_loop *loop, smem_id phi) {
+// Positive if the loop mostly reads the phi as signed, also in the phis that it flows into.
+static int signed_votes(const machine *m, const smem_loop *loop, smem_id phi, int depth) {
   const smem_kernel *kernel = m->tr->kernel;
-  if (phi >= kernel->inst_count || kernel->insts[phi].flags & SMEM_POINTER) return true;
   int votes = 0;
-  for (smem_id id = phi; id < kernel->blocks[loop->end - 1].end; id++) {
+  for (smem_id id = phi + 1; id < kernel->blocks[loop->end - 1].end; id++) {
     const smem_inst *user = &kernel->insts[id];
     smem_op op = user->op;
     if (user->operand_count == 0 ||
         (user->operands[0] != phi && user->operands[user->operand_count > 1] != phi))
       continue;
-    if (user->flags & SMEM_NO_SIGNED_WRAP && op != SMEM_OP_OFFSET) return true;
+    if (user->flags & SMEM_NO_SIGNED_WRAP && op != SMEM_OP_OFFSET) return DECISIVE;
+    if (op == SMEM_OP_PHI && depth > 0) votes += signed_votes(m, loop, id, depth - 1);
     votes += op == SMEM_OP_SLT || op == SMEM_OP_SLE || op == SMEM_OP_SEXT || op == SMEM_OP_SDIV ||
              op == SMEM_OP_SREM || op == SMEM_OP_ASHR;
     votes -= op == SMEM_OP_ULT || op == SMEM_OP_ULE || op == SMEM_OP_ZEXT || op == SMEM_OP_UDIV ||
              op == SMEM_OP_UREM || op == SMEM_OP_LSHR;
   }
-  return votes > 0;
+  return votes;
+}
+
+// Either reading is right; the one that the loop uses gives terms without remainders.
+static bool is_read_as_signed(const machine *m, const smem_loop *loop, smem_id phi) {
+  const smem_kernel *kernel = m->tr->kernel;
+  return phi >= kernel->inst_count || kernel->insts[phi].flags & SMEM_POINTER ||
+         signed_votes(m, loop, phi, 1) > 0;
 }
 
 static void make_placeholder(machine *m, const smem_loop *loop, recurrence *v) {

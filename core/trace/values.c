@@ -1,6 +1,7 @@
 // Machine integers as terms. Sums and products wrap lazily: a remainder is taken only where an
 // operation reads the number, and not even there if its range, on the current path, shows no need.
 #include "trace/machine.h"
+#include "trace/question.h"
 
 // Past these a value becomes an unknown, which keeps the terms and their numbers small.
 enum { MAX_VALUE_DEPTH = 120, MAX_VALUE_ADDENDS = 40, MAX_VALUE_BITS = 100 };
@@ -98,6 +99,17 @@ static value arithmetic(machine *m, const smem_inst *inst, value a, value b) {
 
 static term *negated(machine *m, term *x) { return term_times(m->t, x, -1); }
 
+// A loop's closed forms can hide a sign in their choices.
+static bool is_proved_natural(machine *m, term *x) {
+  if (is_natural(m, x)) return true;
+  inquiry in = {0};
+  if (m->probing || !(x->uses & USES_COUNTER) || x->uses & USES_GUESS) return false;
+  inquiry_start(&in, m->tr);
+  inquiry_goal(&in, term_at_most(m->t, x, -1));
+  inquiry_given(&in, known_here(m));
+  return inquiry_refuted(&in, EFFORT_QUICK, NULL);
+}
+
 // C rounds towards zero, and a remainder has the sign of the dividend.
 static term *signed_division(machine *m, bool is_quotient, term *a, term *b) {
   terms *t = m->t;
@@ -109,7 +121,7 @@ static term *signed_division(machine *m, bool is_quotient, term *a, term *b) {
     return is_quotient ? term_choice(t, positive, result, negated(m, result)) : result;
   }
   term *(*divide)(terms *, term *, term *) = is_quotient ? term_div : term_mod;
-  if (is_natural(m, a)) return divide(t, a, b);
+  if (is_proved_natural(m, a)) return divide(t, a, b);
   return term_choice(t, term_at_least(t, a, 0), divide(t, a, b),
                      negated(m, divide(t, negated(m, a), b)));
 }
