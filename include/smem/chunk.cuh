@@ -109,8 +109,9 @@ SMEM_DEVICE_INLINE auto chunk(Object &&object, Map map, warp_tile<Lanes> *) {
   using parent = detail::region_type<Object>;
   static_assert(Lanes >= 1 && Lanes <= 32 && (Lanes & (Lanes - 1)) == 0,
                 "a warp tile has 1, 2, 4, 8, 16 or 32 lanes [smem-scope]");
-  static_assert(!parent::of_thread && (parent::tile_lanes == 0 || parent::tile_lanes > Lanes),
-                "a chunk must be narrower than the chunk that it divides [smem-scope]");
+  constexpr bool narrows =
+      !parent::of_thread && (parent::tile_lanes == 0 || parent::tile_lanes > Lanes);
+  static_assert(narrows, "a chunk must be narrower than the chunk that it divides [smem-scope]");
   return chunk_view<parent, detail::map_type<Map>, Lanes>(detail::region_of(object),
                                                           detail::as_map(map));
 }
