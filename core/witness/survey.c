@@ -108,7 +108,8 @@ static void record(survey *s, warp_request request) {
   const unsigned degree = witness_bank_degree(&request, words);
   summary->rests |= request.rests;
   if (summary->run != s->run) {
-    if (degree > summary->other_degree) summary->other_degree = degree;
+    if (s->run == summary->run + 1 && degree > summary->other_degree)
+      summary->other_degree = degree;
     return;
   }
   const bool worse = degree > access->degree;
@@ -233,6 +234,8 @@ void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *fi
   witness_choose_shape(&s->h);
   watch_run(s, ROUND_SEED);
   if (s->h.space.count) watch_run(s, RAGGED_SEED);
+  for (unsigned seed = RAGGED_SEED + 3; seed < SEED_COUNT && !s->accesses.count; seed++)
+    watch_run(s, seed);
   for (size_t i = 0; i < s->accesses.count; i++) {
     if (search->tags >> SMEM_TAG_BANK & 1) report_conflict(s, i);
     if (pictures) SMEM_PUSH(arena, *pictures, trimmed(s, s->summaries.items[i].picture));

@@ -161,7 +161,10 @@ Value Evaluator::addressOfStatic(const VarDecl *Var) {
 Value Evaluator::addressOf(const ValueDecl *D) {
   if (const auto *Fn = dyn_cast<FunctionDecl>(D)) {
     const Function &Target = In.Functions.get(Fn);
-    if (!Target.IsKernel && !Target.LeadsToKernel) return unknown(64, "the address of a function");
+    // What host and device share may describe sizes. Other callbacks would only lead the walk into
+    // large algorithms.
+    if (!Target.IsKernel && !Target.LeadsToKernel && !Fn->hasAttr<CUDADeviceAttr>())
+      return unknown(64, "the address of a function");
     return smem_host_address(&Values, SMEM_OP_GLOBAL, Target.Number);
   }
   if (auto Bound = Current->Bound.find(D); Bound != Current->Bound.end()) return Bound->second;

@@ -48,6 +48,7 @@ class Builder:
         self.names = 0
         self.uses: set[str] = set()
         self.in_lambda = False
+        self.annotated = False
 
     def pick(self, *choices: T) -> T:
         return self.random.choice(choices)

@@ -13,6 +13,18 @@
 #define __syncthreads_or(vote) (watch_barrier_count(__LINE__, vote) != 0)
 #define __builtin_assume(condition) watch_require(condition)
 #define assert(condition) watch_require(condition)
+#define SMEM_VIEW
+#define SMEM_CHUNK(...)
+#define SMEM_BLOCK(...)
+#define SMEM_REQUIRES(condition) watch_require(condition)
+#define COPY(to) watch_copy(to)
+#define COMMIT() watch_commit()
+#define WAIT(pending) watch_wait_for_copies(pending)
+#define MEET(number, count) watch_named_barrier(number, count, 1)
+#define PASS(number, count) watch_named_barrier(number, count, 0)
+#define INIT(barrier, count) watch_mbarrier_init(&(barrier), count)
+#define SIGNAL(barrier) watch_mbarrier_arrive(&(barrier))
+#define AWAIT(barrier, parity) watch_mbarrier_wait(&(barrier), parity)
 #define memcpy __builtin_memcpy
 #define memset __builtin_memset
 #define UNWATCHED __attribute__((no_sanitize("thread")))

@@ -19,19 +19,53 @@ RACES = {"race", "same-value", "lockstep"}
 FAILURES = ("MISSED", "FALSE-ALARM", "CRASH")
 
 
+def admits(verdict: str, event: str) -> bool:
+    """Whether the block of the faulty run has a shape that the verdict is given for."""
+    extents = re.findall(r"shape=(\d+),(\d+),(\d+)", event)[0]
+    x, y, z = map(int, extents)
+    shape = {"x": x, "y": y, "z": z}
+    for conjunction in re.split(", or ", verdict.splitlines()[0]):
+        tests = [
+            "one-dimensional" not in conjunction or y * z == 1,
+            "multiple of 32" not in conjunction or x % 32 == 0,
+            "power of two" not in conjunction or x & (x - 1) == 0,
+            "block is (" not in conjunction or f"({x},{y},{z})" in conjunction,
+        ]
+        for axis, relation, first, last in re.findall(
+            r"blockDim\.(.) (==|<=|is from) (\d+)(?: to (\d+))?", conjunction
+        ):
+            least = 1 if relation == "<=" else int(first)
+            tests.append(least <= shape[axis] <= int(last or first))
+        if all(tests):
+            return True
+    return False
+
+
 def judge(kernel: Kernel, seen: Observation, said: Findings) -> str:
     if "crash" in said:
         return "CRASH"
     events = seen.events.keys()
-    alarms = said.keys() & (RACES | {"divergence"})
-    if events & {"race", "divergence"}:
-        if "proved" in said:
+    alarms = said.keys() & (RACES | {"divergence", "uniform", "map", "launch"})
+    if fault := seen.events.get("race") or seen.events.get("divergence"):
+        # A condition on the shape is a claim too. For annotated objects, other shapes trap.
+        if "proved" in said and (not kernel.annotated or admits(said["proved"], fault)):
+            return "MISSED"
+        if said.keys() == {"assumes"} and admits(said["assumes"], fault):
             return "MISSED"
         return "faulty, named" if alarms else "faulty, flagged" if said else "MISSED"
     if "undefined" in events or not seen.launches:
         return "not judged"
     if "bounds" in events:  # the run stopped there, so it cannot refute anything
-        return "overrun, named" if "bounds" in said else "overrun, not named"
+        if "bounds" in said:
+            return "overrun, named"
+        checked = kernel.annotated and "no run-time checks" not in said.get("proved", "")
+        return (
+            "overrun, checked"
+            if checked
+            else "MISSED"
+            if kernel.annotated
+            else "overrun, not named"
+        )
     # The watcher cannot tell skipping a barrier from returning before it.
     if alarms == {"divergence"} and kernel.guarded_barrier:
         return "not judged"
@@ -48,7 +82,10 @@ def spans(lines: list[str]) -> list[tuple[int, int]]:
             open_blocks.append(number)
         elif line.lstrip().startswith("}"):
             found.append((open_blocks.pop(), number + 1))
-        elif not re.search(r"\b(const|__shared__|assert|__builtin_assume|[ab] >= 0)\b", line):
+        elif not re.search(
+            r"\b(const|__shared__|SMEM_SHARED|SMEM_REQUIRES|assert|__builtin_assume|[ab] >= 0)\b",
+            line,
+        ):
             found.append((number, number + 1))
     return sorted(found, key=lambda span: (span[0] - span[1], -span[0]))
 
@@ -59,6 +96,7 @@ class Campaign:
         self.watcher = Watcher(options.clang, folder)
         self.checker = Checker(options.clang, options.plugin, options.flag, folder)
         self.outcomes: Counter[str] = Counter()
+        self.annotated: Counter[str] = Counter()
         self.by_idiom: Counter[tuple[str, str]] = Counter()
         self.reasons: Counter[str] = Counter()
 
@@ -109,6 +147,7 @@ class Campaign:
         kernels = [generate(self.options.seed, number) for number in numbers]
         for kernel, (outcome, seen, said) in zip(kernels, self.compare(kernels), strict=True):
             self.outcomes[outcome] += 1
+            self.annotated[outcome] += kernel.annotated
             self.by_idiom.update((idiom, outcome) for idiom in set(kernel.idioms))
             if outcome == "safe, undecided":
                 first = next(iter(said.values()), "nothing").splitlines()[0]
@@ -139,7 +178,7 @@ class Campaign:
             for reason, count in self.reasons.most_common(12):
                 print(f"{count:6} {reason}")
         for outcome in sorted({*self.outcomes, *FAILURES}):
-            print(f"{outcome:20}{self.outcomes[outcome]:7}")
+            print(f"{outcome:20}{self.outcomes[outcome]:7}, {self.annotated[outcome]:6} annotated")
         proved = self.share("safe, proved", "safe, undecided")
         named = self.share("faulty, named", "faulty, flagged")
         print(f"{proved:.1%} of the safe kernels proved, {named:.1%} of the faults named")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from builder import SLOTS, Builder, Shape
 from idioms import IDIOMS
+from signals import fitting_idioms
 
 TYPES = """\
 struct Pair { int low, high; };
@@ -21,6 +22,7 @@ class Kernel:
     data_runs: int
     idioms: list[str]
     guarded_barrier: bool  # some threads may skip a barrier without returning
+    annotated: bool = False
 
 
 def constant_shape(g: Builder) -> Shape:
@@ -74,7 +76,7 @@ def write_phase(g: Builder, idioms: list[str], depth: int = 0) -> None:
             write_phase(g, idioms, depth + 1)
         g.in_lambda = False
     else:
-        idiom = g.pick(*IDIOMS)
+        idiom = g.pick(*IDIOMS, *fitting_idioms(g))
         idioms.append(idiom.__name__)
         with g.block():
             idiom(g)
@@ -106,14 +108,21 @@ def limit_argument(g: Builder, name: str, argument: str, host: list[str]) -> tup
         return [f"const int {name} = max(0, min({argument}, 3));"], 0
     if way == "host":
         host.append(f"if (!({inside})) return;")
-    guard = {"assert": f"assert({inside});", "assume": f"__builtin_assume({inside});",
+    assume = g.pick("__builtin_assume", "SMEM_REQUIRES") if g.annotated else "__builtin_assume"
+    guard = {"assert": f"assert({inside});", "assume": f"{assume}({inside});",
              "return": f"if (!({inside})) return;", "host": ""}[way]  # fmt: skip
     return [guard, f"const int {name} = {argument};"], 1
+
+
+def annotate(line: str) -> str:
+    line = re.sub(r"__shared__( __align__\(16\))?", "SMEM_SHARED", line)
+    return re.sub(r"(?<!\) )\bint \*(?=\w)", "SMEM_VIEW int *", line)
 
 
 def build(name: str, seed: str, slip_at: int | None) -> tuple[Kernel, int]:
     g = Builder(seed, slip_at)
     g.shape = constant_shape(g) if g.chance(0.65) else variable_shape(g)
+    g.annotated = g.chance(0.35)
     host = list(g.shape.host)
     terms = ["threadIdx.x", "blockDim.x * threadIdx.y", "blockDim.x * blockDim.y * threadIdx.z"]
     axes = g.shape.axes if g.chance(0.8) else 3
@@ -146,9 +155,11 @@ def build(name: str, seed: str, slip_at: int | None) -> tuple[Kernel, int]:
     host.append(f"const dim3 shape = {g.shape.block};")
     per_thread = g.slip(8 * SLOTS, 8 * SLOTS - 4) if dynamic else 0
     grid = 4 if v_source == "block" and uses_v else 1
+    declares = g.annotated and g.shape.block.isdigit() and g.chance(0.5)
+    block = f"SMEM_BLOCK({g.shape.block}) " if declares else ""
     lines = [
-        f"__global__ void {name}(const int *in, unsigned *out, int a, int b) {{",
-        *g.lines,
+        f"{block}__global__ void {name}(const int *in, unsigned *out, int a, int b) {{",
+        *(map(annotate, g.lines) if g.annotated else g.lines),
         "}",
         f"void launch_{name}(const int *in, unsigned *out, int a, int b, int c) {{",
         *(f"  {line}" for line in host),
@@ -162,7 +173,9 @@ def build(name: str, seed: str, slip_at: int | None) -> tuple[Kernel, int]:
     ]
     reads_first = uses_v and v_source == "load"
     data_runs = 12 if "data" in g.uses else 4 if reads_first or "schedule" in g.uses else 1
-    kernel = Kernel(name, lines, ranges, data_runs, idioms, "guarded barrier" in g.uses)
+    kernel = Kernel(
+        name, lines, ranges, data_runs, idioms, "guarded barrier" in g.uses, g.annotated
+    )
     return kernel, g.slip_count
 
 

@@ -84,6 +84,20 @@ def runs(g: Builder) -> None:
     )
 
 
+def claims(g: Builder) -> None:
+    """Every claimed element is written, so claims that overlap are a race."""
+    s, count = g.array(), g.pick("1", "3", "4", "u + 1")
+    if g.chance(0.5):
+        first, stride = f"{g.permutation()} * {g.slip(f'({count})', f'({count} - 1)')}", "1"
+    else:
+        first, stride = g.permutation(), g.slip("T", "max(T - 1, 1)", "(T + 1) / 2")
+    chunk = f"SMEM_CHUNK({count}, {stride}) " if g.annotated else ""
+    g.emit(f"{chunk}int *mine = &{s}[{first}];")
+    g.emit(f"for (int j = 0; j < {count}; j++) mine[j * ({stride})] = t;", "acc += mine[0];")
+    g.barrier()
+    g.emit(f"acc += {s}[{g.anywhere()}];")
+
+
 def halving(g: Builder) -> None:
     s, h = g.array(), g.name("h")
     first = g.pick("T / 2", "T >> 1", "T", "2 * T" if g.shape.power_of_two else "T")
@@ -427,5 +441,5 @@ def tangled(g: Builder) -> None:
 IDIOMS: list[Idiom] = [
     exchange, exchange, block_stride, block_stride, runs, halving, doubling, ping_pong, tiles,
     rows_and_columns, casts, selects, atomics, warps, broadcast, switches, early_return, halo,
-    scatter, tangled,
+    scatter, tangled, claims,
 ]  # fmt: skip

@@ -10,7 +10,7 @@ from generator import TYPES, Kernel
 
 HERE = Path(__file__).resolve().parent
 STAND_IN = HERE.parent / "lit" / "Inputs" / "cuda.h"
-ASSERT = "#ifndef assert\n#define assert(holds) ((holds) ? (void)0 : __trap())\n#endif\n"
+PRELUDE = HERE / "gpu_cuda.h"
 SECONDS_FOR_A_KERNEL = 20
 
 Findings = dict[str, str]  # a tag or an event, and the first message about it
@@ -31,20 +31,22 @@ def run(command: list[str], seconds: float) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(command, capture_output=True, text=True, timeout=seconds, check=False)
     except subprocess.TimeoutExpired as error:
         raise ToolError(f"no end after {seconds} s") from error
-    if done.returncode:
-        errors = [line for line in done.stderr.splitlines() if "error" in line]
+    errors = [line for line in done.stderr.splitlines() if "error:" in line]
+    found_faults = done.returncode == 1 and errors and all("[smem-" in line for line in errors)
+    if done.returncode and not found_faults:
+        errors = [line for line in errors if "[smem-" not in line]
         raise ToolError(f"exit status {done.returncode}: " + "\n".join(errors[:5]))
     return done
 
 
 def cuda_source(kernels: list[Kernel]) -> str:
-    return ASSERT + TYPES + "".join(line + "\n" for kernel in kernels for line in kernel.lines)
+    return TYPES + "".join(line + "\n" for kernel in kernels for line in kernel.lines)
 
 
 def cpu_source(kernels: list[Kernel]) -> str:
     """The same text, but for the declarations of shared memory and the launch brackets."""
-    text = cuda_source(kernels)
-    text = re.sub(r"extern __shared__ (\w+) (\w+)\[\];", r"\1 *\2 = (\1 *)watch_dynamic();", text)
+    text = cuda_source(kernels).replace("SMEM_SHARED", "__shared__ __align__(16)")
+    text = re.sub(r"extern [^;]* (\w+) (\w+)\[\];", r"\1 *\2 = (\1 *)watch_dynamic();", text)
     text = re.sub(
         r"__shared__ __align__\(16\) (\w+) (\w+)\[(\d+)\];",
         r"auto &\2 = *(\1(*)[\3])watch_static(__LINE__, sizeof(\1[\3]));",
@@ -98,7 +100,8 @@ class Checker:
         self.command = [
             clang, "-x", "cuda", "-std=c++17", "-nocudainc", "-nocudalib", "--cuda-device-only",
             "--cuda-gpu-arch=sm_80", "--cuda-path=/nonexistent", "--cuda-feature=+ptx80",
-            "-include", str(STAND_IN), "-fsyntax-only", "-fno-caret-diagnostics",
+            "-include", str(STAND_IN), "-include", str(PRELUDE), "-ferror-limit=0",
+            "-fsyntax-only", "-fno-caret-diagnostics",
             "-fno-crash-diagnostics", f"-fplugin={plugin}", "-fplugin-arg-smem-audit",
             "-fplugin-arg-smem-remarks", *flags, str(self.source),
         ]  # fmt: skip

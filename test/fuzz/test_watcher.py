@@ -7,6 +7,7 @@ from pathlib import Path
 from generator import Kernel
 from runners import Watcher
 
+MBARRIER = "__shared__ __align__(16) size_t m[1]; if (t == 0) INIT(m[0], 64); __syncthreads(); "
 CASES = [
     ("", "s[t] = 1; __syncthreads(); out[t] = s[63 - t];"),
     ("race", "s[t] = 1; out[t] = s[t ^ 1];"),
@@ -30,6 +31,16 @@ CASES = [
     ("bounds", "s[t == 7 ? 1 << 30 : t] = 1;"),
     ("uninit", "s[t] += 1;"),
     ("", "assert(a == 0); s[t + a] = 1;"),
+    ("", "COPY(s + t); COMMIT(); WAIT(0); __syncthreads(); out[t] = s[63 - t];"),
+    ("race", "COPY(s + t); COMMIT(); __syncthreads(); WAIT(0); out[t] = s[63 - t];"),
+    ("race", "COPY(s + t); COMMIT(); WAIT(1); __syncthreads(); out[t] = s[63 - t];"),
+    ("", "s[t] = 1; if (t < 32) PASS(1, 64); else { MEET(1, 64); out[t] = s[63 - t]; }"),
+    ("race", "s[t] = 1; if (t < 32) PASS(1, 64); else MEET(1, 64); out[t] = s[63 - t];"),
+    ("race", "s[t] = 1; MEET(1, 32); out[t] = s[63 - t];"),
+    ("undefined", "MEET(1, 96);"),
+    ("", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 0); out[t] = s[63 - t];"),
+    ("race", MBARRIER + "SIGNAL(m[0]); s[t] = 1; AWAIT(m[0], 0); out[t] = s[63 - t];"),
+    ("race", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 1); out[t] = s[63 - t];"),
 ]
 
 

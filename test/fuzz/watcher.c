@@ -2,7 +2,7 @@
 //
 // Each thread is a coroutine that runs until it waits or ends. Each counts its own barriers; an
 // access is ordered before a thread once that thread has learnt a later count of the accessor,
-// through block or warp barriers that both took part in. So one schedule shows every race of an
+// through barriers of any kind that both took part in. So one schedule shows every race of an
 // input, unless atomics steer the threads; the order of the threads varies for that.
 //
 // Prints a line for each case: its number, the runs that launched, what was seen, and where.
@@ -19,21 +19,37 @@
 #include <ucontext.h>
 
 enum { WARP = 32, MAX_THREADS = 1024, STACK_BYTES = 32 << 10, DATA_WORDS = 8192 };
-enum { MAX_OBJECTS = 8, OBJECT_BYTES = 64 << 10, OBJECT_PITCH = 1 << 20 };
-enum { MAX_ACCESSES = 4000000 };
+enum { MAX_OBJECTS = 16, OBJECT_BYTES = 64 << 10, OBJECT_PITCH = 1 << 20 };
+enum { MAX_ACCESSES = 4000000, MAX_COPIES = 64, NAMED_BARRIERS = 16, MAX_SIGNALS = 64 };
 
 typedef enum { RACE, DIVERGENCE, BOUNDS, UNINIT, UNDEFINED, EVENT_COUNT } event;
 typedef enum { READ, WRITE, ATOMIC, KIND_COUNT } access_kind;
-typedef enum { READY, AT_BARRIER, AT_WARP_BARRIER, DONE } status;
+typedef enum { READY, AT_BARRIER, AT_WARP_BARRIER, AT_SIGNAL, DONE } status;
+
+typedef struct {
+  char *to;
+  unsigned group;
+} copy;
 
 typedef struct {
   jmp_buf resume, restart;
   bool exists, started;
   status status;
-  unsigned waits_for; // a line, or a mask
+  unsigned waits_for; // a line, a mask, or the number of a signal
   int vote;
   unsigned knows[WARP]; // the counts of its warp's lanes, its own among them
+  bool has_learnt;
+  unsigned learnt[MAX_THREADS]; // through signals
+  copy copies[MAX_COPIES];      // in flight
+  unsigned copy_count, groups;
 } thread;
+
+// A named barrier or an mbarrier.
+typedef struct {
+  const void *address;
+  unsigned expected, arrived, phase;
+  unsigned arrivals[MAX_THREADS], completed[MAX_THREADS];
+} signal_state;
 
 typedef struct {
   unsigned thread, count;
@@ -42,7 +58,7 @@ typedef struct {
 
 typedef struct {
   uint32_t newest[KIND_COUNT]; // lists of records; 0 ends them
-  bool written;
+  bool written, in_flight;
 } shadow;
 
 typedef struct {
@@ -56,6 +72,8 @@ static thread threads[MAX_THREADS];
 static _Alignas(16) char stacks[MAX_THREADS][STACK_BYTES];
 static unsigned thread_count, running;
 static unsigned all_know[MAX_THREADS];
+static signal_state signals[MAX_SIGNALS];
+static unsigned signal_count;
 static bool in_kernel, aborted;
 static jmp_buf scheduler;
 static void (*kernel_body)(void *);
@@ -78,8 +96,9 @@ static int inputs[3];
 static void note(event what, unsigned other, long byte) {
   if (!((seen | seen_in_block) >> what & 1))
     (void)snprintf(where[what], sizeof where[what],
-                   "a=%d b=%d c=%d run=%u block=%u threads=%u,%u byte=%ld", inputs[0], inputs[1],
-                   inputs[2], run_number, watch_block.x, other, running, byte);
+                   "a=%d b=%d c=%d run=%u block=%u shape=%u,%u,%u threads=%u,%u byte=%ld",
+                   inputs[0], inputs[1], inputs[2], run_number, watch_block.x, watch_block_size.x,
+                   watch_block_size.y, watch_block_size.z, other, running, byte);
   seen_in_block |= 1U << what;
 }
 
@@ -108,6 +127,8 @@ void *watch_dynamic(void) { return start_of(0); }
 
 static bool is_ordered(record earlier) {
   if (earlier.thread == running || earlier.count < all_know[earlier.thread]) return true;
+  if (threads[running].has_learnt && earlier.count < threads[running].learnt[earlier.thread])
+    return true;
   return earlier.thread / WARP == running / WARP &&
          earlier.count < threads[running].knows[earlier.thread % WARP];
 }
@@ -128,6 +149,10 @@ static void check_against(uint32_t *list, long byte) {
 }
 
 static void touch_byte(shadow *byte, access_kind kind, long offset) {
+  if (byte->in_flight) {
+    note(RACE, running, offset);
+    abort_block();
+  }
   for (access_kind other = READ; other < KIND_COUNT; other++)
     if (kind == WRITE || other != kind) check_against(&byte->newest[other], offset);
   if (kind != WRITE && !byte->written) note(UNINIT, running, offset);
@@ -205,6 +230,131 @@ void watch_warp_barrier(unsigned mask) {
   wait_at(AT_WARP_BARRIER, mask);
 }
 
+static void mark_in_flight(const char *to, bool in_flight) {
+  size_t number = (size_t)(to - memory[0]) / OBJECT_PITCH;
+  for (size_t i = 0; i < sizeof(int); i++)
+    shadows[number][to + i - start_of(number)].in_flight = in_flight;
+}
+
+// The copy writes at any time up to its wait, so it counts as a write at both ends.
+void watch_copy(void *to) {
+  thread *self = &threads[running];
+  touch(to, sizeof(int), WRITE);
+  if (self->copy_count == MAX_COPIES) abort();
+  mark_in_flight(to, true);
+  self->copies[self->copy_count++] = (copy){to, self->groups};
+}
+
+void watch_commit(void) { threads[running].groups++; }
+
+void watch_wait_for_copies(unsigned pending) {
+  thread *self = &threads[running];
+  unsigned kept = 0;
+  for (unsigned i = 0; i < self->copy_count; i++) {
+    copy one = self->copies[i];
+    if (one.group + pending >= self->groups) {
+      self->copies[kept++] = one;
+      continue;
+    }
+    mark_in_flight(one.to, false);
+    touch(one.to, sizeof(int), WRITE);
+  }
+  self->copy_count = kept;
+}
+
+static void join(unsigned *into, const unsigned *from, unsigned count) {
+  for (unsigned i = 0; i < count; i++)
+    if (from[i] > into[i]) into[i] = from[i];
+}
+
+static void learn(thread *who, const unsigned *counts) {
+  if (!who->has_learnt) memset(who->learnt, 0, thread_count * sizeof(unsigned));
+  who->has_learnt = true;
+  join(who->learnt, counts, thread_count);
+}
+
+static void reset_signal(unsigned number, const void *address, unsigned expected) {
+  signal_state *s = &signals[number];
+  s->address = address;
+  s->expected = expected;
+  s->arrived = s->phase = 0;
+  memset(s->arrivals, 0, thread_count * sizeof(unsigned));
+  memset(s->completed, 0, thread_count * sizeof(unsigned));
+}
+
+// Returns whether that completes a phase.
+static bool arrive(unsigned number) {
+  signal_state *s = &signals[number];
+  thread *self = &threads[running];
+  self->knows[running % WARP]++;
+  join(&s->arrivals[running / WARP * WARP], self->knows, WARP);
+  if (self->has_learnt) join(s->arrivals, self->learnt, thread_count);
+  if (++s->arrived < s->expected) return false;
+  s->arrived = 0;
+  s->phase++;
+  memcpy(s->completed, s->arrivals, thread_count * sizeof(unsigned));
+  if (number < NAMED_BARRIERS) memset(s->arrivals, 0, thread_count * sizeof(unsigned));
+  for (unsigned i = 0; i < thread_count; i++)
+    if (threads[i].status == AT_SIGNAL && threads[i].waits_for == number) {
+      learn(&threads[i], s->completed);
+      threads[i].status = READY;
+    }
+  return true;
+}
+
+// The hardware counts whole warps. The last lane to come arrives for all, which share what they
+// know only through the barrier.
+void watch_named_barrier(unsigned number, unsigned count, int waits) {
+  thread *self = &threads[running];
+  unsigned first = running / WARP * WARP, me = running;
+  self->vote = waits;
+  for (unsigned i = first; i < first + WARP; i++)
+    if (i != me &&
+        (threads[i].status != AT_SIGNAL || threads[i].waits_for != MAX_SIGNALS + number)) {
+      wait_at(AT_SIGNAL, MAX_SIGNALS + number);
+      return;
+    }
+  signals[number].expected = count;
+  for (unsigned i = first; i < first + WARP; i++) {
+    threads[i].status = threads[i].vote ? AT_SIGNAL : READY;
+    threads[i].waits_for = number;
+  }
+  for (running = first; running < first + WARP; running++) arrive(number);
+  running = me;
+  wait_at(self->status, number);
+}
+
+static unsigned mbarrier_at(const void *address) {
+  unsigned number = NAMED_BARRIERS;
+  while (number < signal_count && signals[number].address != address) number++;
+  return number;
+}
+
+void watch_mbarrier_init(const void *address, unsigned count) {
+  touch(address, sizeof(uint64_t), WRITE);
+  unsigned number = mbarrier_at(address);
+  if (number == MAX_SIGNALS) abort();
+  signal_count += number == signal_count;
+  reset_signal(number, address, count);
+}
+
+static unsigned use_mbarrier(const void *address) {
+  touch(address, sizeof(uint64_t), ATOMIC);
+  if (mbarrier_at(address) < signal_count) return mbarrier_at(address);
+  note(UNDEFINED, running, 0);
+  abort_block();
+}
+
+void watch_mbarrier_arrive(const void *address) { arrive(use_mbarrier(address)); }
+
+void watch_mbarrier_wait(const void *address, unsigned parity) {
+  unsigned number = use_mbarrier(address);
+  if (signals[number].phase % 2 == parity)
+    wait_at(AT_SIGNAL, number);
+  else
+    learn(&threads[running], signals[number].completed);
+}
+
 // Its frame stays, so that each run can start from it without a system call.
 static void thread_main(void) {
   (void)_setjmp(threads[running].restart);
@@ -249,6 +399,8 @@ static bool release_warp(unsigned number) {
   for (unsigned lane = 0; lane < WARP; lane++)
     if (present >> lane & 1) {
       memcpy(threads[first + lane].knows, known, sizeof known);
+      for (unsigned other = 0; other < WARP && threads[first + lane].has_learnt; other++)
+        if (present >> other & 1) learn(&threads[first + other], threads[first + lane].learnt);
       threads[first + lane].status = READY;
     }
   return true;
@@ -260,6 +412,16 @@ static bool release_barriers(void) {
   for (unsigned i = 0; i < thread_count; i++)
     if (threads[i].status == AT_WARP_BARRIER) released |= release_warp(i);
   if (released) return true;
+
+  bool hangs = false;
+  for (unsigned i = 0; i < thread_count; i++) {
+    if (threads[i].status == READY) return true;
+    hangs |= threads[i].status == AT_SIGNAL;
+  }
+  if (hangs) { // the guarantee says nothing of that
+    note(UNDEFINED, 0, 0);
+    return false;
+  }
 
   const thread *first = NULL;
   int votes = 0;
@@ -277,9 +439,9 @@ static bool release_barriers(void) {
     if (threads[i].status == DONE) continue;
     threads[i].status = READY;
     threads[i].vote = votes;
-    unsigned *warp = &all_know[i / WARP * WARP];
-    for (unsigned lane = 0; lane < WARP; lane++)
-      if (threads[i].knows[lane] > warp[lane]) warp[lane] = threads[i].knows[lane];
+    join(&all_know[i / WARP * WARP], threads[i].knows, WARP);
+    if (threads[i].has_learnt) join(all_know, threads[i].learnt, thread_count);
+    threads[i].has_learnt = false;
   }
   return first != NULL;
 }
@@ -298,9 +460,12 @@ static void run_block(size_t dynamic_bytes) {
   memset(all_know, 0, sizeof all_know);
   for (unsigned i = 0; i < thread_count; i++) {
     threads[i].status = READY;
-    threads[i].started = false;
+    threads[i].started = threads[i].has_learnt = false;
+    threads[i].copy_count = threads[i].groups = 0;
     memset(threads[i].knows, 0, sizeof threads[i].knows);
   }
+  for (signal_count = 0; signal_count < NAMED_BARRIERS; signal_count++)
+    reset_signal(signal_count, NULL, 0);
   unsigned first = run_number < 2 ? 0 : mix(run_number) % thread_count;
   do {
     for (unsigned turn = 0; turn < thread_count && !aborted; turn++) {

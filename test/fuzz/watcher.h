@@ -30,6 +30,13 @@ void *watch_dynamic(void);
 void watch_barrier(int line);
 int watch_barrier_count(int line, int vote);
 void watch_warp_barrier(unsigned mask);
+void watch_named_barrier(unsigned number, unsigned count, int waits);
+void watch_mbarrier_init(const void *address, unsigned count);
+void watch_mbarrier_arrive(const void *address);
+void watch_mbarrier_wait(const void *address, unsigned parity);
+void watch_copy(void *to); // an asynchronous copy of four bytes
+void watch_commit(void);
+void watch_wait_for_copies(unsigned pending);
 void watch_atomic(const void *address, size_t bytes);
 void watch_require(int holds);
 
