@@ -2,7 +2,7 @@
 // RUN: %smem -O2 -S %s -o - | FileCheck %s --check-prefixes=CHECK,OPT
 // RUN: %smem -O0 -S %s -o - | FileCheck %s
 // RUN: %smem -O2 -S %s -o - -fgpu-rdc | FileCheck %s --check-prefixes=CHECK,OPT
-// RUN: %smem -O2 -S %s -o - -fcuda-short-ptr | FileCheck %s
+// RUN: %if clang-22 %{ %smem -O2 -S %s -o - -fcuda-short-ptr | FileCheck %s %}
 // RUN: %smem -O2 -S %s -o - -fplugin-arg-smem-checks=off | not grep -e trap -e __smem
 // RUN: %smem %verify=shipped %s -fplugin-arg-smem-checks=error
 

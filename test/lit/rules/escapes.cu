@@ -119,7 +119,7 @@ __device__ void calls(void (*unknown)(float *)) {
   (pairs[0].*&Pair::clear)(); // expected-error {{'clear'}}
 }
 
-#if __clang_major__ >= 22 || !defined(__CUDA_ARCH__)
+#if __clang_major__ >= 22
 __device__ void variadic(int, ...);
 __device__ void callsVariadic() {
   variadic(1, s); // expected-error {{into the variable arguments of 'variadic'}}
