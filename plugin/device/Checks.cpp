@@ -167,7 +167,11 @@ Value *CheckWriter::value(smem_id Id) {
   if (Value *Known = Values.lookup(Id)) return Known;
   const Origin &From = Imported.Origins[Id];
   Value *Result = nullptr;
-  if (From.Value && Dominators.dominates(From.Value, &*Builder.GetInsertPoint())) {
+  // Operands come before their uses, so there is no need to ask for the order inside a block, which
+  // LLVM would work out again after each insertion.
+  auto *Definition = cast_or_null<Instruction>(From.Value);
+  if (Definition && Definition != &*Builder.GetInsertPoint() &&
+      Dominators.dominates(Definition->getParent(), Builder.GetInsertBlock())) {
     Result = scalar(From.Value, From.Part);
   } else if (const smem_inst &Inst = Kernel.insts[Id]; Inst.op < SMEM_OP_PHI) {
     SmallVector<Value *> In;

@@ -24,7 +24,7 @@ std::string keyOf(const DISubprogram &Function) {
 smem_id ImportedKernel::addObject(GlobalVariable &Variable, Source &Names) {
   Variables.resize(Objects.size());
   for (smem_id I = 0; I < Objects.size(); ++I)
-    if (Variable.getName() == Objects[I].symbol) {
+    if (Variables[I] ? Variables[I] == &Variable : Variable.getName() == Objects[I].symbol) {
       Variables[I] = &Variable;
       return I;
     }
