@@ -96,10 +96,19 @@ static bool mark_with_immediate(smem_builder *b, const smem_call *call, smem_op 
   return true;
 }
 
+// A claim's count and stride must be the same for the whole block.
+static bool build_claim(smem_builder *b, const smem_call *call) {
+  uint64_t value = 0;
+  for (uint32_t i = 1; i < 3 && i < call->argument_count; i++)
+    if (!smem_built_constant(b, call->arguments[i], &value))
+      smem_build(b, SMEM_OP_UNIFORM, smem_integer(0), 0, 1, &call->arguments[i]);
+  return mark_with_immediate(b, call, SMEM_OP_CLAIM, 4);
+}
+
 static bool build_mark(smem_builder *b, const smem_call *call, const char *name) {
   if (strcmp(name, "check") == 0) return mark_with_immediate(b, call, SMEM_OP_CHECK, 2);
   if (strcmp(name, "uniform") == 0) return mark_with_immediate(b, call, SMEM_OP_UNIFORM, 2);
-  if (strcmp(name, "claim") == 0) return mark_with_immediate(b, call, SMEM_OP_CLAIM, 4);
+  if (strcmp(name, "claim") == 0) return build_claim(b, call);
   if (call->argument_count != 1) return false;
   if (strcmp(name, "requires") == 0)
     smem_build(b, SMEM_OP_ASSUME, smem_integer(0), 1, 1, call->arguments);

@@ -76,6 +76,8 @@ static bool hasVariables(Function &Function) {
 }
 
 void Flattener::simplify(Function &Function, bool IsKernel) {
+  constexpr size_t ManyBlocks = 256;
+  if (!KeepHelpers && Function.size() > ManyBlocks) promoteScalars(Function);
   for (unsigned Round = 0; Round < MaxSimplifications; ++Round) {
     if (hasVariables(Function)) {
       SROAPass(SROAOptions::PreserveCFG).run(Function, Analyses);

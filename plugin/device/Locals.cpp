@@ -8,6 +8,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -39,6 +41,22 @@ void freezeUninitialised(Function &Function) {
     Type *Scalar = Variable->getAllocatedType();
     if (Scalar->isSingleValueType() && !Variable->isArrayAllocation() && !isSetAtOnce(*Variable))
       Builder.CreateStore(Builder.CreateFreeze(PoisonValue::get(Scalar)), Variable);
+  }
+}
+
+// SROA walks the rest of the function for each variable. This walks only where the variable is live.
+void promoteScalars(Function &Function) {
+  auto IsPlainAccess = [](const User *U) { return isa<LoadInst, StoreInst>(U); };
+  for (AllocaInst *Variable : variablesOf(Function)) {
+    if (Variable->use_empty() || !Variable->getAllocatedType()->isSingleValueType() ||
+        isSetAtOnce(*Variable) || !isAllocaPromotable(Variable) ||
+        !all_of(Variable->users(), IsPlainAccess))
+      continue;
+    SmallVector<Instruction *> Accesses;
+    for (User *U : Variable->users()) Accesses.push_back(cast<Instruction>(U));
+    SSAUpdater Values;
+    LoadAndStorePromoter(Accesses, Values).run(Accesses);
+    Variable->eraseFromParent();
   }
 }
 

@@ -26,6 +26,8 @@ void endBlocksAtExits(llvm::Function &Function);
 // Locals.cpp
 // Gives each scalar variable an arbitrary first value, of which promotion cannot take advantage.
 void freezeUninitialised(llvm::Function &Function);
+// A faster way than SROA's for a function with many blocks. It keeps no debug information.
+void promoteScalars(llvm::Function &Function);
 // Afterwards a kernel's by-value arguments are only ever read, directly.
 void isolateArguments(llvm::Function &Kernel);
 // Reads a constant or a kernel's argument in place of a local copy of it.
