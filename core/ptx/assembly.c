@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
   token name;
-  smem_id taken; // the condition under which a branch to it has been taken
+  smem_id taken;  // the condition under which a branch to it has been taken
+  unsigned depth; // the branch does not see labels in braces deeper than this
 } label;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
   const char *failure; // what could not be modelled
   unsigned depth;
   reg registers[MAX_REGISTERS];
-  uint32_t register_count, operand_count;
+  uint32_t register_count, operand_count, output_count;
   label pending[MAX_LABELS];
   uint32_t pending_count;
   smem_id active; // false after a branch that was taken, until its label
@@ -245,7 +246,11 @@ static bool parse_destination(parser *p, smem_ptx_step *step, reg **targets) {
     if (!name.length || step->out_count == SMEM_PTX_MAX_VALUES) return unreadable(p);
     const char *part = memchr(name.text, '.', name.length);
     if (part) name.length = (size_t)(part - name.text);
-    targets[step->out_count++] = find_register(p, name);
+    reg *target = targets[step->out_count++] = find_register(p, name);
+    // The compiler may go on using that register for the old value.
+    if (target && target >= &p->registers[p->output_count] &&
+        target < &p->registers[p->operand_count])
+      return fail(p, "inline assembly that overwrites its input '", name);
     if (vector && accept(p, ',')) continue;
     if (vector && !accept(p, '}')) return unreadable(p);
     vector = false;
@@ -388,7 +393,7 @@ static bool parse_loop(parser *p, token name) {
 
 static bool parse_label(parser *p, token name) {
   for (uint32_t i = 0; i < p->pending_count; i++) {
-    if (!same(p->pending[i].name, name)) continue;
+    if (!same(p->pending[i].name, name) || p->pending[i].depth < p->depth) continue;
     p->active = smem_build_binary(p->b, SMEM_OP_OR, p->active, p->pending[i].taken, 0);
     p->pending[i--] = p->pending[--p->pending_count];
     if (!p->pending_count) p->active = smem_build_constant(p->b, 1, 1);
@@ -431,6 +436,8 @@ static void close_scope(parser *p) {
          p->registers[p->register_count - 1].depth >= p->depth)
     p->register_count--;
   if (p->depth) p->depth--;
+  for (uint32_t i = 0; i < p->pending_count; i++)
+    if (p->pending[i].depth > p->depth) p->pending[i].depth = p->depth;
 }
 
 // To the end of the text; in a loop, to its backward branch, whose condition is left in `active`.
@@ -466,7 +473,7 @@ static bool parse_statements(parser *p, bool in_loop) {
         return !is_branched_back_to(p, target);
       }
       if (p->pending_count == MAX_LABELS) return unreadable(p);
-      p->pending[p->pending_count++] = (label){target, guard};
+      p->pending[p->pending_count++] = (label){target, guard, p->depth};
       stop_where(p, guard);
     } else {
       fine = parse_instruction(p, word, guard);
@@ -494,6 +501,7 @@ void smem_build_assembly(smem_builder *b, const smem_call *call) {
   p.failure = NULL;
   p.depth = p.pending_count = 0;
   p.register_count = p.operand_count = call->argument_count;
+  p.output_count = call->result_count;
   p.active = smem_build_constant(b, 1, 1);
   p.loop = SMEM_NONE;
   for (uint32_t i = 0; i < call->argument_count; i++) {

@@ -251,8 +251,8 @@ bool smem_ptx_barrier_object(smem_ptx_step *step, int initialises) {
     smem_build_access(b, SMEM_OP_MBARRIER_INIT, smem_integer(0), 0, 2, operands);
   } else {
     operands[1] = smem_build_unknown(b, "an invalidated mbarrier", smem_integer(64), 0, NULL);
-    smem_build_access(b, SMEM_OP_STORE, (smem_scalar){0, SMEM_ATOMIC_ACCESS | SMEM_INVALIDATES}, MBARRIER_BYTES, 2,
-                      operands);
+    smem_build_access(b, SMEM_OP_STORE, (smem_scalar){0, SMEM_ATOMIC_ACCESS | SMEM_INVALIDATES},
+                      MBARRIER_BYTES, 2, operands);
   }
   return true;
 }

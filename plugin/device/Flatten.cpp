@@ -80,6 +80,10 @@ void Flattener::simplify(Function &Function, bool IsKernel) {
   if (!KeepHelpers && Function.size() > ManyBlocks) promoteScalars(Function);
   for (unsigned Round = 0; Round < MaxSimplifications; ++Round) {
     if (hasVariables(Function)) {
+      if (!KeepHelpers && Function.size() > 1) {
+        EliminateUnreachableBlocks(Function);
+        freezeUnsetFields(Function, Analyses.getResult<DominatorTreeAnalysis>(Function));
+      }
       SROAPass(SROAOptions::PreserveCFG).run(Function, Analyses);
       Analyses.clear();
     }

@@ -1,6 +1,7 @@
 // Accesses to memory, and calls. What the core does not know by name is not modelled.
 #include "device/Importer.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -183,6 +184,36 @@ private:
 
 } // namespace
 
+static bool mayPrintString(const Value *Format) {
+  StringRef Text;
+  if (!getConstantStringInfo(Format->stripPointerCasts(), Text)) return true;
+  while (!(Text = Text.drop_until([](char C) { return C == '%'; })).empty()) {
+    Text = Text.drop_front().ltrim("-+ #0123456789.*hl");
+    if (Text.starts_with("s")) return true;
+    Text = Text.substr(1);
+  }
+  return false;
+}
+
+static bool holdsSharedAddress(const Value *Buffer) {
+  return any_of(Buffer->users(), [](const User *U) {
+    if (isa<GetElementPtrInst>(U)) return holdsSharedAddress(U);
+    SmallVector<const Value *> Objects;
+    if (isa<StoreInst>(U) && U->getOperand(0)->getType()->isPointerTy())
+      getUnderlyingObjects(U->getOperand(0), Objects, nullptr, /*MaxLookup=*/64);
+    return any_of(Objects, [](const Value *Object) {
+      return Object->getType()->getPointerAddressSpace() == SharedSpace;
+    });
+  });
+}
+
+// Clang passes the values to print in a buffer.
+static bool printsSharedString(const CallInst &Call) {
+  return Call.getCalledFunction()->getName() == "vprintf" && Call.arg_size() == 2 &&
+         isa<AllocaInst>(Call.getArgOperand(1)) && holdsSharedAddress(Call.getArgOperand(1)) &&
+         mayPrintString(Call.getArgOperand(0));
+}
+
 Importer::Parts Importer::call(CallInst &Call) {
   Function *Callee = Call.getCalledFunction();
   const char *Symbol = Callee ? Names.save(Callee->getName()) : nullptr;
@@ -195,6 +226,7 @@ Importer::Parts Importer::call(CallInst &Call) {
     return unmodelled(Call, Twine("a call to '") + Names.nameOf(*Callee) + Why);
   }
   if (auto *Copy = dyn_cast<MemTransferInst>(&Call); Copy && copyArgument(*Copy)) return {};
+  if (printsSharedString(Call)) return unmodelled(Call, "printing a string in shared memory");
   // Its answer depends on the optimiser, and may differ from one call to the next.
   if (Callee->getIntrinsicID() == Intrinsic::is_constant)
     return unknown("the result of '__builtin_constant_p'", Call.getType(),

@@ -4,6 +4,7 @@
 #include "device/Source.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -44,7 +45,50 @@ void freezeUninitialised(Function &Function) {
   }
 }
 
-// SROA walks the rest of the function for each variable. This walks only where the variable is live.
+// False if the address is indexed, or used for more than accesses.
+static bool findAccesses(Value *Pointer, SmallVectorImpl<Instruction *> &Accesses) {
+  return all_of(Pointer->uses(), [&](Use &U) {
+    if (auto *Field = dyn_cast<GetElementPtrInst>(U.getUser()))
+      return Field->hasAllConstantIndices() && findAccesses(Field, Accesses);
+    Instruction *Access = Accesses.emplace_back(cast<Instruction>(U.getUser()));
+    return isa<LoadInst, MemIntrinsic>(Access) || (isa<StoreInst>(Access) && U.getOperandNo() == 1);
+  });
+}
+
+static bool setsWhole(const Instruction &Access, const AllocaInst &Variable, uint64_t Bytes) {
+  if (const auto *Store = dyn_cast<StoreInst>(&Access))
+    return Store->getValueOperand()->getType() == Variable.getAllocatedType();
+  const auto *Fill = dyn_cast<MemIntrinsic>(&Access);
+  const auto *Length = Fill ? dyn_cast<ConstantInt>(Fill->getLength()) : nullptr;
+  return Length && Length->equalsInt(Bytes) && Fill->getRawDest() == &Variable;
+}
+
+void freezeUnsetFields(Function &Function, const DominatorTree &Dominators) {
+  constexpr uint64_t MaxBytes = 256;
+  IRBuilder<> Builder(&*Function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (AllocaInst *Variable : variablesOf(Function)) {
+    Type *Whole = Variable->getAllocatedType();
+    uint64_t Bytes = Function.getParent()->getDataLayout().getTypeAllocSize(Whole);
+    SmallVector<Instruction *> Accesses;
+    if (!Whole->isAggregateType() || Bytes > MaxBytes || !findAccesses(Variable, Accesses) ||
+        Accesses.empty())
+      continue;
+    const BasicBlock *First = Accesses[0]->getParent();
+    for (const Instruction *Access : Accesses)
+      First = Dominators.findNearestCommonDominator(First, Access->getParent());
+    bool SetOnSomePaths = false, SetFirst = false;
+    for (const Instruction *Access : Accesses) {
+      SetOnSomePaths |= !isa<LoadInst>(Access) && Access->getParent() != First;
+      SetFirst |= Access->getParent() == First && setsWhole(*Access, *Variable, Bytes);
+    }
+    if (SetOnSomePaths && !SetFirst)
+      Builder.CreateAlignedStore(Builder.CreateFreeze(PoisonValue::get(Whole)), Variable,
+                                 Variable->getAlign());
+  }
+}
+
+// SROA walks the rest of the function for each variable. This walks only where the variable is
+// live.
 void promoteScalars(Function &Function) {
   auto IsPlainAccess = [](const User *U) { return isa<LoadInst, StoreInst>(U); };
   for (AllocaInst *Variable : variablesOf(Function)) {

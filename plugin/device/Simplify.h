@@ -5,6 +5,7 @@
 #include "kernel/kernel.h"
 
 namespace llvm {
+class DominatorTree;
 class Function;
 class Instruction;
 } // namespace llvm
@@ -26,6 +27,8 @@ void endBlocksAtExits(llvm::Function &Function);
 // Locals.cpp
 // Gives each scalar variable an arbitrary first value, of which promotion cannot take advantage.
 void freezeUninitialised(llvm::Function &Function);
+// The same for a small struct or array that is about to be promoted. All blocks must be reachable.
+void freezeUnsetFields(llvm::Function &Function, const llvm::DominatorTree &Dominators);
 // A faster way than SROA's for a function with many blocks. It keeps no debug information.
 void promoteScalars(llvm::Function &Function);
 // Afterwards a kernel's by-value arguments are only ever read, directly.

@@ -96,3 +96,12 @@ KERNEL(32) results_through_pointers(float *in) {
   __shared__ float s[64];
   __nv_sincosf(in[T], &s[T], &s[TWIN(32, 1) + T]); // expected-warning {{'s'}}
 }
+
+// The inner label is not the one that the first branch sees.
+KERNEL(32) scoped_labels() {
+  __shared__ int s[32];
+  unsigned index = T;
+  asm volatile("{ bra OUT; { OUT: bra END; } OUT: mul.lo.u32 %0, %0, %1; END: }"
+               : "+r"(index) : "n"(TWIN(1, 0)));
+  s[index] = T; // expected-warning {{'s'}}
+}

@@ -63,3 +63,14 @@ KERNEL(64) jumps_through_destructors(int *io, int rounds) {
     if (round == 9) break;
   }
 }
+
+// A field that is set on some paths only may hold anything on the others.
+KERNEL(64) unset_field(int *io) {
+  __shared__ int s[64];
+  unsigned own = T;
+  struct {
+    unsigned index, other;
+  } place;
+  if (TWIN(true, io[own])) place.index = own;
+  s[place.index & 63] = own; // expected-warning {{[smem-}}
+}

@@ -74,3 +74,14 @@ KERNEL(32) through_pointer(void (*function)()) {
   s[T] = 0;
   function(); // expected-warning {{a call through a function pointer}}
 }
+
+// expected-warning@+1 {{inline assembly that overwrites its input}}
+WITH(overwrites_input, "add.u32 %0, %0, 4;")
+
+KERNEL(32) prints() {
+  __shared__ char s[32];
+  s[T] = 0;
+  printf("%s", "text");
+  printf("100%%s at %p", s);
+  printf("%-8s", s); // expected-warning {{printing a string in shared memory}}
+}
