@@ -45,7 +45,11 @@ static strings clang_command(const planner *planner, const translation *translat
   }
   push_all(&command, &translation->flags);
   push_all(&command, &planner->request->plugin_flags);
-  if (toolkit) PUSH(command, FORMAT("-isystem%s/include/cccl", toolkit));
+  if (toolkit) {
+    // Left to itself, Clang prefers another toolkit's headers in /usr/include.
+    PUSH(command, FORMAT("-isystem%s/include", toolkit));
+    PUSH(command, FORMAT("-isystem%s/include/cccl", toolkit));
+  }
   PUSH(command, FORMAT("-idirafter%s/nvcc", headers));
   PUSH(command, "-fno-caret-diagnostics");
   PUSH(command, "-fno-color-diagnostics");

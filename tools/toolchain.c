@@ -3,6 +3,7 @@
 #include "files.h"
 #include "process.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,7 +85,7 @@ static const char *require_toolkit(const char *path, const char *source) {
   return resolve(NULL, path);
 }
 
-const char *find_toolkit(const request *request, const char *named) {
+static const char *find_root(const request *request, const char *named) {
   if (request->toolkit) return require_toolkit(request->toolkit, "--cuda-path");
   if (is_toolkit(named)) return named;
   const char *const variables[] = {"CUDA_PATH", "CUDA_HOME"};
@@ -96,4 +97,25 @@ const char *find_toolkit(const request *request, const char *named) {
   for (size_t i = 0; i < COUNT(places); i++)
     if (is_toolkit(places[i])) return resolve(NULL, places[i]);
   fail("cannot find a CUDA toolkit; put nvcc on the PATH, set CUDA_PATH, or use --cuda-path");
+}
+
+// A conda environment has the headers only in targets/PLATFORM, which is a toolkit in itself.
+static const char *with_headers(const char *root) {
+  glob_t found;
+  if (file_exists(FORMAT("%s/include/cuda.h", root)) ||
+      glob(FORMAT("%s/targets/*/include/cuda.h", root), 0, NULL, &found) != 0)
+    return root;
+  const char *target = parent_of(parent_of(found.gl_pathv[0]));
+  globfree(&found);
+  return is_toolkit(target) ? target : root;
+}
+
+const char *find_toolkit(const request *request, const char *named) {
+  const char *toolkit = with_headers(find_root(request, named));
+  // CUDA 13 moved libcu++ there.
+  if (SMEM_CLANG_VERSION == 19 && is_directory(FORMAT("%s/include/cccl", toolkit)))
+    fail("Clang 19 cannot read CUDA 13, which is in '%s'; name a CUDA 12 toolkit with --cuda-path, "
+         "or build smem for Clang 22",
+         toolkit);
+  return toolkit;
 }

@@ -67,6 +67,17 @@ class Tools(Case):
         done = self.smem("check", "a.cu", "--cuda-path", ".", status=2)
         self.assertIn("not a CUDA toolkit", done.stderr)
 
+    def test_a_conda_environment_is_a_toolkit(self):
+        target = self.home / "env/targets/x86_64-linux"
+        for name in "include/other.h", "nvvm/libdevice/libdevice.10.bc":
+            self.write(f"env/{name}", "")
+        self.write(target / "include/cuda.h", "")
+        (target / "nvvm").symlink_to("../../nvvm")
+        clang = self.fake_clang('echo "$@"; exit 1')
+        out = self.smem("check", "a.cu", "--cuda-path=env", clang, status=2).stdout
+        self.assertIn(f"--cuda-path={target} ", out)
+        self.assertIn(f"-isystem{target}/include ", out)
+
     def test_a_compiler_that_dies_or_says_nothing_is_no_pass(self):
         for body, message in [
             ("kill -KILL $$", "the compiler died"),
