@@ -31,22 +31,26 @@ static bool only_keeps_other_bits(const machine *m, smem_id load) {
   return false;
 }
 
-// Returns what the unwritten byte `skip` of a read rests on.
-static uint16_t read_unwritten(cursor *c, unsigned lane, const target *from, uint64_t skip,
-                               access_kind kind) {
+// Returns what stands in for the unwritten byte `skip` of a read.
+static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, uint64_t skip,
+                                  access_kind kind) {
   machine *m = c->m;
-  if (from->kind != REGION_SHARED || ((from->rests | m->shared_rests) & RESTS_GUESS))
-    return RESTS_GUESS;
+  // Other garbage is near 1 as a float, so that it does not cancel what is followed.
+  const memory_byte guess = {.value = m->setup->followed == SMEM_NONE ? 0 : 0x3f,
+                             .rests = RESTS_GUESS};
+  const bool followed = m->setup->followed == c->at->id;
+  if (from->kind != REGION_SHARED || (!followed && ((from->rests | m->shared_rests) & RESTS_GUESS)))
+    return guess;
   // An index that is raw data may be meant to stay on what was written.
-  if (operand(c, c->inst->op == SMEM_OP_COPY, lane).rests & RESTS_RAW_DATA) return RESTS_GUESS;
+  if (operand(c, c->inst->op == SMEM_OP_COPY, lane).rests & RESTS_RAW_DATA) return guess;
   if (smem_is_padding(&m->kernel->objects[from->object], from->offset + (int64_t)skip) ||
       (c->inst->op == SMEM_OP_LOAD && only_keeps_other_bits(m, c->at->id)))
-    return 0;
+    return (memory_byte){0};
   fault found = witness_access_fault(c, lane, from, FAULT_UNWRITTEN, kind);
   found.offset += (int64_t)skip;
   found.rests |= m->shared_rests;
   witness_add_fault(m, &found);
-  return RESTS_GUESS | (m->setup->followed == c->at->id ? RESTS_UNWRITTEN : 0);
+  return followed ? (memory_byte){.value = m->setup->garbage} : guess;
 }
 
 // At most 8 bytes, from `skip` on, each with what it rests on.
@@ -54,8 +58,7 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
                        access_kind kind, memory_byte *into) {
   machine *m = c->m;
   if (!from->reaches) {
-    const uint16_t rests = RESTS_GUESS | (from->rests & RESTS_UNWRITTEN);
-    for (unsigned i = 0; i < count; i++) into[i] = (memory_byte){.rests = rests};
+    for (unsigned i = 0; i < count; i++) into[i] = (memory_byte){.rests = RESTS_GUESS};
     return;
   }
   uint32_t rests = from->rests & ~(uint32_t)c->w->control[lane];
@@ -67,21 +70,20 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
   uint64_t together = 0;
   for (unsigned i = 0; i < count; i++, together--, byte++) {
     if (!together) byte = bytes_at(m, from, skip + i, &together);
-    into[i] = *byte;
+    into[i] = byte->written ? *byte : read_unwritten(c, lane, from, skip + i, kind);
     into[i].rests |= (uint16_t)rests;
-    if (!byte->written) into[i].rests |= read_unwritten(c, lane, from, skip + i, kind);
   }
 }
 
 // Returns a bit for each byte that changed, or may have.
-static uint64_t write_bytes(cursor *c, unsigned lane, const target *to, uint64_t skip,
-                            unsigned count, const memory_byte *from) {
+static uint64_t write_bytes(cursor *c, const target *to, uint64_t skip, unsigned count,
+                            const memory_byte *from) {
   machine *m = c->m;
   memory_byte *byte = NULL;
   uint64_t together = 0, changes = 0;
   for (unsigned i = 0; i < count; i++, together--, byte++) {
     if (!together) byte = bytes_at(m, to, skip + i, &together);
-    if (to->kind == REGION_GLOBAL) witness_note_use(m, from[i].rests, c->w->control[lane]);
+    if (to->kind == REGION_GLOBAL) witness_note_effect(m, to->address + skip + i, from[i].value);
     m->result.bytes_written += to->kind == REGION_SHARED && !byte->written;
     if (!byte->written || byte->value != from[i].value) changes |= UINT64_C(1) << i;
     *byte = from[i];
@@ -101,7 +103,7 @@ static void split_value(scalar value, unsigned count, memory_byte *bytes) {
 static bool begin_write(cursor *c, unsigned lane, const target *to) {
   const bool unknown = to->kind == REGION_GLOBAL && (to->rests & RESTS_GUESS) && !to->reaches;
   const memory_set may = unknown ? witness_writes(c->m->flow, c->at->id) : 0;
-  const uint32_t rests = to->rests & ~(uint32_t)RESTS_UNWRITTEN;
+  const uint32_t rests = to->rests;
   if (to->kind == REGION_SHARED || (may & SHARED_MEMORY)) c->m->shared_rests |= rests;
   if (to->kind == REGION_LOCAL || (may & LOCAL_MEMORY)) c->w->local_rests[lane] |= (uint16_t)rests;
   return to->reaches;
@@ -151,10 +153,13 @@ static void store(cursor *c, unsigned lane, warp_request *request) {
   const unsigned count = (unsigned)c->inst->imm;
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_WRITE : ACCESS_WRITE;
   const target to = locate_operand(c, lane, count, kind);
-  if (!begin_write(c, lane, &to)) return;
+  if (!begin_write(c, lane, &to)) {
+    witness_note_effect(c->m, to.address, operand(c, 1, lane).bits);
+    return;
+  }
   memory_byte bytes[8];
   split_value(operand(c, 1, lane), count, bytes);
-  const uint64_t changes = write_bytes(c, lane, &to, 0, count, bytes);
+  const uint64_t changes = write_bytes(c, &to, 0, count, bytes);
   finish_access(c, LANE_BIT(lane), &to, count, kind, changes, request);
 }
 
@@ -199,7 +204,7 @@ static void update(cursor *c, unsigned lane, warp_request *request) {
   set_lane(c->m, c->w, c->at->to, lane, old);
   if (!begin_write(c, lane, &to)) return;
   split_value(updated(c->inst, bits, old, operand(c, 1, lane), operand(c, 2, lane)), count, bytes);
-  write_bytes(c, lane, &to, 0, count, bytes);
+  write_bytes(c, &to, 0, count, bytes);
   finish_access(c, LANE_BIT(lane), &to, count, ACCESS_ATOMIC_WRITE, UINT64_MAX, request);
 }
 
@@ -247,7 +252,7 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
     } else {
       read_bytes(c, lane, &from, done, count, ACCESS_READ, bytes);
     }
-    if (writes) changes |= write_bytes(c, lane, &to, done, count, bytes);
+    if (writes) changes |= write_bytes(c, &to, done, count, bytes);
   }
   c->m->result.steps += size.bits / 16;
   finish_access(c, LANE_BIT(lane), &to, size.bits, kind, changes ? UINT64_MAX : 0, &requests[0]);
@@ -271,12 +276,12 @@ static void access_rows(cursor *c, unsigned lane, warp_request *request) {
       memory_byte bytes[8];
       split_value((scalar){.rests = RESTS_GUESS}, part, bytes);
       if (kind == ACCESS_WARP_WRITE)
-        write_bytes(c, lane, &to, done, part, bytes);
+        write_bytes(c, &to, done, part, bytes);
       else
         read_bytes(c, lane, &to, done, part, kind, bytes);
     }
     // The fragment is not followed, so it counts as used.
-    if (c->m->setup->followed == c->at->id) c->m->result.unwritten_used = true;
+    if (c->m->setup->followed == c->at->id) witness_note_effect(c->m, 0, c->m->setup->garbage);
     warp_request ignored = {0};
     finish_access(c, LANE_BIT(lane), &to, count, kind, UINT64_MAX,
                   rows.bits == 1 ? request : &ignored);
@@ -294,8 +299,7 @@ static lane_set enabled_lanes(cursor *c) {
       enabled |= LANE_BIT(lane);
     else
       set_lane(c->m, c->w, c->at->to, lane, (scalar){.rests = RESTS_GUESS});
-    if (witness_writes(c->m->flow, c->at->id) & SHARED_MEMORY)
-      c->m->shared_rests |= value.rests & ~(uint32_t)RESTS_UNWRITTEN;
+    if (witness_writes(c->m->flow, c->at->id) & SHARED_MEMORY) c->m->shared_rests |= value.rests;
   }
   return enabled;
 }

@@ -120,7 +120,6 @@ static void leave_kernel(cursor *c) {
 static void pass_assertion(cursor *c, bool expected) {
   FOR_LANES(lane, c->lanes) {
     const scalar condition = operand(c, 0, lane);
-    witness_note_use(c->m, condition.rests, c->w->control[lane]);
     if ((condition.bits != 0) == expected || (condition.rests & RESTS_GUESS)) continue;
     if (c->w->control[lane] & RESTS_GUESS)
       witness_give_up(c, LANE_BIT(lane));
@@ -135,9 +134,7 @@ static void pass_assertion(cursor *c, bool expected) {
 static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
   warp *w = c->w;
   const block_flow *flow = &c->m->flow->blocks[c->at->id];
-  witness_note_use(c->m, rests, w->control[lane]);
   if ((rests & RESTS_DATA) && witness_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
-  rests &= ~(uint32_t)RESTS_UNWRITTEN;
   if ((rests & RESTS_GUESS) && (flow->effects & EFFECT_ORDERS)) witness_give_up(c, LANE_BIT(lane));
   if (flow->effects & EFFECT_WRITES_SHARED) c->m->shared_rests |= rests;
   if (flow->effects & EFFECT_WRITES_LOCAL) w->local_rests[lane] |= (uint16_t)rests;

@@ -33,7 +33,9 @@ static uint32_t merged_origin(const machine *m, smem_op op, scalar a, scalar b, 
 // Data that the kernel masks, or compares with a constant, has a range that its author expects.
 static bool tames_data(smem_op op, scalar a, scalar b, unsigned bits) {
   switch (op) {
-  case SMEM_OP_AND: return !(a.rests & b.rests & RESTS_RAW_DATA) && bits > 1;
+  case SMEM_OP_AND: // a wide mask only drops a sign or aligns
+    return !(a.rests & b.rests & RESTS_RAW_DATA) && bits > 1 &&
+           (a.rests & RESTS_RAW_DATA ? b : a).bits < 1 << 20;
   case SMEM_OP_UREM: return !(b.rests & RESTS_RAW_DATA);
   case SMEM_OP_SREM: return !(b.rests & RESTS_RAW_DATA) && smem_signed_value(a.bits, bits) >= 0;
   default: return op >= SMEM_OP_EQ && op <= SMEM_OP_SLE && (!a.rests || !b.rests);
@@ -63,21 +65,22 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
   const smem_inst *inst = c->inst;
   const bool pure = inst->flags & SMEM_PURE;
   scalar result = {.bits = pure ? 0 : ++c->m->guesses};
+  uint64_t operands = 0;
   for (const char *letter = inst->name; letter && *letter; letter++)
     result.bits = result.bits * 31 + (unsigned char)*letter;
   for (uint32_t i = 0; i < inst->operand_count; i++) {
     const scalar x = in_lane(register_at(c->m, c->w, c->m->code->slots[inst->operands[i]]), lane);
-    result.bits = mix_bits(result.bits ^ x.bits);
+    operands = mix_bits(operands ^ x.bits);
     result.rests |= x.rests;
   }
-  if (!pure) witness_note_use(c->m, result.rests, c->w->control[lane]);
+  if (!pure) witness_note_effect(c->m, c->at->id, operands);
   const bool floating = (inst->flags & SMEM_FLOATING) && inst->bits >= 32;
   const bool half = inst->bits == 16;
   if (!pure || !(floating || half) || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
   if (result.rests & RESTS_DATA) result.rests |= RESTS_RAW_DATA;
-  result.bits = mix_bits(result.bits);
-  const double unit = c->m->setup->pattern == DATA_WIDE ? 1 << 8 : 1 << 20;
-  if (floating) result.bits = smem_float_bits((double)(result.bits >> 44) / unit, inst->bits);
+  result.bits = mix_bits(result.bits ^ operands);
+  // From 0 to 1, which is in the range of nearly every function.
+  if (floating) result.bits = smem_float_bits((double)(result.bits >> 44) / (1 << 20), inst->bits);
   if (inst->bits) result.bits = smem_low_bits(result.bits, inst->bits);
   return result;
 }

@@ -260,22 +260,30 @@ static bool holds_for_opaque_values(hunt *h, const sighting *seen) {
   return confirmed;
 }
 
-// A value that is read and never used does no harm.
-static bool unwritten_is_used(hunt *h, const sighting *seen) {
+// A read does no harm if the kernel does the same whatever it gets: zero, NaN or -1, or a huge
+// value of either sign.
+static bool unwritten_matters(hunt *h, const sighting *seen) {
+  enum { STEP_LIMIT = 800000 };
+  static const uint8_t GARBAGE[] = {0, 0xff, 0x7e, 0xfe};
   const program_goal goal = h->goal;
   program_goal whole = goal;
   whole.uses = true;
+  whole.races = false;
   witness_set_goal(h, &whole);
-  bool used = witness_realise(&h->space, &seen->inputs, &h->setup, &h->why);
-  if (used) {
+  bool matters = false;
+  uint64_t first = 0;
+  for (size_t i = 0; i < sizeof GARBAGE && !matters; i++) {
+    if (!witness_realise(&h->space, &seen->inputs, &h->setup, &h->why)) break;
     h->setup.followed = seen->fault.inst;
-    h->setup.step_limit = 8 * (seen->steps + h->run_limit);
+    h->setup.garbage = GARBAGE[i];
+    h->setup.step_limit = STEP_LIMIT;
     const run_result *run = witness_run(h->machine, &h->setup);
     h->steps += run->steps;
-    used = run->end != RUN_IMPOSSIBLE && (run->unwritten_used || run->end != RUN_FINISHED);
+    if (i == 0) first = run->effects;
+    matters = run->end != RUN_FINISHED || run->effects != first;
   }
   witness_set_goal(h, &goal);
-  return used;
+  return matters;
 }
 
 // An empty or negative size is a contract's fault more often than a kernel's.
@@ -314,7 +322,7 @@ static bool confirm(hunt *h, sighting *seen) {
       return false;
     }
   }
-  if (holds_for_opaque_values(h, seen) && (kind != FAULT_UNWRITTEN || unwritten_is_used(h, seen)))
+  if (holds_for_opaque_values(h, seen) && (kind != FAULT_UNWRITTEN || unwritten_matters(h, seen)))
     return true;
   h->dismissals[seen->fault.inst]++;
   return false;

@@ -104,10 +104,7 @@ target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_s
                .bytes = bytes,
                .origin = address.origin,
                .rests = address.rests | c->w->control[lane]};
-  if (address.rests & RESTS_GUESS) {
-    witness_note_use(m, address.rests, c->w->control[lane]);
-    return to;
-  }
+  if (address.rests & RESTS_GUESS) return to;
   const region *from = &m->regions.items[to.origin];
   const bool known_shared = from->kind == REGION_SHARED || from->kind == REGION_CLAIM;
   if (known_shared || in_shared_space || address.bits - SHARED_WINDOW < MAX_SHARED_BYTES) {

@@ -76,8 +76,8 @@ fault *witness_add_fault(machine *m, const fault *found) {
   return added;
 }
 
-void witness_note_use(machine *m, uint32_t rests, uint32_t control) {
-  if ((rests & RESTS_UNWRITTEN) && !(control & RESTS_GUESS)) m->result.unwritten_used = true;
+void witness_note_effect(machine *m, uint64_t where, uint64_t value) {
+  m->result.effects += mix_bits(mix_bits(where) + value);
 }
 
 void witness_make_ready(warp *w, uint32_t at, lane_set lanes) {
@@ -150,7 +150,8 @@ static void reset_result(machine *m) {
   result->end = RUN_FINISHED;
   result->broken = SMEM_NONE;
   result->bytes_written = 0;
-  result->unwritten_used = result->ended_at_race = false;
+  result->effects = 0;
+  result->ended_at_race = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);

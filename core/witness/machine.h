@@ -272,7 +272,7 @@ void witness_end_if_shown(machine *m);
 void witness_break_condition(machine *m, smem_id condition);
 // The run's fault of that kind at those instructions, which is `found` if it had none; or null.
 fault *witness_add_fault(machine *m, const fault *found);
-void witness_note_use(machine *m, uint32_t rests, uint32_t control);
+void witness_note_effect(machine *m, uint64_t where, uint64_t value);
 
 // compute.c
 void witness_compute(cursor *c);

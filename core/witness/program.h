@@ -6,16 +6,15 @@
 
 // What a value rests on.
 enum {
-  RESTS_GUESS = 1 << 0,     // something that is not modelled or not defined
-  RESTS_DATA = 1 << 1,      // the contents of global memory
-  RESTS_RAW_DATA = 1 << 2,  // the same, with no mask or test that shows the expected range
-  RESTS_SHARED = 1 << 3,    // the contents of shared memory
-  RESTS_UNWRITTEN = 1 << 4, // the unwritten bytes that the run follows
-  RESTS_ARGUMENT = 1 << 5,
-  RESTS_FIXED_ARGUMENT = 1 << 6, // one that the launch makes constant
-  RESTS_LAUNCH = 1 << 7,         // a shape, a block's index or dynamic bytes that are not constant
-  RESTS_OPAQUE_HOST = 1 << 8,    // host code that is not modelled
-  RESTS_BIT_COUNT = 9,
+  RESTS_GUESS = 1 << 0,    // something that is not modelled or not defined
+  RESTS_DATA = 1 << 1,     // the contents of global memory
+  RESTS_RAW_DATA = 1 << 2, // the same, with no mask or test that shows the expected range
+  RESTS_SHARED = 1 << 3,   // the contents of shared memory
+  RESTS_ARGUMENT = 1 << 4,
+  RESTS_FIXED_ARGUMENT = 1 << 5, // one that the launch makes constant
+  RESTS_LAUNCH = 1 << 6,         // a shape, a block's index or dynamic bytes that are not constant
+  RESTS_OPAQUE_HOST = 1 << 7,    // host code that is not modelled
+  RESTS_BIT_COUNT = 8,
 };
 
 typedef struct {

@@ -34,9 +34,10 @@ typedef struct {
   const smem_hints *lead; // its loads come before the pattern; may be null
   warp_order order;
   uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
-  smem_id followed;    // the read whose unwritten bytes are followed to their uses, or SMEM_NONE
-  smem_id sought;      // the run ends with the phase of a fault at this instruction; or SMEM_NONE
-  bool ends_at_race;   // the same for any race
+  smem_id followed;    // a read that gets `garbage` for each unwritten byte, or SMEM_NONE
+  uint8_t garbage;
+  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  bool ends_at_race; // the same for any race
   uint64_t step_limit;
 } run_setup;
 
@@ -94,7 +95,7 @@ typedef struct {
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;
   uint64_t bytes_written; // distinct bytes of shared memory
-  bool unwritten_used;    // the followed bytes reached a branch, an address or global memory
+  uint64_t effects;       // a digest of what it did outside shared and local memory
   uint8_t *visits;        // for each block: how often the warps entered it, up to 255
   uint8_t *warp_visits;   // the same for the first warp alone
 } run_result;

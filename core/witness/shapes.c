@@ -51,6 +51,8 @@ static void add_planes(hunt *h) {
     const uint64_t height = extent_of(rows), width = extent_of(rows->element);
     add_shape(h, power_below(width), power_below(height), 1);
     add_shape(h, width, height, 1);
+    // Each thread often takes several elements of a long row.
+    for (uint64_t x = 32; x >= 16 && x < width / 2; x /= 2) add_shape(h, x, power_below(height), 1);
   }
   for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL; i++)
     add_shape(h, USUAL[i][0], USUAL[i][1], 1);

@@ -154,17 +154,19 @@ static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   }
   smem_finding *finding = begin(w, here.inst, here.object, race_text(w, here, there));
   finding->other_place = smem_user_place(place_of(w, there.inst));
-  const char *again =
-      smem_format(w->arena, "%s it%s", verb(here.kind), here.kind == there.kind ? " too" : "");
+  const char *first = actor(w, there.thread, there.kind),
+             *second = actor(w, here.thread, here.kind);
+  const bool alone = strcmp(first, second) == 0;
+  const char *again = smem_format(w->arena, "%s it%s", verb(here.kind),
+                                  here.kind != there.kind ? ""
+                                  : alone                 ? " again"
+                                                          : " too");
   if (here.object != there.object)
     again = smem_format(w->arena, "%s %s, which is the same dynamic memory", verb(here.kind),
                         element(w, here.object));
-  const char *first = actor(w, there.thread, there.kind),
-             *second = actor(w, here.thread, here.kind);
   note(w, finding, there.inst,
        smem_format(w->arena, "%s %s %s here, and %s %s%s", first, verb(there.kind),
-                   element(w, there.object), strcmp(first, second) ? second : "also", again,
-                   w->when));
+                   element(w, there.object), alone ? "also" : second, again, w->when));
   advise_on_race(w, finding, here, there, cure);
   return finding;
 }

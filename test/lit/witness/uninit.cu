@@ -59,3 +59,36 @@ void launch(float *f, unsigned *u, Padded *p, int n) {
   copies_padding<<<1, 64>>>(p);
   sets_bit_fields<<<1, 64>>>(u);
 }
+
+// Garbage may pass through branches and wide loads, as long as none of it comes out.
+__global__ void branched_on_and_stored(const float *in, float *out, int n) {
+  __shared__ float s[64];
+  if (threadIdx.x < n) s[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float value = s[threadIdx.x]; // expected-warning {{[smem-uninit]}}
+  if (value > 0) value = 1 / value;
+  out[threadIdx.x] = value;
+}
+
+__global__ void branched_on_and_dropped(const float *in, float *out, int n) {
+  __shared__ float s[64];
+  if (threadIdx.x < n) s[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float value = s[threadIdx.x];
+  if (value > 0) value = 1 / value;
+  if (threadIdx.x < n) out[threadIdx.x] = value;
+}
+
+__global__ void one_byte_of_a_word(const char *in, int *out, int n) {
+  __shared__ __align__(4) char s[64];
+  if (threadIdx.x < n) s[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  const unsigned word = ((unsigned *)s)[threadIdx.x / 4];
+  if (threadIdx.x < n) out[threadIdx.x] = word >> threadIdx.x % 4 * 8 & 255;
+}
+
+void launch_tails(float *f, int n) {
+  branched_on_and_stored<<<1, 64>>>(f, f, n);
+  branched_on_and_dropped<<<1, 64>>>(f, f, n);
+  one_byte_of_a_word<<<1, 64>>>((char *)f, (int *)f, n);
+}
