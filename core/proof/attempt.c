@@ -134,6 +134,20 @@ static void forbid_direct_writes(prover *p) {
   }
 }
 
+// Only the certain case is reported, since the accesses through a claim are checked in any case.
+static void forbid_growing_claims(prover *p) {
+  const smem_kernel *kernel = p->tr->kernel;
+  for (const event *e = p->tr->events.items; e < p->tr->events.items + p->tr->events.count; e++)
+    if (e->kind == EVENT_CLAIM && e->on_claim && !(e->guard->uses & USES_GUESS) &&
+        always_holds(&p->in, p->tr, e, term_not(p->t, e->on_claim)) &&
+        !always_holds(&p->in, p->tr, e, p->t->falsity))
+      smem_add_finding(p->task->arena, &p->outcome->findings, SMEM_TAG_SCOPE,
+                       kernel->insts[e->inst].place, e->object,
+                       smem_format(p->task->arena,
+                                   "this chunk of '%s' reaches outside the chunk that it is taken from",
+                                   kernel->objects[e->object].name));
+}
+
 static void note_shape(prover *p) {
   for (int axis = 0; axis < 3; axis++) {
     p->outcome->lo[axis] = (unsigned)p->tr->block[axis]->lo;
@@ -154,6 +168,7 @@ static bool make_trace(prover *p, const scenario *s) {
   trace_kernel(tr);
   note_shape(p);
   index_barriers(p);
+  unwrap_offsets(p);
   p->warp_barriers = WARP_BARRIERS_UNTESTED;
   if (tr->flow->trusts_collectives && !tr->lessons->collectives_diverge &&
       !lanes_meet(p, EVENT_COLLECTIVE)) {
@@ -178,6 +193,7 @@ static void prove(prover *p, const scenario *s) {
     if (!may_stop(p)) prove_split_barriers(p);
     prove_no_races(p);
     prove_lifetimes(p);
+    if (p->task->enforces) forbid_growing_claims(p);
     if (p->task->enforces && p->task->options->strict) forbid_direct_writes(p);
   }
   if (p->task->enforces && (p->outcome->unsilenced == 0 || p->method->exhaustive)) plan_checks(p);

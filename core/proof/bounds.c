@@ -20,6 +20,11 @@ static const char *subject_of(const prover *p, const event *e) {
   if (e->kind == EVENT_ACCESS)
     return smem_format(p->task->arena, "the index into '%s'",
                        p->tr->kernel->objects[e->object].name);
+  const event *next = e + 1;
+  if (inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_BOUNDS &&
+      next < p->tr->events.items + p->tr->events.count && next->offset)
+    return smem_format(p->task->arena, "an index into a chunk, slice or array of '%s'",
+                       p->tr->kernel->objects[next->object].name);
   if (inst->op == SMEM_OP_CLAIM) return "the count and stride of a claim";
   if (inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE) return LIBRARY[inst->imm];
   return inst->imm ? "a precondition" : "an assumption";

@@ -57,6 +57,9 @@ void prove_no_races(prover *p);
 // Withdraws the trust in loads that a write may run beside. Returns whether there were any.
 bool distrust_contested_loads(prover *p);
 
+// unwrap.c
+void unwrap_offsets(prover *p);
+
 // tickets.c
 void find_tickets(prover *p);
 // Adds what is known of the slots that the accesses use.

@@ -71,10 +71,11 @@ static smem_search search_in(const strategy *s, const scenario *shapes, uint32_t
 }
 
 // Whether a run shows a fault that stops the proof and that the user has not silenced.
-static bool finds_fault(const strategy *s, const outcome *failed) {
+static bool finds_fault(const strategy *s, const outcome *failed, bool leads_only) {
   smem_hints leads[MAX_LEADS];
   smem_search search = search_in(s, &s->shapes, PROVED_TAGS | UNPROVED_TAGS);
   search.leads = leads;
+  search.leads_only = leads_only;
   for (size_t i = 0; i < failed->suspects.count && search.lead_count < MAX_LEADS; i++)
     if (failed->suspects.items[i].lead.count)
       leads[search.lead_count++] = failed->suspects.items[i].lead;
@@ -179,7 +180,7 @@ static void prove_launch(const strategy *s) {
       proved = true;
     }
   }
-  if (!proved && finds_fault(s, &p.outcome)) return;
+  if (!proved && finds_fault(s, &p.outcome, false)) return;
   task exact = *s->task;
   strategy last = *s;
   // Only a race that may be silenced as one of equal values needs the values.
@@ -189,7 +190,7 @@ static void prove_launch(const strategy *s) {
     accept(s, p);
     return;
   }
-  if (has_lead(&p.outcome) && finds_fault(s, &p.outcome)) return;
+  if (has_lead(&p.outcome) && finds_fault(s, &p.outcome, true)) return;
   give_up(s, &p.outcome);
 }
 

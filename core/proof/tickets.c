@@ -35,9 +35,9 @@ static term *is_in_range(const prover *p, const ticket *counter) {
   terms *t = p->t;
   const event *e = counter->e;
   if (!counter->is_natural) return t->truth;
-  term *end = term_add(t, e->result, e->value);
+  term *fits = term_at_most(t, term_add(t, e->result, e->value), counter->limit);
   return term_and(t, term_at_least(t, e->result, 0),
-                  counter->limit < UNLIMITED ? term_at_most(t, end, counter->limit) : t->truth);
+                  counter->limit < UNLIMITED ? term_if(t, e->guard, fits) : t->truth);
 }
 
 // Whether the write can touch the counter; with `partly`, other than as a whole.

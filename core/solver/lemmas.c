@@ -64,12 +64,28 @@ static term *choice_lemma(terms *t, term *atom) {
   return term_intern(t, &(term){.kind = TERM_ANY, .args = cases, .count = 2, .hi = 1});
 }
 
+// A quotient times its divisor is at most the dividend, also where more factors stand beside them.
+static term *product_lemma(terms *t, term *atom) {
+  for (uint32_t i = 0; i < atom->count && atom->count > 2; i++) {
+    term *quotient = atom->args[i], *others = NULL, *rest = NULL;
+    if (quotient->kind != TERM_DIV || quotient->args[0]->lo < 0 || quotient->args[1]->kind == TERM_SUM)
+      continue;
+    term *without = NULL;
+    term_factor(t, atom, quotient, &without, &rest);
+    term_factor(t, without, quotient->args[1], &others, &rest);
+    if (term_is_constant(rest) && others->lo >= 0 && others->hi <= wide_power(32))
+      return term_le(t, atom, term_times(t, quotient->args[0], others->hi));
+  }
+  return t->truth;
+}
+
 term *lemma_defining(terms *t, term *atom) {
   switch (atom->kind) {
   case TERM_DIV:
   case TERM_MOD: return division_lemma(t, atom);
   case TERM_CHOICE: return choice_lemma(t, atom);
   case TERM_POWER: return power_lemma(t, atom);
+  case TERM_PRODUCT: return product_lemma(t, atom);
   case TERM_BIT_AND:
   case TERM_BIT_XOR: return bits_lemma(t, atom);
   default: return t->truth;

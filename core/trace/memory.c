@@ -170,7 +170,7 @@ static term *access_size(machine *m, const smem_inst *inst) {
   return term_constant(m->t, inst->op >= SMEM_OP_MBARRIER_INIT ? 8 : inst->imm);
 }
 
-static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *size) {
+static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *ahead, term *size) {
   terms *t = m->t;
   const smem_kernel *kernel = m->tr->kernel;
   smem_id address = kernel->insts[id].operands[operand], claim = m->tr->flow->insts[address].claim;
@@ -180,7 +180,7 @@ static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *size
     return NULL;
   const claimed *c = &m->claims[claim];
   wide element = kernel->insts[claim].imm;
-  term *distance = term_sub(t, m->values[address].x, c->start);
+  term *distance = term_sub(t, term_add(t, m->values[address].x, ahead), c->start);
   if (kernel->insts[id].flags & SMEM_SHARED_SPACE) distance = term_plus(t, distance, SHARED_WINDOW);
   term *pitch = term_times(t, c->stride, element), *end = term_add(t, distance, size);
   term *last = term_mul(t, term_plus(t, c->count, -1), pitch);
@@ -206,7 +206,7 @@ static void describe_shared_access(machine *m, event *e) {
   const smem_inst *inst = &m->tr->kernel->insts[e->inst];
   e->size = access_size(m, inst);
   e->guard = term_and(m->t, e->guard, term_at_least(m->t, e->size, 1));
-  e->on_claim = stays_on_claim(m, e->inst, e->operand, e->size);
+  e->on_claim = stays_on_claim(m, e->inst, e->operand, term_constant(m->t, 0), e->size);
   bool has_value = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC;
   if (has_value && m->tr->flow->insts[inst->operands[1]].matters)
     e->value = number_operand(m, inst, 1);
@@ -307,7 +307,9 @@ void execute_claim(machine *m, smem_id id) {
     if (!e->offset) continue;
     e->writes = true;
     e->size = term_constant(t, inst->imm);
-    repeat_event(m, c->count, term_times(t, c->stride, inst->imm));
+    term *pitch = term_times(t, c->stride, inst->imm);
+    e->on_claim = stays_on_claim(m, id, 0, term_mul(t, term_plus(t, c->count, -1), pitch), e->size);
+    repeat_event(m, c->count, pitch);
   }
 }
 

@@ -61,7 +61,7 @@ typedef struct {
 
   smem_id region, object;
   term *offset, *size; // null elsewhere
-  term *on_claim;      // that it stays on the elements of its claim, or null
+  term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
   bool writes, atomic;
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
