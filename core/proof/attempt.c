@@ -3,12 +3,14 @@
 #include "proof/prover.h"
 #include "proof/silence.h"
 
-enum { MAX_SUSPECTS = 24, MAX_SILENCED_SUSPECTS = 4000 };
+enum { MAX_LEADS = 2, MAX_SUSPECTS = 24, MAX_SILENCED_SUSPECTS = 4000 };
 #define ATTEMPT_BYTES ((size_t)512 << 20)
 
 bool refuted(prover *p) {
   p->example.count = 0;
-  return inquiry_refuted(&p->in, p->method->effort, &p->example);
+  // Once the proof has failed, Z3 could only add leads.
+  bool has_failed = p->outcome->unsilenced >= MAX_LEADS && p->method->effort == EFFORT_FULL;
+  return inquiry_refuted(&p->in, has_failed ? EFFORT_NORMAL : p->method->effort, &p->example);
 }
 
 bool may_stop(const prover *p) {
@@ -25,11 +27,17 @@ static bool is_argument(term *x, void *unused) {
   return x->symbol && x->symbol->origin == SMEM_OP_PARAM && !term_is_constant(x);
 }
 
+static bool is_of_grid(term *x, void *unused) {
+  (void)unused;
+  return x->symbol && !x->count &&
+         (x->symbol->origin == SMEM_OP_BLOCK_IDX || x->symbol->origin == SMEM_OP_GRID_DIM);
+}
+
 static const symbol *symbol_behind(prover *p, const event *const events[2],
                                    bool (*matches)(term *, void *)) {
   for (int part = 0; part < 6; part++) {
     const event *e = events[part % 2];
-    term *x = !e ? NULL : part < 2 ? e->offset : part < 4 ? e->guard : e->value;
+    term *x = !e ? NULL : part < 2 ? e->offset : part < 4 ? e->guard : e->offset ? NULL : e->value;
     term *found = x ? term_find(p->t, x, matches, NULL) : NULL;
     if (found) return found->symbol;
   }
@@ -87,6 +95,7 @@ suspect describe_suspect(prover *p, smem_tag tag, const event *e, const event *o
                .guess = guess ? guess->guess : NULL,
                .guess_place = guess ? guess->place : NULL,
                .argument = argument ? kernel->params[argument->index].name : NULL};
+  p->outcome->rests_on_grid |= symbol_behind(p, events, is_of_grid) != NULL;
   take_lead(p, &s.lead);
   return s;
 }
@@ -141,11 +150,12 @@ static void forbid_growing_claims(prover *p) {
     if (e->kind == EVENT_CLAIM && e->on_claim && !(e->guard->uses & USES_GUESS) &&
         always_holds(&p->in, p->tr, e, term_not(p->t, e->on_claim)) &&
         !always_holds(&p->in, p->tr, e, p->t->falsity))
-      smem_add_finding(p->task->arena, &p->outcome->findings, SMEM_TAG_SCOPE,
-                       kernel->insts[e->inst].place, e->object,
-                       smem_format(p->task->arena,
-                                   "this chunk of '%s' reaches outside the chunk that it is taken from",
-                                   kernel->objects[e->object].name));
+      smem_add_finding(
+          p->task->arena, &p->outcome->findings, SMEM_TAG_SCOPE, kernel->insts[e->inst].place,
+          e->object,
+          smem_format(p->task->arena,
+                      "this chunk of '%s' reaches outside the chunk that it is taken from",
+                      kernel->objects[e->object].name));
 }
 
 static void note_shape(prover *p) {
@@ -188,6 +198,7 @@ static void prove(prover *p, const scenario *s) {
   p->outcome->widest = widest_block_in_bounds(p->tr);
   if (p->method->extent == PROVE_ALL) {
     find_tickets(p);
+    find_ranks(p);
     report_unmodelled(p);
     prove_convergence(p);
     if (!may_stop(p)) prove_split_barriers(p);

@@ -32,7 +32,7 @@ typedef struct {
   smem_id object;
   const smem_place *place, *other_place;
   const char *what, *other_what; // "write"; or the thing that is not modelled
-  const char *advice; // for what is not modelled, or null
+  const char *advice;            // for what is not modelled, or null
   const char *guess;             // an approximation that the question rests on, or null
   const smem_place *guess_place;
   const char *argument;       // one that the question depends on, or null
@@ -45,6 +45,7 @@ typedef SMEM_LIST(smem_runtime_check) runtime_checks;
 
 typedef struct {
   bool gave_up, infeasible;
+  bool rests_on_grid; // a suspect depends on the block's index or the grid's size
   bool loses_pointer; // an access cannot be checked, because its object is not known
   SMEM_LIST(suspect) suspects;
   size_t unsilenced; // of the suspects

@@ -103,6 +103,8 @@ static void require_shape(writer *w) {
 smem_expression entry_condition(smem_arena *arena, const trace *tr) {
   writer w = {.arena = arena, .tr = tr, .all = SMEM_NONE};
   require_shape(&w);
+  for (int axis = 0; axis < 3; axis++)
+    require_range(&w, tr->grid[axis], 1, axis ? UINT16_MAX : INT32_MAX);
   require_range(&w, tr->dynamic_bytes, 0, MAX_DYNAMIC_BYTES);
   for (smem_id i = 0; i < tr->kernel->param_count; i++) {
     const smem_param *param = &tr->kernel->params[i];

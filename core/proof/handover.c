@@ -61,8 +61,8 @@ static void add_deputy(moments *m, const viewpoint *view, term *exists) {
   for (int axis = 0; axis < 3; axis++)
     deputy.bindings[deputy.count++] =
         (binding){tr->thread[axis], term_times(p->t, tr->warp, in_warp && axis == 0 ? 32 : 0)};
-  term *meet = term_and(p->t, seen_from(tr, view, meeting->guard),
-                        seen_from(tr, &deputy, meeting->guard));
+  term *meet =
+      term_and(p->t, seen_from(tr, view, meeting->guard), seen_from(tr, &deputy, meeting->guard));
   add_moment(m, &deputy, term_and(p->t, term_and(p->t, exists, meet), has_landed(m, view, meeting)),
              m->signal->e);
 }
@@ -71,7 +71,8 @@ static void add_deputy(moments *m, const viewpoint *view, term *exists) {
 // copies themselves make publishes nothing else.
 static void add_arrival(moments *m, const viewpoint *view, term *exists) {
   terms *t = m->p->t;
-  const event *x = m->signal->e, *hold = m->from->group ? lies_between(m, EVENT_HOLD, EVENT_HOLD) : NULL;
+  const event *x = m->signal->e,
+              *hold = m->from->group ? lies_between(m, EVENT_HOLD, EVENT_HOLD) : NULL;
   const smem_inst *inst = &m->p->tr->kernel->insts[x->inst];
   if (inst->op == SMEM_OP_MBARRIER_ARRIVE && inst->imm == SMEM_ARRIVE_AFTER_COPIES_COUNTED) {
     if (m->from->group) add_moment(m, view, exists, x);
@@ -92,8 +93,10 @@ static void descend(moments *m, const frame *bound, const viewpoint *view, term 
   const frame *f = m->signal->e->frame;
   if (exists == t->falsity) return;
   if (f == bound) {
-    if (m->later) add_arrival(m, view, exists);
-    else add_moment(m, view, exists, m->signal->e);
+    if (m->later)
+      add_arrival(m, view, exists);
+    else
+      add_moment(m, view, exists, m->signal->e);
     return;
   }
   while (f->parent != bound) f = f->parent;
@@ -131,8 +134,7 @@ static moments *moments_near(prover *p, const event *e, bool later) {
   while (start < count && all[start].e < e) start++;
   for (size_t i = 0; i < count && m->count < MAX_MOMENTS; i++) {
     const signal *x = &all[(later ? start + i : start + count - 1 - i) % count];
-    if (x->phase && x->e->kind == (later ? EVENT_ARRIVAL : EVENT_AWAIT))
-      find_moments(m, x);
+    if (x->phase && x->e->kind == (later ? EVENT_ARRIVAL : EVENT_AWAIT)) find_moments(m, x);
   }
   return m;
 }

@@ -1,4 +1,5 @@
-// Which split barriers a kernel has, which threads arrive on each, and that each expects just those.
+// Which split barriers a kernel has, which threads arrive on each, and that each expects just
+// those.
 #include "proof/split.h"
 
 enum { MBARRIER_BYTES = 8, NAMED_BARRIERS = 16, MAX_KEYS_TRIED = 256 };
@@ -42,8 +43,8 @@ static bool find_keys(prover *p, split *s, signal *x) {
   wide hi = named ? NAMED_BARRIERS - 1 : key->hi;
   if (!named) term_range_given(t, key, x->e->guard, &lo, &hi);
   lo = wide_ceil(lo, step) * step;
-  term *is_valid = term_and(t, term_between(t, key, lo, hi),
-                            term_at_most(t, term_mod_by(t, key, step), 0));
+  term *is_valid =
+      term_and(t, term_between(t, key, lo, hi), term_at_most(t, term_mod_by(t, key, step), 0));
   if (hi - lo > step * MAX_KEYS_TRIED || can_happen_with(p, x->e, term_not(t, is_valid)))
     return false;
   for (wide one = lo; one <= hi; one += step)
@@ -131,7 +132,8 @@ static bool certainly_sets_up(prover *p, const event *setup, const split_barrier
       viewpoint view = thread_of_rank(tr, x);
       if (setup->frame) view_iteration(&view, setup->frame, term_constant(p->t, i));
       term *sets = seen_from(tr, &view, term_and(p->t, setup->guard, is_on(p, setup->value, b)));
-      if (depth_of(setup->frame) <= 1 && residual(p->t, sets, use->guard) == p->t->truth) return true;
+      if (depth_of(setup->frame) <= 1 && residual(p->t, sets, use->guard) == p->t->truth)
+        return true;
     }
   return false;
 }

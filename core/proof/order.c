@@ -17,7 +17,9 @@ void index_barriers(prover *p) {
   p->next_sync = SMEM_NEW(p->t->arena, size_t, count + 1);
   p->next_sync[count] = count;
   for (size_t i = count; i-- > 0;)
-    p->next_sync[i] = is_barrier(&p->tr->events.items[i]) || is_signal(&p->tr->events.items[i]) ? i : p->next_sync[i + 1];
+    p->next_sync[i] = is_barrier(&p->tr->events.items[i]) || is_signal(&p->tr->events.items[i])
+                          ? i
+                          : p->next_sync[i + 1];
 }
 
 const frame *shared_frame(const event *a, const event *b) {

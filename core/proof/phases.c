@@ -40,7 +40,8 @@ static term *indicator(prover *p, const event *at, term *formula) {
 
 static term *natural(prover *p, const event *at, term *x) {
   term *is_positive = term_at_least(p->t, x, 0);
-  return holds_at(p, at, is_positive) ? x : term_choice(p->t, is_positive, x, term_constant(p->t, 0));
+  return holds_at(p, at, is_positive) ? x
+                                      : term_choice(p->t, is_positive, x, term_constant(p->t, 0));
 }
 
 static term *times_in_loop(prover *p, const event *site, const frame *f, const event *at) {
@@ -108,8 +109,7 @@ static term *phase_awaited(prover *p, split *s, const signal *wait) {
     return NULL;
   }
   for (const signal *x = wait; x-- > s->signals.items;)
-    if (x->e->kind == EVENT_ARRIVAL && x->e->value == e->value &&
-        encloses(x->e->frame, e->frame) &&
+    if (x->e->kind == EVENT_ARRIVAL && x->e->value == e->value && encloses(x->e->frame, e->frame) &&
         (e->result ? x->e->result == e->result : x->e->inst == e->inst))
       return x->phase;
   return NULL;
@@ -117,7 +117,8 @@ static term *phase_awaited(prover *p, split *s, const signal *wait) {
 
 static bool rises(prover *p, const signal *x, const signal *y) {
   ordering o = {.first = x->e, .second = y->e};
-  for (bool more = x == y ? next_ordering(&o) : first_ordering(&o); more; more = next_ordering(&o)) {
+  for (bool more = x == y ? next_ordering(&o) : first_ordering(&o); more;
+       more = next_ordering(&o)) {
     viewpoint view = second_view(p, &o, false);
     both_happen(p, &o, &view);
     inquiry_goal(&p->in, term_eq(p->t, x->e->value, seen_from(p->tr, &view, y->e->value)));
@@ -174,7 +175,8 @@ void prove_split_barriers(prover *p) {
   if (failed) {
     give_up_on(p, failed, "a split barrier whose number or address cannot be followed");
   } else if ((failed = prove_counts(p, s))) {
-    give_up_on(p, failed, "a split barrier that is not set up once for the threads that arrive on it");
+    give_up_on(p, failed,
+               "a split barrier that is not set up once for the threads that arrive on it");
   } else if ((failed = prove_phases(p, s))) {
     give_up_on(p, failed, "a split barrier on which a thread may run a phase ahead of the others");
   }

@@ -14,8 +14,9 @@ typedef struct {
   inquiry in;
   model example; // of the latest question that was not refuted
   SMEM_LIST(struct ticket) tickets;
+  SMEM_LIST(struct ballot_rank) ranks;
   struct split *split; // the split barriers, if there are any and they are understood
-  size_t *next_sync; // for each event, the first barrier of any kind from there on
+  size_t *next_sync;   // for each event, the first barrier of any kind from there on
   enum { WARP_BARRIERS_UNTESTED, WARP_BARRIERS_MEET, WARP_BARRIERS_STRAY } warp_barriers;
 } prover;
 
@@ -64,6 +65,10 @@ void unwrap_offsets(prover *p);
 void find_tickets(prover *p);
 // Adds what is known of the slots that the accesses use.
 void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view);
+
+// ranks.c
+void find_ranks(prover *p);
+void tell_of_ranks(prover *p, const event *first, const event *second, const viewpoint *view);
 
 // convergence.c
 void prove_convergence(prover *p);

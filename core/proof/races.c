@@ -93,7 +93,8 @@ static void prove_copy_awaited(prover *p, const span *a, const span *b, const or
   both_happen(p, o, &view);
   ranges_meet(p, a, b, &view);
   inquiry_goal(&p->in, term_le(p->t, seen_from(p->tr, &view, b->e->landed), a->e->group));
-  if (!is_handed_over(p, a->e, b->e, &view) && !refuted(p)) add_suspect(p, describe_suspect(p, SMEM_TAG_RACE, b->e, a->e));
+  if (!is_handed_over(p, a->e, b->e, &view) && !refuted(p))
+    add_suspect(p, describe_suspect(p, SMEM_TAG_RACE, b->e, a->e));
 }
 
 static void prove_ordering(prover *p, const span *a, const span *b, const ordering *o) {
@@ -103,10 +104,13 @@ static void prove_ordering(prover *p, const span *a, const span *b, const orderi
   ranges_meet(p, a, b, &view);
   inquiry_goal(&p->in, rivals(p, o));
   tell_of_tickets(p, a->e, b->e, &view);
-  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b)) suspect_race(p, o, &view);
+  tell_of_ranks(p, a->e, b->e, &view);
+  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b))
+    suspect_race(p, o, &view);
 }
 
-static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f, bool warp_has_met) {
+static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f,
+                                    bool warp_has_met) {
   const span *a = &all->items[index];
   while (index > 0 && index_of(p, all->items[index - 1].e) >= f->first) index--;
   for (; index < all->count && index_of(p, all->items[index].e) < f->end && !may_stop(p); index++) {
@@ -146,8 +150,8 @@ static bool may_run_beside(prover *p, const event *a, const event *b) {
     viewpoint view;
     if (!happen_unordered(p, &o, &view, false)) continue;
     if (a->offset)
-      ranges_meet(p, &(span){.e = a, .offset = a->offset, .size = a->size}, &(span){.e = b, .offset = b->offset, .size = b->size},
-                  &view);
+      ranges_meet(p, &(span){.e = a, .offset = a->offset, .size = a->size},
+                  &(span){.e = b, .offset = b->offset, .size = b->size}, &view);
     inquiry_goal(&p->in, threads_differ(p->tr));
     if (a->group || !inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return true;
   }

@@ -168,6 +168,12 @@ static void prove_launch(const strategy *s) {
     informed = with_launch(s, s->shapes, true);
     proved = tries(s, informed, &PLAIN, &p);
   }
+  if (!proved && s->launch && p.outcome.rests_on_grid) {
+    scenario on_grid = with_launch(s, s->shapes, true);
+    on_grid.uses_grid = true;
+    proved = tries(s, on_grid, &GUESS, &conditional);
+    if (proved) p = conditional;
+  }
   bool is_open = !shape_is_fixed(&s->shapes);
   if (!proved && is_open && !is_beyond_the_model(&p.outcome) &&
       tries_conditions(s, &informed, &conditional)) {

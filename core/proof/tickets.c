@@ -103,7 +103,7 @@ static wide sharers(prover *p, const event *add) {
 static wide most_added(prover *p, const event *add) {
   const event *events = p->tr->events.items;
   wide lo = 0, most = 0;
-  term_range_given(p->t, add->value, add->guard, &lo, &most);
+  term_range_given(p->t, term_assuming(p->t, add->value, add->guard), add->guard, &lo, &most);
   most = wide_min(most, UNLIMITED) * sharers(p, add);
   for (const frame *f = add->frame; f && most < UNLIMITED; f = f->parent) {
     for (const event *e = events + f->first; e < events + f->end && f->synchronises; e++)
@@ -120,8 +120,8 @@ static void find_limit(prover *p, ticket *counter) {
   wide added = 0;
   for (const event *e = events; e < end; e++) {
     bool adds = only_adds(p, e);
-    if (e->region != counter->e->region || !(adds || is_constant_store(e)) ||
-        !may_touch(p, counter, e, false))
+    bool resets = is_constant_store(e) && !(e->offset->uses & USES_GUESS);
+    if (e->region != counter->e->region || !(adds || resets) || !may_touch(p, counter, e, false))
       continue;
     if (adds)
       added += most_added(p, e);
@@ -180,32 +180,73 @@ static term *in_one_run(prover *p, const ticket *a, const ticket *b, const viewp
   return same;
 }
 
-static bool draws(const prover *p, const event *access, const ticket *counter) {
-  return encloses(counter->e->frame, access->frame) &&
-         term_mentions(p->t, access->offset, counter->e->result->symbol);
+static bool is_slot(term *x, void *result) { return x->symbol == ((term *)result)->symbol; }
+
+// The thread whose slot the access uses: its own, or one that a shuffle brought.
+static bool draws(const prover *p, const event *access, const ticket *counter, viewpoint *drawer) {
+  term *result = counter->e->result;
+  if (!encloses(counter->e->frame, access->frame) || !(access->offset->symbols & result->symbols))
+    return false;
+  term *slot = term_find(p->t, access->offset, is_slot, result);
+  if (!slot) return false;
+  *drawer = (viewpoint){.count = 3};
+  for (int axis = 0; axis < 3; axis++)
+    drawer->bindings[axis] = (binding){p->tr->thread[axis], slot->args[slot->count - 3 + axis]};
+  return true;
 }
 
-static term *slots_differ(prover *p, const ticket *a, const ticket *b, const viewpoint *view) {
+// An addition, as the thread at `drawer` makes it for the access at `view`.
+typedef struct {
+  const ticket *counter;
+  term *happens, *in_range, *offset, *slot, *amount, *thread[3];
+} drawing;
+
+static drawing drawing_of(const prover *p, const ticket *counter, const viewpoint *drawer,
+                          const viewpoint *view) {
+  const event *e = counter->e;
+  drawing d = {counter,
+               e->guard,
+               is_in_range(p, counter),
+               e->offset,
+               e->result,
+               e->value,
+               {p->tr->thread[0], p->tr->thread[1], p->tr->thread[2]}};
+  term **parts[] = {&d.happens, &d.in_range,  &d.offset,    &d.slot,
+                    &d.amount,  &d.thread[0], &d.thread[1], &d.thread[2]};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    *parts[i] = seen_from(p->tr, view, seen_from(p->tr, drawer, *parts[i]));
+  return d;
+}
+
+static term *slots_differ(prover *p, const drawing *a, const drawing *b, const viewpoint *view) {
   terms *t = p->t;
-  const event *x = a->e, *y = b->e;
+  const event *x = a->counter->e, *y = b->counter->e;
   if (x->region != y->region || x->size != y->size) return t->truth;
-  term *differ = threads_differ(p->tr);
-  term *both = term_and(t, x->guard, seen_from(p->tr, view, y->guard));
-  both = term_and(t, both, term_eq(t, x->offset, seen_from(p->tr, view, y->offset)));
-  both = term_and(t, term_and(t, both, differ), in_one_run(p, a, b, view));
-  term *slot = seen_from(p->tr, view, y->result), *amount = seen_from(p->tr, view, y->value);
+  term *are_two = x == y ? t->falsity : t->truth;
+  for (int axis = 0; axis < 3; axis++)
+    are_two = term_or(t, are_two, term_ne(t, a->thread[axis], b->thread[axis]));
+  for (const frame *f = x->frame; f && x == y; f = f->parent)
+    are_two = term_or(t, are_two, term_ne(t, f->counter, seen_from(p->tr, view, f->counter)));
+  term *both = term_and(t, term_and(t, a->happens, b->happens), term_eq(t, a->offset, b->offset));
+  both = term_and(t, term_and(t, both, are_two), in_one_run(p, a->counter, b->counter, view));
   return term_if(t, both,
-                 term_or(t, term_le(t, term_add(t, x->result, x->value), slot),
-                         term_le(t, term_add(t, slot, amount), x->result)));
+                 term_or(t, term_le(t, term_add(t, a->slot, a->amount), b->slot),
+                         term_le(t, term_add(t, b->slot, b->amount), a->slot)));
 }
 
 void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view) {
   const ticket *end = p->tickets.items + p->tickets.count;
+  viewpoint drawer;
   for (const ticket *a = p->tickets.items; a < end; a++) {
-    if (draws(p, second, a)) inquiry_given(&p->in, seen_from(p->tr, view, is_in_range(p, a)));
-    if (!draws(p, first, a)) continue;
-    inquiry_given(&p->in, is_in_range(p, a));
-    for (const ticket *b = p->tickets.items; b < end; b++)
-      if (draws(p, second, b)) inquiry_given(&p->in, slots_differ(p, a, b, view));
+    if (draws(p, second, a, &drawer))
+      inquiry_given(&p->in, drawing_of(p, a, &drawer, view).in_range);
+    if (!draws(p, first, a, &drawer)) continue;
+    drawing one = drawing_of(p, a, &drawer, NULL);
+    inquiry_given(&p->in, one.in_range);
+    for (const ticket *b = p->tickets.items; b < end; b++) {
+      if (!draws(p, second, b, &drawer)) continue;
+      drawing other = drawing_of(p, b, &drawer, view);
+      inquiry_given(&p->in, slots_differ(p, &one, &other, view));
+    }
   }
 }

@@ -1,9 +1,10 @@
 // An unsigned index such as `i * blockDim.x` wraps around in the language, but not in a loop that
-// makes the access in every iteration. Two indices in a row are inside the object, so they differ by
-// little, and the step is the only such number that they differ by modulo 2^32. Accesses are
+// makes the access in every iteration. Two indices in a row are inside the object, so they differ
+// by little, and the step is the only such number that they differ by modulo 2^32. Accesses are
 // proved, checked or assumed to be inside.
 #include "proof/prover.h"
 
+enum { MAX_KEPT = 3 };
 #define NEAR wide_power(26)
 
 static bool happened_before_too(prover *p, const event *e, const frame *f, term *guard) {
@@ -32,13 +33,36 @@ static term *unwrapped(prover *p, const event *e, term *wrap) {
   return start == wrap->args[0] ? wrap : term_add(t, term_mod(t, start, wrap->args[1]), steps);
 }
 
+static bool is_wrapped_product(term *x, void *kept) {
+  const term_list *list = kept;
+  for (size_t i = 0; i < list->count; i++)
+    if (list->items[i] == x) return false;
+  return term_is_wrap(x) && x->uses & USES_PRODUCT && !(x->uses & USES_GUESS);
+}
+
+// Products have wide ranges, where the solver may still see that nothing wraps.
+static void drop_idle_wraps(prover *p, event *e) {
+  term_list kept = {0};
+  for (term *wrap;
+       kept.count < MAX_KEPT && (wrap = term_find(p->t, e->offset, is_wrapped_product, &kept));) {
+    inquiry_start(&p->in, p->tr);
+    inquiry_goal(&p->in,
+                 term_not(p->t, term_between(p->t, wrap->args[0], 0, wrap->args[1]->lo - 1)));
+    inquiry_happens(&p->in, e, NULL);
+    SMEM_PUSH(p->t->arena, kept, wrap);
+    if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL))
+      e->offset = term_replace(p->t, e->offset, wrap, wrap->args[0]);
+  }
+}
+
 void unwrap_offsets(prover *p) {
   terms *t = p->t;
   for (event *e = p->tr->events.items; e < p->tr->events.items + p->tr->events.count; e++) {
     if (e->kind != EVENT_ACCESS || !e->offset || !p->tr->checked[e->region]) continue;
     for (uint32_t i = 0; i < addend_count(e->offset); i++) {
       term *part = addend(e->offset, i);
-      if (!term_is_wrap(part) || !(part->uses & USES_COUNTER) || part->args[1]->lo < 4 * NEAR) continue;
+      if (!term_is_wrap(part) || !(part->uses & USES_COUNTER) || part->args[1]->lo < 4 * NEAR)
+        continue;
       wide factor = coefficient(e->offset, i);
       term *rest = term_sub(t, e->offset, term_times(t, part, factor));
       if (rest->lo <= -NEAR / 4 || rest->hi >= NEAR / 4) continue;
@@ -47,5 +71,6 @@ void unwrap_offsets(prover *p) {
       if (e->on_claim) e->on_claim = term_replace(t, e->on_claim, part, plain);
       break;
     }
+    if (e->offset->uses & USES_PRODUCT) drop_idle_wraps(p, e);
   }
 }

@@ -132,10 +132,11 @@ static const char *describe_proof(const task *task, const proof *p) {
   scenario open = any_launch(&(smem_kernel){0});
   const char *shapes = describe_shapes(task->arena, &p->scenario, &open);
   if (!p->scenario.launch) return shapes;
-  const char *launch =
-      smem_format(task->arena, "the %s as at the launch on line %u",
-                  p->scenario.uses_arguments ? "arguments are" : "dynamic bytes are",
-                  p->scenario.launch->place->line);
+  const char *launch = smem_format(task->arena, "the %s as at the launch on line %u",
+                                   p->scenario.uses_grid        ? "grid and the arguments are"
+                                   : p->scenario.uses_arguments ? "arguments are"
+                                                                : "dynamic bytes are",
+                                   p->scenario.launch->place->line);
   return shapes ? smem_format(task->arena, "%s and %s", shapes, launch) : launch;
 }
 

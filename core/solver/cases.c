@@ -11,7 +11,7 @@
 
 enum { MAX_CLAUSES = 512, MAX_DECISIONS = 63, MAX_FACTS = MAX_ROWS / 2, MAX_FACT_ENTRIES = 4096 };
 
-typedef enum { FOR_GOAL, FOR_CONTEXT } urgency;
+typedef enum { FOR_DIGITS, FOR_GOAL, FOR_CONTEXT } urgency;
 
 typedef struct {
   term *formula;
@@ -65,6 +65,7 @@ static bool introduce(case_search *c, term *atom, urgency rank) {
   c->variables[slot] = (variable){.lo = atom->lo, .hi = atom->hi};
   if (atom->count == 0 || term_is_constant(atom)) return true;
   if (atom->kind == TERM_PRODUCT) link_factors(c, atom, rank);
+  if (rank == FOR_DIGITS) rank = FOR_GOAL;
   assume(c, lemma_defining(c->t, atom), 0, rank);
   for (uint32_t i = 0; i < slot; i++) assume(c, lemma_relating(c->t, c->atoms[i], atom), 0, rank);
   return true;
@@ -115,10 +116,10 @@ static void add_literal(case_search *c, term *literal, reasons why, urgency rank
                why, rank);
     return;
   }
-  add_comparison(c, literal, why, rank);
   term *lemmas[MAX_RADIX_LEMMAS];
-  unsigned count = rank == FOR_GOAL ? lemmas_on_radices(c->t, form, lemmas) : 0;
+  unsigned count = rank <= FOR_GOAL ? lemmas_on_radices(c->t, form, lemmas) : 0;
   for (unsigned i = 0; i < count; i++) assume(c, lemmas[i], 0, rank);
+  add_comparison(c, literal, why, rank);
 }
 
 static void assume(case_search *c, term *formula, reasons why, urgency rank) {
@@ -251,7 +252,7 @@ bool cases_refute(solver *s, const question *q, int budget) {
   c->budget = budget;
   c->contradicted = false;
   c->top = (heights){0};
-  for (size_t i = 0; i < q->goals.count; i++) assume(c, q->goals.items[i], 0, FOR_GOAL);
+  for (size_t i = 0; i < q->goals.count; i++) assume(c, q->goals.items[i], 0, FOR_DIGITS);
   for (size_t i = 0; i < q->context.count; i++) assume(c, q->context.items[i], 0, FOR_CONTEXT);
   reasons why = 0;
   bool refuted = refute(c, 0, &why);

@@ -68,7 +68,8 @@ static term *choice_lemma(terms *t, term *atom) {
 static term *product_lemma(terms *t, term *atom) {
   for (uint32_t i = 0; i < atom->count && atom->count > 2; i++) {
     term *quotient = atom->args[i], *others = NULL, *rest = NULL;
-    if (quotient->kind != TERM_DIV || quotient->args[0]->lo < 0 || quotient->args[1]->kind == TERM_SUM)
+    if (quotient->kind != TERM_DIV || quotient->args[0]->lo < 0 ||
+        quotient->args[1]->kind == TERM_SUM)
       continue;
     term *without = NULL;
     term_factor(t, atom, quotient, &without, &rest);
@@ -152,7 +153,9 @@ term *lemma_relating(terms *t, term *a, term *b) {
     return radix_lemma(t, term_sub(t, a, b), a->args[1]);
   if (a->kind != TERM_SYMBOL || a->symbol != b->symbol || a->count != b->count) return t->truth;
   // The two threads differ, so nothing relates their own unknowns.
-  if (a->symbol->per_thread && in_two_threads) return t->truth;
+  if (a->symbol->per_thread && in_two_threads && a->args[a->count - 3]->symbol &&
+      b->args[b->count - 3]->symbol)
+    return t->truth;
   term *same = t->truth;
   for (uint32_t i = 0; i < a->count; i++)
     same = term_and(t, same, term_eq(t, a->args[i], b->args[i]));

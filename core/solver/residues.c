@@ -15,7 +15,8 @@ static void add_period(cycles *c, term *counter, unsigned divisor) {
   while (at < c->count && c->counters[at] != counter) at++;
   unsigned old = at < c->count ? c->periods[at] : 1;
   unsigned period = old / (unsigned)wide_gcd(old, divisor) * divisor;
-  if (at == MAX_COUNTERS || period > MAX_PERIOD || c->combinations / old * period > MAX_COMBINATIONS)
+  if (at == MAX_COUNTERS || period > MAX_PERIOD ||
+      c->combinations / old * period > MAX_COMBINATIONS)
     return;
   c->combinations = c->combinations / old * period;
   c->counters[at] = counter;
@@ -56,8 +57,8 @@ bool residues_refute(solver *s, const question *q, int budget) {
   for (unsigned combination = 0; combination < c.combinations; combination++) {
     binding bindings[MAX_COUNTERS];
     for (unsigned i = 0, rest = combination; i < c.count; rest /= c.periods[i++])
-      bindings[i] = (binding){c.counters[i], term_plus(t, term_times(t, rounds[i], c.periods[i]),
-                                                       rest % c.periods[i])};
+      bindings[i] = (binding){
+          c.counters[i], term_plus(t, term_times(t, rounds[i], c.periods[i]), rest % c.periods[i])};
     substitute_all(t, &one.goals, &q->goals, bindings, c.count);
     substitute_all(t, &one.context, &q->context, bindings, c.count);
     for (unsigned i = 0; i < c.count; i++)

@@ -127,7 +127,8 @@ static void merge_closest(machine *m, arrival **list) {
   *best_link = (*best_link)->next;
 }
 
-// A pipeline picks its wait by a switch, and the result is mostly what the next iteration starts with.
+// A pipeline picks its wait by a switch, and the result is mostly what the next iteration starts
+// with.
 static void simplify_landed(machine *m) {
   term **landed = &m->values[m->tr->kernel->inst_count + GROUPS_LANDED].x;
   inquiry in = {0};

@@ -66,7 +66,9 @@ bool close_copies(machine *m, recurrences *r) {
       term *before = term_replace(t, next[i], r->counter, term_plus(t, r->counter, -1));
       term *first = read_as_placeholder(m, v, v->first);
       bool fits_first = term_replace(t, before, r->counter, term_constant(t, 0)) == first;
-      give_closed_form(m, v, fits_first ? before : term_choice(t, term_at_least(t, r->counter, 1), before, first));
+      give_closed_form(m, v,
+                       fits_first ? before
+                                  : term_choice(t, term_at_least(t, r->counter, 1), before, first));
     }
     all_closed &= !v->placeholder || v->closed.x;
   }

@@ -176,6 +176,12 @@ static void take_effect(machine *m, smem_id id) {
   }
 }
 
+static void note_ballot(machine *m, smem_id id) {
+  event *e = &m->tr->events.items[m->tr->events.count - 1];
+  e->size = m->values[m->tr->kernel->insts[id].operands[1]].x;
+  e->result = m->values[id].x;
+}
+
 void execute(machine *m, smem_id id) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
   bool matters = m->tr->flow->insts[id].matters && inst->bits;
@@ -192,6 +198,7 @@ void execute(machine *m, smem_id id) {
   } else {
     take_effect(m, id);
     if (matters) m->values[id] = evaluate(m, id);
+    if (matters && inst->op == SMEM_OP_VOTE && inst->imm == SMEM_VOTE_BALLOT) note_ballot(m, id);
   }
   m->guard = guard;
 }

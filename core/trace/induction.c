@@ -1,5 +1,5 @@
-// Closed forms for counts that settle into even steps, and may stop near the loop's end, as those of
-// a pipeline do. They are guessed from the first iterations of a long run, and the solver proves
+// Closed forms for counts that settle into even steps, and may stop near the loop's end, as those
+// of a pipeline do. They are guessed from the first iterations of a long run, and the solver proves
 // each guess by induction, or it is dropped.
 #include "trace/question.h"
 #include "trace/steps.h"
@@ -60,9 +60,10 @@ static bool steps_to(const guess *g, term *const *values, uint32_t i, term *want
   term *next = advanced(m, g->r, values, NULL)[i];
   term *goes_on = term_and(m->t, given, closed_part(m, g->r, values, NULL, &whole));
   inquiry in = {0};
-  return next && always_holds(&in, m->tr,
-                              &(event){.guard = term_and(m->t, m->guard, goes_on), .facts = m->facts},
-                              term_eq(m->t, next, wrapped(g, i, wanted)));
+  return next &&
+         always_holds(&in, m->tr,
+                      &(event){.guard = term_and(m->t, m->guard, goes_on), .facts = m->facts},
+                      term_eq(m->t, next, wrapped(g, i, wanted)));
 }
 
 static term *one_later(const guess *g, term *x) {
@@ -132,7 +133,8 @@ bool close_by_induction(machine *m, recurrences *r) {
   }
   for (uint32_t i = 0; i < r->count && best; i++) {
     recurrence *v = &r->variables[i];
-    if (best[i]) v->closed = (value){best[i], v->bits < 32 ? 0 : v->is_signed ? IS_SIGNED : IS_UNSIGNED};
+    if (best[i])
+      v->closed = (value){best[i], v->bits < 32 ? 0 : v->is_signed ? IS_SIGNED : IS_UNSIGNED};
   }
   return best && close_copies(m, r);
 }

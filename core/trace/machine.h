@@ -58,9 +58,9 @@ typedef struct {
   struct {
     term *guard, *formula;
     const fact *facts;
-  } known;      // the comparisons that hold under that guard and those facts
+  } known;           // the comparisons that hold under that guard and those facts
   term *next_landed; // in the next iteration of the innermost loop that changes it, if known
-  bool probing; // inside a pass that only learns how a loop's variables change
+  bool probing;      // inside a pass that only learns how a loop's variables change
   bool has_accessed;
   int64_t executed;
 

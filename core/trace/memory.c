@@ -81,7 +81,8 @@ static void resolve(machine *m, term *address, unsigned bits, term *guard, targe
               term_and(t, guard, term_not(t, part->args[0])), all);
       return;
     }
-    resolve(m, term_add(t, rest, term_times(t, part->args[0], factor)), bits && bits < width ? bits : width, guard, all);
+    resolve(m, term_add(t, rest, term_times(t, part->args[0], factor)),
+            bits && bits < width ? bits : width, guard, all);
     return;
   }
   bool lost = address->uses & (USES_OBJECT | USES_WILD) || all->in_shared_space ||
@@ -238,7 +239,8 @@ static value loaded_value(machine *m, smem_id id, const targets *all) {
   if (inst->op != SMEM_OP_LOAD || all->count != 1 || at->lost || inst->when != SMEM_NONE ||
       inst->flags & SMEM_ATOMIC_ACCESS || m->tr->lessons->insts[id] == SCOPE_THREAD)
     return unknown_value(m, id, SCOPE_THREAD, guess);
-  bool contested = at->offset ? !m->tr->checked[at->region] || f->has_split_barriers : may_be_written(f, pointer);
+  bool contested = at->offset ? !m->tr->checked[at->region] || f->has_split_barriers
+                              : may_be_written(f, pointer);
   if (!at->offset) {
     value constant = load_constant(m, id, root, address);
     if (constant.x) return constant;
@@ -276,7 +278,8 @@ void execute_access(machine *m, smem_id id) {
     for (unsigned i = 0; i < all.count; i++) {
       event *e = record_at(m, EVENT_ACCESS, id, operand, &all, i);
       e->writes = writes;
-      e->atomic = inst->op == SMEM_OP_ATOMIC || inst->op > SMEM_OP_MBARRIER_INIT || (inst->flags & SMEM_ATOMIC_ACCESS);
+      e->atomic = inst->op == SMEM_OP_ATOMIC || inst->op > SMEM_OP_MBARRIER_INIT ||
+                  (inst->flags & SMEM_ATOMIC_ACCESS);
       if (writes) *version_of(m, e->region) = (memory_version){0};
       if (e->offset) describe_shared_access(m, e);
     }

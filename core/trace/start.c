@@ -116,7 +116,7 @@ static void bind_uses(host *h, smem_id id) {
         bind_variable(h, id, tr->params[p]);
     }
   }
-  for (int axis = 0; axis < 3 && h->s->uses_arguments && !h->s->enforceable; axis++)
+  for (int axis = 0; axis < 3 && h->s->uses_grid; axis++)
     if (launch->grid[axis] == id) bind_variable(h, id, tr->grid[axis]);
 }
 
@@ -210,6 +210,7 @@ void trace_start(trace *tr, const scenario *s) {
   tr->launch_facts = tr->facts;
   for (int axis = 0; axis < 3; axis++) {
     add_fact(tr, term_lt(tr->t, tr->thread[axis], tr->block[axis]));
+    if (s->uses_grid) add_fact(tr, term_lt(tr->t, tr->block_index[axis], tr->grid[axis]));
     if (tr->grid[axis]->hi < MAX_GRID[axis])
       term_narrow(tr->block_index[axis], 0, tr->grid[axis]->hi - 1);
   }

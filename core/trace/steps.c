@@ -59,7 +59,7 @@ bool is_guessed_anew(term *x, void *counter) {
 }
 
 term *closed_part(machine *m, const recurrences *r, term *const *values, term *iteration,
-                         bool *whole) {
+                  bool *whole) {
   binding *bindings = SMEM_NEW(m->t->arena, binding, r->count + 1);
   size_t count = bind_placeholders(r, values, bindings);
   if (iteration) bindings[count++] = (binding){r->counter, iteration};
@@ -94,8 +94,9 @@ term_list steady_tests(machine *m, const recurrences *r, term *const *steps) {
     term *test = i % 2 ? term_not(m->t, all.found.items[i / 2]) : all.found.items[i / 2];
     bool is_new = true;
     for (size_t j = 0; j < tests.count; j++) is_new &= tests.items[j] != test;
-    if (is_new && term_mentions(m->t, test, r->counter->symbol) && !placeholder_in(m, r, test, false) &&
-        !term_find(m->t, test, is_guessed_anew, r->counter) && is_monotone(m, test, r->counter))
+    if (is_new && term_mentions(m->t, test, r->counter->symbol) &&
+        !placeholder_in(m, r, test, false) && !term_find(m->t, test, is_guessed_anew, r->counter) &&
+        is_monotone(m, test, r->counter))
       SMEM_PUSH(m->t->arena, tests, test);
   }
   return tests;

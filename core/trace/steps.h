@@ -1,5 +1,6 @@
-// What the files that look for closed forms share: a loop's step, applied to values of its variables.
-// An array of values has an entry for each variable, which is null where it is not known.
+// What the files that look for closed forms share: a loop's step, applied to values of its
+// variables. An array of values has an entry for each variable, which is null where it is not
+// known.
 #ifndef SMEM_TRACE_STEPS_H
 #define SMEM_TRACE_STEPS_H
 

@@ -40,7 +40,7 @@ typedef enum {
   EVENT_RELEASE,
   EVENT_BARRIER,
   EVENT_WARP_BARRIER, // `value` is the mask
-  EVENT_COLLECTIVE,   // a shuffle or a vote; likewise
+  EVENT_COLLECTIVE,   // a shuffle or a vote; likewise. A ballot has its predicate in `size`
   EVENT_SETUP,        // of an mbarrier, for `size` arrivals; here and below, `value` is its key
   EVENT_ARRIVAL,      // at a split barrier, with `result` as its token; a named one expects `size`
   EVENT_HOLD,         // the phase stays open until the thread's copies have landed
@@ -67,7 +67,7 @@ typedef struct {
   bool path_decides; // which object, if any, the pointer is in
   bool is_open;      // a check that was found necessary while the trace was made
   bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
-  term *result;      // of an atomic operation or an arrival, if that matters
+  term *result;      // of an atomic operation, a ballot or an arrival, if that matters
   term *group;       // of an asynchronous copy, else null
   term *landed;      // the thread's groups below this number are complete
   const char *what;  // EVENT_UNMODELLED
@@ -77,9 +77,9 @@ typedef struct {
 typedef struct {
   unsigned lo[3], hi[3]; // of the block shape
   bool whole_warps, power_of_two;
-  const smem_launch *launch;       // whose facts may be used, or null
-  bool uses_bytes, uses_arguments; // of the launch, besides its shape
-  bool enforceable;                // use only what the kernel could check by itself
+  const smem_launch *launch;                  // whose facts may be used, or null
+  bool uses_bytes, uses_arguments, uses_grid; // of the launch, besides its shape
+  bool enforceable;                           // use only what the kernel could check by itself
 } scenario;
 
 typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;

@@ -1,0 +1,149 @@
+// Loops, for every trip count.
+// RUN: %twins %s
+
+KERNEL(block_stride, 1, m) {
+  __shared__ int s[4096];
+  for (int i = TID; i < n; i += blockDim.x - fault) s[i] = i;
+}
+
+KERNEL(unsigned_columns, 1, m, n * m * 4) {
+  extern __shared__ int s[];
+  for (int i = 0; i < n; i++) s[TID + i * (blockDim.x - fault)] = i;
+}
+
+// Skipping iterations lets the index come round.
+KERNEL(wrapping_round, 1, 64) {
+  __shared__ int s[4096];
+  for (int i = 0; i < n; i++)
+    if (!fault || i == 0 || i == 1 << 25 && TID == 0) s[TID + i * 128u + (fault && i)] = i;
+}
+
+KERNEL(halving, 2, 256) {
+  __shared__ int s[256];
+  s[TID] = io[TID];
+  for (int half = blockDim.x / 2; half > 0; half /= 2) {
+    if (fault != 1 || half > 32) __syncthreads();
+    if (TID < half + (fault == 2)) s[TID] += s[TID + half];
+  }
+}
+
+KERNEL(doubling, 1, 256) {
+  __shared__ int s[256];
+  s[TID] = io[TID];
+  for (int step = 1; step < blockDim.x; step *= 2) {
+    __syncthreads();
+    int before = TID >= step ? s[TID - step] : 0;
+    if (!fault) __syncthreads();
+    s[TID] += before;
+  }
+}
+
+KERNEL(in_step, 1, 64) {
+  __shared__ int s[4096];
+  int *at = s + TID;
+  for (int i = 0, j = n; i < j; i++, j--, at += 64 - fault) *at = i;
+}
+
+KERNEL(ping_pong, 2, 128) {
+  __shared__ int a[128], b[128];
+  int *from = a, *to = b;
+  from[TID] = 0;
+  for (int i = 0; i < n; i++) {
+    __syncthreads();
+    to[TID] = from[127 - TID];
+    int *old = from;
+    from = to;
+    if (fault != 1) to = old;
+  }
+  if (fault == 2) a[TID] = 0;
+}
+
+KERNEL(back_edge, 1, 128) {
+  __shared__ int s[128];
+  for (int i = 0; i < n; i++) {
+    s[TID] = i;
+    __syncthreads();
+    io[TID] += s[127 - TID];
+    if (fault && i == 1000000) continue;
+    __syncthreads();
+  }
+}
+
+KERNEL(no_trips, 1, 128) {
+  __shared__ int s[128];
+  s[TID] = 0;
+  for (int i = 0; i < n || (!fault && i == 0); i++) __syncthreads();
+  io[TID] = s[127 - TID];
+}
+
+KERNEL(leaving, 2, 128) {
+  __shared__ int s[128];
+  for (int i = 0;; i++) {
+    s[TID] = i;
+    __syncthreads();
+    io[TID] += s[127 - TID];
+    if (fault == 1 && i == m) break;
+    __syncthreads();
+    if (i == (fault == 2 ? TID : n)) break;
+  }
+  s[TID] = 0;
+}
+
+KERNEL(until_stable, 2, 128) {
+  __shared__ int s[128], changed;
+  s[TID] = io[TID];
+  for (bool again = true; again;) {
+    if (fault != 1) __syncthreads();
+    if (TID == 0) changed = 0;
+    int other = fault ? 0 : s[127 - TID];
+    __syncthreads();
+    if (other > s[TID] || fault) s[TID] = other, atomicMax(&changed, io[TID]);
+    if (fault != 2) __syncthreads();
+    again = changed;
+  }
+}
+
+KERNEL(rows_of_warps, 1, 256) {
+  __shared__ int s[256];
+  __builtin_assume(m % (fault ? 4 : 8) == 0);
+  for (int row = blockIdx.x * 8 + TID / 32; row < m; row += gridDim.x * 8) {
+    s[TID] = io[row];
+    __syncthreads();
+    io[row] = s[255 - TID];
+    __syncthreads();
+  }
+}
+
+__device__ void copy(int *to, const int *from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((unsigned)__cvta_generic_to_shared(to)), "l"(from));
+  asm volatile("cp.async.commit_group;");
+}
+template <int pending> __device__ void wait() { asm volatile("cp.async.wait_group %0;" ::"n"(pending)); }
+
+KERNEL(ring_in_a_loop, 2, 64) {
+  __shared__ int s[2][64];
+  for (int tile = 0; tile < m; tile++) {
+    copy(s[0] + TID, io);
+    for (int i = 0; i < n; i++) {
+      copy(s[(i + 1) % 2] + TID, io);
+      wait<fault == 1 ? 2 : 1>();
+      __syncthreads();
+      io[TID] += s[i % 2][63 - TID];
+      __syncthreads();
+    }
+    wait<fault == 2>();
+  }
+}
+
+KERNEL(fetching_ahead, 2, 64) {
+  __shared__ int s[2][64];
+  if (n > 0) copy(s[0] + TID, io);
+  for (int i = 0; i < n; i++) {
+    if (i + 1 < n) copy(s[(i + 1) % 2] + TID, io);
+    if (i + 1 < n || fault == 1) wait<1>();
+    else wait<0>();
+    __syncthreads();
+    io[TID] += s[i % 2][63 - TID];
+    if (fault != 2) __syncthreads();
+  }
+}
