@@ -118,7 +118,9 @@ static void add_literal(case_search *c, term *literal, reasons why, urgency rank
   }
   term *lemmas[MAX_RADIX_LEMMAS];
   unsigned count = rank <= FOR_GOAL ? lemmas_on_radices(c->t, form, lemmas) : 0;
-  for (unsigned i = 0; i < count; i++) assume(c, lemmas[i], 0, rank);
+  // Equal digits are compared further at once. An inequality between them leads on without end.
+  urgency next = why == 0 || literal->kind == TERM_EQUAL ? rank : FOR_GOAL;
+  for (unsigned i = 0; i < count; i++) assume(c, lemmas[i], 0, next);
   add_comparison(c, literal, why, rank);
 }
 
