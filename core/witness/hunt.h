@@ -31,9 +31,10 @@ typedef struct {
 
   uint8_t *dismissals; // for each instruction: how often a fault there failed to be confirmed
   bool asserts_late;   // an assertion or assumption follows a shared access
-  bool ends_at_race;   // runs end with the phase of their first race
-  smem_id collision;   // the block of the last reported store in which threads collide
-  unsigned reported;   // findings that are not silenced
+  bool values_cost_too_much;
+  bool ends_at_race; // runs end with the phase of their first race
+  smem_id collision; // the block of the last reported store in which threads collide
+  unsigned reported; // findings that are not silenced
 } hunt;
 
 // A fault, with the inputs that lead to it.

@@ -171,6 +171,21 @@ static void read_kernel(input_space *space, const program *code) {
   }
 }
 
+static void find_sizes(input_space *space, const program *code) {
+  const smem_inst *insts = space->kernel->insts;
+  for (smem_id id = 0; id < space->kernel->inst_count; id++) {
+    if (!code->runs[id] || insts[id].op == SMEM_OP_EQ || insts[id].op == SMEM_OP_NE) continue;
+    for (uint32_t i = 0; i < insts[id].operand_count; i++) {
+      const smem_inst *used = &insts[insts[id].operands[i]];
+      if (used->op != SMEM_OP_PARAM) continue;
+      const smem_id node = space->argument_of[used->imm], variable = space->variable_of[used->imm];
+      if (node != SMEM_NONE) space->sizes |= space->support[node];
+      if (variable != SMEM_NONE) space->sizes |= VARIABLE_BIT(variable);
+    }
+  }
+  if (space->launch) space->sizes |= space->support[space->launch->dynamic_bytes];
+}
+
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
                          const program *code) {
   const smem_kernel *kernel = search->kernel;
@@ -207,6 +222,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
         add_variable(space, (input_variable){param->name, SMEM_NONE, p, param->bits,
                                              param->is_floating, param->is_pointer});
   }
+  find_sizes(space, code);
 }
 
 // A value that is not defined spoils only what it is selected into.

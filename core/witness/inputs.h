@@ -43,6 +43,7 @@ typedef struct {
   input_variable variables[MAX_VARIABLES];
   variable_set opaque;     // results of host code that is not modelled
   variable_set doubtful;   // those, and what such code may have constrained
+  variable_set sizes;      // those that the kernel does more with than test for equality
   variable_set shaping;    // those that are an extent of the block and nothing else of it
   unsigned fixed_block[3]; // 0 where it is open
   bool shape_is_guessed;   // nothing in sight says which shapes are meant

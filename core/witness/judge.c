@@ -291,7 +291,7 @@ static bool has_ordinary_sizes(hunt *h, sighting *seen) {
   for (unsigned v = 0; v < h->space.count; v++) {
     const input_variable *variable = &h->space.variables[v];
     if (seen->inputs.values[v] > 0 || variable->bits <= 8 || variable->pointer ||
-        variable->floating)
+        variable->floating || !(h->space.sizes & VARIABLE_BIT(v)))
       continue;
     choice inputs = seen->inputs;
     inputs.values[v] = 1;
@@ -377,6 +377,19 @@ static bool may_store_same(const hunt *h, const fault *race) {
   return a == b || (!is_calculated(h, a, DEPTH) && !is_calculated(h, b, DEPTH));
 }
 
+// Where the run then no longer gets to the store, the race goes without the milder tag.
+static void compute_values(hunt *h, smem_id store, const choice *inputs) {
+  const program_goal before = h->goal;
+  program_goal goal = before;
+  goal.stored_values |= witness_writes(h->flow, store) & SHARED_MEMORY;
+  witness_set_goal(h, &goal);
+  h->ends_at_race = true;
+  const run_result *run = witness_try(h, inputs, h->run_limit / 4);
+  h->ends_at_race = false;
+  h->values_cost_too_much = run && run->out_of_steps && !run->faults.count;
+  if (h->values_cost_too_much) witness_set_goal(h, &before);
+}
+
 // The graver tag of a cause goes first, and then answers for the milder ones.
 static int turn_of(const hunt *h, const fault *found) {
   const smem_tag tag = witness_tag_of(h, found);
@@ -390,12 +403,9 @@ bool witness_judge(hunt *h, const run_result *run, const choice *inputs) {
   bool any_new = false;
   for (size_t i = 0; i < count; i++) {
     const fault *found = &run->faults.items[i];
-    const memory_set written =
-        may_store_same(h, found) ? witness_writes(h->flow, found->inst) & SHARED_MEMORY : 0;
-    if (written & ~h->goal.stored_values) {
-      program_goal goal = h->goal;
-      goal.stored_values |= written;
-      witness_set_goal(h, &goal);
+    if (may_store_same(h, found) && !h->values_cost_too_much &&
+        (witness_writes(h->flow, found->inst) & SHARED_MEMORY & ~h->goal.stored_values)) {
+      compute_values(h, found->inst, inputs);
       return true;
     }
     const fault whole = witness_in_context(run, found);

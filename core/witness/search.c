@@ -108,6 +108,19 @@ static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
   if (!reported && h->reported) e->budget = h->steps + STEPS_AFTER_FINDING;
 }
 
+// The guessed shape is the one that does least harm. An annotated kernel must suit them all.
+static void try_other_shapes(explorer *e) {
+  hunt *h = &e->h;
+  bool annotated = false;
+  for (smem_id i = 0; i < h->kernel->object_count; i++)
+    annotated |= h->search->checked[i] && h->kernel->objects[i].annotated;
+  for (unsigned i = 0;
+       annotated && h->goal.races && i < h->shape_count && !h->reported && has_budget(e); i++) {
+    choice inputs = witness_seed(h, 3);
+    if (witness_set_shape(&h->space, &inputs, h->shapes[i])) examine(e, &inputs, h->run_limit / 8);
+  }
+}
+
 static void explore(explorer *e) {
   hunt *h = &e->h;
   const smem_search *search = h->search;
@@ -129,6 +142,7 @@ static void explore(explorer *e) {
     inputs.idle_warps = 0;
     examine(e, &inputs, h->run_limit);
   }
+  try_other_shapes(e);
   const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
                                   ? 2 * e->usual_steps + SLACK_STEPS
                                   : h->run_limit / 2;

@@ -126,6 +126,29 @@ __global__ void needs_a_multiple(float *io, int n) { // expected-note {{SMEM_REQ
     for (int j = 0; j < 4; j++) row[i + j] = 0; // expected-warning {{[smem-bounds]}}
 }
 
+// Zero is no ordinary size, but it is an ordinary flag.
+__global__ void flag_is_off(float *io, int has_bias) {
+  __shared__ float bias[64];
+  if (has_bias) bias[T] = io[T];
+  __syncthreads();
+  io[T] += bias[63 - T]; // expected-warning {{[smem-uninit]}}
+}
+
+// The sum takes too long to compute, so the race goes without a word on its values.
+__global__ void after_a_long_sum(float *io, int n) {
+  __shared__ float s[2];
+  float sum = 0;
+  for (int i = T; i < n; i += 64) sum += io[i];
+  s[T / 32] = sum; // expected-warning {{[smem-race]}}
+}
+
+__global__ void wider_than_a_warp(float *io) {
+  [[smem::shared]] float s[256];
+  s[T % 32] = T; // expected-error {{[smem-race]}}
+  __syncthreads();
+  io[T] = s[blockDim.x - 1 - T];
+}
+
 int pick_threads();
 size_t bytes_for(int n);
 
@@ -144,6 +167,8 @@ void launch(float *f, int *i, int n) {
   raced_for_the_exit<<<1, 64>>>(i, f, n);
   crosses_warps_later<<<1, 128>>>(f);
   needs_a_multiple<<<1, 64, n * sizeof(float)>>>(f, n);
+  flag_is_off<<<1, 64>>>(f, n);
+  after_a_long_sum<<<1, 64>>>(f, 1 << 28);
   const int threads = pick_threads();
   bytes_for_elements<<<1, threads, threads>>>(f);
 }
