@@ -207,13 +207,23 @@ static void write_files(const drafts *changes, const workspace *workspace) {
   allow_interrupts();
 }
 
-static void tell_outcome(const annotator *annotator, size_t annotated, size_t files) {
-  for (size_t i = 0; i < annotator->candidates.count; i++) {
-    const candidate *candidate = annotator->candidates.items[i];
-    if (!candidate->done)
-      tell("%s:%lld: left '%s' alone: %s", short_path(candidate->file->path), candidate->line,
-           candidate->name, candidate->obstacle);
+// Neighbours with one reason share a line.
+static void tell_obstacles(const candidates *all) {
+  for (size_t at = 0; at < all->count;) {
+    const candidate *first = all->items[at++];
+    if (first->done) continue;
+    size_t more = 0;
+    for (; at < all->count && !all->items[at]->done && all->items[at]->file == first->file &&
+           same(all->items[at]->obstacle, first->obstacle);
+         at++)
+      more++;
+    tell("%s:%lld: left '%s'%s alone: %s", short_path(first->file->path), first->line, first->name,
+         more ? FORMAT(" and %zu more", more) : "", first->obstacle);
   }
+}
+
+static void tell_outcome(const annotator *annotator, size_t annotated, size_t files) {
+  tell_obstacles(&annotator->candidates);
   const char *what = FORMAT("%s in %s", counted(annotated, "declaration"), counted(files, "file"));
   if (!files)
     tell("nothing to change");

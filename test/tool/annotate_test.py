@@ -46,6 +46,11 @@ class Annotate(Case):
         results = self.results("a.cu", status=1)
         self.assertEqual(verdicts(results), {"racy": "faulty", "reverse": "proved"})
 
+    def test_one_reason_is_given_once(self):
+        source = RACY.replace("  ;", "  __shared__ int flag; if (threadIdx.x == 0) flag = 1;")
+        self.assertEqual(self.annotated(source), source)
+        self.assertIn("a.cu:2: left 'tile' and 1 more alone: 'racy' is faulty", self.messages)
+
     def test_views_and_const_follow_through_headers(self):
         self.write("helpers.cuh", HELPERS)
         self.write("a.cu", WITH_HELPERS)
