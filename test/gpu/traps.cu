@@ -94,6 +94,63 @@ __global__ void block_shape(int *out) {
   out[threadIdx.x] = s[0];
 }
 
+SMEM_BLOCK(32) __global__ void swapped_buffers(const int *in, int *out) {
+  SMEM_SHARED int small[8];
+  SMEM_SHARED int large[24];
+  smem::fill(small, 0);
+  smem::fill(large, 0);
+  const int *current = small, *other = large;
+  for (int round = 0; round < in[0] / 100; round++) {
+    const int *last = current;
+    current = other;
+    other = last;
+  }
+  out[threadIdx.x] = current[in[0] % 100];
+}
+
+SMEM_BLOCK(32) __global__ void shared_or_global(const int *in, int *out) {
+  SMEM_SHARED int s[8];
+  smem::fill(s, 0);
+  const int *table = in[0] < 100 ? s : out + 32;
+  out[threadIdx.x] = table[in[0] % 100];
+}
+
+SMEM_BLOCK(32) __global__ void copied_bytes(const int *in, int *out) {
+  SMEM_SHARED char s[24];
+  smem::fill(s, char(0));
+  if (threadIdx.x == 0) memcpy(out, s + 4, in[0]);
+}
+
+SMEM_BLOCK(32) __global__ void wide_element(const int *in, int *out) {
+  SMEM_SHARED int s[10];
+  smem::fill(s, 0);
+  int4 four = reinterpret_cast<const int4 *>(s)[in[0]];
+  out[threadIdx.x] = four.x + four.y + four.z + four.w;
+}
+
+SMEM_BLOCK(32) __global__ void strided_claim(const int *in, int *out) {
+  SMEM_SHARED int s[32 * 4];
+  smem::fill(s, 0);
+  SMEM_CHUNK(3, 32) int *mine = &s[threadIdx.x];
+  mine[in[0]] = 1;
+  __syncthreads();
+  out[threadIdx.x] = s[threadIdx.x];
+}
+
+SMEM_BLOCK(32) __global__ void called_unreachable(const int *in, int *out) {
+  SMEM_SHARED int s[8];
+  smem::fill(s, 0);
+  unsigned at = in[0];
+  if (at >= 8) __builtin_unreachable();
+  out[threadIdx.x] = s[at % 8];
+}
+
+SMEM_BLOCK(32) __global__ void late_in_loop(const int *in, int *out) {
+  SMEM_SHARED int s[8];
+  smem::fill(s, 0);
+  for (int i = 0; i < in[0]; i++) out[threadIdx.x] += s[i];
+}
+
 constexpr int TRAPPED = 3;
 
 template <class Launch> int outcome(Launch launch, int value) {
@@ -137,6 +194,17 @@ int main() {
   EXPECT_EDGE(subslice_end, 24, 25);
   EXPECT_EDGE(subslice_end, 0, -1);
   EXPECT_EDGE(vector_alignment, 4, 2);
+  EXPECT_EDGE(swapped_buffers, 7, 8);
+  EXPECT_EDGE(swapped_buffers, 123, 124);
+  EXPECT_EDGE(swapped_buffers, 207, 208);
+  EXPECT_EDGE(shared_or_global, 120, 20);
+  EXPECT_EDGE(copied_bytes, 20, 21);
+  EXPECT_EDGE(copied_bytes, 0, -1);
+  EXPECT_EDGE(wide_element, 1, 2);
+  EXPECT_EDGE(strided_claim, 64, 96);
+  EXPECT_EDGE(strided_claim, 32, 1);
+  EXPECT_EDGE(called_unreachable, 7, 8);
+  EXPECT_EDGE(late_in_loop, 8, 9);
   expect_edge("precondition", 2, 0,
               [](int stride, const int *, int *out) { precondition<<<1, 32>>>(stride, out); });
   // Through a pointer that the plugin cannot follow, as if from another file.
