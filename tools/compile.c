@@ -92,15 +92,18 @@ static void push_frontend(strings *command, const char *option, const char *valu
   PUSH(*command, value);
 }
 
+static void write_scratch(const char *path, content text) {
+  FILE *file = fopen(path, "we");
+  if (!file || fwrite(text.bytes, 1, text.length, file) != text.length || fclose(file) != 0)
+    fail("cannot write '%s': %s", path, strerror(errno));
+}
+
 static strings write_drafts(const run *run, const drafts *drafts) {
   strings flags = {0};
   for (size_t i = 0; i < drafts->count; i++) {
     const draft *draft = &drafts->items[i];
     const char *path = scratch_file(run, i, "draft");
-    FILE *file = fopen(path, "we");
-    if (!file || fwrite(draft->text.bytes, 1, draft->text.length, file) != draft->text.length ||
-        fclose(file) != 0)
-      fail("cannot write '%s': %s", path, strerror(errno));
+    write_scratch(path, draft->text);
     push_frontend(&flags, "-remap-file", FORMAT("%s;%s", draft->path, path));
   }
   return flags;
@@ -140,6 +143,9 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
                  .log = scratch_file(&run, i, "log"),
                  .label = FORMAT("%s %s", job->architecture, short_path(job->file))};
     push_all(&task.command, &job->command);
+    const char *header = scratch_file(&run, i, "h");
+    const char *macros = postpone_macros(&task.command, header);
+    write_scratch(header, (content){macros, strlen(macros)});
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
     push_all(&task.command, &flags);
     push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));

@@ -3,6 +3,7 @@
 #include "jobs.h"
 
 #include "files.h"
+#include "respell.h"
 #include "toolchain.h"
 #include "translate.h"
 
@@ -37,7 +38,7 @@ static strings clang_command(const planner *planner, const translation *translat
     PUSH(command, "-nocudalib");
   if (toolkit && for_nvcc) {
     PUSH(command, "-include");
-    PUSH(command, FORMAT("%s/nvcc/compat.cuh", headers));
+    PUSH(command, FORMAT("%s" COMPAT_HEADER, headers));
   }
   if (translation->relocatable) {
     PUSH(command, "-fgpu-rdc");

@@ -70,3 +70,38 @@ content respell_for_clang(content text) {
   }
   return apply_edits(text, &edits);
 }
+
+// Options of the C library and the toolkit have an underscore, or one of these names.
+static bool may_come_late(const char *macro) {
+  const char *name = copy_text(macro, strcspn(macro, "=("));
+  return !strchr(name, '_') && !same(name, "NDEBUG") && !same(name, "QUALIFIERS") &&
+         !strpbrk(macro, "\r\n") && !ends_with(macro, "\\");
+}
+
+const char *postpone_macros(strings *command, const char *header) {
+  const strings given = *command;
+  *command = (strings){0};
+  text_builder text;
+  FILE *out = start_text(&text);
+  bool included = false;
+  for (size_t i = 0; i < given.count; i++) {
+    const char *word = given.items[i];
+    const char *value = i + 1 < given.count ? given.items[i + 1] : "";
+    const bool is_macro = (same(word, "-D") || same(word, "-U")) && isalpha((unsigned char)*value);
+    if (!included || !is_macro || !may_come_late(value)) {
+      PUSH(*command, word);
+      if (included || !ends_with(word, COMPAT_HEADER)) continue;
+      PUSH(*command, "-include");
+      PUSH(*command, header);
+      included = true;
+      continue;
+    }
+    const int name = (int)strcspn(value, "=");
+    if (same(word, "-U"))
+      (void)fprintf(out, "#undef %s\n", value);
+    else
+      (void)fprintf(out, "#define %.*s %s\n", name, value, value[name] ? value + name + 1 : "1");
+    i++;
+  }
+  return finish_text(&text);
+}

@@ -227,6 +227,16 @@ class WrittenForNvcc(Case):
         self.run_program(f"{CUDA}/bin/nvcc", "-cubin", "a.cu")
 
     @needs_toolkit
+    def test_a_macro_may_have_a_name_from_a_header_that_only_clang_includes(self):
+        self.write("first.h", "static_assert(N == 64);\n")
+        claims = "static_assert(X == 1 && TWICE(2) == 4);\n#ifdef Y\n#error\n#endif\n"
+        self.write("a.cu", claims + "void f() { assert(undeclared); }\n" + SAFE.replace("64", "N"))
+        flags = ["-include", "first.h", "-DN=64", "-DX", "-DTWICE(x)=2*x", "-DY", "-UY", "-DNDEBUG"]
+        self.smem("annotate", "--write", "a.cu", "--", *flags)
+        self.assertIn("SMEM_SHARED", self.read("a.cu"))
+        self.assertIn("1 proved", self.smem("check", "a.cu", "--", *flags).stdout)
+
+    @needs_toolkit
     def test_what_clang_lacks_is_supplied(self):
         self.write(
             "a.cu",
