@@ -31,6 +31,7 @@ typedef struct {
 
   uint8_t *dismissals; // for each instruction: how often a fault there failed to be confirmed
   bool asserts_late;   // an assertion or assumption follows a shared access
+  bool accepts_checks; // a fault counts although a run-time check fails in the same run
   bool values_cost_too_much;
   bool ends_at_race; // runs end with the phase of their first race
   smem_id collision; // the block of the last reported store in which threads collide
@@ -77,6 +78,8 @@ void witness_choose_shape(hunt *h);
 bool witness_judge(hunt *h, const run_result *run, const choice *inputs);
 smem_tag witness_tag_of(const hunt *h, const fault *found);
 bool witness_is_definite(const hunt *h, const fault *found);
+// Whether the rest of a run with this fault can be relied on.
+bool witness_is_telling(const hunt *h, const fault *found);
 
 // shrink.c
 typedef struct {

@@ -110,7 +110,8 @@ static bool bytes_follow_from_one_unknown(const input_space *space) {
     if (space->param_matters[p] && space->argument_of[p] != SMEM_NONE)
       seen |= space->support[space->argument_of[p]];
   const variable_set bytes = space->support[launch->dynamic_bytes];
-  return __builtin_popcount(bytes) == 1 && bytes == space->doubtful && (bytes & seen);
+  return __builtin_popcount(space->doubtful & space->opaque) == 1 &&
+         (bytes & seen & space->opaque) && !((bytes ^ seen) & space->doubtful);
 }
 
 static void read_launch(input_space *space) {

@@ -58,6 +58,12 @@ bool witness_is_definite(const hunt *h, const fault *found) {
   return !(found->rests & excuses);
 }
 
+bool witness_is_telling(const hunt *h, const fault *found) {
+  return witness_is_definite(h, found) ||
+         (h->accepts_checks && found->kind == FAULT_OUTSIDE_OBJECT &&
+          !(found->rests & (RESTS_GUESS | RESTS_RAW_DATA | RESTS_OPAQUE_HOST)));
+}
+
 static bool is_wanted(const hunt *h, const fault *found) {
   const smem_tag tag = witness_tag_of(h, found);
   const bool *checked = h->search->checked;
@@ -167,7 +173,7 @@ static bool may_follow_from(const hunt *h, const fault *found, const fault *caus
     if (witness_tag_of(h, found) == SMEM_TAG_BOUNDS || witness_tag_of(h, found) == SMEM_TAG_MAP ||
         found->kind == FAULT_NOT_UNIFORM)
       return false;
-    return !witness_is_definite(h, cause) || found->kind == FAULT_UNWRITTEN;
+    return !witness_is_telling(h, cause) || found->kind == FAULT_UNWRITTEN;
   default: return false;
   }
 }

@@ -31,6 +31,8 @@ typedef struct {
   unsigned corpus_count;
   uint64_t last_novelty; // when a run last reached something new
   bool runs_in_full;
+  bool has_racy;
+  choice racy; // the first inputs that showed a race
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
@@ -91,6 +93,10 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
   if (!run) return false;
   keep_if_novel(e, run, inputs);
   if (run->end == RUN_FINISHED && run->steps > e->usual_steps) e->usual_steps = run->steps;
+  for (size_t i = 0; i < run->faults.count && !e->has_racy; i++) {
+    e->has_racy = run->faults.items[i].kind == FAULT_RACE;
+    e->racy = *inputs;
+  }
   const bool ended_early = run->ended_at_race;
   if (witness_judge(h, run, inputs)) return true;
   if (!ended_early || h->reported) return false;
@@ -171,4 +177,7 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   witness_choose_shape(&e->h);
   e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS : e->h.steps / 2 + QUICK_SEED_STEPS;
   explore(e);
+  // An index that is one too high both races and overruns, so no run shows the race alone.
+  e->h.accepts_checks = true;
+  while (e->has_racy && !e->h.reported && run_and_judge(e, &e->racy, e->h.run_limit / 4)) continue;
 }

@@ -87,7 +87,7 @@ presence witness_retry(hunt *h, const sighting *known, const choice *inputs, sig
   fault best = {.inst = SMEM_NONE};
   for (size_t i = 0; i < result->faults.count; i++) {
     const fault *found = &result->faults.items[i];
-    if (!witness_is_definite(h, found) && found->kind != FAULT_UNWRITTEN &&
+    if (!witness_is_telling(h, found) && found->kind != FAULT_UNWRITTEN &&
         (best.inst == SMEM_NONE || found->phase <= best.phase))
       return INCONCLUSIVE;
     if (!witness_same_fault(found, &known->fault)) continue;

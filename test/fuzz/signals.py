@@ -25,7 +25,8 @@ def copy_ring(g: Builder) -> None:
 def teams(g: Builder) -> None:
     s, size = g.array(), g.pick(32, 64) if g.shape.all_divisible_by(64) else 32
     g.uses.add("schedule")
-    number = g.slip(f"1 + t / {size}", "1", f"1 + t / {size} % 2")
+    first = 5 if size == 32 else 9  # one barrier must not be given two counts
+    number = g.slip(f"{first} + t / {size}", str(first), f"{first} + t / {size} % 2")
     with g.block("for (int j = 0; j <= u; j++)" if g.chance(0.5) else ""):
         g.emit(f"{s}[t] = {g.value()};", f"MEET({number}, {g.slip(size, 32)});")
         g.emit(f"acc += {s}[t ^ {g.slip(size - 1, 2 * size - 1)}];")
@@ -87,6 +88,6 @@ def fitting_idioms(g: Builder) -> list[Idiom]:
     once = not g.counters and min(g.shape.counts) >= 4
     if once:
         idioms.append(split_barrier)
-    if g.shape.all_divisible_by(32) and min(g.shape.counts) >= 64 and max(g.shape.counts) <= 256:
+    if g.shape.all_divisible_by(32) and min(g.shape.counts) >= 64 and max(g.shape.counts) <= 128:
         idioms += [teams, named_hand_over, *[mbarrier_hand_over] * once]
     return idioms

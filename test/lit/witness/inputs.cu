@@ -149,6 +149,13 @@ __global__ void wider_than_a_warp(float *io) {
   io[T] = s[blockDim.x - 1 - T];
 }
 
+// The last thread would fail its run-time check.
+[[smem::block(64)]] __global__ void races_and_overruns(int n) {
+  [[smem::shared]] int s[128];
+  if (n < 1) return;
+  for (int j = 0; j <= 2; j++) s[2 * T + j] = T; // expected-error {{[smem-race]}}
+}
+
 int pick_threads();
 size_t bytes_for(int n);
 
