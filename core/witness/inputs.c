@@ -114,6 +114,30 @@ static bool bytes_follow_from_one_unknown(const input_space *space) {
          (bytes & seen & space->opaque) && !((bytes ^ seen) & space->doubtful);
 }
 
+static bool has_term_outside(const input_space *space, smem_id id, variable_set known,
+                             unsigned depth) {
+  const smem_inst *node = &space->launch->code.insts[id];
+  if (is_host_value(node)) return space->support[id] & ~known;
+  const bool grows = node->op == SMEM_OP_ADD || node->op == SMEM_OP_MUL ||
+                     (node->op >= SMEM_OP_ZEXT && node->op <= SMEM_OP_TRUNC);
+  bool found = false;
+  for (uint32_t i = 0; grows && depth && i < node->operand_count; i++)
+    found |= has_term_outside(space, node->operands[i], known, depth - 1);
+  return found;
+}
+
+// A byte count that is handed to the launching function is its caller's to get right.
+static bool bytes_are_given(const input_space *space) {
+  enum { DEPTH = 6 };
+  const smem_launch *launch = space->launch;
+  variable_set known = 0;
+  for (int axis = 0; axis < 3; axis++)
+    known |= space->support[launch->block[axis]] | space->support[launch->grid[axis]];
+  for (uint32_t i = 0; i < launch->argument_count; i++)
+    known |= space->support[launch->arguments[i].value];
+  return has_term_outside(space, launch->dynamic_bytes, known, DEPTH);
+}
+
 static void read_launch(input_space *space) {
   const smem_launch *launch = space->launch;
   const uint32_t count = launch->code.count;
@@ -128,8 +152,9 @@ static void read_launch(input_space *space) {
           !space->kernel->params[p].is_pointer && !space->kernel->params[p].is_floating)
         space->argument_of[p] = launch->arguments[i].value;
   find_host_variables(space);
-  space->knows_bytes = !(space->node_rests[launch->dynamic_bytes] & RESTS_OPAQUE_HOST) ||
-                       bytes_follow_from_one_unknown(space);
+  space->knows_bytes = space->node_rests[launch->dynamic_bytes] & RESTS_OPAQUE_HOST
+                           ? bytes_follow_from_one_unknown(space)
+                           : !bytes_are_given(space);
   for (int axis = 0; axis < 3; axis++) {
     const smem_id node = without_casts(&launch->code, launch->block[axis]);
     if (is_host_value(&launch->code.insts[node])) space->shaping |= space->support[node];

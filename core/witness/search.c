@@ -36,6 +36,12 @@ typedef struct {
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
+// The launches of one kernel are much alike, so they share what a proved kernel may cost.
+static uint64_t share_of(const hunt *h, uint64_t steps) {
+  const uint32_t launches = h->kernel->launch_count;
+  return launches > 2 ? steps / 4 : steps;
+}
+
 static bool has_budget(const explorer *e) {
   return e->h.steps < e->budget && e->h.findings->count - e->h.earlier_findings < MAX_FINDINGS;
 }
@@ -142,7 +148,8 @@ static void explore(explorer *e) {
             : i < 2     ? h->run_limit
                         : h->run_limit / 3);
   }
-  if (!search->thorough && e->budget > QUICK_STEPS) e->budget = QUICK_STEPS;
+  if (!search->thorough && e->budget > share_of(h, QUICK_STEPS))
+    e->budget = share_of(h, QUICK_STEPS);
   if (h->goal.races && !h->reported) { // a fault that needs no input may need every warp
     choice inputs = witness_seed(h, 3);
     inputs.idle_warps = 0;
@@ -171,11 +178,12 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   explorer *e = SMEM_NEW(arena, explorer, 1);
   witness_begin_hunt(&e->h, arena, search, findings,
                      search->thorough && (search->tags & NEED_ORDER));
-  e->h.run_limit = search->thorough ? THOROUGH_RUN_STEPS : QUICK_RUN_STEPS;
+  e->h.run_limit = search->thorough ? THOROUGH_RUN_STEPS : share_of(&e->h, QUICK_RUN_STEPS);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
   e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);
   witness_choose_shape(&e->h);
-  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS : e->h.steps / 2 + QUICK_SEED_STEPS;
+  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS
+                               : e->h.steps / 2 + share_of(&e->h, QUICK_SEED_STEPS);
   explore(e);
   // An index that is one too high both races and overruns, so no run shows the race alone.
   e->h.accepts_checks = true;

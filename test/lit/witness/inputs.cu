@@ -156,6 +156,13 @@ __global__ void wider_than_a_warp(float *io) {
   for (int j = 0; j <= 2; j++) s[2 * T + j] = T; // expected-error {{[smem-race]}}
 }
 
+__global__ void sized_by_the_caller(float *io) {
+  extern __shared__ float s[];
+  s[T] = io[T];
+}
+
+void launch_with_bytes(float *f, int bytes) { sized_by_the_caller<<<1, 64, bytes>>>(f); }
+
 int pick_threads();
 size_t bytes_for(int n);
 
