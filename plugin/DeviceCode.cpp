@@ -24,7 +24,7 @@ public:
   void run(ResultHandler Handle);
 
 private:
-  bool reachesCheckedObject(const Reach &Reached);
+  bool reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
   void findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
@@ -106,9 +106,13 @@ void Checker::noteMovableAssembly(const ImportedKernel &Imported) {
   }
 }
 
-bool Checker::reachesCheckedObject(const Reach &Reached) {
+// Audit leaves a system header's own kernels alone, as Clang's warnings do, unless they reach one
+// of the user's objects.
+bool Checker::reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached) {
+  bool IsUsers = !Private.isInSystemHeader(Kernel);
   auto IsChecked = [&](const auto &Entry) {
-    return Options.audit || Private.isAnnotated(*Entry.first);
+    return (Options.audit && (IsUsers || !Private.isInSystemHeader(*Entry.first))) ||
+           Private.isAnnotated(*Entry.first);
   };
   return llvm::any_of(Reached.Named, IsChecked) || llvm::any_of(Reached.Possible, IsChecked);
 }
@@ -153,7 +157,7 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
   smem_result &Result = Outcome->Result;
   const clang::FunctionDecl *Decl = Private.select(Function, Reached, Kernel);
   Decided.Architecture = Kernel.architecture;
-  if (Kernel.declared_block[0] || reachesCheckedObject(Reached)) {
+  if (Kernel.declared_block[0] || reachesCheckedObject(Function, Reached)) {
     translate(Function, Reached, Imported);
     findLaunches(Decl, Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);

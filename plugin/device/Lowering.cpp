@@ -94,8 +94,6 @@ static void requireBlock(Function &Kernel, const Decision &Decision) {
   if (compat::KernelsHaveAttributes) {
     Kernel.removeFnAttr("nvvm.maxntid");
     Kernel.addFnAttr("nvvm.reqntid", Shape);
-  } else {
-    annotateBlock(Kernel, Block);
   }
   // Chunks number their threads over all three axes. Other kernels keep plain CUDA's code.
   if (Decision.UsesLibrary) Kernel.addFnAttr(BlockAttribute, Shape);
@@ -295,11 +293,20 @@ static void pinAssembly(Module &Module, const StringSet<> &Texts) {
     }
 }
 
+static bool isKernel(const Function &Candidate) {
+  if (compat::KernelsHaveAttributes) return Candidate.getCallingConv() == CallingConv::PTX_Kernel;
+  const NamedMDNode *Annotations = Candidate.getParent()->getNamedMetadata("nvvm.annotations");
+  return Annotations && Candidate.isUsedByMetadata() &&
+         any_of(Annotations->operands(), [&](const MDNode *Entry) {
+           return Entry->getNumOperands() == 3 && Entry->getOperand(1).equalsStr("kernel") &&
+                  mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) == &Candidate;
+         });
+}
+
 // Verdicts are matched to kernels by name, and none may slip through.
 static void refuseUnseenKernels(Module &Module, const StringSet<> &Seen) {
   for (Function &Kernel : Module)
-    if (!Kernel.isDeclaration() && Kernel.getCallingConv() == CallingConv::PTX_Kernel &&
-        !Seen.contains(Kernel.getName()) &&
+    if (!Kernel.isDeclaration() && !Seen.contains(Kernel.getName()) && isKernel(Kernel) &&
         !ReachMap(Module, &Kernel, /*Linked=*/false).from(Kernel).Named.empty())
       refuse(Kernel, "it is defined where the proof does not look");
 }
@@ -325,6 +332,14 @@ static void removeMarks(Module &Module) {
 static Function *definitionOf(Module &Module, StringRef Symbol) {
   Function *Found = Module.getFunction(Symbol);
   return Found && !Found->isDeclaration() ? Found : nullptr;
+}
+
+void annotateBlocks(Module &Module, const Decisions &Decided) {
+  for (const std::unique_ptr<Decision> &Decision : Decided.Kernels) {
+    const smem_kernel &Checked = Decision->Checked.Kernel;
+    Function *Kernel = definitionOf(Module, Checked.symbol);
+    if (Kernel && Checked.declared_block[0]) annotateBlock(*Kernel, Checked.declared_block);
+  }
 }
 
 void lower(Module &Module, Decisions &Decided) {

@@ -39,6 +39,8 @@ struct Decisions {
 };
 
 void lower(llvm::Module &Module, Decisions &Decided);
+// The declared blocks, where they are entries of "nvvm.annotations" and not attributes.
+void annotateBlocks(llvm::Module &Module, const Decisions &Decided);
 void registerLowering(llvm::PassBuilder &Builder, const std::shared_ptr<Decisions> &Decided);
 
 // Puts the declared block's extents in place of reads of it, in a kernel that `lower` has marked.

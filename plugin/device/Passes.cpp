@@ -1,5 +1,7 @@
 #include "device/Lowering.h"
 
+#include "Compat.h"
+
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -36,6 +38,15 @@ struct BlockShapePass : PassInfoMixin<BlockShapePass> {
 } // namespace
 
 void registerLowering(PassBuilder &Builder, const std::shared_ptr<Decisions> &Decided) {
+  // The back end remembers a kernel's annotations from the first time that it looks, and its own
+  // passes come before any of ours.
+  if (!compat::KernelsHaveAttributes)
+    Builder.getPassInstrumentationCallbacks()->registerBeforeNonSkippedPassCallback(
+        [Decided, Done = false](StringRef, const Any &Unit) mutable {
+          const auto *const *Whole = llvm::any_cast<const Module *>(&Unit);
+          if (Whole && !std::exchange(Done, true))
+            annotateBlocks(const_cast<Module &>(**Whole), *Decided);
+        });
   Builder.registerPipelineStartEPCallback([Decided](ModulePassManager &Passes, OptimizationLevel) {
     Passes.addPass(LoweringPass(Decided));
   });

@@ -229,6 +229,12 @@ bool PrivateModule::isAnnotated(const llvm::GlobalVariable &Object) {
   return Variable && isAnnotatedShared(Variable);
 }
 
+bool PrivateModule::isInSystemHeader(const llvm::GlobalValue &Global) {
+  const auto *Object = dyn_cast<llvm::GlobalVariable>(&Global);
+  const NamedDecl *D = Object ? variableOf(*Object) : declOf(Global);
+  return D && AST.getSourceManager().isInSystemHeader(D->getLocation());
+}
+
 void PrivateModule::describe(const llvm::GlobalVariable &Variable, smem_object &Object) {
   const VarDecl *D = variableOf(Variable);
   if (!D) return;

@@ -41,6 +41,7 @@ public:
   const clang::FunctionDecl *select(const llvm::Function &Kernel, const Reach &Reached,
                                     smem_kernel &Into);
   bool isAnnotated(const llvm::GlobalVariable &Object);
+  bool isInSystemHeader(const llvm::GlobalValue &Global);
 
   void listLibraryFunctions();
 
