@@ -108,6 +108,23 @@ private:
     });
   }
 
+  // Whether other code depends on its exact type, which a `const` would change.
+  bool hasFixedType(const FunctionDecl *Function) const {
+    const auto *Method = dyn_cast<CXXMethodDecl>(Function);
+    if (Method && Method->isVirtual()) return true;
+    if (Finder.TimesAddressed.lookup(Function->getCanonicalDecl()) > 0) return true;
+    if (const FunctionTemplateDecl *Template = Function->getPrimaryTemplate())
+      for (const FunctionDecl *Other : Template->specializations())
+        if (Other->getTemplateSpecializationKind() > TSK_ImplicitInstantiation) return true;
+    const auto Overloads =
+        Function->getDeclContext()->getRedeclContext()->lookup(Function->getDeclName());
+    return llvm::count_if(Overloads, [&](const NamedDecl *D) {
+             const FunctionDecl *Other = D->getAsFunction();
+             return Other && !Other->isImplicit() &&
+                    Other->getNumParams() == patternOf(Function)->getNumParams();
+           }) > 1;
+  }
+
   smem_handover describe(const Use &U, ArrayRef<const DeclaratorDecl *> Written) {
     const Destination &To = U.To;
     smem_handover Handover{};
@@ -131,7 +148,8 @@ private:
                                       !Finder.Values.needsMutable(To.Declaration);
       const Type *Target = To.Declaration->getType()->getPointeeType().getTypePtrOrNull();
       Handover.takes_const = llvm::all_of(Written, takesConst) && !isGrouped(Written.front()) &&
-                             Target && !Target->getBaseElementTypeUnsafe()->isPointerType();
+                             Target && !Target->getBaseElementTypeUnsafe()->isPointerType() &&
+                             !(To.Function && hasFixedType(To.Function));
     }
     return Handover;
   }

@@ -124,7 +124,13 @@ void UseFinder::inspect(const Stmt *S) {
   } else if (const auto *Unary = dyn_cast<UnaryOperator>(S)) {
     if (Unary->isIncrementDecrementOp())
       write(Unary->getSubExpr(), Values.of(Unary->getSubExpr())[0]);
+  } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
+    if (isa<FunctionDecl>(Name->getDecl())) ++TimesAddressed[Name->getDecl()->getCanonicalDecl()];
   } else if (isa<CallExpr, CXXConstructExpr>(S)) {
+    if (const auto *Invocation = dyn_cast<CallExpr>(S))
+      if (const auto *Callee =
+              dyn_cast<DeclRefExpr>(Invocation->getCallee()->IgnoreParenImpCasts()))
+        --TimesAddressed[Callee->getDecl()->getCanonicalDecl()];
     inspectCall(cast<Expr>(S));
   } else if (const auto *List = dyn_cast<InitListExpr>(S)) {
     if (!List->isSemanticForm() || !List->isTransparent())

@@ -38,6 +38,9 @@ public:
   // Variables that share a declaration's type with others, as in `float *a, *b;`.
   llvm::DenseSet<clang::SourceLocation> Grouped;
 
+  // For each function, how often it is named other than to call it.
+  llvm::DenseMap<const clang::Decl *, int> TimesAddressed;
+
 private:
   void searchDeclarator(const clang::DeclaratorDecl *D);
   void searchFunction(const clang::FunctionDecl *Function);

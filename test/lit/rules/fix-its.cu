@@ -59,6 +59,19 @@ __device__ float use(bool which, float *global) {
   auto at = [&](int i) -> float & { return s[i]; };
   return sum(s, s) + bits(s) + first(s) + Dynamic<float>().operator float *()[0];
 }
+// With a `const`, these would no longer be the functions that other code names.
+struct Reader {
+  virtual __device__ float read(float *from) { return *from; }
+};
+__device__ float addressed(float *from) { return *from; }
+__device__ float overloaded(float *from) { return *from; }
+__device__ float overloaded(const float *from) { return -*from; }
+template <class T> __device__ T specialised(T *from) { return *from; }
+template <> __device__ int specialised(int *from) { return 0; }
+__device__ float fixed(Reader &reader, float (**table)(float *)) {
+  table[0] = addressed;
+  return reader.read(s) + addressed(s) + overloaded(s) + specialised(s);
+}
 //--- expected.cu
 #define SMEM_VIEW __attribute__((smem_view))
 [[smem::shared]] float s[64];
@@ -104,4 +117,17 @@ __device__ float use(bool which, float *global) {
   cursor.clear();
   auto at = [&](int i) SMEM_VIEW -> float & { return s[i]; };
   return sum(s, s) + bits(s) + first(s) + Dynamic<float>().operator float *()[0];
+}
+// With a `const`, these would no longer be the functions that other code names.
+struct Reader {
+  virtual __device__ float read(SMEM_VIEW float *from) { return *from; }
+};
+__device__ float addressed(SMEM_VIEW float *from) { return *from; }
+__device__ float overloaded(SMEM_VIEW float *from) { return *from; }
+__device__ float overloaded(const float *from) { return -*from; }
+template <class T> __device__ T specialised(SMEM_VIEW T *from) { return *from; }
+template <> __device__ int specialised(int *from) { return 0; }
+__device__ float fixed(Reader &reader, float (**table)(float *)) {
+  table[0] = addressed;
+  return reader.read(s) + addressed(s) + overloaded(s) + specialised(s);
 }
