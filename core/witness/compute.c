@@ -63,6 +63,7 @@ static scalar integer_result(const cursor *c, unsigned operand_bits, scalar a, s
 // A floating-point function of free data is as free as the data; anything else is a guess.
 static scalar unknown_result(const cursor *c, unsigned lane) {
   const smem_inst *inst = c->inst;
+  if (!inst->operand_count && !c->m->flow->demanded[c->at->id]) return (scalar){0};
   const bool pure = inst->flags & SMEM_PURE;
   scalar result = {.bits = pure ? 0 : ++c->m->guesses};
   uint64_t operands = 0;

@@ -331,5 +331,6 @@ const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel)
   find_effects(&a);
   find_varying(&a);
   find_comparisons(&a);
+  flow->demanded = witness_demanded_bits(arena, kernel);
   return flow;
 }

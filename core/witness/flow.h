@@ -31,13 +31,16 @@ typedef struct {
 typedef struct {
   const smem_kernel *kernel;
   block_flow *blocks;
-  smem_id *block_of;     // for each instruction, as are the next three
+  smem_id *block_of;     // for each instruction, as are all the rest
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
+  const uint64_t *demanded; // the bits that anything depends on
 } kernel_flow;
 
 const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel);
+
+const uint64_t *witness_demanded_bits(smem_arena *arena, const smem_kernel *kernel);
 
 // What the instruction may read and write.
 memory_set witness_reads(const kernel_flow *flow, smem_id id);

@@ -157,7 +157,8 @@ static bool may_follow_from(const hunt *h, const fault *found, const fault *caus
     if (found->kind == FAULT_UNWRITTEN)
       return cause->values_differ &&
              (same_storage(h, found->object, cause->object) || (found->rests & RESTS_SHARED));
-    return found->kind != FAULT_RACE && (found->rests & RESTS_SHARED) && cause->values_differ;
+    return found->kind != FAULT_RACE && witness_tag_of(h, found) != SMEM_TAG_DIVERGENCE &&
+           (found->rests & RESTS_SHARED) && cause->values_differ;
   case FAULT_OTHER_BARRIER:
   case FAULT_SKIPPED_BARRIER:
     // Threads that part over a value from shared memory may have raced for it.
@@ -396,10 +397,12 @@ static void compute_values(hunt *h, smem_id store, const choice *inputs) {
   if (h->values_cost_too_much) witness_set_goal(h, &before);
 }
 
-// The graver tag of a cause goes first, and then answers for the milder ones.
+// The graver tag of a cause goes first, and then answers for the milder ones. A divergence that a
+// race may cause comes last, so that the race's cure can remove it.
 static int turn_of(const hunt *h, const fault *found) {
   const smem_tag tag = witness_tag_of(h, found);
-  if (tag == SMEM_TAG_SAME_VALUE) return 2;
+  if (tag == SMEM_TAG_SAME_VALUE || (tag == SMEM_TAG_DIVERGENCE && (found->rests & RESTS_SHARED)))
+    return 2;
   return tag == SMEM_TAG_LOCKSTEP;
 }
 

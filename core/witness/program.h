@@ -25,7 +25,7 @@ typedef struct {
 
 // A value in each lane of a warp.
 typedef struct {
-  bool same; // only lanes[0] is valid, and stands for all
+  uint8_t same; // only lanes[0] is valid, and stands for all; any byte before the first write
   scalar lanes[SMEM_WARP_SIZE];
 } warp_register;
 

@@ -163,6 +163,31 @@ __global__ void sized_by_the_caller(float *io) {
 
 void launch_with_bytes(float *f, int bytes) { sized_by_the_caller<<<1, 64, bytes>>>(f); }
 
+// Here the data alone part them, so the race does not answer for the divergence.
+__global__ void parted_by_shared_data(const int *in, int *out) {
+  __shared__ int s[64], t[64];
+  s[T] = in[T];
+  t[T] = T;
+  if (s[T] & 1) __syncthreads(); // expected-warning {{[smem-divergence]}}
+  out[T] = t[63 - T];            // expected-warning 0-1 {{[smem-race]}}
+  __syncthreads();
+}
+
+// The word starts undefined, but none of that is read.
+__global__ void state_in_bit_fields(float *io, int n) {
+  __shared__ float s[2][64];
+  struct {
+    unsigned stage : 1, step : 3;
+  } state;
+  state.stage = state.step = 0;
+  for (int i = 0; i < n; i++, state.step++) {
+    s[state.stage][T] = io[i]; // expected-warning {{[smem-race]}}
+    __syncthreads();
+    io[T] += s[state.stage][63 - T];
+    state.stage ^= state.step < 2;
+  }
+}
+
 int pick_threads();
 size_t bytes_for(int n);
 
@@ -181,6 +206,8 @@ void launch(float *f, int *i, int n) {
   raced_for_the_exit<<<1, 64>>>(i, f, n);
   crosses_warps_later<<<1, 128>>>(f);
   needs_a_multiple<<<1, 64, n * sizeof(float)>>>(f, n);
+  parted_by_shared_data<<<1, 64>>>(i, i);
+  state_in_bit_fields<<<1, 64>>>(f, n);
   flag_is_off<<<1, 64>>>(f, n);
   after_a_long_sum<<<1, 64>>>(f, 1 << 28);
   const int threads = pick_threads();
