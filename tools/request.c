@@ -19,7 +19,6 @@ enum {
   BANKS,
   STRICT,
   CHECKS,
-  TOOLKIT_KERNELS,
   OUTPUT_FORMAT,
   BASELINE,
   WRITE_BASELINE,
@@ -49,7 +48,6 @@ static const struct {
     {BANKS, FOR_RESULTS, "banks", NULL, "also find bank conflicts"},
     {STRICT, FOR_RESULTS, "strict", NULL, "allow no direct write to an annotated object"},
     {CHECKS, FOR_ALL, "checks", "MODE", "'error': rely on no run-time check, as nvcc adds none"},
-    {TOOLKIT_KERNELS, FOR_RESULTS, "toolkit-kernels", NULL, "also Thrust's and CUB's own kernels"},
     {'j', FOR_ALL, "jobs", "N", "run N compilers at once (default: one for each CPU)"},
     {CLANG, FOR_ALL, "clang", "PATH", "the Clang to run (or $SMEM_CLANG)"},
     {CUDA_PATH, FOR_ALL, "cuda-path", "DIR", "the CUDA toolkit (or $CUDA_PATH)"},
@@ -104,7 +102,6 @@ static void apply_option(request *request, int code, const char *value) {
   case OUTPUT_FORMAT: request->format = parse_format(value); break;
   case BASELINE: request->baseline = value; break;
   case WRITE_BASELINE: request->new_baseline = value; break;
-  case TOOLKIT_KERNELS: request->toolkit_kernels = true; break;
   case WRITE: request->write = true; break;
   case CONDITIONAL: request->conditional = true; break;
   case BANKS: PUSH(request->plugin_flags, "-fplugin-arg-smem-banks"); break;

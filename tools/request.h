@@ -17,7 +17,7 @@ typedef struct {
   strings plugin_flags;
   const char *clang, *toolkit;
   size_t parallel;
-  bool verbose, toolkit_kernels;
+  bool verbose;
 
   output_format format;
   const char *output, *baseline, *new_baseline;

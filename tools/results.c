@@ -222,46 +222,12 @@ json_t *merge_units(json_t *units) {
   return results;
 }
 
-static bool lies_in(const char *folder, const json_t *owner, const char *key) {
-  const char *file = bytes_of(text_of(json_object_get(owner, key), "file"));
-  return !*file || below(folder, file);
-}
-
-// A user's functor may bring shared memory or a fault of its own into a library's kernel.
-static bool lies_wholly_in(const char *folder, const json_t *kernel) {
-  bool inside =
-      json_is_object(json_object_get(kernel, "place")) && lies_in(folder, kernel, "place");
-  EACH (object, kernel, "objects") inside &= lies_in(folder, object, "place");
-  EACH (finding, kernel, "findings")
-    inside &= lies_in(folder, finding, "place") && lies_in(folder, finding, "other_place");
-  return inside;
-}
-
-// Thrust and CUB instantiate kernels in the user's files, and the user cannot change them.
-static void leave_out_toolkit(json_t *unit, const char *toolkit, json_t *names) {
-  const char *headers = resolve(toolkit, "include");
-  json_t *kernels = json_object_get(unit, "kernels");
-  for (size_t at = json_array_size(kernels); at--;) {
-    if (!lies_wholly_in(headers, json_array_get(kernels, at))) continue;
-    json_object_set_new(names, text_of(json_array_get(kernels, at), "name"), json_null());
-    json_array_remove(kernels, at);
-  }
-}
-
 json_t *audit(const request *request) {
   const jobs jobs = plan_jobs(request);
   const outcome *outcomes = compile(request, &jobs, NULL);
   json_auto_t *units = json_array();
-  json_auto_t *left_out = json_object();
-  for (size_t i = 0; i < jobs.count; i++) {
-    if (jobs.items[i].toolkit && !request->toolkit_kernels)
-      leave_out_toolkit(outcomes[i].unit, jobs.items[i].toolkit, left_out);
-    json_array_append_new(units, outcomes[i].unit);
-  }
-  json_t *results = merge_units(units);
-  json_object_set_new(json_object_get(results, "summary"), "left_out",
-                      json_integer((json_int_t)json_object_size(left_out)));
-  return results;
+  for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);
+  return merge_units(units);
 }
 
 const char *shortfall(const json_t *results) {

@@ -161,9 +161,6 @@ void print_summary(FILE *out, const json_t *results) {
                   "Run-time checks guard %s. nvcc adds none: --checks=error shows what they are "
                   "for.\n",
                   counted(guarded, "kernel"));
-  if (number_of(summary, "left_out"))
-    (void)fprintf(out, "Left out: %s of the CUDA toolkit's. --toolkit-kernels shows them.\n",
-                  counted((size_t)number_of(summary, "left_out"), "kernel"));
 
   (void)fprintf(out, "%s in %s", counted((size_t)number_of(summary, "kernels"), "kernel"),
                 counted((size_t)number_of(summary, "files"), "file"));

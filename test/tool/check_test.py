@@ -3,30 +3,15 @@
 import json
 import os
 import pty
-import shlex
 import subprocess
 
-from harness import CLANG, CUDA, RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
+from harness import CUDA, RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
 
 HEADER = """\
 template <int N> __global__ void shift(float *data) {
   __shared__ float tile[N];
   tile[threadIdx.x] = data[threadIdx.x];
   data[threadIdx.x] = tile[N - 1 - threadIdx.x];
-}
-"""
-
-CALLER = "template <class F> __global__ void call(F f) { f(); }\n"
-FUNCTOR = """\
-struct Racy {
-  __device__ void operator()() {
-    __shared__ int last;
-    last = threadIdx.x;
-  }
-};
-void go(float *p) {
-  shift<64><<<1, 64>>>(p);
-  call<<<1, 64>>>(Racy());
 }
 """
 
@@ -105,21 +90,6 @@ class Verdicts(Case):
         results = self.results("a.cu", "--allow", "race,uninit")
         self.assertEqual(verdicts(results), {"racy": "silenced"})
         self.assertGreater(results["summary"]["silenced"], 0)
-
-    def test_the_toolkits_own_kernels_are_left_out(self):
-        (self.home / "cuda/nvvm/libdevice").mkdir(parents=True)
-        self.write("cuda/include/library.cuh", HEADER + CALLER)
-        self.write("a.cu", "#include <library.cuh>\n" + FUNCTOR)
-        # A folder with no more in it than this is a toolkit only to a Clang that reads none.
-        script = f'#!/bin/sh\nexec "{CLANG}" "$@" -nocudalib {shlex.join(STAND_IN)}\n'
-        self.write("clang", script).chmod(0o755)
-        self.database(("a.cu", "clang++ -isystem cuda/include -c a.cu"))
-        check = ["check", "-pbuild", "--cuda-path=cuda", "--clang=./clang"]
-        out = self.smem(*check, status=1).stdout
-        self.assertRegex(out, r"faulty +call<Racy>")
-        self.assertIn("Left out: 1 kernel of the CUDA toolkit's", out)
-        self.assertNotIn("shift", out)
-        self.assertIn("shift<64>", self.smem(*check, "--toolkit-kernels", status=1).stdout)
 
     def test_long_template_arguments_are_cut_in_text_only(self):
         long = "T" * 80
