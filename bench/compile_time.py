@@ -168,7 +168,9 @@ def compare_sizes(options: argparse.Namespace, folder: Path) -> bool:
         without, added = measure(options, command, [*command, f"-fplugin={options.plugin}", AUDIT])
         return Cost(added.time - without.time, added.megabytes - without.megabytes)
 
-    print("| Series | Sizes | Time added | Growth | MiB added | Growth |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Series | Sizes | Time added | Growth | MiB added | Growth |\n|---|--:|--:|--:|--:|--:|"
+    )
     holds = True
     for generate, size in SERIES:
         if not re.search(options.only, generate.__name__):
