@@ -90,6 +90,7 @@ static void close_affine(machine *m, recurrences *r, recurrence *v, size_t first
   if (wide_abs(step->lo) > wide_power(64) || wide_abs(step->hi) > wide_power(64)) return;
   term *first = exact ? read_as_placeholder(m, v, v->first) : v->first.x;
   v->closed = (value){term_add(t, first, term_mul(t, r->counter, step)), exact ? reading : 0};
+  v->is_periodic = step->lo == 0 && step->hi == 0;
   if (exact && step->lo > 0)
     r->last_iteration = wide_min(r->last_iteration, (v->placeholder->hi - first->lo) / step->lo);
   if (exact && step->hi < 0)

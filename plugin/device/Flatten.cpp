@@ -226,6 +226,7 @@ std::string Flattener::flatten(Function &Kernel, Source &Names) {
   isolateArguments(Kernel);
   do simplify(Kernel, /*IsKernel=*/true);
   while (forwardCopies(Kernel) || expandInitialisers(Kernel) || expandTables(Kernel));
+  splitBitFields(Kernel);
   normalise(Kernel);
   return {};
 }

@@ -41,6 +41,9 @@ bool expandInitialisers(llvm::Function &Kernel);
 // Turns an index into a small local table of pointers into a choice among its entries.
 bool expandTables(llvm::Function &Kernel);
 
+// BitFields.cpp
+void splitBitFields(llvm::Function &Kernel);
+
 } // namespace smem
 
 #endif

@@ -132,3 +132,38 @@ KERNEL(block_pipeline, 2, 128) {
   }
   use(n - 1);
 }
+
+KERNEL(deep_block_pipeline, 2, 128) {
+  __shared__ int s[3][128];
+  __shared__ __align__(8) char storage[sizeof(State<3>)];
+  auto block = cg::this_thread_block();
+  auto pipe = cuda::make_pipeline(block, reinterpret_cast<State<3> *>(storage));
+  auto fetch = [&](int i) {
+    pipe.producer_acquire();
+    cuda::memcpy_async(block, s[i % (fault == 1 ? 2 : 3)], io + i, sizeof s[0], pipe);
+    pipe.producer_commit();
+  };
+  for (int i = 0; i < 2 && i < n; i++) fetch(i);
+  for (int i = 0; i < n; i++) {
+    if (i + 2 < n) fetch(i + 2);
+    pipe.consumer_wait();
+    io[TID] += s[(i + (fault == 2)) % 3][127 - TID];
+    pipe.consumer_release();
+  }
+}
+
+KERNEL(producers_and_consumers, 1, 128) {
+  __shared__ int s[2][32];
+  __shared__ __align__(8) char storage[sizeof(State<2>)];
+  auto pipe = cuda::make_pipeline(cg::this_thread_block(), reinterpret_cast<State<2> *>(storage), 32);
+  for (int i = 0; i < n; i++)
+    if (TID < 32) {
+      pipe.producer_acquire();
+      cuda::memcpy_async(&s[fault ? 0 : i % 2][TID], io + i, sizeof(int), pipe);
+      pipe.producer_commit();
+    } else {
+      pipe.consumer_wait();
+      io[TID] += s[i % 2][31 - TID % 32];
+      pipe.consumer_release();
+    }
+}
