@@ -99,10 +99,41 @@ static bool has_factor(const term *x, const term *factor) {
   return x == factor;
 }
 
+// The number of which an exclusive or takes the low digit and a higher one, as a swizzle does.
+typedef struct {
+  term *number, *radix;
+  const term *weight, *width; // of the higher digit; no width if it is the top one
+} swizzled;
+
+static bool is_swizzle(const term *x, swizzled *s) {
+  for (int i = 0; i < 2; i++) {
+    const term *low = x->args[i], *high = x->args[1 - i];
+    const term *width = high->kind == TERM_MOD ? high->args[1] : NULL;
+    if (width) high = high->args[0];
+    if (low->kind != TERM_MOD || high->kind != TERM_DIV || low->args[0] != high->args[0]) continue;
+    *s = (swizzled){low->args[0], low->args[1], high->args[1], width};
+    return term_is_constant(s->radix) && term_is_constant(s->weight) &&
+           wide_mod(s->weight->lo, s->radix->lo) == 0 && x->lo >= 0 && x->hi < s->radix->lo;
+  }
+  return false;
+}
+
+// A swizzle is a permutation: what lies above the low digit fixes the higher operand, and that and
+// the exclusive or fix the low digit.
+static term *swizzle_lemma(terms *t, term *a, term *b) {
+  swizzled x, y;
+  if (!is_swizzle(a, &x) || !is_swizzle(b, &y) || x.radix != y.radix || x.weight != y.weight ||
+      x.width != y.width)
+    return t->truth;
+  term *above = term_sub(t, term_div(t, x.number, x.radix), term_div(t, y.number, y.radix));
+  term *same_result = term_eq(t, term_mul(t, above, x.radix), term_sub(t, b, a));
+  return term_if(t, same_result, term_eq(t, x.number, y.number));
+}
+
 // With one operand fixed, exclusive or is a bijection: of the three equalities, any two give the
 // third.
 static term *xor_lemma(terms *t, term *a, term *b) {
-  term *lemma = t->truth, *same_value = term_eq(t, a, b);
+  term *lemma = swizzle_lemma(t, a, b), *same_value = term_eq(t, a, b);
   for (int swap = 0; swap < 2; swap++) {
     term *first = term_eq(t, a->args[0], b->args[swap]),
          *second = term_eq(t, a->args[1], b->args[1 - swap]);

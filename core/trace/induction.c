@@ -4,7 +4,8 @@
 #include "trace/question.h"
 #include "trace/steps.h"
 
-enum { LONG_RUN = 64, SAMPLES = 3, MAX_TESTS = 4 };
+// With three samples, the end of a halving loop (2, 1, 0) would pass for even steps.
+enum { LONG_RUN = 64, SAMPLES = 4, MAX_TESTS = 4 };
 
 typedef struct {
   machine *m;
@@ -33,10 +34,10 @@ static bool guess_steady(guess *g) {
       if (samples[n][i]) samples[n][i] = term_assuming(t, samples[n][i], lasts);
   }
   for (uint32_t i = 0; i < r->count; i++) {
-    term *a = samples[1][i], *b = samples[2][i], *c = samples[3][i];
-    if (r->variables[i].closed.x || r->variables[i].bits == 1 || !a || !b || !c) continue;
+    term *a = samples[1][i], *b = samples[2][i], *c = samples[3][i], *d = samples[4][i];
+    if (r->variables[i].closed.x || r->variables[i].bits == 1 || !a || !b || !c || !d) continue;
     term *pace = term_sub(t, b, a);
-    if (!term_is_constant(pace) || pace != term_sub(t, c, b) ||
+    if (!term_is_constant(pace) || pace != term_sub(t, c, b) || pace != term_sub(t, d, c) ||
         term_find(t, a, is_guessed_anew, r->counter))
       continue;
     g->paces[i] = pace->lo;

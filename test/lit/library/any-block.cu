@@ -45,3 +45,19 @@ SMEM_BLOCK(64) __global__ void run_time_digits(const float *in, int n) {
   auto map = reshape(rank_digit<0>(8), index_digit(n), rank_digit<1>(8).reversed()).offset(n);
   load(chunk(dynamic, map), in);
 }
+
+__global__ void run_time_runs(const float *in, int width) {
+  SMEM_SHARED float s[1000];
+  load(chunk(s, linear(width)), in);
+}
+
+SMEM_BLOCK(64) __global__ void swizzled_runs(const float *in, int width) {
+  SMEM_SHARED float s[1024];
+  load(chunk(s, swizzle<3, 0, 5>(contiguous(width))), in);
+}
+
+__global__ void columns(int n) {
+  extern SMEM_SHARED float dynamic[];
+  SMEM_CHUNK(n, blockDim.x) float *column = dynamic + threadIdx.x;
+  for (int i = 0; i < n; i++) column[i * blockDim.x] = 0;
+}

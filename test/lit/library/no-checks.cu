@@ -52,6 +52,21 @@ SMEM_BLOCK(64) __global__ void vectors(const float4 *in, float *out) {
   out[threadIdx.x] = window<Row, Column>(s)(Row(out[0]), Column(out[1]));
 }
 
+// Each stage of a sorting network halves its stride down to 1.
+SMEM_BLOCK(64) __global__ void stages(float *io) {
+  SMEM_SHARED float s[128];
+  fill(s, 0);
+  for (unsigned size = 2; size <= 128; size *= 2)
+    for (unsigned stride = size / 2; stride > 0; stride /= 2) {
+      auto pair = chunk(s, [=](unsigned rank, unsigned i) {
+        return 2 * rank - (rank & (stride - 1)) + i * stride;
+      });
+      pair[0] = pair[1] + io[threadIdx.x];
+      __syncthreads();
+    }
+  io[threadIdx.x] = s[threadIdx.x];
+}
+
 // The width differs between warps, and is the same within each.
 SMEM_BLOCK(64) __global__ void width_for_each_warp(float *io) {
   SMEM_SHARED float s[128];
