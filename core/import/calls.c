@@ -109,11 +109,11 @@ static bool build_mark(smem_builder *b, const smem_call *call, const char *name)
   if (strcmp(name, "check") == 0) return mark_with_immediate(b, call, SMEM_OP_CHECK, 2);
   if (strcmp(name, "uniform") == 0) return mark_with_immediate(b, call, SMEM_OP_UNIFORM, 2);
   if (strcmp(name, "claim") == 0) return build_claim(b, call);
-  if (call->argument_count != 1) return false;
+  if (call->argument_count != (strcmp(name, "release") == 0 ? 2 : 1)) return false;
   if (strcmp(name, "requires") == 0)
     smem_build(b, SMEM_OP_ASSUME, smem_integer(0), 1, 1, call->arguments);
   else if (strcmp(name, "release") == 0)
-    smem_build(b, SMEM_OP_RELEASE, smem_integer(0), 0, 1, call->arguments);
+    smem_build(b, SMEM_OP_RELEASE, smem_integer(0), 0, 2, call->arguments);
   else if (call->result_count == 1)
     call->results[0] = smem_build(b, SMEM_OP_OWNED, call->result_types[0], 0, 1, call->arguments);
   else

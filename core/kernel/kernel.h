@@ -104,7 +104,7 @@ typedef enum {
   SMEM_OP_UNIFORM, // [value]: the same in each tile of imm lanes, or in the block if imm is 0
   SMEM_OP_CLAIM,   // [pointer, count, stride in elements]: the pointer; elements have imm bytes
   SMEM_OP_OWNED,   // [pointer]: the pointer, which came from a thread's library chunk
-  SMEM_OP_RELEASE, // [pointer]
+  SMEM_OP_RELEASE, // [pointer, bytes]; the bytes count only in dynamic memory
 
   // [any]: a call, assembly or instruction that may touch shared memory or synchronise in a way
   // that is not modelled. `name` says what it is, as a noun phrase.

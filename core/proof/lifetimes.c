@@ -1,16 +1,21 @@
 // Nothing is used after its release, and two objects may share their bytes only if a block barrier
 // lies between every use of the released one and every use of the other.
-#include "proof/prover.h"
+#include "proof/spans.h"
 
 static bool uses(const event *e, smem_id region) {
   return e->kind == EVENT_ACCESS && e->offset && e->region == region;
 }
 
+// A release of dynamic memory, where nothing takes the bytes over, concerns only its own.
 static bool never_follows(prover *p, const event *first, const event *second) {
+  bool in_part = first->kind == EVENT_RELEASE && p->tr->kernel->objects[first->region].dynamic;
   ordering o = {.first = first, .second = second};
   for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
     viewpoint view = second_view(p, &o, true);
     both_happen(p, &o, &view);
+    if (in_part)
+      ranges_meet(p, &(span){.e = first, .offset = first->offset, .size = first->size},
+                  &(span){.e = second, .offset = second->offset, .size = second->size}, &view);
     if (!refuted(p)) return false;
   }
   return true;

@@ -317,8 +317,10 @@ void execute_claim(machine *m, smem_id id) {
 }
 
 void execute_release(machine *m, smem_id id) {
+  term *bytes = number_operand(m, &m->tr->kernel->insts[id], 1);
   targets all;
   find_targets(m, id, 0, &all);
   for (unsigned i = 0; i < all.count; i++)
-    if (all.items[i].offset || all.items[i].lost) record_at(m, EVENT_RELEASE, id, 0, &all, i);
+    if (all.items[i].offset || all.items[i].lost)
+      record_at(m, EVENT_RELEASE, id, 0, &all, i)->size = bytes;
 }

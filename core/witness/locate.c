@@ -54,10 +54,12 @@ static void check_claims(cursor *c, unsigned lane, target *to, uint64_t bytes, a
   }
 }
 
-static void check_released(cursor *c, unsigned lane, const target *to, access_kind kind) {
+static void check_released(cursor *c, unsigned lane, const target *to, uint64_t bytes,
+                           access_kind kind) {
   const release_state *release = &c->m->releases[to->object];
   const bool by_itself = c->w->released[to->object] & LANE_BIT(lane);
   if (release->inst == SMEM_NONE || !(by_itself || release->phase < c->m->phase)) return;
+  if (to->offset >= release->end || to->offset + (int64_t)bytes <= release->start) return;
   fault found = witness_access_fault(c, lane, to, FAULT_RELEASED, kind);
   found.other = release->inst;
   found.rests |= release->rests;
@@ -82,7 +84,7 @@ static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, 
     to->reaches = true;
     if (to->rests & RESTS_GUESS) return;
     if (object != &m->regions.items[to->origin]) check_claims(c, lane, to, bytes, kind);
-    if (m->any_released) check_released(c, lane, to, kind);
+    if (m->any_released) check_released(c, lane, to, bytes, kind);
     return;
   }
   if (to->rests & RESTS_GUESS) return;

@@ -152,6 +152,7 @@ typedef struct {
   smem_id inst; // SMEM_NONE until a thread releases it
   unsigned thread;
   uint32_t phase, rests;
+  int64_t start, end; // the offsets that it ends
 } release_state;
 
 typedef struct {

@@ -99,16 +99,23 @@ static void claim(cursor *c, unsigned lane) {
   set_lane(m, c->w, c->at->to, lane, pointer);
 }
 
-// Dynamic memory is one buffer, of which a release may mean any part, so it is not followed.
+// Of the parts of dynamic memory that are released, only the first is followed.
 static void release(cursor *c, unsigned lane) {
   machine *m = c->m;
   const target at = witness_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE,
                                    0, ACCESS_CLAIM);
-  if (at.kind != REGION_SHARED || (m->kernel->objects[at.object].dynamic && at.offset != 0)) return;
+  if (at.kind != REGION_SHARED) return;
+  release_state made = {c->at->id, thread_of(c->w, lane), m->phase, at.rests, 0, INT64_MAX};
+  if (m->kernel->objects[at.object].dynamic) {
+    made.rests |= operand(c, 1, lane).rests;
+    made.start = at.offset;
+    if (__builtin_add_overflow(at.offset, signed_operand(c, 1, lane), &made.end)) return;
+  }
+  release_state *first = &m->releases[at.object];
+  if (first->inst == SMEM_NONE) *first = made;
+  if (first->start != made.start || first->end != made.end) return;
   c->w->released[at.object] |= LANE_BIT(lane);
   m->any_released = true;
-  if (m->releases[at.object].inst == SMEM_NONE)
-    m->releases[at.object] = (release_state){c->at->id, thread_of(c->w, lane), m->phase, at.rests};
 }
 
 void witness_check_releases(machine *m, smem_id barrier) {

@@ -27,14 +27,18 @@ fill(Object &&object, detail::plain<typename detail::region_type<Object>::elemen
   __syncthreads();
 }
 
-// Ends the life of an object, or of the whole object that a view or slice is part of. Objects that
-// are first used after the next barrier may take its bytes. Without the plugin it does nothing.
+// Ends the life of the whole static object that the argument is part of, or of its own elements in
+// dynamic memory. Objects that are first used after the next barrier may take a static one's bytes.
+// Without the plugin it does nothing.
 template <class Object> SMEM_DEVICE_INLINE void release(Object &&object) {
   using region = detail::region_type<Object>;
   static_assert(!region::of_thread && region::tile_lanes == 0,
                 "the whole block releases an object, not a chunk [smem-scope]");
-  if constexpr (!region::of_thread && region::tile_lanes == 0)
-    detail::end_life(detail::region_of(object).address(0));
+  if constexpr (!region::of_thread && region::tile_lanes == 0) {
+    region elements = detail::region_of(object);
+    detail::end_life(elements.address(0),
+                     elements.adjacent() * sizeof(typename region::element_type));
+  }
 }
 
 } // namespace smem

@@ -12,7 +12,7 @@ extern "C" {
 __device__ void __smem_check(bool, int kind);
 __device__ void __smem_uniform(unsigned long long, int lanes);
 __device__ void *__smem_owned(const volatile void *);
-__device__ void __smem_release(const volatile void *);
+__device__ void __smem_release(const volatile void *, unsigned long long bytes);
 }
 #else
 #define SMEM_MARKS 0
@@ -62,9 +62,11 @@ template <class Type> SMEM_DEVICE_INLINE Type *owned(Type *element) {
 #endif
 }
 
-SMEM_DEVICE_INLINE void end_life([[maybe_unused]] const volatile void *object) {
+// A static object ends as a whole; of dynamic memory, only these bytes do.
+SMEM_DEVICE_INLINE void end_life([[maybe_unused]] const volatile void *first,
+                                 [[maybe_unused]] size_type bytes) {
 #if SMEM_MARKS
-  __smem_release(object);
+  __smem_release(first, bytes);
 #endif
 }
 

@@ -1,6 +1,6 @@
 // A region is any object seen as a flat run of elements, which is all that chunks, fill and windows
 // need to know of it. It has `element_type`, `contains(k)`, an unchecked `address(k)` and, if it
-// is `bounded`, `size()`.
+// is `bounded`, `size()`. Of a whole object, `adjacent()` elements' worth from the first is its own.
 #ifndef SMEM_DETAIL_REGION_CUH
 #define SMEM_DETAIL_REGION_CUH
 
@@ -22,6 +22,7 @@ template <class Type, unsigned Stride = sizeof(Type)> struct slice_region : whol
   slice<Type, Stride> elements;
 
   SMEM_INLINE unsigned size() const { return elements.size(); }
+  SMEM_INLINE unsigned adjacent() const { return Stride == sizeof(Type) ? size() : size() != 0; }
   SMEM_INLINE bool contains(unsigned k) const { return k < size(); }
   SMEM_INLINE Type *address(unsigned k) const { return elements.address(k); }
 };
@@ -32,6 +33,7 @@ template <class Type> struct pointer_region : whole_object {
   static constexpr bool bounded = false;
   SMEM_VIEW Type *first;
 
+  SMEM_INLINE unsigned adjacent() const { return 1; }
   SMEM_INLINE bool contains(unsigned) const { return true; }
   SMEM_INLINE Type *address(unsigned k) const { return first + k; }
 };
@@ -44,6 +46,7 @@ struct tile_region : whole_object {
   SMEM_VIEW Type *first;
 
   SMEM_INLINE unsigned size() const { return Width * Height; }
+  SMEM_INLINE unsigned adjacent() const { return (Width + Padding) * Height; }
   SMEM_INLINE bool contains(unsigned k) const { return k < size(); }
   SMEM_INLINE Type *address(unsigned k) const {
     if constexpr (Padding == 0)

@@ -111,3 +111,28 @@ KERNEL(view_may_lead_there) {
   release(a);
   io[threadIdx.x] = either[threadIdx.x]; // expected-error {{[smem-released]}}
 }
+
+KERNEL(one_slice_of_an_arena) {
+  smem::arena arena;
+  auto before = arena.alloc<float>(n), ended = arena.alloc<float>(n), after = arena.alloc<float>(n);
+  smem::fill(ended, 0);
+  release(ended);
+  smem::fill(before, 1);
+  smem::fill(after, 2);
+}
+
+KERNEL(that_slice_again) {
+  smem::arena arena;
+  arena.alloc<char>(3);
+  auto ended = arena.alloc<float>(64);
+  smem::fill(ended, 0);
+  release(ended);
+  io[threadIdx.x] = ended[63]; // expected-error {{[smem-released]}}
+}
+
+KERNEL(all_dynamic_memory) {
+  extern SMEM_SHARED float dynamic[];
+  reverse(dynamic, io);
+  release(dynamic);
+  io[threadIdx.x] = dynamic[63]; // expected-error {{[smem-released]}}
+}
