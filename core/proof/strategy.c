@@ -149,6 +149,19 @@ static bool says_more_than_shape(const smem_launch *launch) {
   return says_more;
 }
 
+static bool is_passed_through(const smem_launch *launch, smem_id id) {
+  const smem_inst *inst = &launch->code.insts[id];
+  if (inst->op >= SMEM_OP_ZEXT && inst->op <= SMEM_OP_TRUNC)
+    return is_passed_through(launch, inst->operands[0]);
+  return inst->op == SMEM_OP_INPUT || inst->op == SMEM_OP_UNKNOWN;
+}
+
+// A launch that passes its caller's block on gets a condition for that caller. One that makes the
+// shape itself is to blame for a shape that races.
+static bool chooses_block(const smem_launch *launch) {
+  return launch && !is_passed_through(launch, launch->block[0]);
+}
+
 static bool is_beyond_the_model(const outcome *o) {
   return o->gave_up || (o->suspects.count && o->suspects.items[0].tag == SMEM_TAG_UNPROVEN);
 }
@@ -175,6 +188,8 @@ static void prove_launch(const strategy *s) {
     if (proved) p = conditional;
   }
   bool is_open = !shape_is_fixed(&s->shapes);
+  bool runs_first = !proved && chooses_block(s->launch);
+  if (runs_first && finds_fault(s, &p.outcome, false)) return;
   if (!proved && is_open && !is_beyond_the_model(&p.outcome) &&
       tries_conditions(s, &informed, &conditional)) {
     scenario flat = flattened(s->task, &informed);
@@ -186,7 +201,7 @@ static void prove_launch(const strategy *s) {
       proved = true;
     }
   }
-  if (!proved && finds_fault(s, &p.outcome, false)) return;
+  if (!proved && !runs_first && finds_fault(s, &p.outcome, false)) return;
   task exact = *s->task;
   strategy last = *s;
   // Only a race that may be silenced as one of equal values needs the values.

@@ -91,6 +91,7 @@ static term **room_for(terms *t, term **few, uint32_t count) {
 
 term *term_not(terms *t, term *a) {
   if (a->negation) return a->negation;
+  if (!term_is_formula(a)) terms_give_up(t);
   static const term_kind OPPOSITE[] = {[TERM_AT_LEAST] = TERM_BELOW, [TERM_BELOW] = TERM_AT_LEAST,
                                        [TERM_EQUAL] = TERM_UNEQUAL,  [TERM_UNEQUAL] = TERM_EQUAL,
                                        [TERM_ALL] = TERM_ANY,        [TERM_ANY] = TERM_ALL};

@@ -1,4 +1,5 @@
 // Closed forms for variables that go round a cycle, or copy the iteration before.
+#include "trace/question.h"
 #include "trace/steps.h"
 
 enum { MAX_STAGES = MAX_CYCLE / 2, MAX_CYCLE_DEPTH = 24 };
@@ -91,6 +92,17 @@ bool close_copies(machine *m, recurrences *r) {
   return all_closed;
 }
 
+// A first value as it is in a long run, if it is the same whenever the tests start out true.
+static term *steady_start(machine *m, const recurrences *r, term *first, term *steady) {
+  terms *t = m->t;
+  term *at_start = term_replace(t, steady, r->counter, term_constant(t, -1));
+  term *x =
+      term_assuming(t, first, term_replace(t, steady, r->counter, term_constant(t, LONG_RUN)));
+  inquiry in = {0};
+  const event start = {.guard = term_and(t, m->guard, at_start), .facts = m->facts};
+  return always_holds(&in, m->tr, &start, term_eq(t, x, first)) ? x : first;
+}
+
 // A pipeline stops fetching near its end, so its state cycles only until then. If such a test held
 // in the iteration before, it held in all earlier ones. The state is followed one step further.
 void close_steady_cycles(machine *m, recurrences *r) {
@@ -109,10 +121,10 @@ void close_steady_cycles(machine *m, recurrences *r) {
   term *steady = t->truth;
   for (size_t i = 0; i < tests.count; i++) steady = term_and(t, steady, tests.items[i]);
   if (steady == t->truth) return;
-  term *at_start = term_replace(t, steady, r->counter, term_constant(t, -1));
+
   for (recurrence *v = early.variables; v < early.variables + r->count; v++) {
     if (!v->placeholder) continue;
-    v->first.x = term_assuming(t, v->first.x, at_start);
+    v->first.x = steady_start(m, r, v->first.x, steady);
     v->next.x = term_assuming(t, v->next.x, steady);
   }
   close_cycles(m, &early);

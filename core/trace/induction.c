@@ -5,7 +5,7 @@
 #include "trace/steps.h"
 
 // With three samples, the end of a halving loop (2, 1, 0) would pass for even steps.
-enum { LONG_RUN = 64, SAMPLES = 4, MAX_TESTS = 4 };
+enum { SAMPLES = 4, MAX_TESTS = 4 };
 
 typedef struct {
   machine *m;

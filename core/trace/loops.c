@@ -109,7 +109,8 @@ static void set_variables(machine *m, summary *s) {
       m->values[v->id].exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
     if (!v->cycle || (v->bits > 1 && !m->values[v->id].exact)) continue;
     term *x = term_choice(m->t, s->r->steady, v->cycle, s->unknowns[i]);
-    m->values[v->id].x = value_of(m, term_replace(m->t, x, s->r->counter, s->frame->counter), v->bits).x;
+    m->values[v->id].x =
+        value_of(m, term_replace(m->t, x, s->r->counter, s->frame->counter), v->bits).x;
   }
 }
 

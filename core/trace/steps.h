@@ -6,7 +6,7 @@
 
 #include "trace/recurrence.h"
 
-enum { MAX_UNROLL = 66 };
+enum { MAX_UNROLL = 66, LONG_RUN = 64 };
 
 // steps.c
 const symbol *placeholder_in(machine *m, const recurrences *r, term *x, bool open_only);

@@ -1,5 +1,6 @@
-// Neighbouring bit-fields of a local share one integer, as the head and the tail of a cuda::pipeline
-// do. With a phi for each field, a loop can have a closed form for one and not for the other.
+// Neighbouring bit-fields of a local share one integer, as the head and the tail of a
+// cuda::pipeline do. With a phi for each field, a loop can have a closed form for one and not for
+// the other.
 #include "device/Simplify.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -66,7 +67,8 @@ static uint64_t fieldEdges(PHINode &Phi, const DataLayout &Layout) {
 PHINode *Fields::of(PHINode &Whole, unsigned Start, unsigned End) {
   PHINode *&Field = Made[{&Whole, Start, End}];
   IRBuilder<> Builder(&Whole);
-  if (!Field) Field = Builder.CreatePHI(Builder.getIntNTy(End - Start), Whole.getNumIncomingValues());
+  if (!Field)
+    Field = Builder.CreatePHI(Builder.getIntNTy(End - Start), Whole.getNumIncomingValues());
   return Field;
 }
 
