@@ -347,11 +347,7 @@ void witness_access(cursor *c) {
   }
   const bool atomic = inst->op == SMEM_OP_ATOMIC || (inst->flags & SMEM_ATOMIC_ACCESS);
   c->w->polled |= atomic || (inst->flags & SMEM_VOLATILE);
-  c->w->informed |= m->flow->polls[c->at->id];
-  if (atomic && inst->op != SMEM_OP_LOAD) {
-    FOR_LANES(lane, lanes) c->w->signalled[lane] = m->now;
-    m->now++;
-  }
+  if (atomic && m->code->goal.races) witness_order_atomics(c, lanes);
   for (int i = 0; i < 2; i++) {
     if (!requests[i].lanes) continue;
     requests[i].inst = c->at->id;

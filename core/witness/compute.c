@@ -38,7 +38,9 @@ static bool tames_data(smem_op op, scalar a, scalar b, unsigned bits) {
            (a.rests & RESTS_RAW_DATA ? b : a).bits < 1 << 20;
   case SMEM_OP_UREM: return !(b.rests & RESTS_RAW_DATA);
   case SMEM_OP_SREM: return !(b.rests & RESTS_RAW_DATA) && smem_signed_value(a.bits, bits) >= 0;
-  default: return op >= SMEM_OP_EQ && op <= SMEM_OP_SLE && (!a.rests || !b.rests);
+  case SMEM_OP_EQ:
+  case SMEM_OP_NE: return !(a.rests & b.rests & RESTS_RAW_DATA);
+  default: return op >= SMEM_OP_ULT && op <= SMEM_OP_SLE && (!a.rests || !b.rests);
   }
 }
 
@@ -51,8 +53,14 @@ static scalar integer_result(const cursor *c, unsigned operand_bits, scalar a, s
                              &result.bits))
     result.rests |= RESTS_GUESS;
   if (a.origin | b.origin) result.origin = merged_origin(c->m, inst->op, a, b, &result);
-  if ((result.rests & RESTS_RAW_DATA) && tames_data(inst->op, a, b, operand_bits))
+  if ((result.rests & RESTS_RAW_DATA) && tames_data(inst->op, a, b, operand_bits)) {
     result.rests &= ~(uint32_t)RESTS_RAW_DATA;
+    if ((inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE) && a.bits != b.bits) {
+      c->m->result.has_wish = true;
+      c->m->result.wish =
+          (uint64_t)smem_signed_value((a.rests & RESTS_RAW_DATA ? b : a).bits, operand_bits);
+    }
+  }
   if ((result.rests & RESTS_GUESS) && (inst->op == SMEM_OP_AND || inst->op == SMEM_OP_MUL)) {
     if (is_plain_zero(a)) result.rests = a.rests;
     if (is_plain_zero(b)) result.rests = b.rests;

@@ -308,6 +308,15 @@ static void find_comparisons(analysis *a) {
   }
 }
 
+static void find_pairs(analysis *a) {
+  const smem_inst *insts = a->kernel->insts;
+  a->flow->is_pair = SMEM_NEW(a->arena, bool, a->kernel->inst_count);
+  for (const smem_inst *inst = insts; inst < insts + a->kernel->inst_count; inst++)
+    if (inst->op == SMEM_OP_LSHR && insts[inst->operands[1]].op == SMEM_OP_CONST &&
+        insts[inst->operands[1]].imm == 32)
+      a->flow->is_pair[inst->operands[0]] = true;
+}
+
 const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel) {
   enum { POLL_DEPTH = 4 };
   kernel_flow *flow = SMEM_NEW(arena, kernel_flow, 1);
@@ -331,6 +340,7 @@ const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel)
   find_effects(&a);
   find_varying(&a);
   find_comparisons(&a);
+  find_pairs(&a);
   flow->demanded = witness_demanded_bits(arena, kernel);
   return flow;
 }

@@ -35,6 +35,7 @@ typedef struct {
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
+  bool *is_pair;         // its upper 32 bits are taken as a value of their own
   const uint64_t *demanded; // the bits that anything depends on
 } kernel_flow;
 

@@ -151,7 +151,7 @@ static void reset_result(machine *m) {
   result->broken = SMEM_NONE;
   result->bytes_written = 0;
   result->effects = 0;
-  result->ended_at_race = false;
+  result->has_wish = result->ended_at_race = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);

@@ -182,7 +182,7 @@ struct machine {
 
   unsigned thread_count, warp_count;
   warp *warps[MAX_WARPS];
-  buffer common, registers, locals, watches, uniforms;
+  buffer common, registers, locals, watches, uniforms, atomic_words;
   uint32_t *last_fault; // for each instruction: 1 + an index, or 0
   uint64_t guesses;
 
@@ -333,6 +333,7 @@ bool witness_is_ordered(const machine *m, unsigned agent, run_time time, const w
                         unsigned lane);
 void witness_order_block(machine *m);
 void witness_order_lanes(machine *m, warp *w, lane_set lanes);
+void witness_order_atomics(cursor *c, lane_set lanes);
 void witness_finish_copies(warp *w, unsigned lane, run_time issued);
 // Adds what the lanes know to `*clock`, which may be null.
 void witness_publish(machine *m, warp *w, lane_set lanes, bool with_copies, run_time **clock);

@@ -137,6 +137,7 @@ static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
   case DATA_BYTES: return random & 0xff;
   case DATA_WIDE: return (random & 0xfffffff) >> (random >> 60 & 12);
   case DATA_SPARSE: return mix_bits(index / SMEM_WARP_SIZE + setup->data_value) & 1 ? 1 << 20 : 0;
+  case DATA_STRIDED: return (index % 4096 + 1) * setup->data_value;
   case DATA_FROM_ONE: return (index & 0xffffff) + 1;
   case DATA_SIGNED: return (random & 0x1ff) - 0x100;
   case DATA_COMPARED:
@@ -157,6 +158,8 @@ static uint64_t made_up_value(const cursor *c, unsigned lane, uint64_t address, 
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
     return buffer_address((1 << 20) + mix_bits(address) % (1 << 20));
+  if (bytes == 8 && c->m->flow->is_pair[c->at->id])
+    return (uint32_t)patterned(c, address, 4) | patterned(c, address + 4, 4) << 32;
   const uint64_t value = patterned(c, address, bytes);
   if (!(c->inst->flags & SMEM_FLOATING) || bytes < 4) return value;
   return smem_float_bits((double)(int64_t)value, bytes * 8);

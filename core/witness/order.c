@@ -135,6 +135,26 @@ void witness_order_lanes(machine *m, warp *w, lane_set lanes) {
   m->now++;
 }
 
+// A thread can learn of others only from a word that an atomic has written before. Words that share
+// a slot of the table make it learn too much, which can only hide a race.
+void witness_order_atomics(cursor *c, lane_set lanes) {
+  enum { SLOTS = 8192 };
+  machine *m = c->m;
+  uint32_t *written_in_run = witness_reserve(m, &m->atomic_words, SLOTS * sizeof *written_in_run);
+  const uint64_t window = c->inst->flags & SMEM_SHARED_SPACE ? SHARED_WINDOW : 0;
+  FOR_LANES(lane, lanes) {
+    const scalar address = operand(c, 0, lane);
+    const uint64_t word = (address.bits + window) / 4;
+    uint32_t *run = &written_in_run[(word + mix_bits(word / SLOTS)) % SLOTS];
+    c->w->informed |=
+        m->flow->polls[c->at->id] && (*run == m->run || (address.rests & RESTS_GUESS));
+    if (c->inst->op == SMEM_OP_LOAD) continue;
+    *run = m->run;
+    c->w->signalled[lane] = m->now;
+  }
+  m->now += c->inst->op != SMEM_OP_LOAD;
+}
+
 void witness_finish_copies(warp *w, unsigned lane, run_time issued) {
   use_warp_rows(w);
   run_time *known = &w->knows[lane][agent_of(lane, true)];

@@ -15,6 +15,7 @@ typedef enum {
   DATA_WIDE,
   DATA_DESCENDING,
   DATA_SPARSE,   // a warp or so in a row all zero, or all large
+  DATA_STRIDED,  // multiples of `data_value`: long rows, as lengths and as offsets
   DATA_FROM_ONE, // 1, 2, 3, ...: well formed both as lengths and as offsets
   DATA_SIGNED,   // at random, of either sign; this and the next are only tried for races
   DATA_COMPARED, // mostly what the kernel compares it with, else ascending
@@ -96,8 +97,10 @@ typedef struct {
   uint64_t steps;
   uint64_t bytes_written; // distinct bytes of shared memory
   uint64_t effects;       // a digest of what it did outside shared and local memory
-  uint8_t *visits;        // for each block: how often the warps entered it, up to 255
-  uint8_t *warp_visits;   // the same for the first warp alone
+  bool has_wish;          // loaded data was tested for equality with `wish`, the last time in vain
+  uint64_t wish;
+  uint8_t *visits;      // for each block: how often the warps entered it, up to 255
+  uint8_t *warp_visits; // the same for the first warp alone
 } run_result;
 
 // The shared accesses that the lanes of a warp make at one step.

@@ -89,6 +89,7 @@ choice witness_seed(hunt *h, unsigned number) {
       {0, 33, -2, 256, {1, 1}, DATA_DESCENDING},
       {3, 0, 0, 32, {0, 0}, DATA_WIDE},
       {2, 0, 0, 128, {0, 0}, DATA_SPARSE},
+      {1, 5, 0, 64, {0, 0}, DATA_STRIDED},
       {1, 3, 2, 64, {0, LAST_BLOCK}, DATA_FROM_ONE},
       {1, 9, -2, 64, {LAST_BLOCK, 0}, DATA_COMPARED},
       {2, 1, 0, 64, {0, 0}, DATA_SIGNED},
@@ -104,6 +105,7 @@ choice witness_seed(hunt *h, unsigned number) {
       SEEDS[number].per_thread * (int64_t)usual_threads(h, &inputs, SEEDS[number].threads) +
       SEEDS[number].extra;
   if (size == 0) size = (largest_extent(h) > 64 ? largest_extent(h) : 64) + 3;
+  if (inputs.pattern == DATA_STRIDED) inputs.data_value = (uint64_t)size;
   set_all(h, &inputs, size,
           size > 2 * MAX_VARIABLES || SEEDS[number].step > 0 || h->space.count < 16
               ? SEEDS[number].step

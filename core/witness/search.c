@@ -18,6 +18,7 @@ enum {
   STEPS_AFTER_FINDING = 25000,
   MAX_CORPUS = 48,
   MAX_LEADS = 32,
+  MAX_WISHES = 4,
   MAX_FINDINGS = 24,
   TRIED_SLOTS = 512,
 };
@@ -32,7 +33,9 @@ typedef struct {
   uint64_t last_novelty; // when a run last reached something new
   bool runs_in_full;
   bool has_racy;
-  choice racy; // the first inputs that showed a race
+  unsigned wish_count;
+  choice wishes[MAX_WISHES]; // inputs whose data pass a test that other data failed
+  choice racy;               // the first inputs that showed a race
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
@@ -89,6 +92,19 @@ static void keep_if_novel(explorer *e, const run_result *run, const choice *inpu
     e->corpus[witness_random(&e->h, MAX_CORPUS)] = *inputs;
 }
 
+// This is how the block that finishes last is reached: its ticket equals the size of the grid.
+static void keep_wish(explorer *e, const run_result *run, const choice *inputs) {
+  if (!run->has_wish || e->wish_count == MAX_WISHES || ((int64_t)run->wish < 0 && !e->h.goal.races))
+    return;
+  for (unsigned i = 0; i < e->wish_count; i++)
+    if (e->wishes[i].data_value == run->wish) return;
+  choice *wish = &e->wishes[e->wish_count++];
+  *wish = *inputs;
+  wish->pattern = DATA_EQUAL;
+  wish->data_value = run->wish;
+  wish->lead = NULL;
+}
+
 // Most runs that race need not go on, and those that yield no finding are run again in full.
 // Returns whether the inputs are worth another run.
 static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
@@ -98,6 +114,7 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
   h->ends_at_race = false;
   if (!run) return false;
   keep_if_novel(e, run, inputs);
+  keep_wish(e, run, inputs);
   if (run->end == RUN_FINISHED && run->steps > e->usual_steps) e->usual_steps = run->steps;
   for (size_t i = 0; i < run->faults.count && !e->has_racy; i++) {
     e->has_racy = run->faults.items[i].kind == FAULT_RACE;
@@ -148,6 +165,8 @@ static void explore(explorer *e) {
             : i < 2     ? h->run_limit
                         : h->run_limit / 3);
   }
+  for (unsigned i = 0; i < e->wish_count && has_budget(e); i++)
+    examine(e, &e->wishes[i], h->reported ? STEPS_AFTER_FINDING : h->run_limit / 3);
   if (!search->thorough && e->budget > share_of(h, QUICK_STEPS))
     e->budget = share_of(h, QUICK_STEPS);
   if (h->goal.races && !h->reported) { // a fault that needs no input may need every warp

@@ -309,11 +309,14 @@ static const char *name_data(smem_arena *arena, const choice *inputs) {
   if (inputs->lead) return "global memory holds certain values";
   switch (inputs->pattern) {
   case DATA_EQUAL:
-    return smem_format(arena, "the values loaded from global memory are all %" PRIu64,
-                       inputs->data_value);
+    return smem_format(arena, "the values loaded from global memory are all %" PRId64,
+                       (int64_t)inputs->data_value);
   case DATA_ASCENDING: return "each array in global memory holds 0, 1, 2, ...";
   case DATA_DESCENDING: return "each array in global memory holds 4095, 4094, 4093, ...";
   case DATA_SPARSE: return "global memory holds stretches of zeros and of large values";
+  case DATA_STRIDED:
+    return smem_format(arena, "each array in global memory holds the multiples of %" PRIu64,
+                       inputs->data_value);
   case DATA_FROM_ONE: return "each array in global memory holds 1, 2, 3, ...";
   case DATA_SIGNED: return "global memory holds a mix of values from -256 to 255";
   case DATA_COMPARED: return "most loaded values equal the constants that they are compared with";

@@ -188,6 +188,27 @@ __global__ void state_in_bit_fields(float *io, int n) {
   }
 }
 
+__global__ void in_the_last_block(unsigned *finished, float *io) {
+  __shared__ float s[64];
+  __shared__ bool is_last;
+  if (T == 0) is_last = atomicAdd(finished, 1) == gridDim.x - 1;
+  __syncthreads();
+  if (!is_last) return;
+  s[T] = io[T];
+  io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
+  // expected-note@-2 {{the values loaded from global memory are all 239}}
+}
+
+__global__ void long_range_in_one_load(const uint2 *ranges, float *io) {
+  __shared__ float s[64];
+  const uint2 range = ranges[blockIdx.x];
+  for (unsigned first = range.x; first < range.y; first += 64) {
+    s[T] = io[first + T]; // expected-warning {{[smem-race]}}
+    __syncthreads();
+    io[first + T] = s[63 - T];
+  }
+}
+
 int pick_threads();
 size_t bytes_for(int n);
 
@@ -208,6 +229,8 @@ void launch(float *f, int *i, int n) {
   needs_a_multiple<<<1, 64, n * sizeof(float)>>>(f, n);
   parted_by_shared_data<<<1, 64>>>(i, i);
   state_in_bit_fields<<<1, 64>>>(f, n);
+  in_the_last_block<<<240, 64>>>((unsigned *)i, f);
+  long_range_in_one_load<<<1, 64>>>((uint2 *)i, f);
   flag_is_off<<<1, 64>>>(f, n);
   after_a_long_sum<<<1, 64>>>(f, 1 << 28);
   const int threads = pick_threads();

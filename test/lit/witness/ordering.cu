@@ -90,6 +90,13 @@ __global__ void spin_lock(int *out) {
   out[T] = total;
 }
 
+// Each thread claims a word of its own, which tells it nothing of the others.
+__global__ void claims_are_no_lock(int *owners) {
+  __shared__ int count;
+  if (T == 0) count = 0;
+  if (atomicCAS(&owners[T], 0, 1) == 0) atomicAdd(&count, 1); // expected-warning {{[smem-race]}}
+}
+
 // The clock is not modelled, so nothing that it decides is certain.
 __global__ void decided_by_a_guess(float *io) {
   __shared__ float s[64];
@@ -115,6 +122,7 @@ void launch(float *f, int *i, int n) {
   older_group_landed<<<1, 64>>>(f, f);
   named_hand_over<<<1, 64>>>(f, f);
   named_arrival_too_early<<<1, 64>>>(f, f);
+  claims_are_no_lock<<<1, 64>>>(i);
   spin_lock<<<1, 64>>>(i);
   decided_by_a_guess<<<1, 64>>>(f);
   assertion_excludes_it<<<1, 64>>>(f, n);
