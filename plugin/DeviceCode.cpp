@@ -169,7 +169,10 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
   }
 
   Outcome->UsesLibrary = Reached.UsesLibrary;
-  Outcome->ChecksMarks = Reached.HasChecks && !Result.annotated && Options.checks == SMEM_CHECKS_ON;
+  // A kernel that is past a limit compiles if that is silenced, and then has no checks planned.
+  bool IsPlanned =
+      Result.annotated && (Result.verdict != SMEM_VERDICT_SILENCED || Result.checks.count);
+  Outcome->ChecksMarks = Reached.HasChecks && !IsPlanned && Options.checks == SMEM_CHECKS_ON;
   Outcome->TrapsUnreachable =
       Result.annotated && Options.checks == SMEM_CHECKS_ON &&
       llvm::any_of(llvm::ArrayRef(Kernel.blocks, Kernel.block_count),

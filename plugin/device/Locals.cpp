@@ -119,12 +119,20 @@ static bool isOnlyRead(Value *Pointer, SmallVectorImpl<MemTransferInst *> &Write
   return true;
 }
 
+// Such a parameter cannot be written, and its address must stay that of the parameter.
+static bool isGridConstant(const Argument &Parameter) {
+  return Parameter.getParent()->getAttributes().hasParamAttr(Parameter.getArgNo(),
+                                                             "nvvm.grid_constant");
+}
+
 void isolateArguments(Function &Kernel) {
   const DataLayout &Layout = Kernel.getParent()->getDataLayout();
   BasicBlock &Entry = Kernel.getEntryBlock();
   for (Argument &Parameter : Kernel.args()) {
     SmallVector<MemTransferInst *> Writes;
-    if (!Parameter.hasByValAttr() || (isOnlyRead(&Parameter, Writes) && Writes.empty())) continue;
+    if (!Parameter.hasByValAttr() || (isOnlyRead(&Parameter, Writes) && Writes.empty()) ||
+        isGridConstant(Parameter))
+      continue;
     Type *Record = Parameter.getParamByValType();
     Align Alignment = Parameter.getParamAlign().valueOrOne();
     IRBuilder<> Builder(&Entry, Entry.begin());

@@ -15,6 +15,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
@@ -57,7 +58,8 @@ private:
   std::string planChecks(Function &Kernel, const Decision &Decision, ImportedKernel &Emitted,
                          smem_result &Plan);
   std::string addChecks(Function &Kernel, const Decision &Decision);
-  void overlap(Function &Kernel, const Decision &Decision);
+  std::string overlap(Function &Kernel, const Decision &Decision);
+  bool canInline(Function &Root, bool IsKernel);
   const smem_place *placeOf(const Instruction &Inst);
 
   llvm::Module &Module;
@@ -192,7 +194,7 @@ std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
   return {};
 }
 
-void Lowering::overlap(Function &Kernel, const Decision &Decision) {
+std::string Lowering::overlap(Function &Kernel, const Decision &Decision) {
   const smem_placement &Placement = Decision.Result.placement;
   LLVMContext &Context = Module.getContext();
   Type *Byte = Type::getInt8Ty(Context), *Bytes = ArrayType::get(Byte, Placement.total);
@@ -201,16 +203,23 @@ void Lowering::overlap(Function &Kernel, const Decision &Decision) {
                                   GlobalValue::NotThreadLocal, SharedSpace);
   Pool->setAlignment(MaybeAlign(Placement.alignment));
   ValueToValueMapTy Moves;
+  SmallVector<GlobalVariable *> Moved;
   for (auto [Index, Object] : enumerate(Decision.Checked.Objects)) {
     GlobalVariable *Variable = Module.getNamedGlobal(Object.symbol);
     if (!Variable || Object.dynamic) continue;
     Constant *Offset = ConstantInt::get(Type::getInt64Ty(Context), Placement.offsets[Index]);
+    Moved.push_back(Variable);
     Moves[Variable] = ConstantExpr::getInBoundsGetElementPtr(Byte, Pool, Offset);
   }
   ValueMapper Mapper(Moves, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges);
   for (Instruction &Inst : instructions(Kernel))
     for (Use &Operand : Inst.operands())
       if (auto *Old = dyn_cast<Constant>(Operand)) Operand = Mapper.mapConstant(*Old);
+  Reach Left = ReachMap(Module, &Kernel, /*Linked=*/false).from(Kernel);
+  for (GlobalVariable *Variable : Moved)
+    if (Left.Named.contains(Variable))
+      return "an object that 'release' moves has its address in a constant";
+  return {};
 }
 
 const smem_place *Lowering::placeOf(const Instruction &Inst) {
@@ -234,10 +243,8 @@ static void addCallees(CallInst &Call, SmallSetVector<Function *, 4> &Functions)
   }
 }
 
-void Lowering::checkMarks(Function &Root, bool IsKernel) {
-  // Where recursion or size stops this, the marks in the functions that remain become checks too.
-  Flat.inlineAll(Root, Names, IsKernel);
-  Guards Tests(Decided.Explains);
+static SmallVector<CallInst *> checkedMarks(Function &Root) {
+  SmallVector<CallInst *> Marks;
   SmallSetVector<Function *, 4> Functions;
   Functions.insert(&Root);
   for (size_t Next = 0; Next < Functions.size(); ++Next)
@@ -245,12 +252,32 @@ void Lowering::checkMarks(Function &Root, bool IsKernel) {
       auto *Call = dyn_cast<CallInst>(&Inst);
       if (!Call) continue;
       addCallees(*Call, Functions);
-      StringRef Callee = Call->getCalledOperand()->getName();
-      bool OfLibrary = Callee == "__smem_check";
-      if (OfLibrary || Callee == "__smem_requires")
-        Tests.require(Call->getArgOperand(0), Inst, placeOf(Inst),
-                      OfLibrary ? "an index or a parameter of the library" : "a precondition");
+      if (is_contained({"__smem_check", "__smem_requires"}, Call->getCalledOperand()->getName()))
+        Marks.push_back(Call);
     }
+  return Marks;
+}
+
+// On a copy, since an attempt that runs into a limit leaves a huge function behind.
+bool Lowering::canInline(Function &Root, bool IsKernel) {
+  ValueToValueMapTy Map;
+  Function *Trial = CloneFunction(&Root, Map);
+  bool Fits = Flat.inlineAll(*Trial, Names, IsKernel).empty();
+  Trial->eraseFromParent();
+  return Fits;
+}
+
+// Inlining keeps the checks out of helpers that proved kernels call too.
+void Lowering::checkMarks(Function &Root, bool IsKernel) {
+  auto IsInHelper = [&](const CallInst *Mark) { return Mark->getFunction() != &Root; };
+  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, IsKernel))
+    Flat.inlineAll(Root, Names, IsKernel);
+  Guards Tests(Decided.Explains);
+  for (CallInst *Mark : checkedMarks(Root))
+    Tests.require(Mark->getArgOperand(0), *Mark, placeOf(*Mark),
+                  Mark->getCalledOperand()->getName() == "__smem_check"
+                      ? "an index or a parameter of the library"
+                      : "a precondition");
   Tests.branch();
 }
 
@@ -260,11 +287,10 @@ std::string Lowering::enforce(Function &Kernel, const Decision &Decision) {
   if (Result.checks.count || Result.entry.count) Problem = addChecks(Kernel, Decision);
   bool IsFlat = Result.checks.count;
   if (Problem.empty() && !IsFlat && (Result.placement.overlaps || Decision.TrapsUnreachable))
-    Problem = Flat.inlineAll(Kernel, Names);
+    Problem = Flat.flatten(Kernel, Names);
   if (!Problem.empty()) return Problem;
   if (Result.checks.count || Decision.TrapsUnreachable) dropAssumptions(Kernel);
-  if (Result.placement.overlaps) overlap(Kernel, Decision);
-  return {};
+  return Result.placement.overlaps ? overlap(Kernel, Decision) : "";
 }
 
 static void refuse(Function &Kernel, const Twine &Problem) {

@@ -31,7 +31,7 @@ void freezeUninitialised(llvm::Function &Function);
 void freezeUnsetFields(llvm::Function &Function, const llvm::DominatorTree &Dominators);
 // A faster way than SROA's for a function with many blocks. It keeps no debug information.
 void promoteScalars(llvm::Function &Function);
-// Afterwards a kernel's by-value arguments are only ever read, directly.
+// Afterwards a kernel's by-value arguments are only ever read.
 void isolateArguments(llvm::Function &Kernel);
 // Reads a constant or a kernel's argument in place of a local copy of it.
 bool forwardCopies(llvm::Function &Kernel);

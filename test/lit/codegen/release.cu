@@ -54,3 +54,19 @@ extern "C" SMEM_BLOCK(32) __global__ void checked(int *io) {
 extern "C" SMEM_BLOCK(32) __global__ void keeps(int *io) {
   io[threadIdx.x] = second_pass(pass(first, io[threadIdx.x]) + first[0]);
 }
+
+// Clang keeps this table's addresses in a constant of its own, which must not outlive the move.
+// CHECK-LABEL: .entry table(
+// CHECK-NOT: {{first|second|__const}}
+// CHECK: ret;
+// IR-LABEL: void @table(
+// IR-NOT: {{@first|@second|@__const}}
+// IR: ret void
+extern "C" SMEM_BLOCK(32) __global__ void table(int *io) {
+  int value = pass(first, io[threadIdx.x]);
+  const int *halves[2] = {first, first + 16};
+  value += halves[value & 1][threadIdx.x % 16];
+  smem::release(first);
+  __syncthreads();
+  io[threadIdx.x] = second_pass(value);
+}
