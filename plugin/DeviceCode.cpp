@@ -109,9 +109,10 @@ void Checker::noteMovableAssembly(const ImportedKernel &Imported) {
 // Audit leaves a system header's own kernels alone, as Clang's warnings do, unless they reach one
 // of the user's objects.
 bool Checker::reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached) {
-  bool IsUsers = !Private.isInSystemHeader(Kernel);
+  bool IsWanted =
+      !Compiler.getDiagnostics().getSuppressSystemWarnings() || !Private.isInSystemHeader(Kernel);
   auto IsChecked = [&](const auto &Entry) {
-    return (Options.audit && (IsUsers || !Private.isInSystemHeader(*Entry.first))) ||
+    return (Options.audit && (IsWanted || !Private.isInSystemHeader(*Entry.first))) ||
            Private.isAnnotated(*Entry.first);
   };
   return llvm::any_of(Reached.Named, IsChecked) || llvm::any_of(Reached.Possible, IsChecked);
