@@ -293,30 +293,6 @@ static void mark_polls(analysis *a, smem_id id, bool waits, unsigned depth) {
     mark_polls(a, inst->operands[i], waits, depth - 1);
 }
 
-static void find_comparisons(analysis *a) {
-  const smem_inst *insts = a->kernel->insts;
-  for (smem_id id = 0; id < a->kernel->inst_count; id++) {
-    const smem_inst *inst = &insts[id];
-    a->flow->compared_to[id] = SMEM_NONE;
-    const bool swaps = inst->op == SMEM_OP_ATOMIC && inst->imm == SMEM_ATOMIC_COMPARE_EXCHANGE;
-    if (!swaps && inst->op != SMEM_OP_EQ && inst->op != SMEM_OP_NE) continue;
-    smem_id tested = swaps ? id : inst->operands[0];
-    while (insts[tested].op == SMEM_OP_ZEXT || insts[tested].op == SMEM_OP_SEXT)
-      tested = insts[tested].operands[0];
-    const smem_id constant = inst->operands[swaps ? 2 : 1];
-    if (insts[constant].op == SMEM_OP_CONST) a->flow->compared_to[tested] = constant;
-  }
-}
-
-static void find_pairs(analysis *a) {
-  const smem_inst *insts = a->kernel->insts;
-  a->flow->is_pair = SMEM_NEW(a->arena, bool, a->kernel->inst_count);
-  for (const smem_inst *inst = insts; inst < insts + a->kernel->inst_count; inst++)
-    if (inst->op == SMEM_OP_LSHR && insts[inst->operands[1]].op == SMEM_OP_CONST &&
-        insts[inst->operands[1]].imm == 32)
-      a->flow->is_pair[inst->operands[0]] = true;
-}
-
 const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel) {
   enum { POLL_DEPTH = 4 };
   kernel_flow *flow = SMEM_NEW(arena, kernel_flow, 1);
@@ -324,8 +300,7 @@ const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel)
                         .blocks = SMEM_NEW(arena, block_flow, kernel->block_count),
                         .block_of = SMEM_NEW(arena, smem_id, kernel->inst_count),
                         .points_to = SMEM_NEW(arena, memory_set, kernel->inst_count),
-                        .polls = SMEM_NEW(arena, bool, kernel->inst_count),
-                        .compared_to = SMEM_NEW(arena, smem_id, kernel->inst_count)};
+                        .polls = SMEM_NEW(arena, bool, kernel->inst_count)};
   analysis a = {arena, kernel, flow};
   for (smem_id b = 0; b < kernel->block_count; b++) {
     const smem_block *block = &kernel->blocks[b];
@@ -339,8 +314,6 @@ const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel)
   find_pointees(&a);
   find_effects(&a);
   find_varying(&a);
-  find_comparisons(&a);
-  find_pairs(&a);
-  flow->demanded = witness_demanded_bits(arena, kernel);
+  witness_find_uses(arena, flow);
   return flow;
 }

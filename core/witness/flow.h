@@ -18,6 +18,8 @@ enum {
   EFFECT_WRITES_LOCAL = 1 << 2,
 };
 
+enum { USED_AS_FLOAT = 1 << 0, USED_AS_INTEGER = 1 << 1 };
+
 typedef SMEM_LIST(smem_id) id_list;
 
 typedef struct {
@@ -35,13 +37,14 @@ typedef struct {
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
-  bool *is_pair;         // its upper 32 bits are taken as a value of their own
+  uint8_t *used_as;      // USED_AS_FLOAT and USED_AS_INTEGER, also after a stay in memory
   const uint64_t *demanded; // the bits that anything depends on
 } kernel_flow;
 
 const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel);
 
-const uint64_t *witness_demanded_bits(smem_arena *arena, const smem_kernel *kernel);
+// Fills in how values are used, once the rest is known.
+void witness_find_uses(smem_arena *arena, kernel_flow *flow);
 
 // What the instruction may read and write.
 memory_set witness_reads(const kernel_flow *flow, smem_id id);

@@ -158,10 +158,10 @@ static uint64_t made_up_value(const cursor *c, unsigned lane, uint64_t address, 
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
     return buffer_address((1 << 20) + mix_bits(address) % (1 << 20));
-  if (bytes == 8 && c->m->flow->is_pair[c->at->id])
-    return (uint32_t)patterned(c, address, 4) | patterned(c, address + 4, 4) << 32;
   const uint64_t value = patterned(c, address, bytes);
-  if (!(c->inst->flags & SMEM_FLOATING) || bytes < 4) return value;
+  const bool floating =
+      (c->inst->flags & SMEM_FLOATING) || c->m->flow->used_as[c->at->id] == USED_AS_FLOAT;
+  if (!floating || (bytes != 4 && bytes != 8)) return value;
   return smem_float_bits((double)(int64_t)value, bytes * 8);
 }
 

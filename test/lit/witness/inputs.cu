@@ -199,7 +199,7 @@ __global__ void in_the_last_block(unsigned *finished, float *io) {
   // expected-note@-2 {{the values loaded from global memory are all 239}}
 }
 
-__global__ void long_range_in_one_load(const uint2 *ranges, float *io) {
+__global__ void long_loaded_range(const uint2 *ranges, float *io) {
   __shared__ float s[64];
   const uint2 range = ranges[blockIdx.x];
   for (unsigned first = range.x; first < range.y; first += 64) {
@@ -207,6 +207,15 @@ __global__ void long_range_in_one_load(const uint2 *ranges, float *io) {
     __syncthreads();
     io[first + T] = s[63 - T];
   }
+}
+
+__global__ void floats_in_vectors(const float4 *in, float *out) {
+  __shared__ float4 s[64];
+  __shared__ int count;
+  s[T] = in[T];
+  if (T == 0) count = 0;
+  __syncthreads();
+  if (s[63 - T].y > 0.5f) out[count++] = T; // expected-warning {{[smem-race]}}
 }
 
 int pick_threads();
@@ -230,7 +239,8 @@ void launch(float *f, int *i, int n) {
   parted_by_shared_data<<<1, 64>>>(i, i);
   state_in_bit_fields<<<1, 64>>>(f, n);
   in_the_last_block<<<240, 64>>>((unsigned *)i, f);
-  long_range_in_one_load<<<1, 64>>>((uint2 *)i, f);
+  floats_in_vectors<<<1, 64>>>((float4 *)f, f);
+  long_loaded_range<<<1, 64>>>((uint2 *)i, f);
   flag_is_off<<<1, 64>>>(f, n);
   after_a_long_sum<<<1, 64>>>(f, 1 << 28);
   const int threads = pick_threads();
