@@ -44,7 +44,13 @@ function(_smem_add_plugin target)
   foreach(flag "-fplugin=$<TARGET_FILE:smem::plugin>" ${flags})
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
   endforeach()
-  add_dependencies(${target} smem::plugin)
+  # Ninja starts compiling while a library that is depended on is still being built. It does wait
+  # for a custom target.
+  if(NOT TARGET smem_plugin_built)
+    add_custom_target(smem_plugin_built)
+    add_dependencies(smem_plugin_built smem::plugin)
+  endif()
+  add_dependencies(${target} smem_plugin_built)
 endfunction()
 
 function(_smem_add_check target)

@@ -18,6 +18,8 @@ include(FetchContent)
 FetchContent_Declare(smem SOURCE_DIR "{SOURCE}")
 FetchContent_MakeAvailable(smem)"""
 ANNOTATED = "#include <smem/smem.cuh>\n" + SAFE.replace("__shared__", "SMEM_SHARED")
+# CMake 3.25 tries Clang on sm_52, which CUDA 13 lacks.
+PROBE = "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_80"
 MAIN = "int main() {}\n"
 
 
@@ -43,9 +45,7 @@ class Installed(Case):
         self.write("CMakeLists.txt", PROJECT.format(find=FIND))
         self.write("app.cu", SAFE + MAIN)
         self.configure("nvcc", f"{CUDA}/bin/nvcc", f"-DCMAKE_PREFIX_PATH={prefix}")
-        # CMake 3.25 tries Clang on sm_52, which CUDA 13 lacks.
-        probe = "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_80"
-        self.configure("clang", CLANG, f"-DCMAKE_PREFIX_PATH={prefix}", probe)
+        self.configure("clang", CLANG, f"-DCMAKE_PREFIX_PATH={prefix}", PROBE)
         self.assertIn("1 proved", self.build("nvcc", "smem_check"))
         self.run_program(prefix / "bin/smem", "annotate", "--write", "-p", "nvcc")
         self.assertEqual(self.read("app.cu"), ANNOTATED + MAIN)
@@ -67,6 +67,15 @@ class Installed(Case):
         self.configure("out", f"{CUDA}/bin/nvcc", "-DSMEM_LLVM_CONFIG=")
         self.build("out", "all")
         self.assertIn("only its headers", self.build("out", "smem_check", passes=False))
+
+    @needs_toolkit
+    @unittest.skipUnless(shutil.which("ninja"), "no ninja")
+    def test_a_fetched_plugin_is_linked_before_it_is_loaded(self):
+        self.write("CMakeLists.txt", PROJECT.format(find=FETCH))
+        self.write("app.cu", ANNOTATED + MAIN)
+        self.configure("out", CLANG, "-GNinja", PROBE)
+        steps = self.run_program("ninja", "-Cout", "-tcommands", "CMakeFiles/app.dir/app.cu.o")
+        self.assertRegex(steps.stdout, r"(?s) -o \S*libsmem\.so .*-fplugin=")
 
     def test_the_headers_install_alone(self):
         self.run_program("cmake", "-S", SOURCE, "-B", "headers", "-DSMEM_HEADERS_ONLY=ON")
