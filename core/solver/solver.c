@@ -30,14 +30,28 @@ static bool has_falsity(const term_list *parts) {
   return false;
 }
 
-static bool decide(solver *s, const question *q, effort level, model *example) {
-  if (cases_refute(s, q, QUICK_CASES)) return true;
-  if (level == EFFORT_QUICK) return false;
-  if (enumeration_refutes(s, q)) return true;
+typedef struct {
+  solver *s;
+  const question *q;
+  effort level;
+  bool refuted;
+} task;
+
+static void decide_without_z3(void *context) {
+  task *t = context;
+  solver *s = t->s;
+  t->refuted = cases_refute(s, t->q, QUICK_CASES);
+  if (t->refuted || t->level == EFFORT_QUICK) return;
   bool was_cut = s->search_was_cut;
-  if (residues_refute(s, q, NORMAL_CASES)) return true;
-  if (was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES)) return true;
-  return level == EFFORT_FULL && smt_refutes(s, q, example);
+  t->refuted =
+      enumeration_refutes(s, t->q) || residues_refute(s, t->q, NORMAL_CASES) ||
+      (was_cut && cases_refute(s, t->q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES));
+}
+
+static bool decide(solver *s, const question *q, effort level, model *example) {
+  task t = {s, q, level, false};
+  terms_try(s->t, decide_without_z3, &t);
+  return t.refuted || (level == EFFORT_FULL && smt_refutes(s, q, example));
 }
 
 bool solver_refutes(solver *s, const question *q, effort level, model *example) {

@@ -8,6 +8,20 @@ enum { MAX_DEPTH = 400, FIRST_CAPACITY = 1024 };
 
 _Noreturn void terms_give_up(terms *t) { longjmp(*t->escape, 1); }
 
+bool terms_try(terms *t, void (*step)(void *), void *context) {
+  jmp_buf escape;
+  jmp_buf *const outer = t->escape;
+  t->escape = &escape;
+  if (setjmp(escape)) {
+    t->escape = outer;
+    terms_spend(t, 0);
+    return false;
+  }
+  step(context);
+  t->escape = outer;
+  return true;
+}
+
 void terms_spend(terms *t, int64_t work) {
   t->work -= work;
   if (t->work < 0) terms_give_up(t);

@@ -82,6 +82,8 @@ typedef SMEM_LIST(term *) term_list;
 
 void terms_init(terms *t, smem_arena *arena, jmp_buf *escape, int64_t work);
 _Noreturn void terms_give_up(terms *t);
+// Runs a step that can be done without. False if a number or a term grew too large in it.
+bool terms_try(terms *t, void (*step)(void *), void *context);
 void terms_spend(terms *t, int64_t work);
 
 // Arithmetic that gives up on overflow.

@@ -9,14 +9,15 @@ static void give_closed_form(machine *m, recurrence *v, term *x) {
   if (v->bits > 1) v->closed.exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
 }
 
-static bool is_about_thread(term *x, void *unused) {
+static bool is_test(term *x, void *unused) {
   (void)unused;
-  return term_is_comparison(x) && !is_uniform(x);
+  return term_is_comparison(x);
 }
 
-// Where only some threads advance a variable, equal states have to come out as equal terms.
+// Where a variable advances only in some threads, or for some arguments,
+// equal states have to come out as equal terms.
 static term *by_role(terms *t, term *x) {
-  term *role = term_find(t, x, is_about_thread, NULL);
+  term *role = term_find(t, x, is_test, NULL);
   if (!role) return x;
   if (role->kind == TERM_BELOW || role->kind == TERM_UNEQUAL) role = term_not(t, role);
   return term_choice(t, role, term_assuming(t, x, role), term_assuming(t, x, term_not(t, role)));
@@ -132,6 +133,7 @@ void close_steady_cycles(machine *m, recurrences *r) {
   term *before = term_plus(t, r->counter, -1);
   term *is_steady = term_replace(t, steady, r->counter, before);
   term *is_first = term_at_most(t, r->counter, 0);
+  r->steady = term_or(t, is_first, term_replace(t, is_steady, r->counter, before));
   for (uint32_t i = 0; i < r->count; i++) {
     recurrence *v = &r->variables[i];
     if (v->closed.x || !after[i] || term_find(t, after[i], is_guessed_anew, r->counter) ||
@@ -142,5 +144,4 @@ void close_steady_cycles(machine *m, recurrences *r) {
                           term_replace(t, ended, r->counter, before));
     v->cycle = term_choice(t, is_steady, cycle[i], x);
   }
-  r->steady = term_or(t, is_first, term_replace(t, is_steady, r->counter, before));
 }

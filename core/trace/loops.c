@@ -1,6 +1,7 @@
 // Loops. One in which nothing matters is stepped over, and one whose values double or halve is
 // unrolled. Any other runs once for an arbitrary iteration, so that the trace covers every trip
 // count: variables without a closed form become unknown functions of the counter.
+#include "trace/question.h"
 #include "trace/recurrence.h"
 
 frame *enter_loop_frame(machine *m, smem_id loop, wide last_iteration) {
@@ -57,6 +58,7 @@ typedef struct {
   term *last;      // the iteration in which the loop is left
   term **unknowns; // for each variable without a closed form
   term *entered;
+  const fact *learnt; // by the end of an iteration
 } summary;
 
 static scope assumed_scope(const machine *m, const scope *learnt) {
@@ -76,8 +78,8 @@ static term *open_variable(machine *m, const recurrence *v) {
   scope *learnt = &m->tr->lessons->insts[v->id];
   learn_scope(m, learnt, v->first.x);
   symbol *s = symbol_for(m, v->id, "a variable that a loop changes irregularly");
-  s->lo = v->placeholder->lo;
-  s->hi = v->placeholder->hi;
+  s->lo = v->lo;
+  s->hi = v->hi;
   bool is_offset = v->keeps_origin && (v->first.x->uses & USES_OBJECT);
   if (is_offset) {
     s->uses &= ~(unsigned)USES_WILD;
@@ -145,6 +147,7 @@ static iteration run_summary(machine *m, summary *s) {
     if (!s->is_whole) reached = term_and(t, reached, term_le(t, s->frame->counter, s->last));
     iteration pass = run_iteration(m, s->r->loop, term_and(t, s->entered, reached));
     m->guard = s->entered;
+    s->learnt = m->facts;
     m->facts = facts;
     again = !s->is_whole && learn_scope(m, loop_scope, pass.continues);
     for (uint32_t i = 0; i < s->r->count && pass.latch; i++) {
@@ -176,12 +179,31 @@ static void describe_unknown(machine *m, summary *s, const recurrence *v, term *
     f->growth = term_and(t, f->growth, term_le(t, next, at(m, s, unknown, f->other)));
 }
 
+// A variable may come out of an inner loop, and what is known of that is among the facts of the
+// iteration before, which ran to its end.
+static void recall_iteration_before(machine *m, summary *s, const recurrence *v) {
+  terms *t = m->t;
+  frame *f = s->frame;
+  for (const fact *known = s->learnt; known != m->facts; known = known->previous) {
+    if (!(known->holds->symbols & m->values[v->id].x->symbols & ~f->counter->symbols) ||
+        !(known->holds->uses & USES_GUESS))
+      continue;
+    term *held = term_if(t, residual(t, known->guard, f->completed), known->holds);
+    f->invariant = term_and(
+        t, f->invariant,
+        term_or(t, term_at_most(t, f->counter, 0), at(m, s, held, term_plus(t, f->counter, -1))));
+  }
+}
+
 static void describe_iterations(machine *m, summary *s, const iteration *pass) {
   terms *t = m->t;
   frame *f = s->frame;
   f->completed = pass->latch ? pass->latch->guard : t->falsity;
-  for (uint32_t i = 0; i < s->r->count && pass->latch; i++)
-    if (s->unknowns[i]) describe_unknown(m, s, &s->r->variables[i], s->unknowns[i]);
+  for (uint32_t i = 0; i < s->r->count && pass->latch; i++) {
+    if (!s->unknowns[i]) continue;
+    describe_unknown(m, s, &s->r->variables[i], s->unknowns[i]);
+    if (f->synchronises && !m->probing) recall_iteration_before(m, s, &s->r->variables[i]);
+  }
   if (s->is_whole) return;
   term *went_on = at(m, s, pass->continues, term_plus(t, f->counter, -1));
   f->invariant = term_and(t, f->invariant, term_or(t, term_at_most(t, f->counter, 0), went_on));
@@ -254,5 +276,6 @@ void run_loop(machine *m, smem_id loop, path *entry) {
     if (!entry) return;
   }
   if (unrolled) r = probe_loop(m, loop);
+  if (!m->probing) bound_open_variables(m, &r);
   summarise(m, &r, entry);
 }

@@ -43,6 +43,8 @@ static void make_placeholder(machine *m, const smem_loop *loop, recurrence *v) {
   symbol *s = symbol_for(m, v->id, NULL);
   s->lo = v->is_signed ? -wide_power(v->bits - 1) : 0;
   s->hi = s->lo + wide_power(v->bits) - 1;
+  v->lo = s->lo;
+  v->hi = s->hi;
   // It depends on the thread, so that nothing is concluded from its being uniform.
   v->placeholder = term_apply(m->t, s, m->tr->thread, 3);
   s->per_thread = true;
@@ -97,10 +99,19 @@ static void close_affine(machine *m, recurrences *r, recurrence *v, size_t first
     r->last_iteration = wide_min(r->last_iteration, (first->hi - v->placeholder->lo) / -step->hi);
 }
 
-static void find_closed_forms(machine *m, recurrences *r, size_t first_event) {
+typedef struct {
+  machine *m;
+  recurrences *r;
+  size_t first_event;
+} probe;
+
+static void find_closed_forms(void *context) {
+  const probe *p = context;
+  machine *m = p->m;
+  recurrences *r = p->r;
   bool all_closed = true;
   for (recurrence *v = r->variables; v < r->variables + r->count; v++) {
-    if (v->placeholder && v->bits > 1) close_affine(m, r, v, first_event);
+    if (v->placeholder && v->bits > 1) close_affine(m, r, v, p->first_event);
     all_closed &= !v->placeholder || v->closed.x;
   }
   if (all_closed || close_copies(m, r) || close_cycles(m, r) || close_copies(m, r)) return;
@@ -132,7 +143,7 @@ recurrences probe_loop(machine *m, smem_id loop) {
     if (pass.latch) v->next = m->values[v->id];
     m->values[v->id] = v->first;
   }
-  if (pass.latch) find_closed_forms(m, &r, first_event);
+  if (pass.latch) terms_try(m->t, find_closed_forms, &(probe){m, &r, first_event});
   m->tr->events.count = first_event;
   return r;
 }

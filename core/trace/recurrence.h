@@ -16,6 +16,7 @@ typedef struct {
   term *placeholder;
   value closed; // its value in iteration `counter`, or a null term
   term *cycle;  // its value where `steady` holds, or null
+  wide lo, hi;  // of that reading
   bool is_periodic;
   bool keeps_origin; // each step only adds an offset to it
   bool grows;        // no step makes it smaller
@@ -44,6 +45,7 @@ frame *enter_loop_frame(machine *m, smem_id loop, wide last_iteration);
 
 // Leaves the machine as it was.
 recurrences probe_loop(machine *m, smem_id loop);
+void bound_open_variables(machine *m, recurrences *r);
 // How many iterations to run one by one, because their values have no useful closed form.
 unsigned iterations_to_unroll(machine *m, const recurrences *r);
 

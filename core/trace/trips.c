@@ -4,7 +4,7 @@
 enum { UNROLL_BUDGET = 150000 };
 
 // This only picks a number: whatever is left after that many iterations is summarised.
-unsigned iterations_to_unroll(machine *m, const recurrences *r) {
+static unsigned count_iterations(machine *m, const recurrences *r) {
   const loop_flow *l = &m->tr->flow->loops[r->loop];
   if (r->continues == m->t->falsity) return 1;
   if (l->synchronises && !l->acts && m->tr->flow->has_split_barriers) return 0;
@@ -28,6 +28,23 @@ unsigned iterations_to_unroll(machine *m, const recurrences *r) {
     values = next;
   }
   return settled <= MAX_UNROLL / 2 && whole ? settled : 0;
+}
+
+typedef struct {
+  machine *m;
+  const recurrences *r;
+  unsigned iterations;
+} count;
+
+static void try_counting(void *context) {
+  count *c = context;
+  c->iterations = count_iterations(c->m, c->r);
+}
+
+unsigned iterations_to_unroll(machine *m, const recurrences *r) {
+  count c = {m, r, 0};
+  terms_try(m->t, try_counting, &c);
+  return c.iterations;
 }
 
 // form = *slope * counter + *rest, with neither depending on the counter.

@@ -152,7 +152,8 @@ static value bitwise(machine *m, const smem_inst *inst, value a, value b) {
   term *result = (inst->op == SMEM_OP_AND  ? term_bit_and
                   : inst->op == SMEM_OP_OR ? term_bit_or
                                            : term_bit_xor)(t, x, y);
-  return (value){result, x == a.x && y == b.x ? a.exact & b.exact : 0};
+  return (value){result,
+                 x == a.x && y == b.x ? readings(a, inst->bits) & readings(b, inst->bits) : 0};
 }
 
 // A negative number read as unsigned is above every number that fits the signed type, so a mixed

@@ -147,3 +147,27 @@ KERNEL(fetching_ahead, 2, 64) {
     if (fault != 2) __syncthreads();
   }
 }
+
+// Numbers too large for the proof end the search for a closed form, and not the proof.
+KERNEL(growing_numbers, 1, 64) {
+  __shared__ int s[64];
+  long long power = m;
+  for (int i = 0; i < n; i++) power = power * power * io[i] + n;
+  s[TID] = 0;
+  if (!fault) __syncthreads();
+  if (power > 0) io[TID] = s[63 - TID];
+}
+
+KERNEL(ping_pong_in_a_loop, 1, 64) {
+  __shared__ int s[2][64];
+  int side = 0;
+  for (int tile = 0; tile < m; tile++) {
+    for (int i = 0; i < n; i++) {
+      s[side][TID] = i;
+      __syncthreads();
+      io[TID] += s[side][63 - TID];
+      side ^= 1;
+    }
+    if (fault) side = 0;
+  }
+}
