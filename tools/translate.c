@@ -261,6 +261,7 @@ static bool is_input(const char *argument) {
 
 // Warnings are off, and the plugin is the command's own.
 static bool is_unwanted(const char *argument) {
+  if (same(argument, "-Wsystem-headers")) return false; // which also has their kernels audited
   return (starts_with(argument, "-W") && !starts_with(argument, "-Wp,")) ||
          starts_with(argument, "--W") || starts_with(argument, "-O") ||
          (starts_with(argument, "-fplugin=") && ends_with(argument, "libsmem.so"));

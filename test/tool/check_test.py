@@ -91,6 +91,14 @@ class Verdicts(Case):
         self.assertEqual(verdicts(results), {"racy": "silenced"})
         self.assertGreater(results["summary"]["silenced"], 0)
 
+    def test_a_system_headers_kernels_are_checked_on_request(self):
+        self.write("system/library.cuh", RACY)
+        self.write("a.cu", "#include <library.cuh>\n" + SAFE)
+        flags = ["-isystem", "system"]
+        self.assertEqual(verdicts(self.results("a.cu", flags=flags)), {"reverse": "proved"})
+        results = self.results("a.cu", flags=[*flags, "-Wsystem-headers"], status=1)
+        self.assertEqual(verdicts(results), {"reverse": "proved", "racy": "faulty"})
+
     def test_long_template_arguments_are_cut_in_text_only(self):
         long = "T" * 80
         source = RACY.replace("__global__", f"struct {long}; template <class> __global__")
