@@ -1,28 +1,26 @@
-// Only a kernel that gets checks on its instructions, or shared bytes, is flattened. Any other
+// Only a kernel that gets checks or traps in its code, or shared bytes, is flattened. Any other
 // keeps the code that Clang gave it, less the marks, so what is proved costs nothing.
 #include "device/Lowering.h"
 
 #include "Compat.h"
+#include "device/BlockShape.h"
 #include "device/Checks.h"
 #include "device/Flatten.h"
+#include "device/MarkCalls.h"
 #include "device/Reach.h"
 #include "device/Simplify.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
 
 namespace smem {
-
-constexpr StringLiteral BlockAttribute = "smem-block";
 
 namespace {
 
@@ -51,7 +49,9 @@ public:
         Flat(Decided.Architecture, /*KeepHelpers=*/true) {}
 
   void lower(Function &Kernel, const Decision &Decision);
-  void checkMarks(Function &Root, bool IsKernel);
+  void checkMarks(Function &Root, bool IsKernel) {
+    smem::checkMarks(Root, IsKernel, Flat, Names, Decided.Explains);
+  }
 
 private:
   std::string enforce(Function &Kernel, const Decision &Decision);
@@ -59,8 +59,6 @@ private:
                          smem_result &Plan);
   std::string addChecks(Function &Kernel, const Decision &Decision);
   std::string overlap(Function &Kernel, const Decision &Decision);
-  bool canInline(Function &Root, bool IsKernel);
-  const smem_place *placeOf(const Instruction &Inst);
 
   llvm::Module &Module;
   Decisions &Decided;
@@ -69,63 +67,6 @@ private:
 };
 
 } // namespace
-
-static void annotateBlock(Function &Kernel, const unsigned (&Block)[3]) {
-  NamedMDNode *Annotations = Kernel.getParent()->getOrInsertNamedMetadata("nvvm.annotations");
-  SmallVector<MDNode *> Entries(Annotations->operands());
-  Annotations->clearOperands();
-  for (MDNode *Entry : Entries) {
-    auto *Key = Entry->getNumOperands() == 3 ? dyn_cast<MDString>(Entry->getOperand(1)) : nullptr;
-    if (!Key || !Key->getString().starts_with("maxntid") ||
-        mdconst::dyn_extract_or_null<Function>(Entry->getOperand(0)) != &Kernel)
-      Annotations->addOperand(Entry);
-  }
-  LLVMContext &Context = Kernel.getContext();
-  for (auto [Key, Extent] : zip(std::array{"reqntidx", "reqntidy", "reqntidz"}, Block)) {
-    Constant *Value = ConstantInt::get(Type::getInt32Ty(Context), Extent);
-    Annotations->addOperand(
-        MDNode::get(Context, {ConstantAsMetadata::get(&Kernel), MDString::get(Context, Key),
-                              ConstantAsMetadata::get(Value)}));
-  }
-}
-
-// PTX does not allow `.maxntid` beside `.reqntid`.
-static void requireBlock(Function &Kernel, const Decision &Decision) {
-  const auto &Block = Decision.Checked.Kernel.declared_block;
-  std::string Shape = (Twine(Block[0]) + "," + Twine(Block[1]) + "," + Twine(Block[2])).str();
-  if (compat::KernelsHaveAttributes) {
-    Kernel.removeFnAttr("nvvm.maxntid");
-    Kernel.addFnAttr("nvvm.reqntid", Shape);
-  }
-  // Chunks number their threads over all three axes. Other kernels keep plain CUDA's code.
-  if (Decision.UsesLibrary) Kernel.addFnAttr(BlockAttribute, Shape);
-}
-
-bool foldBlockShape(Function &Kernel, bool BoundIndices) {
-  if (!Kernel.hasFnAttribute(BlockAttribute)) return false;
-  SmallVector<StringRef, 3> Extents;
-  Kernel.getFnAttribute(BlockAttribute).getValueAsString().split(Extents, ',');
-  bool Changed = false;
-  for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
-    auto *Read = dyn_cast<IntrinsicInst>(&Inst);
-    StringRef Name = Read ? Read->getCalledFunction()->getName() : "";
-    if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.")) continue;
-    auto Axis = static_cast<size_t>(Name.back() - 'x');
-    unsigned Extent = 0;
-    if (Axis >= Extents.size() || Extents[Axis].getAsInteger(10, Extent)) continue;
-    bool IsExtent = Name.starts_with("ntid.");
-    if (!IsExtent && !Name.starts_with("tid.")) continue;
-    if (!IsExtent && Extent > 1) {
-      if (BoundIndices) Read->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, Extent)));
-      Changed |= BoundIndices;
-      continue;
-    }
-    Read->replaceAllUsesWith(ConstantInt::get(Read->getType(), IsExtent ? Extent : 0));
-    Read->eraseFromParent();
-    Changed = true;
-  }
-  return Changed;
-}
 
 // Given an assumption, LLVM would delete the checks that test it, and rewrite indices that were
 // proved without it.
@@ -222,65 +163,6 @@ std::string Lowering::overlap(Function &Kernel, const Decision &Decision) {
   return {};
 }
 
-const smem_place *Lowering::placeOf(const Instruction &Inst) {
-  auto *Place = new (Decided.Store.Memory) smem_place{"", 0, 0, "", false, nullptr};
-  for (const DILocation *At = Inst.getDebugLoc().get(); At; At = At->getInlinedAt()) {
-    Place->file = Names.save(At->getFilename());
-    Place->line = At->getLine();
-    Names.describe(*At->getScope()->getSubprogram(), *Place);
-    if (!Place->in_library) break;
-  }
-  return Place;
-}
-
-// A call through a pointer may reach any function whose address is taken.
-static void addCallees(CallInst &Call, SmallSetVector<Function *, 4> &Functions) {
-  if (Function *Callee = Call.getCalledFunction()) {
-    if (!Callee->isDeclaration()) Functions.insert(Callee);
-  } else if (!Call.isInlineAsm()) {
-    for (Function &Target : *Call.getModule())
-      if (!Target.isDeclaration() && Target.hasAddressTaken()) Functions.insert(&Target);
-  }
-}
-
-static SmallVector<CallInst *> checkedMarks(Function &Root) {
-  SmallVector<CallInst *> Marks;
-  SmallSetVector<Function *, 4> Functions;
-  Functions.insert(&Root);
-  for (size_t Next = 0; Next < Functions.size(); ++Next)
-    for (Instruction &Inst : instructions(*Functions[Next])) {
-      auto *Call = dyn_cast<CallInst>(&Inst);
-      if (!Call) continue;
-      addCallees(*Call, Functions);
-      if (is_contained({"__smem_check", "__smem_requires"}, Call->getCalledOperand()->getName()))
-        Marks.push_back(Call);
-    }
-  return Marks;
-}
-
-// On a copy, since an attempt that runs into a limit leaves a huge function behind.
-bool Lowering::canInline(Function &Root, bool IsKernel) {
-  ValueToValueMapTy Map;
-  Function *Trial = CloneFunction(&Root, Map);
-  bool Fits = Flat.inlineAll(*Trial, Names, IsKernel).empty();
-  Trial->eraseFromParent();
-  return Fits;
-}
-
-// Inlining keeps the checks out of helpers that proved kernels call too.
-void Lowering::checkMarks(Function &Root, bool IsKernel) {
-  auto IsInHelper = [&](const CallInst *Mark) { return Mark->getFunction() != &Root; };
-  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, IsKernel))
-    Flat.inlineAll(Root, Names, IsKernel);
-  Guards Tests(Decided.Explains);
-  for (CallInst *Mark : checkedMarks(Root))
-    Tests.require(Mark->getArgOperand(0), *Mark, placeOf(*Mark),
-                  Mark->getCalledOperand()->getName() == "__smem_check"
-                      ? "an index or a parameter of the library"
-                      : "a precondition");
-  Tests.branch();
-}
-
 std::string Lowering::enforce(Function &Kernel, const Decision &Decision) {
   const smem_result &Result = Decision.Result;
   std::string Problem;
@@ -300,7 +182,8 @@ static void refuse(Function &Kernel, const Twine &Problem) {
 }
 
 void Lowering::lower(Function &Kernel, const Decision &Decision) {
-  if (Decision.Checked.Kernel.declared_block[0]) requireBlock(Kernel, Decision);
+  const auto &Block = Decision.Checked.Kernel.declared_block;
+  if (Block[0]) requireBlock(Kernel, Block, Decision.UsesLibrary);
   if (std::string Problem = enforce(Kernel, Decision); !Problem.empty()) refuse(Kernel, Problem);
 }
 
@@ -337,24 +220,6 @@ static void refuseUnseenKernels(Module &Module, const StringSet<> &Seen) {
       refuse(Kernel, "it is defined where the proof does not look");
 }
 
-static void removeMarks(Module &Module) {
-  for (StringRef Name : {"__smem_requires", "__smem_check", "__smem_uniform", "__smem_owned",
-                         "__smem_release", "__smem_claim"}) {
-    Function *Mark = Module.getFunction(Name);
-    if (!Mark || !Mark->isDeclaration()) continue;
-    for (User *Use : make_early_inc_range(Mark->users())) {
-      auto *Call = dyn_cast<CallInst>(Use);
-      if (!Call || Call->getCalledFunction() != Mark) continue;
-      if (!Call->use_empty()) {
-        if (Call->arg_empty() || Call->getArgOperand(0)->getType() != Call->getType()) continue;
-        Call->replaceAllUsesWith(Call->getArgOperand(0));
-      }
-      Call->eraseFromParent();
-    }
-    if (Mark->use_empty()) Mark->eraseFromParent();
-  }
-}
-
 static Function *definitionOf(Module &Module, StringRef Symbol) {
   Function *Found = Module.getFunction(Symbol);
   return Found && !Found->isDeclaration() ? Found : nullptr;
@@ -377,8 +242,7 @@ void lower(Module &Module, Decisions &Decided) {
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
       if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
         Pass.lower(*Kernel, *Decision);
-    // These may change helpers, so they come after the kernels that are checked as they were
-    // proved.
+    // Last, since these may change helpers that the proved kernels inline.
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
       if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
         if (Decision->ChecksMarks) Pass.checkMarks(*Kernel, /*IsKernel=*/true);

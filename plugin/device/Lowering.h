@@ -43,10 +43,6 @@ void lower(llvm::Module &Module, Decisions &Decided);
 void annotateBlocks(llvm::Module &Module, const Decisions &Decided);
 void registerLowering(llvm::PassBuilder &Builder, const std::shared_ptr<Decisions> &Decided);
 
-// Puts the declared block's extents in place of reads of it, in a kernel that `lower` has marked.
-// `BoundIndices` also gives the thread indices their ranges.
-bool foldBlockShape(llvm::Function &Kernel, bool BoundIndices);
-
 } // namespace smem
 
 #endif

@@ -1,6 +1,7 @@
 #include "device/Lowering.h"
 
 #include "Compat.h"
+#include "device/BlockShape.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TimeProfiler.h"

@@ -49,3 +49,10 @@ extern "C" __global__ void required(int *io, int count) {
   SMEM_REQUIRES(count > 0);
   io[0] = count;
 }
+
+// CHECK-LABEL: void @own_array(
+// CHECK: call void @__assertfail(ptr {{.*}}, i32 [[@LINE+3]], ptr
+extern "C" __global__ void own_array(int *io) {
+  smem::local<int, 4> values = {1, 2, 3, 4};
+  io[1] = values[io[0]];
+}

@@ -1,0 +1,98 @@
+#include "device/MarkCalls.h"
+
+#include "device/Checks.h"
+#include "device/Flatten.h"
+#include "device/Source.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <deque>
+
+using namespace llvm;
+
+namespace smem {
+
+// The innermost place that is the user's own.
+static smem_place placeOf(const Instruction &Inst, Source &Names) {
+  smem_place Place{"", 0, 0, "", false, nullptr};
+  for (const DILocation *At = Inst.getDebugLoc().get(); At; At = At->getInlinedAt()) {
+    Place.file = Names.save(At->getFilename());
+    Place.line = At->getLine();
+    Names.describe(*At->getScope()->getSubprogram(), Place);
+    if (!Place.in_library) break;
+  }
+  return Place;
+}
+
+// A call through a pointer may reach any function whose address is taken.
+static void addCallees(CallInst &Call, SmallSetVector<Function *, 4> &Functions) {
+  if (Function *Callee = Call.getCalledFunction()) {
+    if (!Callee->isDeclaration()) Functions.insert(Callee);
+  } else if (!Call.isInlineAsm()) {
+    for (Function &Target : *Call.getModule())
+      if (!Target.isDeclaration() && Target.hasAddressTaken()) Functions.insert(&Target);
+  }
+}
+
+static SmallVector<CallInst *> checkedMarks(Function &Root) {
+  SmallVector<CallInst *> Marks;
+  SmallSetVector<Function *, 4> Functions;
+  Functions.insert(&Root);
+  for (size_t Next = 0; Next < Functions.size(); ++Next)
+    for (Instruction &Inst : instructions(*Functions[Next])) {
+      auto *Call = dyn_cast<CallInst>(&Inst);
+      if (!Call) continue;
+      addCallees(*Call, Functions);
+      if (is_contained({"__smem_check", "__smem_requires"}, Call->getCalledOperand()->getName()))
+        Marks.push_back(Call);
+    }
+  return Marks;
+}
+
+// On a copy, since an attempt that runs into a limit leaves a huge function behind.
+static bool canInline(Function &Root, bool IsKernel, Flattener &Flat, Source &Names) {
+  ValueToValueMapTy Map;
+  Function *Trial = CloneFunction(&Root, Map);
+  bool Fits = Flat.inlineAll(*Trial, Names, IsKernel).empty();
+  Trial->eraseFromParent();
+  return Fits;
+}
+
+// Inlining keeps the checks out of helpers that proved kernels call too.
+void checkMarks(Function &Root, bool IsKernel, Flattener &Flat, Source &Names, bool Explains) {
+  auto IsInHelper = [&](const CallInst *Mark) { return Mark->getFunction() != &Root; };
+  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, IsKernel, Flat, Names))
+    Flat.inlineAll(Root, Names, IsKernel);
+  std::deque<smem_place> Places;
+  Guards Tests(Explains);
+  for (CallInst *Mark : checkedMarks(Root))
+    Tests.require(Mark->getArgOperand(0), *Mark, &Places.emplace_back(placeOf(*Mark, Names)),
+                  Mark->getCalledOperand()->getName() == "__smem_check"
+                      ? "an index or a parameter of the library"
+                      : "a precondition");
+  Tests.branch();
+}
+
+void removeMarks(Module &Module) {
+  for (StringRef Name : {"__smem_requires", "__smem_check", "__smem_uniform", "__smem_owned",
+                         "__smem_release", "__smem_claim"}) {
+    Function *Mark = Module.getFunction(Name);
+    if (!Mark || !Mark->isDeclaration()) continue;
+    for (User *Use : make_early_inc_range(Mark->users())) {
+      auto *Call = dyn_cast<CallInst>(Use);
+      if (!Call || Call->getCalledFunction() != Mark) continue;
+      if (!Call->use_empty()) {
+        if (Call->arg_empty() || Call->getArgOperand(0)->getType() != Call->getType()) continue;
+        Call->replaceAllUsesWith(Call->getArgOperand(0));
+      }
+      Call->eraseFromParent();
+    }
+    if (Mark->use_empty()) Mark->eraseFromParent();
+  }
+}
+
+} // namespace smem
