@@ -81,6 +81,10 @@ bool witness_is_definite(const hunt *h, const fault *found);
 // Whether the rest of a run with this fault can be relied on.
 bool witness_is_telling(const hunt *h, const fault *found);
 
+// confirm.c
+// May replace the sighting by a graver or more ordinary one.
+bool witness_confirm(hunt *h, sighting *seen);
+
 // shrink.c
 typedef struct {
   const char *values;      // "n = 17 and blockIdx = (1,0,0)", or null if any will do

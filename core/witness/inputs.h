@@ -87,6 +87,11 @@ bool witness_set_shape(input_space *space, choice *chosen, const unsigned block[
 variable_set witness_blame(input_space *space, const obstacle *why, constant_pool *constants);
 
 void witness_add_constant(constant_pool *pool, int64_t value);
+void witness_add_constants_of(constant_pool *pool, const smem_inst *insts, smem_id id);
+
+static inline bool is_host_value(const smem_inst *node) {
+  return node->op == SMEM_OP_INPUT || node->op == SMEM_OP_UNKNOWN;
+}
 
 static inline unsigned thread_count_of(const run_setup *setup) {
   return (unsigned)(setup->block[0].bits * setup->block[1].bits * setup->block[2].bits);

@@ -150,35 +150,36 @@ static void try_other_shapes(explorer *e) {
   }
 }
 
-static void explore(explorer *e) {
+static void try_leads(explorer *e) {
   hunt *h = &e->h;
-  const smem_search *search = h->search;
-  for (size_t i = 0; i < search->lead_count && i < MAX_LEADS && h->steps < e->budget / 4; i++) {
-    choice inputs = witness_follow_lead(h, &search->leads[i]);
+  for (size_t i = 0; i < h->search->lead_count && i < MAX_LEADS && h->steps < e->budget / 4; i++) {
+    choice inputs = witness_follow_lead(h, &h->search->leads[i]);
     examine(e, &inputs, h->run_limit / 4);
   }
-  if (search->leads_only) return;
-  for (unsigned i = 0; i < SEED_COUNT && has_budget(e); i++) {
-    choice inputs = witness_seed(h, i);
-    examine(e, &inputs,
-            h->reported ? STEPS_AFTER_FINDING
-            : i < 2     ? h->run_limit
-                        : h->run_limit / 3);
+}
+
+static void try_seeds(explorer *e) {
+  hunt *h = &e->h;
+  for (unsigned i = 0; i < SEED_COUNT + e->wish_count && has_budget(e); i++) {
+    choice inputs = i < SEED_COUNT ? witness_seed(h, i) : e->wishes[i - SEED_COUNT];
+    const uint64_t step_limit = i < 2 ? h->run_limit : h->run_limit / 3;
+    examine(e, &inputs, h->reported ? STEPS_AFTER_FINDING : step_limit);
   }
-  for (unsigned i = 0; i < e->wish_count && has_budget(e); i++)
-    examine(e, &e->wishes[i], h->reported ? STEPS_AFTER_FINDING : h->run_limit / 3);
-  if (!search->thorough && e->budget > share_of(h, QUICK_STEPS))
-    e->budget = share_of(h, QUICK_STEPS);
   if (h->goal.races && !h->reported) { // a fault that needs no input may need every warp
     choice inputs = witness_seed(h, 3);
     inputs.idle_warps = 0;
     examine(e, &inputs, h->run_limit);
   }
-  try_other_shapes(e);
+}
+
+static void try_mutations(explorer *e) {
+  hunt *h = &e->h;
+  if (!h->search->thorough && e->budget > share_of(h, QUICK_STEPS))
+    e->budget = share_of(h, QUICK_STEPS);
   const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
                                   ? 2 * e->usual_steps + SLACK_STEPS
                                   : h->run_limit / 2;
-  const unsigned mutations = search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
+  const unsigned mutations = h->search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
   e->last_novelty = h->steps;
   for (unsigned i = 0; i < mutations && has_budget(e) && h->steps - e->last_novelty < STALE_STEPS;
        i++) {
@@ -187,6 +188,14 @@ static void explore(explorer *e) {
     witness_mutate(h, &inputs);
     examine(e, &inputs, h->reported ? STEPS_AFTER_FINDING : step_limit);
   }
+}
+
+static void explore(explorer *e) {
+  try_leads(e);
+  if (e->h.search->leads_only) return;
+  try_seeds(e);
+  try_other_shapes(e);
+  try_mutations(e);
 }
 
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings) {

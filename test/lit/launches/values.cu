@@ -66,3 +66,14 @@ void launch_runtime(float *data, int threads) {
   cudaFuncSetAttribute((const void *)runtime, 8, 1 << 16);
   cudaLaunchKernel((const void *)runtime, 2, threads, arguments, 8, nullptr);
 }
+
+// CHECK-LABEL: described: 1
+// CHECK-NEXT: <<<1, 64, 256>>>()
+__global__ void described() BODY
+__host__ __device__ void reserve(int &bytes, int count) { bytes += 4 * count; }
+template <class Description> int bytes_of(Description describe) {
+  int bytes = 0;
+  describe(bytes, 64);
+  return bytes;
+}
+void launch_described() { described<<<1, 64, bytes_of(reserve)>>>(); }
