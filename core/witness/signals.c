@@ -1,6 +1,7 @@
 // Groups of asynchronous copies, named barriers and mbarriers. A copy's bytes are moved when it is
 // issued, but it stays unordered until something completes it. A test of an mbarrier waits until
 // it can succeed, which is a possible schedule, and keeps the clocks of polling loops out of a run.
+// In some runs it fails at once, if the thread may go on without its success.
 #include "witness/machine.h"
 
 enum { MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
@@ -116,43 +117,6 @@ static void arrive(cursor *c, unsigned lane, mbarrier *barrier) {
   for (unsigned i = 0; i < m->warp_count; i++) pass_tests(m, m->warps[i], barrier);
 }
 
-static void use_mbarrier(cursor *c) {
-  FOR_LANES(lane, c->lanes) {
-    if (c->inst->when != SMEM_NONE) {
-      const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
-      if ((when.rests & RESTS_GUESS) || (!when.bits && c->inst->op == SMEM_OP_MBARRIER_TEST))
-        witness_give_up(c, LANE_BIT(lane));
-      if (!when.bits || !(c->lanes & LANE_BIT(lane))) continue;
-    }
-    mbarrier *barrier = reach_mbarrier(c, lane);
-    if (!barrier) continue;
-    const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
-    if (c->inst->op == SMEM_OP_MBARRIER_INIT)
-      *barrier = (mbarrier){.address = barrier->address, .expected = count, .pending = count};
-    else if (c->inst->op == SMEM_OP_MBARRIER_ARRIVE)
-      arrive(c, lane, barrier);
-    else
-      c->w->waits[lane].instance = barrier->address;
-  }
-  if (c->inst->op != SMEM_OP_MBARRIER_TEST) return;
-  witness_wait(c, &c->w->at_mbarrier);
-  for (size_t i = 0; i < c->m->mbarriers.count && c->w->at_mbarrier; i++)
-    pass_tests(c->m, c->w, &c->m->mbarriers.items[i]);
-}
-
-bool witness_fail_mbarrier_tests(machine *m) {
-  if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
-  bool any = false;
-  for (unsigned i = 0; i < m->warp_count; i++) {
-    warp *w = m->warps[i];
-    any |= w->at_mbarrier != 0;
-    FOR_LANES(lane, w->at_mbarrier)
-    set_lane(m, w, m->code->steps[w->waits[lane].at].to, lane, (scalar){0});
-    witness_resume(w, w->at_mbarrier, &w->at_mbarrier);
-  }
-  return any;
-}
-
 static bool comes_from(const smem_inst *insts, smem_id id, smem_id source, unsigned depth) {
   if (id == source || !depth || insts[id].op > SMEM_OP_PHI) return id == source;
   bool found = false;
@@ -180,6 +144,49 @@ static bool is_awaited(const machine *m, smem_id test) {
       exits++;
     }
   return exits == 1;
+}
+
+static void fail_tests(machine *m, warp *w, lane_set lanes) {
+  FOR_LANES(lane, lanes) set_lane(m, w, m->code->steps[w->waits[lane].at].to, lane, (scalar){0});
+  witness_resume(w, lanes, &w->at_mbarrier);
+}
+
+static void use_mbarrier(cursor *c) {
+  FOR_LANES(lane, c->lanes) {
+    if (c->inst->when != SMEM_NONE) {
+      const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
+      if ((when.rests & RESTS_GUESS) || (!when.bits && c->inst->op == SMEM_OP_MBARRIER_TEST))
+        witness_give_up(c, LANE_BIT(lane));
+      if (!when.bits || !(c->lanes & LANE_BIT(lane))) continue;
+    }
+    mbarrier *barrier = reach_mbarrier(c, lane);
+    if (!barrier) continue;
+    const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
+    if (c->inst->op == SMEM_OP_MBARRIER_INIT)
+      *barrier = (mbarrier){.address = barrier->address, .expected = count, .pending = count};
+    else if (c->inst->op == SMEM_OP_MBARRIER_ARRIVE)
+      arrive(c, lane, barrier);
+    else
+      c->w->waits[lane].instance = barrier->address;
+  }
+  if (c->inst->op != SMEM_OP_MBARRIER_TEST) return;
+  const lane_set testing = c->lanes;
+  witness_wait(c, &c->w->at_mbarrier);
+  for (size_t i = 0; i < c->m->mbarriers.count && c->w->at_mbarrier; i++)
+    pass_tests(c->m, c->w, &c->m->mbarriers.items[i]);
+  if (c->m->setup->order != ORDER_FORWARD && !is_awaited(c->m, c->at->id))
+    fail_tests(c->m, c->w, testing & c->w->at_mbarrier);
+}
+
+bool witness_fail_mbarrier_tests(machine *m) {
+  if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
+  bool any = false;
+  for (unsigned i = 0; i < m->warp_count; i++) {
+    warp *w = m->warps[i];
+    any |= w->at_mbarrier != 0;
+    fail_tests(m, w, w->at_mbarrier);
+  }
+  return any;
 }
 
 // The hardware releases a named barrier that waits only for threads that have exited.

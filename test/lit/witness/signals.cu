@@ -11,8 +11,8 @@
 #define AT(barrier) "r"((unsigned)__cvta_generic_to_shared(&(barrier)))
 #define INIT(barrier, count) asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::AT(barrier), "r"(count))
 #define SIGNAL(barrier) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::AT(barrier) : "memory")
-#define AWAIT(barrier, parity)                                                                     \
-  for (int passed = 0; !passed;)                                                                   \
+#define AWAIT(barrier, parity) for (int passed = 0; !passed;) TEST(barrier, parity)
+#define TEST(barrier, parity)                                                                      \
   asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;"                  \
                "selp.b32 %0, 1, 0, p; }"                                                           \
                : "=r"(passed) : AT(barrier), "r"(parity) : "memory")
@@ -120,6 +120,20 @@ __global__ void one_lane_signals(float *io) {
   }
 }
 
+// try_wait may give up.
+__global__ void tests_only_once(float *io) {
+  __shared__ float s[64];
+  __shared__ unsigned long long done;
+  if (T == 0) INIT(done, 64);
+  __syncthreads();
+  s[T] = io[T];
+  SIGNAL(done);
+  int passed;
+  do TEST(done, 0);
+  while (!SLIP && !passed);
+  io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
+}
+
 __global__ void used_before_init(float *io) {
   __shared__ unsigned long long done;
   if (T == 0) INIT(done, 64);
@@ -143,6 +157,7 @@ void launch(float *f, int n) {
   others_have_exited<<<1, 128>>>(f);
   named_overwrite<<<1, 64>>>(f, n);
   one_lane_signals<<<1, 64>>>(f);
+  tests_only_once<<<1, 64>>>(f);
   used_before_init<<<1, 64>>>(f);
   expects_too_many<<<1, 64>>>(f);
   consumers_undercounted<<<1, 128>>>(f, n);
