@@ -276,7 +276,7 @@ static bool merge_parallel_rows(linear_system *s) {
       remove_row(s, j);
       return true;
     }
-  s->work += s->row_count * s->row_count / 16;
+  s->work += s->row_count * s->row_count / 4;
   return false;
 }
 
@@ -329,9 +329,11 @@ static void eliminate(linear_system *s, uint32_t index) {
 }
 
 static void normalise_rows(linear_system *s) {
-  for (uint32_t i = s->row_count; i-- > 0;)
+  for (uint32_t i = s->row_count; i-- > 0;) {
+    // This stands for the other passes over the rows in a step too.
+    s->work += 2 * s->rows[i].count;
     if (!normalise(s, &s->rows[i])) remove_row(s, i);
-  s->work += s->row_count;
+  }
 }
 
 bool linear_refutes(linear_system *s) {

@@ -153,6 +153,7 @@ static Z3_ast encode(smt *s, term *x) {
 static Z3_ast translate(smt *s, term *x) {
   if (x->slot < s->translations.count && s->translations.items[x->slot].x == x)
     return s->translations.items[x->slot].ast;
+  terms_spend(s->t, 200);
   Z3_ast ast = encode(s, x);
   // After an error, such as running out of memory, Z3 hands back null.
   if (!ast) terms_give_up(s->t);
@@ -164,9 +165,11 @@ static Z3_ast translate(smt *s, term *x) {
 static void require(smt *s, term *x) { Z3_solver_assert(s->z3, s->goal, translate(s, x)); }
 
 static void relate_applications(smt *s) {
-  for (size_t i = 0; i < s->translations.count; i++) {
+  for (size_t i = 0; i < s->translations.count && s->gates <= MAX_GATES; i++) {
     term *a = s->translations.items[i].x;
-    for (size_t j = 0; a->kind == TERM_SYMBOL && a->count && j < i; j++)
+    if (a->kind != TERM_SYMBOL || !a->count) continue;
+    terms_spend(s->t, (int64_t)i / 4);
+    for (size_t j = 0; j < i; j++)
       if (s->translations.items[j].x->symbol == a->symbol)
         require(s, lemma_relating(s->t, s->translations.items[j].x, a));
   }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
-enum { REFUTED = 0xff };
+enum { REFUTED = 0xff, LIGHT_DEPTH = 10 };
 
 static term *conjunction_of(terms *t, const term_list *parts) {
   return term_intern(
@@ -54,8 +54,22 @@ static bool decide(solver *s, const question *q, effort level, model *example) {
   return t.refuted || (level == EFFORT_FULL && smt_refutes(s, q, example));
 }
 
+// Most questions do not need what is known of long computations, which would slow every case down.
+static bool refuted_lightly(solver *s, const question *q, effort level) {
+  size_t heavy = 0;
+  for (size_t i = 0; i < q->context.count; i++) heavy += q->context.items[i]->depth > LIGHT_DEPTH;
+  if (!heavy) return false;
+  question light = *q;
+  light.context = (term_list){0};
+  for (size_t i = 0; i < q->context.count; i++)
+    if (q->context.items[i]->depth <= LIGHT_DEPTH)
+      SMEM_PUSH(s->t->arena, light.context, q->context.items[i]);
+  return solver_refutes(s, &light, level == EFFORT_QUICK ? level : EFFORT_NORMAL, NULL);
+}
+
 bool solver_refutes(solver *s, const question *q, effort level, model *example) {
-  if (has_falsity(&q->goals) || has_falsity(&q->context)) return true;
+  if (has_falsity(&q->goals) || has_falsity(&q->context) || refuted_lightly(s, q, level))
+    return true;
   uint8_t *answer = answer_to(s, q);
   if (*answer <= level) *answer = decide(s, q, level, example) ? REFUTED : (uint8_t)(level + 1);
   return *answer == REFUTED;
