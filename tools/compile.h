@@ -22,7 +22,7 @@ typedef SMEM_LIST(draft) drafts;
 
 // One outcome for each job. With `trial`, those drafts stand in, and the logs hold fix-its. A job
 // for nvcc that does not compile is tried again with its files respelled.
-outcome *compile(const request *request, const jobs *jobs, const drafts *trial);
+outcome *compile(const request *request, const jobs *all, const drafts *trial);
 
 // How many of a unit's findings, in kernels or not, stop its compile.
 size_t count_errors(const json_t *unit);

@@ -16,7 +16,8 @@ static void escape_registers(const scanned *source, const token *literal, edits 
   const char *bytes = source->text.bytes;
   for (size_t at = literal->start; at + 1 < literal->end; at++) {
     if (bytes[at] != '%') continue;
-    if (isalpha((unsigned char)bytes[++at]) || bytes[at] == '_') PUSH(*edits, (edit){at, at, "%"});
+    at++;
+    if (isalpha((unsigned char)bytes[at]) || bytes[at] == '_') PUSH(*edits, (edit){at, at, "%"});
   }
 }
 
