@@ -156,21 +156,39 @@ bool Evaluator::countsFar(const Loop &L) {
          std::min(Distance.imm, 0 - Distance.imm) > SMEM_HOST_MAX_TURNS;
 }
 
+static bool isAlike(const FoundLaunch &A, const FoundLaunch &B) {
+  const smem_host_launch &X = A.Launch, &Y = B.Launch;
+  return A.Kernel == B.Kernel && llvm::equal(X.block, Y.block) &&
+         X.dynamic_bytes == Y.dynamic_bytes &&
+         std::equal(
+             X.arguments, X.arguments + X.argument_count, Y.arguments,
+             Y.arguments + Y.argument_count,
+             [](const smem_argument &P, const smem_argument &Q) { return P.value == Q.value; });
+}
+
 // False if the loop may go on after the turns that were taken.
 bool Evaluator::unroll(const Loop &L, size_t &FoundInFirstTurn) {
   uint64_t Start = Memory.work;
   size_t FoundBefore = Found.size();
+  bool Varies = false;
   for (unsigned Turn = 0; Turn <= SMEM_HOST_MAX_TURNS; ++Turn) {
     smem_host_state Before = State;
     smem_host_moment Moment = smem_host_now(&Memory);
-    size_t Exits = Jumps.size();
+    size_t Exits = Jumps.size(), FoundEarlier = Found.size();
     takeTurn(L);
     if (Turn == 0) FoundInFirstTurn = Found.size();
     if (!State.path || smem_host_repeats(&Memory, Moment, &Before, &State)) return true;
     bool Launches = Found.size() > FoundBefore;
     bool EndIsUnknown = Jumps.size() > Exits && Jumps[Exits].State.path->before &&
                         at(Jumps[Exits].State.path->fact).has_unknown;
-    uint64_t Allowed = Launches ? SMEM_HOST_LAUNCHING_LOOP_WORK : SMEM_HOST_PLAIN_LOOP_WORK;
+    // A loop that times a kernel has nothing new to show.
+    ArrayRef<FoundLaunch> All(Found);
+    ArrayRef<FoundLaunch> First = All.slice(FoundBefore, FoundInFirstTurn - FoundBefore);
+    ArrayRef<FoundLaunch> Latest = All.drop_front(FoundEarlier);
+    Varies |=
+        Turn > 0 && !std::equal(First.begin(), First.end(), Latest.begin(), Latest.end(), isAlike);
+    uint64_t Allowed = Launches && (Turn == 0 || Varies) ? SMEM_HOST_LAUNCHING_LOOP_WORK
+                                                         : SMEM_HOST_PLAIN_LOOP_WORK;
     if (NotUnrollable.contains(L.Whole) || Memory.work - Start > Allowed ||
         (Turn == 0 && countsFar(L)) ||
         (Launches && EndIsUnknown && !isa_and_nonnull<UnaryOperator>(L.Step)))
