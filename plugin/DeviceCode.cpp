@@ -9,8 +9,6 @@
 #include "kernel/print.h"
 
 #include "clang/Frontend/CompilerInstance.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -29,7 +27,6 @@ private:
   void findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
   void checkExported(const llvm::Function &Function, ResultHandler Handle);
-  void noteMovableAssembly(const ImportedKernel &Imported);
 
   clang::CompilerInstance &Compiler;
   llvm::ArrayRef<clang::Decl *> Decls;
@@ -89,23 +86,6 @@ void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle
   Handle(Exported.Kernel, Result);
 }
 
-void Checker::noteMovableAssembly(const ImportedKernel &Imported) {
-  if (llvm::none_of(Imported.Objects, [](const smem_object &Object) { return Object.annotated; }))
-    return;
-  for (auto [Id, From] : llvm::enumerate(Imported.Origins)) {
-    const auto *Call = llvm::dyn_cast_or_null<llvm::CallInst>(From.Inst);
-    const auto *Text = Call ? llvm::dyn_cast<llvm::InlineAsm>(Call->getCalledOperand()) : nullptr;
-    if (!Text || !Call->onlyReadsMemory()) continue;
-    smem_op Op = Imported.Kernel.insts[Id].op;
-    bool IsGlobalLoad = Op == SMEM_OP_LOAD &&
-                        llvm::StringRef(Text->getAsmString()).contains(".global") &&
-                        !(Imported.Kernel.insts[Id].flags & SMEM_SHARED_SPACE);
-    bool Exchanges = Op >= SMEM_OP_SHUFFLE && Op <= SMEM_OP_ACTIVE_MASK;
-    if (Op >= SMEM_OP_LOAD && !IsGlobalLoad && !Exchanges)
-      Decided.MovableAssembly.insert(Text->getAsmString());
-  }
-}
-
 // Audit leaves a system header's own kernels alone, as Clang's warnings do, unless they reach one
 // of the user's objects.
 bool Checker::reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached) {
@@ -134,7 +114,7 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
   Into.sortObjects([&](const llvm::GlobalVariable *Object) { return Ranks.lookup(Object); });
   Into.Kernel.dynamic_alignment = DynamicAlignment;
   Into.publish();
-  noteMovableAssembly(Into);
+  Decided.Pinned.find(Function, Into);
   Into.Origins = {};
   Into.Blocks = {};
   Function.deleteBody();
@@ -208,7 +188,7 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
   Generation.PassBuilderCallbacks.emplace_back(
       [Decided](llvm::PassBuilder &Builder) { registerLowering(Builder, Decided); });
   // Under -save-temps the passes would run in a later process, which knows nothing of the verdicts.
-  if (!Decided->Kernels.empty() || !Decided->MovableAssembly.empty() || hasMarks(*Private.module()))
+  if (!Decided->Kernels.empty() || !Decided->Pinned.empty() || hasMarks(*Private.module()))
     Generation.DisableLLVMPasses = false;
 }
 

@@ -12,7 +12,6 @@
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -187,21 +186,6 @@ void Lowering::lower(Function &Kernel, const Decision &Decision) {
   if (std::string Problem = enforce(Kernel, Decision); !Problem.empty()) refuse(Kernel, Problem);
 }
 
-// To LLVM, assembly that is neither `volatile` nor clobbers memory is arithmetic, which it may move
-// across the barriers that the proof relies on.
-static void pinAssembly(Module &Module, const StringSet<> &Texts) {
-  if (Texts.empty()) return;
-  for (Function &Function : Module)
-    for (Instruction &Inst : instructions(Function)) {
-      auto *Call = dyn_cast<CallInst>(&Inst);
-      auto *Old = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-      if (!Old || !Texts.contains(Old->getAsmString())) continue;
-      Call->setCalledOperand(InlineAsm::get(Old->getFunctionType(), Old->getAsmString(),
-                                            Old->getConstraintString(), /*hasSideEffects=*/true));
-      Call->removeFnAttr(Attribute::Memory);
-    }
-}
-
 static bool isKernel(const Function &Candidate) {
   if (compat::KernelsHaveAttributes) return Candidate.getCallingConv() == CallingConv::PTX_Kernel;
   const NamedMDNode *Annotations = Candidate.getParent()->getNamedMetadata("nvvm.annotations");
@@ -236,7 +220,7 @@ void annotateBlocks(Module &Module, const Decisions &Decided) {
 void lower(Module &Module, Decisions &Decided) {
   if (!Decided.Options.audit || !Decided.Kernels.empty())
     refuseUnseenKernels(Module, Decided.Store.Symbols);
-  pinAssembly(Module, Decided.MovableAssembly);
+  Decided.Pinned.apply(Module);
   {
     Lowering Pass(Module, Decided);
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)

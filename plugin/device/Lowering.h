@@ -5,6 +5,7 @@
 
 #include "Launches.h"
 #include "device/Import.h"
+#include "device/Pins.h"
 #include "device/Source.h"
 #include "proof/check.h"
 
@@ -35,7 +36,7 @@ struct Decisions {
   bool Explains = false; // a failed check says which it is
   std::vector<std::unique_ptr<Decision>> Kernels;
   std::vector<const char *> CheckedFunctions; // those that other files call, with marks to check
-  llvm::StringSet<> MovableAssembly; // accesses of annotated kernels that are not `volatile`
+  Pins Pinned;
 };
 
 void lower(llvm::Module &Module, Decisions &Decided);
