@@ -1,6 +1,7 @@
 // A region is any object seen as a flat run of elements, which is all that chunks, fill and windows
 // need to know of it. It has `element_type`, `contains(k)`, an unchecked `address(k)` and, if it
-// is `bounded`, `size()`. Of a whole object, `adjacent()` elements' worth from the first is its own.
+// is `bounded`, `size()`. Of a whole object, `adjacent()` elements' worth from the first is its
+// own.
 #ifndef SMEM_DETAIL_REGION_CUH
 #define SMEM_DETAIL_REGION_CUH
 
