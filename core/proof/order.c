@@ -58,17 +58,37 @@ static term *in_range(terms *t, const frame *f, term *iteration) {
   return term_between(t, iteration, 0, f->counter->hi);
 }
 
+// In a loop whose iterations are not ordered, either event can be in the earlier one.
+static void tell_of_growth(prover *p, const frame *f, const viewpoint *view) {
+  terms *t = p->t;
+  if (f->growth == t->truth) return;
+  viewpoint swapped = *view;
+  swapped.bindings[swapped.count++] = (binding){f->other, f->counter};
+  for (int axis = 0; axis < 3; axis++)
+    swapped.bindings[swapped.count++] = (binding){p->tr->other[axis], p->tr->thread[axis]};
+  term *one_run = t->truth;
+  for (const frame *outer = f->parent; outer; outer = outer->parent)
+    one_run =
+        term_and(t, one_run, term_eq(t, outer->counter, seen_from(p->tr, view, outer->counter)));
+  term *rises = term_if(t, term_lt(t, f->counter, f->other), f->growth);
+  inquiry_given(&p->in, term_if(t, one_run, term_and(t, rises, seen_from(p->tr, &swapped, rises))));
+}
+
 void both_happen(prover *p, const ordering *o, const viewpoint *view) {
   terms *t = p->t;
   inquiry_start(&p->in, p->tr);
   inquiry_happens(&p->in, o->first, NULL);
   inquiry_happens(&p->in, o->second, view);
-  const frame *f = o->split;
+  const frame *f = o->first->frame;
+  for (; f && !f->synchronises; f = f->parent)
+    if (encloses(f, o->second->frame)) tell_of_growth(p, f, view);
+  f = o->split;
   if (!f) return;
   term *later = second_iteration(p, o);
   inquiry_given(&p->in, in_range(t, f, later));
   if (o->is_far) inquiry_given(&p->in, term_at_least(t, term_sub(t, later, f->counter), 2));
-  if (o->first->group) inquiry_given(&p->in, term_replace(t, f->growth, f->other, later));
+  if (o->first->group || (o->first->offset && o->first->offset->uses & USES_GUESS))
+    inquiry_given(&p->in, term_replace(t, f->growth, f->other, later));
 }
 
 static size_t first_certain(const prover *p, const event *e, event_kind kind, size_t end) {
@@ -94,7 +114,8 @@ size_t warp_horizon_of(prover *p, const event *e, size_t horizon) {
 
 term *mask_names(const prover *p, term *mask, term *rank) {
   terms *t = p->t;
-  term *lane = term_mod_by(t, rank, SMEM_WARP_SIZE);
+  term *lane = term_mod_by(t, rank, SMEM_WARP_SIZE), *voted = ballot_bit(p, mask, rank);
+  if (voted) return voted;
   if (term_is_constant(mask) && wide_is_power(mask->lo + 1))
     return term_at_most(t, lane, (wide)wide_length(mask->lo) - 1);
   return term_at_least(t, term_mod_by(t, term_div(t, mask, term_power(t, lane)), 2), 1);

@@ -67,6 +67,8 @@ void find_tickets(prover *p);
 void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view);
 
 // ranks.c
+// Whether a thread of the warp is in the mask, if that is the result of a ballot; else null.
+term *ballot_bit(const prover *p, term *mask, term *rank);
 void find_ranks(prover *p);
 void tell_of_ranks(prover *p, const event *first, const event *second, const viewpoint *view);
 

@@ -57,7 +57,25 @@ static void bound_strides(prover *p, const span *s) {
   }
 }
 
-static bool refuted_in_any_way(prover *p, const span *a, const span *b) {
+static bool is_wrap(term *x, void *unused) {
+  (void)unused;
+  return term_is_wrap(x);
+}
+
+// A loop that starts at a wrapped index would have left the object in its first iteration.
+static void bound_start(prover *p, const span *s, const viewpoint *view) {
+  const frame *f = s->e->frame;
+  if (!f || !term_find(p->t, s->offset, is_wrap, NULL)) return;
+  term *holds = term_if(p->t, s->e->guard, span_inside(p, s));
+  holds = term_replace(p->t, holds, f->counter, term_constant(p->t, 0));
+  inquiry_given(&p->in, seen_from(p->tr, view, holds));
+}
+
+static bool refuted_in_any_way(prover *p, const span *a, const span *b, const viewpoint *view) {
+  if (a->e->kind == EVENT_ACCESS) {
+    bound_start(p, a, NULL);
+    bound_start(p, b, view);
+  }
   bool wraps[] = {term_find(p->t, a->offset, is_wrapped_product, NULL),
                   term_find(p->t, b->offset, is_wrapped_product, NULL)};
   if (wraps[0]) bound_strides(p, a);
@@ -105,7 +123,7 @@ static void prove_ordering(prover *p, const span *a, const span *b, const orderi
   inquiry_goal(&p->in, rivals(p, o));
   tell_of_tickets(p, a->e, b->e, &view);
   tell_of_ranks(p, a->e, b->e, &view);
-  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b))
+  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b, &view))
     suspect_race(p, o, &view);
 }
 

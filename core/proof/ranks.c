@@ -27,12 +27,36 @@ static bool is_rank(prover *p, const event *vote, const term *count) {
   return true;
 }
 
+static bool ballots_are_known(const prover *p) {
+  return p->tr->rank == p->tr->thread[0] && !p->tr->lessons->collectives_diverge;
+}
+
+static bool is_full_ballot(const event *e) {
+  return e->kind == EVENT_COLLECTIVE && e->result && e->value->lo == UINT32_MAX;
+}
+
+// A lane that has left the kernel gives a 0.
+term *ballot_bit(const prover *p, term *mask, term *rank) {
+  if (mask->kind == TERM_MOD && mask->args[1]->lo == wide_power(32)) mask = mask->args[0];
+  if (!mask->symbol || mask->symbol->origin != SMEM_OP_VOTE || !ballots_are_known(p)) return NULL;
+  for (const event *e = p->tr->events.items; e < p->tr->events.items + p->tr->events.count; e++) {
+    terms_spend(p->t, 1);
+    if (!is_full_ballot(e) || e->result->symbol != mask->symbol) continue;
+    viewpoint view = {.bindings = {{p->tr->thread[0], rank}}, .count = 1};
+    uint32_t argument = 0;
+    for (const frame *f = e->frame; f; f = f->parent)
+      view_iteration(&view, f, mask->args[argument++]);
+    return seen_from(p->tr, &view, term_and(p->t, e->guard, e->size));
+  }
+  return NULL;
+}
+
 void find_ranks(prover *p) {
   const event *events = p->tr->events.items, *end = events + p->tr->events.count;
   p->ranks.count = 0;
-  if (p->tr->rank != p->tr->thread[0] || p->tr->lessons->collectives_diverge) return;
+  if (!ballots_are_known(p)) return;
   for (const event *vote = events; vote < end; vote++) {
-    if (vote->kind != EVENT_COLLECTIVE || !vote->result || vote->value->lo != UINT32_MAX) continue;
+    if (!is_full_ballot(vote)) continue;
     term *last = NULL;
     for (const event *e = vote; e < end && encloses(vote->frame, e->frame); e++) {
       bool may_use = e->offset && e->offset->symbols & vote->result->symbols;

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct case_search {
   terms *t;
   int budget;
-  bool contradicted;
+  bool contradicted, is_splitting;
   reasons why;
   heights top;
   term *atoms[MAX_VARIABLES];
@@ -119,7 +119,7 @@ static void add_literal(case_search *c, term *literal, reasons why, urgency rank
   term *lemmas[MAX_RADIX_LEMMAS];
   unsigned count = rank <= FOR_GOAL ? lemmas_on_radices(c->t, form, lemmas) : 0;
   // Equal digits are compared further at once. An inequality between them leads on without end.
-  urgency next = why == 0 || literal->kind == TERM_EQUAL ? rank : FOR_GOAL;
+  urgency next = !c->is_splitting || literal->kind == TERM_EQUAL ? rank : FOR_CONTEXT;
   for (unsigned i = 0; i < count; i++) assume(c, lemmas[i], 0, next);
   add_comparison(c, literal, why, rank);
 }
@@ -253,10 +253,12 @@ bool cases_refute(solver *s, const question *q, int budget) {
   c->t = s->t;
   c->budget = budget;
   c->contradicted = false;
+  c->is_splitting = false;
   c->top = (heights){0};
   for (size_t i = 0; i < q->goals.count; i++) assume(c, q->goals.items[i], 0, FOR_DIGITS);
   for (size_t i = 0; i < q->context.count; i++) assume(c, q->context.items[i], 0, FOR_CONTEXT);
   reasons why = 0;
+  c->is_splitting = true;
   bool refuted = refute(c, 0, &why);
   s->search_was_cut = c->budget < 0;
   return refuted;

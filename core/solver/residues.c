@@ -36,13 +36,6 @@ static bool note_cycles(term *x, void *context) {
   return false;
 }
 
-static void substitute_all(terms *t, term_list *to, const term_list *from, const binding *bindings,
-                           size_t count) {
-  to->count = 0;
-  for (size_t i = 0; i < from->count; i++)
-    SMEM_PUSH(t->arena, *to, term_substitute(t, from->items[i], bindings, count));
-}
-
 bool residues_refute(solver *s, const question *q, int budget) {
   terms *t = s->t;
   cycles c = {.combinations = 1};
@@ -59,8 +52,7 @@ bool residues_refute(solver *s, const question *q, int budget) {
     for (unsigned i = 0, rest = combination; i < c.count; rest /= c.periods[i++])
       bindings[i] = (binding){
           c.counters[i], term_plus(t, term_times(t, rounds[i], c.periods[i]), rest % c.periods[i])};
-    substitute_all(t, &one.goals, &q->goals, bindings, c.count);
-    substitute_all(t, &one.context, &q->context, bindings, c.count);
+    question_substitute(t, &one, q, bindings, c.count);
     for (unsigned i = 0; i < c.count; i++)
       SMEM_PUSH(t->arena, one.context,
                 term_between(t, bindings[i].to, c.counters[i]->lo, c.counters[i]->hi));

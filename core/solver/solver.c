@@ -24,6 +24,19 @@ static uint8_t *answer_to(solver *s, const question *q) {
   return &s->answers[id];
 }
 
+void question_substitute(terms *t, question *to, const question *from, const binding *bindings,
+                         size_t count) {
+  const term_list *sources[] = {&from->goals, &from->context};
+  term_list *targets[] = {&to->goals, &to->context};
+  for (int i = 0; i < 2; i++) {
+    targets[i]->count = 0;
+    for (size_t j = 0; j < sources[i]->count; j++)
+      SMEM_PUSH(t->arena, *targets[i], term_substitute(t, sources[i]->items[j], bindings, count));
+    to->starts[i] = from->starts[0] ? term_substitute(t, from->starts[i], bindings, count) : NULL;
+    to->lengths[i] = from->lengths[i];
+  }
+}
+
 static bool has_falsity(const term_list *parts) {
   for (size_t i = 0; i < parts->count; i++)
     if (parts->items[i]->hi == 0) return true;
@@ -45,7 +58,8 @@ static void decide_without_z3(void *context) {
   bool was_cut = s->search_was_cut;
   t->refuted =
       enumeration_refutes(s, t->q) || residues_refute(s, t->q, NORMAL_CASES) ||
-      (was_cut && cases_refute(s, t->q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES));
+      (was_cut && cases_refute(s, t->q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES)) ||
+      factor_values_refute(s, t->q, QUICK_CASES);
 }
 
 static bool decide(solver *s, const question *q, effort level, model *example) {

@@ -42,9 +42,14 @@ bool solver_refutes(solver *s, const question *q, effort level, model *example);
 // Frees what the arena does not hold.
 void solver_close(solver *owner);
 
+// Reuses the lists of `to`.
+void question_substitute(terms *t, question *to, const question *from, const binding *bindings,
+                         size_t count);
+
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);
 bool residues_refute(solver *s, const question *q, int budget);
+bool factor_values_refute(solver *s, const question *q, int budget);
 bool enumeration_refutes(solver *s, const question *q);
 bool smt_refutes(solver *s, const question *q, model *example);
 

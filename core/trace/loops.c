@@ -175,8 +175,10 @@ static void describe_unknown(machine *m, summary *s, const recurrence *v, term *
   f->invariant = term_and(t, f->invariant, defined);
   if (!v->grows) return;
   f->invariant = term_and(t, f->invariant, term_le(t, first, unknown));
-  if (is_uniform(unknown))
-    f->growth = term_and(t, f->growth, term_le(t, next, at(m, s, unknown, f->other)));
+  if (unknown->symbol->per_thread) return;
+  term *shares_it = is_uniform(unknown) ? t->truth : same_warp(m->tr);
+  f->growth =
+      term_and(t, f->growth, term_if(t, shares_it, term_le(t, next, at(m, s, unknown, f->other))));
 }
 
 // A variable may come out of an inner loop, and what is known of that is among the facts of the

@@ -29,8 +29,9 @@ typedef struct frame {
   term *invariant;       // holds in each iteration that is reached
   term *completed;       // the guard of the back edge
   term *last;            // the iteration in which a loop is left
-  term *growth;          // relates iteration `counter` to a later one, `other`, for any thread
-  size_t first, end;     // its events
+  term
+      *growth; // relates iteration `counter` to a later one, `other`, that the other thread reaches
+  size_t first, end; // its events
   bool synchronises, writes_shared, writes_elsewhere;
 } frame;
 

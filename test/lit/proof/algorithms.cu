@@ -78,3 +78,83 @@ KERNEL(shift_loop, 1, 256) {
     __syncthreads();
   }
 }
+
+KERNEL(ring_of_planes, 1, dim3(16, 8)) {
+  __shared__ int s[4][8][16];
+  int a = 0, b = 1, c = 2, d = 3;
+  for (int z = 0; z < n; z++) {
+    s[fault ? a : d][threadIdx.y][TID] = z;
+    io[z] += s[a][0][0] + s[b][7 - threadIdx.y][TID] + s[c][threadIdx.y][15 - TID];
+    __syncthreads();
+    int t = a;
+    a = b;
+    b = c;
+    c = d;
+    d = t;
+  }
+}
+
+KERNEL(last_warp_loop, 1, 256) {
+  __shared__ int s[256];
+  s[TID] = 1;
+  __syncthreads();
+  for (unsigned h = blockDim.x / 2; h > 32; h >>= 1) {
+    if (TID < h) s[TID] += s[TID + h];
+    __syncthreads();
+  }
+  if (TID < 32) {
+    int v = s[TID];
+    for (int h = 32; h > 0; h >>= 1) {
+      v += s[TID + h];
+      if (!fault) __syncwarp();
+      s[TID] = v;
+      __syncwarp();
+    }
+  }
+}
+
+KERNEL(stockham, 1, 128) {
+  __shared__ int a[256], b[256];
+  int *x = a, *y = b;
+  for (int ns = 1; ns < 256; ns *= 2) {
+    int j = TID, k = j % ns, o = (j / ns) * ns * 2 + k;
+    y[o] = x[j] + x[j + 128];
+    y[o + ns - fault] = x[j] - x[j + 128];
+    __syncthreads();
+    int *t = x;
+    x = y;
+    y = t;
+  }
+}
+
+KERNEL(blelloch_runtime, 1, m, m * 8) {
+  extern __shared__ int s[];
+  int len = 2 * blockDim.x, off = 1;
+  __builtin_assume((blockDim.x & (blockDim.x - 1)) == 0);
+  for (int d = len >> 1; d > 0; d >>= 1) {
+    __syncthreads();
+    if (TID < d) s[off * (2 * TID + 2) - 1] += s[off * (2 * TID + 1) - 1];
+    off *= 2;
+  }
+  if (TID == 0) s[len - 1] = 0;
+  for (int d = 1; d < len; d *= 2) {
+    off >>= 1;
+    if (!fault) __syncthreads();
+    if (TID < d) {
+      int a = off * (2 * TID + 1) - 1, b = off * (2 * TID + 2) - 1, t = s[a];
+      s[a] = s[b];
+      s[b] += t;
+    }
+  }
+}
+
+KERNEL(circular, 1, 64) {
+  __shared__ int s[256];
+  int head = 0;
+  for (int i = 0; i < n; i++) {
+    s[(head + TID) & 255] = i;
+    io[TID] += s[(head - 1 - (int)TID - fault * 190) & 255];
+    __syncthreads();
+    head = (head + 64) & 255;
+  }
+}

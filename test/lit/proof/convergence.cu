@@ -78,3 +78,19 @@ KERNEL(alike, 2, 64) {
 #define EXCHANGE(i) s[TID] = i; __syncwarp(); n += s[TID ^ i]; if (fault != 2 || i != 2) __syncwarp();
   FOUR(EXCHANGE) FOUR(EXCHANGE)
 }
+
+KERNEL(warp_broadcast_row, 1, 128) {
+  __shared__ int s[4][32];
+  int w = __shfl_sync(~0u, TID / 32, 0), l = TID & 31;
+  for (int r = io[w + 100]; r < n; r += 4) { s[w >> fault][l] = r; __syncwarp(); m += s[w][31 - l]; __syncwarp(); }
+}
+
+KERNEL(mask_from_a_ballot, 2, 64) {
+  __shared__ int s[64];
+  unsigned mask = __ballot_sync(~0u, TID < m);
+  if (TID < m || fault == 2) s[TID] = 1;
+  if (TID < m) {
+    if (fault != 1) __syncwarp(mask);
+    if ((TID ^ 1) < m || fault == 2) io[TID] = s[TID ^ 1];
+  }
+}

@@ -94,3 +94,59 @@ KERNEL(runtime_halving, 1, 256) {
     __syncthreads();
   }
 }
+
+KERNEL(work_stealing, 1, 128) {
+  __shared__ int job, s[128];
+  while (true) {
+    if (TID == 0) job = atomicAdd(io, 1);
+    __syncthreads();
+    int j = job;
+    if (j >= n) break;
+    s[TID] = j;
+    if (!fault) __syncthreads();
+    io[j + 1] = s[127 - TID];
+  }
+}
+
+KERNEL(csr_stream, 1, 128) {
+  __shared__ int s[1024];
+  const int *rows = io;
+  int first = rows[blockIdx.x], last = rows[blockIdx.x + 1];
+  for (int j = first + TID; j < last; j += 128) s[(j - first) >> fault] = j;
+}
+
+KERNEL(append_counted, 1, 64) {
+  __shared__ int s[4096];
+  int count = 0;
+  for (int i = 0; i < n; i++) {
+    int k = io[i] & 63;
+    if (TID < k + fault) s[count + TID] = i;
+    count += k;
+  }
+}
+
+KERNEL(owner_by_data, 1, 64) {
+  __shared__ int s[512];
+  for (int i = 0; i < n; i++) {
+    int key = io[i] & 511;
+    if ((key & 63) == TID >> fault) s[key]++;
+  }
+}
+
+KERNEL(float_index, 1, 64) {
+  __shared__ int s[64][16];
+  int bin = min(15 + fault, max(0, (int)(io[TID] * 0.1f)));
+  s[TID][bin]++;
+}
+
+// Each warp has a count of its own, which says nothing of the other's.
+KERNEL(append_in_warps, 1, 64) {
+  __shared__ int s[2][2048];
+  int count = 0;
+  for (int i = 0; i < n && count < 2000; i++) {
+    int added = __shfl_sync(~0u, io[i + TID], 0) & 31;
+    if (TID % 32 < added)
+      s[fault ? 0 : TID / 32][count + TID % 32 + (fault ? TID / 32 * 32 : 0)] = i;
+    count += added;
+  }
+}

@@ -1,0 +1,89 @@
+// Layouts whose sizes are known only at run time.
+// RUN: %twins %s
+
+KERNEL(divmod_pitch, 1, 256, 40000) {
+  extern __shared__ int s[];
+  __builtin_assume(m > 0 && m <= 128 && n > 0 && n <= 64);
+  for (int i = TID; i < n * m; i += blockDim.x) s[i / m * (m + 1 - 2 * fault) + i % m] = i;
+}
+
+KERNEL(divmod_transposed, 1, 256, 40000) {
+  extern __shared__ int s[];
+  if (m <= 0 || n <= 0 || m > 100 || n > 100) return;
+  for (int i = TID; i < n * m; i += blockDim.x) {
+    int r = i / m, c = i - r * m;
+    s[c * (n - fault) + r] = i;
+  }
+}
+
+KERNEL(three_parts, 1, 128, 40000) {
+  extern __shared__ int s[];
+  if (m <= 0 || n <= 0 || m > 128 || n > 32) return;
+  int *q = s, *k = q + n * m, *v = k + n * m - fault, *p = v + n * m;
+  int w = TID / 32, l = TID % 32;
+  for (int r = w; r < n; r += 4)
+    for (int d = l; d < m; d += 32) {
+      q[r * m + d] = 1;
+      k[r * m + d] = 2;
+      v[r * m + d] = 3;
+    }
+  for (int c = l; c < n; c += 32) p[w * n + c] = 0;
+}
+
+KERNEL(halo2d, 1, dim3(16, 16), 40000) {
+  extern __shared__ int s[];
+  if (m < 0 || m > 16) return;
+  int w = blockDim.x + 2 * m, x = TID, y = threadIdx.y;
+  s[(y + m) * w + x + m] = 0;
+  if (x < m) {
+    s[(y + m) * w + x] = 1;
+    s[(y + m) * w + x + m + 16 - fault] = 1;
+  }
+  if (y < m) {
+    s[y * w + x + m] = 2;
+    s[(y + m + 16) * w + x + m] = 2;
+  }
+  if (x < m && y < m) {
+    s[y * w + x] = 3;
+    s[(y + m + 16) * w + x + m + 16] = 3;
+  }
+}
+
+KERNEL(runtime_stages, 1, 64, 40000) {
+  extern __shared__ int s[];
+  if (m < 2 - fault || m > 8) return;
+  for (int i = 0; i < n; i++) {
+    s[(i + 1) % m * 64 + TID] = i;
+    io[TID] += s[i % m * 64 + 63 - TID];
+    __syncthreads();
+  }
+}
+
+KERNEL(ceil_chunks, 1, 128) {
+  __shared__ int s[4096];
+  if (m < 0 || m > 4096) return;
+  int each = (m + blockDim.x - 1) / blockDim.x, from = TID * each, to = min(from + each + fault, m);
+  for (int i = from; i < to; i++) s[i] = i;
+}
+
+KERNEL(even_split, 1, 128) {
+  __shared__ int s[4096];
+  if (m < 0 || m > 4096) return;
+  int from = TID * m / 128, to = (TID + 1) * m / 128;
+  for (int i = from; i < to + fault; i++) s[i] = i;
+}
+
+KERNEL(vector_tail, 1, 128, 40000) {
+  extern __shared__ __align__(16) int s[];
+  if (m < 0) return;
+  for (int i = TID; i < m / 4 + fault; i += 128) ((int4 *)s)[i] = make_int4(0, 0, 0, 0);
+  for (int i = m / 4 * 4 + TID; i < m; i += 128) s[i] = 0;
+}
+
+KERNEL(heads, 1, dim3(32, m), 40000) {
+  extern __shared__ int s[];
+  int *mine = s + threadIdx.y * (n - fault);
+  for (int i = TID; i < n; i += 32) mine[i] = i;
+  __syncwarp();
+  for (int i = 0; i < n; i++) m += mine[i];
+}
