@@ -166,6 +166,17 @@ static void note_shape(prover *p) {
   p->outcome->infeasible = p->tr->infeasible;
 }
 
+// A condition on the block may contradict the kernel's assertions, and would then prove anything.
+static bool facts_contradict(prover *p) {
+  const trace *tr = p->tr;
+  inquiry_start(&p->in, p->tr);
+  const fact *f = tr->events.count ? tr->events.items[tr->events.count - 1].facts : NULL;
+  for (; f; f = f->previous)
+    if (f->guard == p->t->truth && !(f->holds->uses & (USES_COUNTER | USES_GUESS)))
+      inquiry_given(&p->in, f->holds);
+  return inquiry_refuted(&p->in, EFFORT_QUICK, NULL);
+}
+
 // Returns whether the trace stands.
 static bool make_trace(prover *p, const scenario *s) {
   trace *tr = p->tr;
@@ -176,6 +187,7 @@ static bool make_trace(prover *p, const scenario *s) {
   if (p->method->extent == READ_LAUNCH_ONLY) return true;
   if (p->task->enforces) p->outcome->entry = entry_condition(p->task->arena, tr);
   trace_kernel(tr);
+  tr->infeasible |= facts_contradict(p);
   note_shape(p);
   index_barriers(p);
   unwrap_offsets(p);

@@ -5,8 +5,9 @@
 static term *inside_object(const prover *p, const event *e) {
   const smem_object *object = &p->tr->kernel->objects[e->object];
   term *limit = object->dynamic ? p->tr->dynamic_bytes : term_constant(p->t, object->bytes);
-  return term_and(p->t, term_at_least(p->t, e->offset, 0),
-                  term_le(p->t, term_add(p->t, e->offset, e->size), limit));
+  term *inside = term_and(p->t, term_at_least(p->t, e->offset, 0),
+                          term_le(p->t, term_add(p->t, e->offset, e->size), limit));
+  return e->unwrapped ? term_and(p->t, inside, e->unwrapped) : inside;
 }
 
 static const char *subject_of(const prover *p, const event *e) {

@@ -15,7 +15,8 @@ static bool never_goes_on(prover *p, const event *x, term *skips, const event *y
     viewpoint view = second_view(p, &o, true), taker = {0};
     both_happen(p, &o, &view);
     inquiry_goal(&p->in, skips);
-    if (o.split) view_iteration(&taker, o.split, seen_from(p->tr, &view, o.split->counter));
+    for (const frame *f = y->frame; f; f = f->parent)
+      view_iteration(&taker, f, term_variable(p->t, 0, f->counter->hi, USES_COUNTER));
     if (is_shared_access(x, y)) inquiry_given(&p->in, seen_from(p->tr, &taker, y->guard));
     if (y->kind == EVENT_WARP_BARRIER || y->kind == EVENT_COLLECTIVE)
       inquiry_given(&p->in, mask_names(p, seen_from(p->tr, &view, y->value), p->tr->rank));

@@ -29,6 +29,11 @@ static void add_moment(moments *m, const viewpoint *view, term *condition, const
                                   seen_from(tr, view, m->signal->phase)};
 }
 
+// Any lane of a warp may be the one that makes a matrix access.
+static bool covers_access(const moments *m) {
+  return !m->from->by_any_lane || m->signal->by_whole_warps;
+}
+
 // The nearest event of these kinds between the access and the arrival, in the arrival's iteration.
 static const event *lies_between(const moments *m, event_kind kind, event_kind or_kind) {
   const event *x = m->signal->e, *stop = m->p->tr->events.items;
@@ -79,7 +84,7 @@ static void add_arrival(moments *m, const viewpoint *view, term *exists) {
     return;
   }
   term *publishes = hold ? seen_from(m->p->tr, view, hold->guard) : has_landed(m, view, x);
-  add_moment(m, view, term_and(t, exists, publishes), x);
+  if (covers_access(m)) add_moment(m, view, term_and(t, exists, publishes), x);
   add_deputy(m, view, exists);
 }
 
@@ -95,7 +100,7 @@ static void descend(moments *m, const frame *bound, const viewpoint *view, term 
   if (f == bound) {
     if (m->later)
       add_arrival(m, view, exists);
-    else
+    else if (covers_access(m))
       add_moment(m, view, exists, m->signal->e);
     return;
   }

@@ -159,18 +159,23 @@ static bool may_overwrite(prover *p, const event *e, const split_barrier *b) {
 }
 
 // It is initialised once and for all, before a block barrier that comes before its first use.
-static const event *prove_setup(prover *p, split_barrier *b, const event *first_use) {
-  const event *events = p->tr->events.items, *end = events + p->tr->events.count, *first = NULL;
-  bool is_set = false;
+static const event *prove_setup(prover *p, split *s, size_t index, const event *first_use) {
+  split_barrier *b = &s->barriers.items[index];
+  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
+  SMEM_LIST(const event *) setups = {0};
   for (const event *e = events; e < end; e++) {
     if (e->kind != EVENT_SETUP || !can_happen_with(p, e, is_on(p, e->value, b))) continue;
     if (!is_complete_before(p, e, first_use) || !expects_members(p, b, e)) return e;
-    is_set = is_set || certainly_sets_up(p, e, b, first_use);
-    if (!first) first = e;
+    SMEM_PUSH(p->t->arena, setups, e);
   }
-  if (!is_set) return first_use;
+  for (const signal *x = s->signals.items; x < s->signals.items + s->signals.count; x++) {
+    bool is_set = !(x->barriers >> index & 1);
+    for (size_t i = 0; i < setups.count && !is_set; i++)
+      is_set = certainly_sets_up(p, setups.items[i], b, x->e);
+    if (!is_set) return x->e;
+  }
   for (const event *e = events; e < end; e++)
-    if (may_overwrite(p, e, b) && !is_complete_before(p, e, first)) return e;
+    if (may_overwrite(p, e, b) && !is_complete_before(p, e, setups.items[0])) return e;
   return NULL;
 }
 
@@ -179,7 +184,7 @@ static const event *prove_count(prover *p, split *s, size_t index) {
   const split_barrier found = *b;
   for (const signal *x = s->signals.items; x < s->signals.items + s->signals.count; x++) {
     if (!(x->barriers >> index & 1)) continue;
-    if (!is_named(p, x->e)) return prove_setup(p, b, x->e);
+    if (!is_named(p, x->e)) return prove_setup(p, s, index, x->e);
     split_barrier one = found;
     if (x->e->kind != EVENT_ARRIVAL) continue;
     if (!expects_members(p, &one, x->e) || !warp_agrees_on(p, x->e)) return x->e;

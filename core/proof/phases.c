@@ -167,7 +167,9 @@ void prove_split_barriers(prover *p) {
   split *s = SMEM_NEW(p->t->arena, split, 1);
   for (const event *e = p->tr->events.items; e < p->tr->events.items + p->tr->events.count; e++)
     if (is_signal(e) && e->guard != p->t->falsity)
-      SMEM_PUSH(p->t->arena, s->signals, (signal){.e = e, .first_thread = SMEM_NONE});
+      SMEM_PUSH(
+          p->t->arena, s->signals,
+          (signal){.e = e, .by_whole_warps = warp_agrees_on(p, e), .first_thread = SMEM_NONE});
   if (!s->signals.count) return;
   p->split = s;
   p->example.count = 0;

@@ -41,6 +41,9 @@ static bool absorb(prover *p, span *old, span *next) {
   wide start = constant_part(next->offset) - constant_part(old->offset),
        end = start + next->size->lo;
   wide length = old->size->lo;
+  // These can race within one thread, so they may touch but not overlap.
+  bool is_loose = old->e->group || (old->e->by_any_lane && (old->e->writes || next->e->writes));
+  if (is_loose && start < length && end > 0) return false;
   if (old->e->writes != next->e->writes) {
     if (p->method->exhaustive) return false;
     old->is_absorbed = next->e->writes && start <= 0 && end >= length;

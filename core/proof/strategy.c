@@ -74,6 +74,10 @@ static smem_search search_in(const strategy *s, const scenario *shapes, uint32_t
 static bool finds_fault(const strategy *s, const outcome *failed, bool leads_only) {
   smem_hints leads[MAX_LEADS];
   smem_search search = search_in(s, &s->shapes, PROVED_TAGS | UNPROVED_TAGS);
+  // Without a launch, the kernel's own assertions may fix the block.
+  for (int axis = 0; axis < 3 && !s->launch; axis++)
+    if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
+      search.block[axis] = failed->lo[axis];
   search.leads = leads;
   search.leads_only = leads_only;
   for (size_t i = 0; i < failed->suspects.count && search.lead_count < MAX_LEADS; i++)

@@ -1,5 +1,5 @@
 // Slots from an atomic counter. While a counter only grows, two additions to it return numbers that
-// lie at least the earlier one's amount apart. That takes for granted that it does not overflow.
+// lie at least the earlier one's amount apart. That takes for granted that it stays below 2^31.
 //
 // A plain store resets the counter. If it raced with an addition that would be reported, so it is
 // ordered with each, and two additions share a run of the counter unless a store lies between them.
@@ -22,7 +22,7 @@ static bool only_adds(const prover *p, const event *e) {
     return false;
   wide lo = 0, hi = 0;
   term_range_given(p->t, e->value, e->guard, &lo, &hi);
-  return lo >= 0;
+  return lo >= 0 && lo <= MAX_DYNAMIC_BYTES;
 }
 
 static viewpoint anywhere(const prover *p, const event *e) {

@@ -68,6 +68,7 @@ void unwrap_offsets(prover *p) {
       if (rest->lo <= -NEAR / 4 || rest->hi >= NEAR / 4) continue;
       term *plain = unwrapped(p, e, part);
       e->offset = term_add(t, rest, term_times(t, plain, factor));
+      if (plain != part) e->unwrapped = term_between(t, plain, 0, part->args[1]->lo - 1);
       if (e->on_claim) e->on_claim = term_replace(t, e->on_claim, part, plain);
       break;
     }

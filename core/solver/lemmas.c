@@ -74,7 +74,7 @@ static term *product_lemma(terms *t, term *atom) {
     term *without = NULL;
     term_factor(t, atom, quotient, &without, &rest);
     term_factor(t, without, quotient->args[1], &others, &rest);
-    if (term_is_constant(rest) && others->lo >= 0 && others->hi <= wide_power(32))
+    if (rest == term_constant(t, 0) && others->lo >= 0 && others->hi <= wide_power(32))
       return term_le(t, atom, term_times(t, quotient->args[0], others->hi));
   }
   return t->truth;

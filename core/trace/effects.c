@@ -40,6 +40,10 @@ void leave_frame(machine *m) {
 void learn(machine *m, term *holds) {
   // Narrowing is for the whole kernel, so it must not reach back over an access.
   if (m->guard == m->t->truth && !m->frame && !m->has_accessed) holds = narrow_launch(m->tr, holds);
+  remember(m, holds);
+}
+
+void remember(machine *m, term *holds) {
   if (holds == m->t->truth) return;
   fact *f = SMEM_NEW(m->t->arena, fact, 1);
   *f = (fact){m->guard, holds, m->facts};

@@ -2,7 +2,7 @@
 // unrolled. Any other runs once for an arbitrary iteration, so that the trace covers every trip
 // count: variables without a closed form become unknown functions of the counter.
 #include "trace/question.h"
-#include "trace/recurrence.h"
+#include "trace/steps.h"
 
 frame *enter_loop_frame(machine *m, smem_id loop, wide last_iteration) {
   const loop_flow *l = &m->tr->flow->loops[loop];
@@ -84,10 +84,11 @@ static term *open_variable(machine *m, const recurrence *v) {
   if (is_offset) {
     s->uses &= ~(unsigned)USES_WILD;
     s->lo = v->grows ? 0 : -wide_power(v->bits - 1);
-    s->hi = wide_power(v->bits - 1) - 1;
+    s->hi = wide_power(v->grows ? v->bits : v->bits - 1) - 1;
   }
   term *x = apply_in_scope(m, s, assumed_scope(m, learnt), NULL);
-  return is_offset ? term_add(m->t, v->first.x, x) : x;
+  return is_offset ? term_add(m->t, v->grows ? read_as_placeholder(m, v, v->first) : v->first.x, x)
+                   : x;
 }
 
 static term *at(machine *m, const summary *s, term *x, term *iteration) {
@@ -159,16 +160,13 @@ static iteration run_summary(machine *m, summary *s) {
   }
 }
 
-static term *reading(machine *m, const recurrence *v, value x) {
-  return v->is_signed ? as_signed(m, x, v->bits) : as_unsigned(m, x, v->bits);
-}
-
 // An unknown starts at its first value, and is otherwise what the iteration before made of it.
 static void describe_unknown(machine *m, summary *s, const recurrence *v, term *unknown) {
   terms *t = m->t;
   frame *f = s->frame;
   if (!unknown->symbol || v->cycle) return;
-  term *first = reading(m, v, v->first), *next = reading(m, v, m->values[v->id]);
+  term *first = read_as_placeholder(m, v, v->first),
+       *next = read_as_placeholder(m, v, m->values[v->id]);
   term *before = at(m, s, next, term_plus(t, f->counter, -1));
   term *defined = term_choice(t, term_at_most(t, f->counter, 0), term_eq(t, unknown, first),
                               term_eq(t, unknown, before));
@@ -220,9 +218,9 @@ static void leave_loop(machine *m, summary *s, const iteration *pass, path *entr
   if (closed && closed->hi <= s->frame->counter->hi) s->last = closed;
   s->frame->last = s->last;
   if (pass->exits && m->tr->flow->loops[s->r->loop].has_results) {
-    if (s->last != closed) learn(m, was_reached(m, s, s->last));
-    learn(m, at(m, s, s->frame->invariant, s->last));
-    if (s->last != closed) learn(m, term_not(t, at(m, s, pass->continues, s->last)));
+    if (s->last != closed) remember(m, was_reached(m, s, s->last));
+    remember(m, at(m, s, s->frame->invariant, s->last));
+    if (s->last != closed) remember(m, term_not(t, at(m, s, pass->continues, s->last)));
   }
   for (const arrival *exit = pass->exits; exit && entry; exit = exit->next) {
     for (uint32_t slot = 0; slot < slot_count(m, exit->target); slot++)

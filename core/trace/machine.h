@@ -95,6 +95,9 @@ scope scope_of(machine *m, term *x, scope widest);
 
 // effects.c
 event *record(machine *m, event_kind kind, smem_id id);
+// What holds for a thread that gets past here.
+void remember(machine *m, term *holds);
+// The same for a condition that aborts the launch if it fails in any thread.
 void learn(machine *m, term *holds);
 // The same for a condition that is proved here, or else checked at run time.
 void require(machine *m, smem_id id, term *holds);

@@ -191,30 +191,36 @@ static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *ahea
   return term_and(t, inside, term_or(t, term_at_most(t, c->stride, 1), on_element));
 }
 
-// Spreads the newest event over `count` places that lie `pitch` bytes apart.
-static void repeat_event(machine *m, term *count, term *pitch) {
+// Spreads the newest event over `count` places that lie `pitch` bytes apart. Returns how far each
+// is from the first.
+static term *repeat_event(machine *m, term *count, term *pitch) {
   terms *t = m->t;
-  if (count->lo == 1 && count->hi == 1) return;
+  if (count->lo == 1 && count->hi == 1) return term_constant(t, 0);
   frame *f = enter_frame(m, wide_min(wide_max(count->hi - 1, 1), MAX_DYNAMIC_BYTES));
   event *e = &m->tr->events.items[--f->first];
   e->frame = f;
   e->guard = term_and(t, e->guard, term_lt(t, f->counter, count));
-  e->offset = term_add(t, e->offset, term_mul(t, f->counter, pitch));
+  term *ahead = term_mul(t, f->counter, pitch);
+  e->offset = term_add(t, e->offset, ahead);
   leave_frame(m);
+  return ahead;
 }
 
 static void describe_shared_access(machine *m, event *e) {
   const smem_inst *inst = &m->tr->kernel->insts[e->inst];
   e->size = access_size(m, inst);
   e->guard = term_and(m->t, e->guard, term_at_least(m->t, e->size, 1));
-  e->on_claim = stays_on_claim(m, e->inst, e->operand, term_constant(m->t, 0), e->size);
+
   bool has_value = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC;
   if (has_value && m->tr->flow->insts[inst->operands[1]].matters)
     e->value = number_operand(m, inst, 1);
   if (inst->op == SMEM_OP_ASYNC_COPY)
     e->group = m->values[m->tr->kernel->inst_count + GROUPS_COMMITTED].x;
   e->by_any_lane = inst->op == SMEM_OP_READ_ROWS || inst->op == SMEM_OP_WRITE_ROWS;
-  if (e->by_any_lane) repeat_event(m, number_operand(m, inst, 2), number_operand(m, inst, 1));
+  term *ahead = e->by_any_lane
+                    ? repeat_event(m, number_operand(m, inst, 2), number_operand(m, inst, 1))
+                    : term_constant(m->t, 0);
+  e->on_claim = stays_on_claim(m, e->inst, e->operand, ahead, e->size);
 }
 
 static bool may_be_written(const flow *f, smem_id address) {

@@ -55,7 +55,7 @@ static void make_placeholder(machine *m, const smem_loop *loop, recurrence *v) {
 // Induction: in an iteration that goes on, and whose accesses are inside their objects, the step
 // stays inside the type. Accesses are proved, checked or assumed to be inside.
 static bool never_wraps(machine *m, const recurrences *r, const recurrence *v, term *step,
-                        size_t first_event) {
+                        size_t first_event, bool *rests_on_accesses) {
   terms *t = m->t;
   term *next = term_add(t, v->placeholder, step), *first = read_as_placeholder(m, v, v->first);
   inquiry in = {0};
@@ -66,6 +66,7 @@ static bool never_wraps(machine *m, const recurrences *r, const recurrence *v, t
   if (step->lo >= 0) inquiry_given(&in, term_le(t, first, v->placeholder));
   if (step->hi <= 0) inquiry_given(&in, term_le(t, v->placeholder, first));
   if (inquiry_refuted(&in, EFFORT_QUICK, NULL)) return true;
+  *rests_on_accesses = true;
   size_t known = in.q.context.count;
   for (size_t i = first_event; i < m->tr->events.count; i++) {
     const event *e = &m->tr->events.items[i];
@@ -81,22 +82,24 @@ static void close_affine(machine *m, recurrences *r, recurrence *v, size_t first
   terms *t = m->t;
   unsigned reading = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
   term *step = term_sub(t, v->next.x, v->placeholder);
-  bool exact = v->next.exact & reading;
+  bool exact = v->next.exact & reading, rests_on_accesses = false;
   v->keeps_origin = !(step->uses & (USES_OBJECT | USES_WILD));
   v->grows = exact && step->lo >= 0;
   if (!exact || !is_invariant(m, r, step)) {
     step = term_congruent(t, step, wide_power(v->bits));
     if (!is_invariant(m, r, step)) return;
-    exact = never_wraps(m, r, v, step, first_event);
+    exact = never_wraps(m, r, v, step, first_event, &rests_on_accesses);
   }
   if (wide_abs(step->lo) > wide_power(64) || wide_abs(step->hi) > wide_power(64)) return;
   term *first = exact ? read_as_placeholder(m, v, v->first) : v->first.x;
   v->closed = (value){term_add(t, first, term_mul(t, r->counter, step)), exact ? reading : 0};
   v->is_periodic = step->lo == 0 && step->hi == 0;
-  if (exact && step->lo > 0)
-    r->last_iteration = wide_min(r->last_iteration, (v->placeholder->hi - first->lo) / step->lo);
-  if (exact && step->hi < 0)
-    r->last_iteration = wide_min(r->last_iteration, (first->hi - v->placeholder->lo) / -step->hi);
+  if (!exact || (step->lo <= 0 && step->hi >= 0)) return;
+  wide last = step->lo > 0 ? (v->placeholder->hi - first->lo) / step->lo
+                           : (first->hi - v->placeholder->lo) / -step->hi;
+  // If only a bounds check keeps it from wrapping, the last iteration must not seem to end the
+  // loop: that would prove the check needless.
+  r->last_iteration = wide_min(r->last_iteration, last + rests_on_accesses);
 }
 
 typedef struct {

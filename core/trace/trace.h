@@ -62,7 +62,9 @@ typedef struct {
 
   smem_id region, object;
   term *offset, *size; // null elsewhere
-  term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
+  term *
+      unwrapped; // or null: the offset is right only where this holds, as it does inside the object
+  term *on_claim; // that it stays on the elements of the claim that it derives from, or null
   bool writes, atomic;
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in

@@ -94,3 +94,22 @@ KERNEL(mask_from_a_ballot, 2, 64) {
     if ((TID ^ 1) < m || fault == 2) io[TID] = s[TID ^ 1];
   }
 }
+
+KERNEL(skipped_in_an_inner_loop, 1, 64) {
+  __shared__ int s[64];
+  for (int k = 0; k < n; k++)
+    for (int j = 0; j < m; j++) {
+      if (k == 1 && j == 0) s[TID] = 1;
+      if (k == 0 && j == 5 && (!fault || TID < 16)) __syncthreads();
+    }
+}
+
+KERNEL(matrix_round_trip, 1, 32) {
+  __shared__ __align__(16) int s[128];
+  unsigned at = __cvta_generic_to_shared(s + 4 * TID), a, b, c, d;
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%1,%1,%1};" ::"r"(at), "r"(TID));
+  if (!fault) __syncwarp();
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at));
+  io[TID] = a + b + c + d;
+}

@@ -171,3 +171,21 @@ KERNEL(ping_pong_in_a_loop, 1, 64) {
     if (fault) side = 0;
   }
 }
+
+KERNEL(copies_in_one_group, 1, 64) {
+  __shared__ int s[128];
+  unsigned to = __cvta_generic_to_shared(s + 2 * TID);
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to + 4 * !fault), "l"(io));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(io));
+}
+
+KERNEL(wrapped_start, 1, 2) {
+  __shared__ int s[64];
+  unsigned wide = m;
+  if (wide < 0xfffffff0u) return;
+  int at = __cvta_generic_to_shared(s) + 64 + TID * 4 * wide;
+  for (int k = 0; k < (fault ? n : 1); k++) {
+    asm volatile("st.shared.u32 [%0], %1;" ::"r"(at), "r"(TID));
+    if (fault) at += io[k] & 4;
+  }
+}

@@ -81,3 +81,11 @@ KERNEL(compaction_in_warp, 2, 128) {
     __syncwarp();
   }
 }
+
+KERNEL(huge_amounts, 1, 3) {
+  __shared__ unsigned count, slots[4];
+  if (TID == 0) count = 0;
+  __syncthreads();
+  unsigned slot = atomicAdd(&count, fault ? 1u << 30 : 1);
+  slots[fault ? slot >> 30 & 1 : slot] = TID;
+}

@@ -167,3 +167,30 @@ KERNEL(running_ahead, 1, 64) {
   if (TID < 32) io[TID] = s[63 - TID];
   arrive(&b);
 }
+
+KERNEL(set_up_on_one_path, 1, 32) {
+  __shared__ int s[32];
+  __shared__ mbarrier b;
+  if ((n || !fault) && TID == 0) init(&b, 32);
+  __syncthreads();
+  s[TID] = 1;
+  if (n) arrive(&b);
+  else io[TID] = 0, arrive(&b);
+  wait_parity(&b, 0);
+  io[TID] = s[31 - TID];
+}
+
+// Eight lanes name the rows, but all write.
+KERNEL(matrix_handover, 1, 64) {
+  __shared__ __align__(16) int s[32];
+  __shared__ mbarrier b;
+  if (TID == 0) init(&b, fault ? 8 : 32);
+  __syncthreads();
+  if (TID < 32) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" ::"r"(at(s + 4 * (TID % 8))), "r"(n));
+    if (!fault || TID < 8) arrive(&b);
+  } else {
+    wait_parity(&b, 0);
+    io[TID] = s[TID - 32];
+  }
+}
