@@ -4,7 +4,7 @@
 
 #include "witness/inputs.h"
 
-enum { MAX_SHAPES = 32, SEED_COUNT = 14 };
+enum { MAX_SHAPES = 32, SEED_COUNT = 15 };
 
 typedef struct {
   smem_arena *arena;

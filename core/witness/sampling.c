@@ -93,11 +93,12 @@ choice witness_seed(hunt *h, unsigned number) {
       {1, 3, 2, 64, {0, LAST_BLOCK}, DATA_FROM_ONE},
       {1, 9, -2, 64, {LAST_BLOCK, 0}, DATA_COMPARED},
       {2, 1, 0, 64, {0, 0}, DATA_SIGNED},
+      {4, 0, 0, 64, {0, 0}, DATA_EQUAL},
   };
   choice inputs = {.block = {1, 1, 1},
                    .grid = {2, 2, 1},
                    .pattern = usable_pattern(h, SEEDS[number].pattern),
-                   .data_value = 1,
+                   .data_value = number + 1 < SEED_COUNT ? 1 : 2, // a count that is plural
                    .order = h->space.counts_arrivals ? number % ORDER_COUNT : ORDER_FORWARD,
                    .idle_warps = ~UINT32_C(1)};
   set_all(h, &inputs, 64, 0);
