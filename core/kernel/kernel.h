@@ -92,7 +92,8 @@ typedef enum {
   SMEM_OP_VOTE,         // [mask, predicate]: imm is a smem_vote_op
   SMEM_OP_ACTIVE_MASK,
 
-  // [barrier number, thread count]: imm is 1 if the thread waits, 0 if it only arrives.
+  // [barrier number, thread count]: imm is 0 if the thread only arrives, and 1 if it waits. It is 2
+  // if it waits and no count was written, so that threads which have left are not waited for.
   SMEM_OP_NAMED_BARRIER,
   SMEM_OP_MBARRIER_INIT,   // [address, count]
   SMEM_OP_MBARRIER_ARRIVE, // [address, count]: a token; imm is a smem_arrival

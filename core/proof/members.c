@@ -114,7 +114,7 @@ static bool expects_members(prover *p, split_barrier *b, const event *e) {
   bool is_exact = has_known_ranks(tr) &&
                   !can_happen_with(p, e, term_and(t, here, term_ne(t, e->size, members)));
   // Without a written count, a named barrier does not wait for threads that have left.
-  bool waits_for_all = unit == 1 || insts[insts[e->inst].operands[1]].op == SMEM_OP_CONST;
+  bool waits_for_all = unit == 1 || insts[e->inst].imm < 2;
   if (!is_exact || !waits_for_all) *b = (split_barrier){.key = b->key};
   if (is_exact) return true;
   term *threads = term_mul(t, term_mul(t, tr->block[0], tr->block[1]), tr->block[2]);

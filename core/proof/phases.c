@@ -48,8 +48,11 @@ static term *times_in_loop(prover *p, const event *site, const frame *f, const e
   terms *t = p->t;
   term *last = f->last, *most = term_constant(t, f->counter->hi);
   if (holds_at(p, at, term_eq(t, last, most))) last = most;
-  bool runs_last = !holds_at(p, site, term_lt(t, f->counter, f->last));
-  return natural(p, at, term_plus(t, last, runs_last - first_iteration(p, site, f)));
+  wide skipped = 0;
+  while (skipped <= MAX_RING && skipped < f->counter->hi &&
+         holds_at(p, site, term_lt(t, term_plus(t, f->counter, skipped), f->last)))
+    skipped++;
+  return natural(p, at, term_plus(t, last, 1 - skipped - first_iteration(p, site, f)));
 }
 
 static term *outside_loops(prover *p, const event *site) {

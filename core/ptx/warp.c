@@ -33,8 +33,8 @@ bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
     smem_build(b, SMEM_OP_BARRIER, smem_integer(0), SMEM_VOTE_NONE, 0, NULL);
   } else {
     smem_id count = step->in_count > 1 ? smem_ptx_source(step, 1, 32) : threads_in_whole_warps(b);
-    smem_build(b, SMEM_OP_NAMED_BARRIER, smem_integer(0), (uint64_t)kind, 2,
-               (smem_id[]){smem_ptx_source(step, 0, 32), count});
+    smem_build(b, SMEM_OP_NAMED_BARRIER, smem_integer(0), (uint64_t)kind << (step->in_count == 1),
+               2, (smem_id[]){smem_ptx_source(step, 0, 32), count});
   }
   return true;
 }

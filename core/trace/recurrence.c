@@ -78,6 +78,20 @@ static bool never_wraps(machine *m, const recurrences *r, const recurrence *v, t
   return in.q.context.count > known && inquiry_refuted(&in, EFFORT_QUICK, NULL);
 }
 
+// `i + 64 <= 128` also holds just below 2^32, but the loop ends long before it gets there.
+static bool ends_before_wrapping(machine *m, recurrences *r, const recurrence *v, term *step) {
+  terms *t = m->t;
+  term *first = read_as_placeholder(m, v, v->first);
+  if (step->lo <= 0) return false;
+  wide safe = (v->placeholder->hi / 2 - first->hi) / step->hi;
+  if (safe < 1) return false;
+  term *counter = term_variable(t, 0, safe, USES_COUNTER);
+  term *x = term_add(t, first, term_mul(t, counter, step));
+  wide limit = iteration_limit(m, term_replace(t, r->continues, v->placeholder, x), counter);
+  if (limit < safe) r->last_iteration = wide_min(r->last_iteration, limit);
+  return limit < safe;
+}
+
 static void close_affine(machine *m, recurrences *r, recurrence *v, size_t first_event) {
   terms *t = m->t;
   unsigned reading = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
@@ -88,7 +102,8 @@ static void close_affine(machine *m, recurrences *r, recurrence *v, size_t first
   if (!exact || !is_invariant(m, r, step)) {
     step = term_congruent(t, step, wide_power(v->bits));
     if (!is_invariant(m, r, step)) return;
-    exact = never_wraps(m, r, v, step, first_event, &rests_on_accesses);
+    exact = ends_before_wrapping(m, r, v, step) ||
+            never_wraps(m, r, v, step, first_event, &rests_on_accesses);
   }
   if (wide_abs(step->lo) > wide_power(64) || wide_abs(step->hi) > wide_power(64)) return;
   term *first = exact ? read_as_placeholder(m, v, v->first) : v->first.x;

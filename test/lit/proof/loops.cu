@@ -189,3 +189,9 @@ KERNEL(wrapped_start, 1, 2) {
     if (fault) at += io[k] & 4;
   }
 }
+
+KERNEL(unsigned_offsets, 1, 256) {
+  __shared__ int s[16 * 128];
+  for (unsigned offset = 0; offset + 64 <= 128 + fault * 64; offset += 64)
+    for (int i = 0; i < 4; i++) s[(TID % 4 * 4 + i) * 128 + TID / 4 + offset] = 0;
+}

@@ -194,3 +194,17 @@ KERNEL(matrix_handover, 1, 64) {
     io[TID] = s[TID - 32];
   }
 }
+
+KERNEL(count_from_the_block, 1, 64) {
+  __shared__ int s[32];
+  for (int i = 0; i < n; i++)
+    if (TID < 32) {
+      if (i >= 1 + fault) sync(2, blockDim.x);
+      s[TID] = i;
+      signal(1, blockDim.x);
+    } else {
+      sync(1, blockDim.x);
+      io[TID] += s[63 - TID];
+      if (i + 1 + fault < n) signal(2, blockDim.x);
+    }
+}
