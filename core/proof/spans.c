@@ -64,8 +64,12 @@ static spans merge_accesses(prover *p) {
       continue;
     span next = {.e = e, .offset = e->offset, .size = e->size};
     bool absorbed = false;
-    for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++)
-      absorbed = absorb(p, &all.items[all.count - back], &next);
+    for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++) {
+      span *old = &all.items[all.count - back];
+      // An access has to stay behind a copy, which it can race with in its own thread.
+      if (old->e->group && !e->group) break;
+      absorbed = absorb(p, old, &next);
+    }
     if (!absorbed) SMEM_PUSH(p->t->arena, all, next);
   }
   return all;

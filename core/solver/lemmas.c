@@ -20,7 +20,7 @@ static term *division_lemma(terms *t, term *atom) {
   term *rest = term_sub(t, a, term_mul(t, quotient, b));
   term *holds = term_and(t, term_at_least(t, rest, 0), term_lt(t, rest, b));
   if (atom->kind == TERM_MOD) holds = term_eq(t, atom, rest);
-  if (term_is_constant(b)) return holds;
+  if (has_constant_divisor(atom, atom->kind)) return holds;
   if (atom->kind == TERM_DIV) holds = term_and(t, holds, radix_lemma(t, atom, b));
   return term_if(t, term_at_least(t, b, 1), holds);
 }
@@ -112,7 +112,7 @@ static bool is_swizzle(const term *x, swizzled *s) {
     if (width) high = high->args[0];
     if (low->kind != TERM_MOD || high->kind != TERM_DIV || low->args[0] != high->args[0]) continue;
     *s = (swizzled){low->args[0], low->args[1], high->args[1], width};
-    return term_is_constant(s->radix) && term_is_constant(s->weight) &&
+    return has_constant_divisor(low, TERM_MOD) && has_constant_divisor(high, TERM_DIV) &&
            wide_mod(s->weight->lo, s->radix->lo) == 0 && x->lo >= 0 && x->hi < s->radix->lo;
   }
   return false;
@@ -172,8 +172,7 @@ term *lemma_relating(terms *t, term *a, term *b) {
   if (a->kind == TERM_DIV && b->kind == TERM_PRODUCT) return multiple_lemma(t, b, a);
   if (a->kind == TERM_PRODUCT && b->kind == TERM_DIV) return multiple_lemma(t, a, b);
   if (a->kind != b->kind) return t->truth;
-  if (a->kind == TERM_DIV && a->args[0] == b->args[0] && term_is_constant(a->args[1]) &&
-      term_is_constant(b->args[1]))
+  if (has_constant_divisor(a, TERM_DIV) && has_constant_divisor(b, TERM_DIV) && a->args[0] == b->args[0])
     return nested_quotients_lemma(t, a, b);
   bool in_two_threads = (a->uses ^ b->uses) & USES_OTHER_THREAD;
   if (a->kind == TERM_BIT_XOR && in_two_threads) return xor_lemma(t, a, b);

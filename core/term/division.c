@@ -41,9 +41,7 @@ static wide split_digit(terms *t, term *a, wide divisor, term **high, term **low
   return best;
 }
 
-static bool has_constant_divisor(const term *x, term_kind kind) {
-  return x->kind == kind && term_is_constant(x->args[1]) && x->args[1]->lo > 0;
-}
+
 
 // Applies `operation` to each leaf of a sum whose only addend is a choice between constants.
 static term *over_leaves(terms *t, term *a, wide b, term *(*operation)(terms *, term *, wide)) {

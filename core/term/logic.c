@@ -29,7 +29,7 @@ term *term_at_least(terms *t, term *a, wide bound) {
   if (scale < 0)
     return term_not(t, term_at_least(t, form, wide_floor(constant_part(a), -scale) + 1));
   bound = wide_ceil(-constant_part(a), scale);
-  if (form->kind == TERM_DIV && term_is_constant(form->args[1]))
+  if (has_constant_divisor(form, TERM_DIV))
     return term_at_least(t, form->args[0], checked_mul(t, bound, form->args[1]->lo));
   // A negative number that wraps around once is above every small bound.
   if (term_is_wrap(form) && form->args[0]->hi < form->args[1]->lo &&
@@ -241,7 +241,7 @@ static void narrow_form(term *form, term *known, wide *lo, wide *hi) {
     if (term_is_comparison(part) && part->args[0] == form) narrow_by(part, lo, hi);
   }
   if (form->kind == TERM_PRODUCT) narrow_product(form, known, lo, hi);
-  if (form->kind == TERM_DIV && term_is_constant(form->args[1])) {
+  if (has_constant_divisor(form, TERM_DIV)) {
     wide inner_lo = 0, inner_hi = 0;
     narrow_form(form->args[0], known, &inner_lo, &inner_hi);
     *lo = wide_max(*lo, wide_floor(inner_lo, form->args[1]->lo));

@@ -113,6 +113,11 @@ static inline wide coefficient(const term *x, uint32_t i) {
 }
 static inline wide constant_part(const term *x) { return x->kind == TERM_SUM ? x->value : 0; }
 
+// A divisor can be narrowed to a constant after its term was made, and that may be zero.
+static inline bool has_constant_divisor(const term *x, term_kind kind) {
+  return x->kind == kind && term_is_constant(x->args[1]) && x->args[1]->lo > 0;
+}
+
 // A remainder by so large a number comes from a machine integer's wrap-around.
 static inline bool term_is_wrap(const term *x) {
   return x->kind == TERM_MOD && term_is_constant(x->args[1]) && x->args[1]->lo >= wide_power(24);

@@ -160,7 +160,7 @@ static bool is_beyond_checking(term *x, void *unused) {
   bool is_division = x->kind == TERM_DIV || x->kind == TERM_MOD;
   return x->uses & USES_HOST || wide_abs(x->lo) >= wide_power(62) ||
          wide_abs(x->hi) >= wide_power(62) || x->kind == TERM_POWER || x->kind == TERM_BIT_COUNT ||
-         (is_division && !term_is_constant(x->args[1]));
+         (is_division && !has_constant_divisor(x, x->kind));
 }
 
 static void use_launch(trace *tr, const scenario *s) {

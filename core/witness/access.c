@@ -198,8 +198,10 @@ static scalar updated(const smem_inst *inst, unsigned bits, scalar old, scalar x
 static void update(cursor *c, unsigned lane, warp_request *request) {
   const unsigned bits = c->m->kernel->insts[c->inst->operands[1]].bits, count = (bits + 7) / 8;
   const target to = locate_operand(c, lane, count, ACCESS_ATOMIC_WRITE);
-  memory_byte bytes[8];
-  read_bytes(c, lane, &to, 0, count, ACCESS_ATOMIC_WRITE, bytes);
+  memory_byte bytes[8] = {0};
+  // An exchange whose result is dropped only writes.
+  if (c->inst->imm != SMEM_ATOMIC_EXCHANGE || c->at->to != SLOT_UNUSED)
+    read_bytes(c, lane, &to, 0, count, ACCESS_ATOMIC_WRITE, bytes);
   const scalar old = join_bytes(bytes, count);
   set_lane(c->m, c->w, c->at->to, lane, old);
   if (!begin_write(c, lane, &to)) return;

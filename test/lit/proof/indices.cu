@@ -75,3 +75,10 @@ void launch(int *io) {
   small_grid<0><<<66, 256>>>(io);
   small_grid<1><<<66, 256>>>(io);
 }
+
+KERNEL(zero_divisor, 1, 64) {
+  __shared__ int s[64];
+  unsigned divisor = m, quotient = divisor ? TID / divisor : 0;
+  if (divisor != !fault) __trap();
+  s[quotient] = TID;
+}

@@ -195,3 +195,11 @@ KERNEL(unsigned_offsets, 1, 256) {
   for (unsigned offset = 0; offset + 64 <= 128 + fault * 64; offset += 64)
     for (int i = 0; i < 4; i++) s[(TID % 4 * 4 + i) * 128 + TID / 4 + offset] = 0;
 }
+
+KERNEL(own_copy, 1, 64) {
+  __shared__ int s[64];
+  s[TID] = 0;
+  if (TID < n) copy(s + TID, io);
+  if (!fault) wait<0>();
+  io[TID] = s[TID];
+}

@@ -92,3 +92,10 @@ void launch_tails(float *f, int n) {
   branched_on_and_dropped<<<1, 64>>>(f, f, n);
   one_byte_of_a_word<<<1, 64>>>((char *)f, (int *)f, n);
 }
+
+__global__ void cleared_by_exchange(int *io) {
+  __shared__ int count;
+  atomicExch(&count, 0);
+  __syncthreads();
+  while (atomicAdd(&count, 0) < io[0]) io[T + 1]++;
+}
