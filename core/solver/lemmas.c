@@ -172,7 +172,8 @@ term *lemma_relating(terms *t, term *a, term *b) {
   if (a->kind == TERM_DIV && b->kind == TERM_PRODUCT) return multiple_lemma(t, b, a);
   if (a->kind == TERM_PRODUCT && b->kind == TERM_DIV) return multiple_lemma(t, a, b);
   if (a->kind != b->kind) return t->truth;
-  if (has_constant_divisor(a, TERM_DIV) && has_constant_divisor(b, TERM_DIV) && a->args[0] == b->args[0])
+  if (has_constant_divisor(a, TERM_DIV) && has_constant_divisor(b, TERM_DIV) &&
+      a->args[0] == b->args[0])
     return nested_quotients_lemma(t, a, b);
   bool in_two_threads = (a->uses ^ b->uses) & USES_OTHER_THREAD;
   if (a->kind == TERM_BIT_XOR && in_two_threads) return xor_lemma(t, a, b);

@@ -41,8 +41,6 @@ static wide split_digit(terms *t, term *a, wide divisor, term **high, term **low
   return best;
 }
 
-
-
 // Applies `operation` to each leaf of a sum whose only addend is a choice between constants.
 static term *over_leaves(terms *t, term *a, wide b, term *(*operation)(terms *, term *, wide)) {
   term *choice = addend(a, 0), *results[2];

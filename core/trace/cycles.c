@@ -9,20 +9,6 @@ static void give_closed_form(machine *m, recurrence *v, term *x) {
   if (v->bits > 1) v->closed.exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
 }
 
-static bool is_test(term *x, void *unused) {
-  (void)unused;
-  return term_is_comparison(x);
-}
-
-// Where a variable advances only in some threads, or for some arguments,
-// equal states have to come out as equal terms.
-static term *by_role(terms *t, term *x) {
-  term *role = term_find(t, x, is_test, NULL);
-  if (!role) return x;
-  if (role->kind == TERM_BELOW || role->kind == TERM_UNEQUAL) role = term_not(t, role);
-  return term_choice(t, role, term_assuming(t, x, role), term_assuming(t, x, term_not(t, role)));
-}
-
 static term **advanced_in_cycle(machine *m, const recurrences *r, term *const *values) {
   term **next = advanced(m, r, values, NULL);
   for (uint32_t i = 0; i < r->count; i++) {

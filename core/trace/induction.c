@@ -11,7 +11,7 @@ typedef struct {
   machine *m;
   recurrences *r;
   term **steady; // for each variable: its value in a long run, after the first iteration
-  wide *paces;
+  term **paces;
 } guess;
 
 static term *wrapped(const guess *g, uint32_t i, term *x) {
@@ -31,17 +31,18 @@ static bool guess_steady(guess *g) {
   for (int n = 0; n <= SAMPLES; n++) {
     if (n) samples[n] = advanced(m, r, samples[n - 1], term_constant(t, n - 1));
     for (uint32_t i = 0; i < r->count; i++)
-      if (samples[n][i]) samples[n][i] = term_assuming(t, samples[n][i], lasts);
+      if (samples[n][i]) samples[n][i] = by_role(t, term_assuming(t, samples[n][i], lasts));
   }
   for (uint32_t i = 0; i < r->count; i++) {
     term *a = samples[1][i], *b = samples[2][i], *c = samples[3][i], *d = samples[4][i];
     if (r->variables[i].closed.x || r->variables[i].bits == 1 || !a || !b || !c || !d) continue;
-    term *pace = term_sub(t, b, a);
-    if (!term_is_constant(pace) || pace != term_sub(t, c, b) || pace != term_sub(t, d, c) ||
+    term *pace = by_role(t, term_sub(t, b, a));
+    if (!pace->leaves || pace != by_role(t, term_sub(t, c, b)) ||
+        pace != by_role(t, term_sub(t, d, c)) || term_find(t, pace, is_guessed_anew, r->counter) ||
         term_find(t, a, is_guessed_anew, r->counter))
       continue;
-    g->paces[i] = pace->lo;
-    g->steady[i] = term_add(t, a, term_times(t, term_plus(t, r->counter, -1), pace->lo));
+    g->paces[i] = pace;
+    g->steady[i] = term_add(t, a, term_mul(t, term_plus(t, r->counter, -1), pace));
     any = true;
   }
   return any;
@@ -80,10 +81,10 @@ static term **stopping_with(const guess *g, term *test) {
     forms[i] = g->steady[i];
     if (!forms[i] || !end) continue;
     term *at_end = term_eq(t, g->r->counter, end), *left = term_sub(t, end, g->r->counter);
-    if (!steps_to(g, values, i, term_plus(t, forms[i], g->paces[i]),
+    if (!steps_to(g, values, i, term_add(t, forms[i], g->paces[i]),
                   term_and(t, at_end, term_at_least(t, g->r->counter, 1))))
       forms[i] = term_choice(t, term_at_least(t, left, 0), forms[i],
-                             term_add(t, forms[i], term_times(t, left, g->paces[i])));
+                             term_add(t, forms[i], term_mul(t, left, g->paces[i])));
   }
   return forms;
 }
@@ -119,7 +120,7 @@ static unsigned keep_inductive(const guess *g, term **forms) {
 
 bool close_by_induction(machine *m, recurrences *r) {
   smem_arena *arena = m->t->arena;
-  guess g = {m, r, SMEM_NEW(arena, term *, r->count), SMEM_NEW(arena, wide, r->count)};
+  guess g = {m, r, SMEM_NEW(arena, term *, r->count), SMEM_NEW(arena, term *, r->count)};
   if (!guess_steady(&g)) return false;
   term_list tests = steady_tests(m, r, advanced(m, r, with_closed(&g, g.steady), NULL));
   unsigned wanted = 0, most = 0;

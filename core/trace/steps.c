@@ -101,3 +101,15 @@ term_list steady_tests(machine *m, const recurrences *r, term *const *steps) {
   }
   return tests;
 }
+
+static bool is_test(term *x, void *unused) {
+  (void)unused;
+  return term_is_comparison(x);
+}
+
+term *by_role(terms *t, term *x) {
+  term *role = term_find(t, x, is_test, NULL);
+  if (!role) return x;
+  if (role->kind == TERM_BELOW || role->kind == TERM_UNEQUAL) role = term_not(t, role);
+  return term_choice(t, role, term_assuming(t, x, role), term_assuming(t, x, term_not(t, role)));
+}

@@ -21,6 +21,9 @@ bool is_guessed_anew(term *x, void *counter);
 // As much of the condition to go on as the values settle. Clears `whole` if that is not all.
 term *closed_part(machine *m, const recurrences *r, term *const *values, term *iteration,
                   bool *whole);
+// The same term with its first test outermost. Where a variable advances only in some threads, or
+// for some arguments, that makes equal states equal terms.
+term *by_role(terms *t, term *x);
 // The tests in the steps of open variables that hold in the first iterations, and never again once
 // they fail.
 term_list steady_tests(machine *m, const recurrences *r, term *const *steps);

@@ -25,6 +25,22 @@ KERNEL(single_stage, 2, 128) {
   }
 }
 
+KERNEL(some_threads_copy, 1, 128) {
+  __shared__ int s[32];
+  auto pipe = cuda::make_pipeline();
+  for (int i = 0; i < n; i++) {
+    if (TID < 32) {
+      pipe.producer_acquire();
+      cuda::memcpy_async(s + TID, io + i, sizeof(int), pipe);
+      pipe.producer_commit();
+      if (!fault || TID < 31) pipe.consumer_wait();
+    }
+    __syncthreads();
+    io[TID] += s[31 - TID % 32];
+    __syncthreads();
+  }
+}
+
 KERNEL(catching_up, 2, 128) {
   __shared__ int s[3][128];
   auto pipe = cuda::make_pipeline();
