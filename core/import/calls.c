@@ -10,6 +10,12 @@ static const char runtime[] =
     "__nvvm_reflect_ocl "
     "cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
     "cudaLaunchDevice cudaLaunchDeviceV2 cudaGetParameterBuffer cudaGetParameterBufferV2 "
+    "__cudaCDP2LaunchDevice __cudaCDP2LaunchDeviceV2 __cudaCDP2LaunchDevice_ptsz "
+    "__cudaCDP2LaunchDeviceV2_ptsz __cudaCDP2GetParameterBuffer __cudaCDP2GetParameterBufferV2 "
+    "__cudaCDP2GetLastError __cudaCDP2PeekAtLastError __cudaCDP2GetErrorString "
+    "__cudaCDP2GetErrorName "
+    // A static wrapper, which Clang calls for `<<<>>>` without marking it as used.
+    "_ZL22cudaGetParameterBuffermm "
     "cudaGraphLaunch cudaGraphSetConditional cudaGetCurrentGraphExec";
 
 bool smem_is_listed(const char *words, const char *word, size_t length) {

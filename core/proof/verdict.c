@@ -32,7 +32,7 @@ static const char *advice(const task *task, const suspect *s) {
   const smem_kernel *kernel = task->kernel;
   if (s->advice) return s->advice;
   if (s->tag == SMEM_TAG_UNPROVEN)
-    return "make its code visible to the compiler, or accept it with '// NOLINT(smem-unproven)'";
+    return "use something that the proof can follow, or accept it with '// NOLINT(smem-unproven)'";
   if (s->guess && s->tag == SMEM_TAG_RACE)
     return "add a barrier, write through a chunk or an atomic, or bound the value with "
            "SMEM_REQUIRES";
