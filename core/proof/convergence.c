@@ -104,7 +104,7 @@ bool warp_agrees_on(prover *p, const event *e) {
   return refuted(p) && never_differs(p, e, same_warp(p->tr));
 }
 
-// A mask that comes from a vote names the lanes that are there, in ways that are not modelled.
+// A mask that comes from a vote is meant to name just the lanes that are there.
 static term *must_take_together(prover *p, const event *e) {
   if (e->kind == EVENT_BARRIER || e->kind == EVENT_RELEASE) return p->t->truth;
   bool is_known = e->kind == EVENT_WARP_BARRIER && !(e->value->uses & USES_GUESS);

@@ -88,10 +88,6 @@ static void add_arrival(moments *m, const viewpoint *view, term *exists) {
   add_deputy(m, view, exists);
 }
 
-static term *is_iteration(terms *t, const frame *f, term *iteration) {
-  return term_between(t, iteration, 0, f->counter->hi);
-}
-
 // Of the loops below `bound`, the first iterations count for an arrival and the last for a wait.
 static void descend(moments *m, const frame *bound, const viewpoint *view, term *exists) {
   terms *t = m->p->t;

@@ -60,10 +60,6 @@ const event *find_barriers(prover *p, split *s) {
   return NULL;
 }
 
-static wide block_limit(const trace *tr) {
-  return tr->block[0]->hi * tr->block[1]->hi * tr->block[2]->hi;
-}
-
 viewpoint thread_of_rank(const trace *tr, unsigned rank) {
   viewpoint view = {.count = 3};
   for (int axis = 0; axis < 3; rank /= (unsigned)tr->block[axis++]->hi)

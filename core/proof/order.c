@@ -54,7 +54,7 @@ viewpoint second_view(const prover *p, const ordering *o, bool other) {
   return view;
 }
 
-static term *in_range(terms *t, const frame *f, term *iteration) {
+term *is_iteration(terms *t, const frame *f, term *iteration) {
   return term_between(t, iteration, 0, f->counter->hi);
 }
 
@@ -85,7 +85,7 @@ void both_happen(prover *p, const ordering *o, const viewpoint *view) {
   f = o->split;
   if (!f) return;
   term *later = second_iteration(p, o);
-  inquiry_given(&p->in, in_range(t, f, later));
+  inquiry_given(&p->in, is_iteration(t, f, later));
   if (o->is_far) inquiry_given(&p->in, term_at_least(t, term_sub(t, later, f->counter), 2));
   if (o->first->group || (o->first->offset && o->first->offset->uses & USES_GUESS))
     inquiry_given(&p->in, term_replace(t, f->growth, f->other, later));
@@ -185,7 +185,7 @@ static void pass_iteration(gap *g, const frame *f, viewpoint view, term *iterati
   if (g->is_ordered || g->p->next_sync[f->first] >= f->end) return;
   view_iteration(&view, f, iteration);
   pass_events(g, f->first, f->end, f, &view,
-              is_certain ? g->p->t->truth : in_range(g->p->t, f, iteration));
+              is_certain ? g->p->t->truth : is_iteration(g->p->t, f, iteration));
 }
 
 // The second thread reached its iteration, so it completed the ones before.

@@ -36,6 +36,8 @@ bool first_ordering(ordering *o);
 bool next_ordering(ordering *o);
 // The second event's viewpoint: its iterations, in the other thread or in the same.
 viewpoint second_view(const prover *p, const ordering *o, bool other);
+// That the loop can have an iteration of that number.
+term *is_iteration(terms *t, const frame *f, term *iteration);
 // Starts a question in which both events happen.
 void both_happen(prover *p, const ordering *o, const viewpoint *view);
 // The same for two threads that no barrier orders. False if one certainly does.

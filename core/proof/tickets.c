@@ -96,7 +96,7 @@ static wide sharers(prover *p, const event *add) {
   inquiry_goal(&p->in, term_eq(p->t, add->offset, seen_from(tr, &view, add->offset)));
   inquiry_goal(&p->in, term_not(p->t, same_warp(tr)));
   if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return SMEM_WARP_SIZE;
-  return wide_min(tr->block[0]->hi * tr->block[1]->hi * tr->block[2]->hi, SMEM_MAX_THREADS);
+  return wide_min(block_limit(tr), SMEM_MAX_THREADS);
 }
 
 // Between two resets, an addition is made in one iteration only of a loop that resets with it.

@@ -2,7 +2,6 @@
 // by the conditions since the paths parted. Those leave out the branches further up, so a uniform
 // choice stays uniform inside a thread-dependent branch.
 #include "trace/machine.h"
-#include "trace/question.h"
 
 static uint32_t phi_count(const machine *m, smem_id block) {
   const smem_block *b = &m->tr->kernel->blocks[block];
@@ -131,10 +130,8 @@ static void merge_closest(machine *m, arrival **list) {
 // with.
 static void simplify_landed(machine *m) {
   term **landed = &m->values[m->tr->kernel->inst_count + GROUPS_LANDED].x;
-  inquiry in = {0};
   if ((*landed)->kind == TERM_CHOICE && *landed != m->next_landed &&
-      always_holds(&in, m->tr, &(event){.guard = m->guard, .facts = m->facts},
-                   term_eq(m->t, *landed, m->next_landed)))
+      holds_here(m, m->t->truth, term_eq(m->t, *landed, m->next_landed)))
     *landed = m->next_landed;
 }
 

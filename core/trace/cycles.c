@@ -1,5 +1,4 @@
 // Closed forms for variables that go round a cycle, or copy the iteration before.
-#include "trace/question.h"
 #include "trace/steps.h"
 
 enum { MAX_STAGES = MAX_CYCLE / 2, MAX_CYCLE_DEPTH = 24 };
@@ -85,9 +84,7 @@ static term *steady_start(machine *m, const recurrences *r, term *first, term *s
   term *at_start = term_replace(t, steady, r->counter, term_constant(t, -1));
   term *x =
       term_assuming(t, first, term_replace(t, steady, r->counter, term_constant(t, LONG_RUN)));
-  inquiry in = {0};
-  const event start = {.guard = term_and(t, m->guard, at_start), .facts = m->facts};
-  return always_holds(&in, m->tr, &start, term_eq(t, x, first)) ? x : first;
+  return holds_here(m, at_start, term_eq(t, x, first)) ? x : first;
 }
 
 // A pipeline stops fetching near its end, so its state cycles only until then. If such a test held

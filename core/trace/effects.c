@@ -43,6 +43,12 @@ void learn(machine *m, term *holds) {
   remember(m, holds);
 }
 
+bool holds_here(machine *m, term *given, term *formula) {
+  inquiry in = {0};
+  const event here = {.guard = term_and(m->t, m->guard, given), .facts = m->facts};
+  return always_holds(&in, m->tr, &here, formula);
+}
+
 void remember(machine *m, term *holds) {
   if (holds == m->t->truth) return;
   fact *f = SMEM_NEW(m->t->arena, fact, 1);

@@ -1,7 +1,6 @@
 // Closed forms for counts that settle into even steps, and may stop near the loop's end, as those
 // of a pipeline do. They are guessed from the first iterations of a long run, and the solver proves
 // each guess by induction, or it is dropped.
-#include "trace/question.h"
 #include "trace/steps.h"
 
 // With three samples, the end of a halving loop (2, 1, 0) would pass for even steps.
@@ -61,11 +60,7 @@ static bool steps_to(const guess *g, term *const *values, uint32_t i, term *want
   bool whole = true;
   term *next = advanced(m, g->r, values, NULL)[i];
   term *goes_on = term_and(m->t, given, closed_part(m, g->r, values, NULL, &whole));
-  inquiry in = {0};
-  return next &&
-         always_holds(&in, m->tr,
-                      &(event){.guard = term_and(m->t, m->guard, goes_on), .facts = m->facts},
-                      term_eq(m->t, next, wrapped(g, i, wanted)));
+  return next && holds_here(m, goes_on, term_eq(m->t, next, wrapped(g, i, wanted)));
 }
 
 static term *one_later(const guess *g, term *x) {

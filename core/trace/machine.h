@@ -95,6 +95,8 @@ scope scope_of(machine *m, term *x, scope widest);
 
 // effects.c
 event *record(machine *m, event_kind kind, smem_id id);
+// Whether the formula is true in the executions that are here and for which `given` is.
+bool holds_here(machine *m, term *given, term *formula);
 // What holds for a thread that gets past here.
 void remember(machine *m, term *holds);
 // The same for a condition that aborts the launch if it fails in any thread.

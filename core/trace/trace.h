@@ -120,6 +120,11 @@ smem_id region_of(const smem_kernel *kernel, smem_id object);
 // The key of a named barrier is its number, and that of an mbarrier this plus its offset.
 static inline wide mbarrier_keys(smem_id region) { return ((wide)region + 1) * wide_power(32); }
 
+// The product of the block's greatest extents.
+static inline wide block_limit(const trace *tr) {
+  return tr->block[0]->hi * tr->block[1]->hi * tr->block[2]->hi;
+}
+
 static inline bool is_signal(const event *e) {
   return e->kind >= EVENT_ARRIVAL && e->kind <= EVENT_AWAIT;
 }
