@@ -87,3 +87,21 @@ KERNEL(heads, 1, dim3(32, m), 40000) {
   __syncwarp();
   for (int i = 0; i < n; i++) m += mine[i];
 }
+
+KERNEL(swizzled_runs, 2, 64) {
+  __shared__ int s[4096];
+  if (m < 1 || m > 64) return;
+  for (unsigned i = 0; i < m + (fault == 1); i++) {
+    unsigned at = TID * m + i;
+    s[at ^ (at >> (fault == 2 ? 0 : 5) & 7)] = i;
+  }
+}
+
+KERNEL(dealt_runs, 1, n) {
+  __shared__ int s[4096];
+  __builtin_assume(m >= 1 && m <= 1024);
+  for (unsigned i = 0; i < 1024; i++) {
+    unsigned at = i % m + TID * m + i / m * m * (blockDim.x - fault);
+    if (at < 4096) s[at] = i;
+  }
+}

@@ -208,3 +208,30 @@ KERNEL(count_from_the_block, 1, 64) {
       if (i + 1 + fault < n) signal(2, blockDim.x);
     }
 }
+
+KERNEL(first_thread_arrives, 1, 128) {
+  __shared__ int s[128];
+  __shared__ mbarrier b;
+  if (TID == 0) init(&b, 1);
+  __syncthreads();
+  s[TID] = 1;
+  if (fault) __syncwarp();
+  else __syncthreads();
+  if (TID == 0) arrive(&b);
+  wait_parity(&b, 0);
+  io[TID] = s[127 - TID];
+}
+
+// The copies' own arrival publishes them, and no plain store.
+KERNEL(copies_arrive, 2, 128) {
+  __shared__ int s[128];
+  __shared__ mbarrier b;
+  if (TID == 0) init(&b, 128);
+  __syncthreads();
+  if (fault == 0) copy(s + TID, io);
+  if (fault == 1) s[TID] = 1;
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(at(&b)));
+  if (fault == 2) copy(s + TID, io);
+  wait_parity(&b, 0);
+  io[TID] = s[127 - TID];
+}
