@@ -50,6 +50,8 @@ target_compile_options(smem_plugin PRIVATE -fno-exceptions -fvisibility-inlines-
 target_compile_options(smem_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 # Lazy binding lets the wrong Clang load it far enough to be told so.
 target_link_options(smem_plugin PRIVATE LINKER:-z,lazy)
+# The plugin registers itself as it is loaded, so it has no name of its own to add to the compiler's.
+target_link_options(smem_plugin PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/plugin/exports.map)
 target_link_libraries(smem_plugin PRIVATE smem_core)
 
 add_subdirectory(tools)

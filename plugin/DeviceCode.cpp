@@ -2,11 +2,11 @@
 // to the core. What the core wants changed is kept for the pass that runs on the real module.
 #include "DeviceCode.h"
 
+#include "check/origins.h"
 #include "device/Flatten.h"
 #include "device/Lowering.h"
 #include "device/PrivateModule.h"
-#include "import/origins.h"
-#include "kernel/print.h"
+#include "ir/print.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/Module.h"

@@ -3,7 +3,7 @@
 #ifndef SMEM_PLUGIN_DEVICECODE_H
 #define SMEM_PLUGIN_DEVICECODE_H
 
-#include "proof/check.h"
+#include "check/check.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"

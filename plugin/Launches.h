@@ -2,7 +2,7 @@
 #ifndef SMEM_PLUGIN_LAUNCHES_H
 #define SMEM_PLUGIN_LAUNCHES_H
 
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

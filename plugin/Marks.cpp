@@ -3,6 +3,8 @@
 // redeclaration, template instantiation and precompiled headers, and code generation ignores it.
 #include "Marks.h"
 
+#include "ir/kernel.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"

@@ -5,6 +5,7 @@
 
 #include "EarlierCompiles.h"
 #include "Places.h"
+#include "base/options.h"
 #include "report/report.h"
 
 #include "clang/Basic/Diagnostic.h"

@@ -4,7 +4,7 @@
 #ifndef SMEM_TOOLS_RESULTS_H
 #define SMEM_TOOLS_RESULTS_H
 
-#include "proof/check.h"
+#include "report/result.h"
 #include "request.h"
 
 #define RESULTS_FORMAT "smem-check"

@@ -29,6 +29,7 @@ static const char *const MEANINGS[SMEM_TAG_COUNT] = {
     [SMEM_TAG_ASSUMES] = "A kernel is safe only under a condition on the block shape.",
     [SMEM_TAG_UNPROVEN] = "Safety was neither proved nor refuted.",
     [SMEM_TAG_BANK] = "An access has a bank conflict.",
+    [SMEM_TAG_RESTRICT] = "The compiler may move a shared access across a barrier.",
 };
 
 // 3.11.5: a literal brace is doubled.

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FAILURE_BYTES = 512 };
 enum { ALIGNMENT = 16, FIRST_PAGE_BYTES = 32 << 10, LARGEST_PAGE_BYTES = 1 << 20 };
 
 typedef struct page {
@@ -18,6 +19,7 @@ struct smem_arena {
   page *current;
   size_t total, limit;
   jmp_buf *escape;
+  char failure[FAILURE_BYTES]; // here, since there may be no memory left for it
 };
 
 smem_arena *smem_arena_new(void) { return calloc(1, sizeof(smem_arena)); }
@@ -37,6 +39,23 @@ jmp_buf *smem_arena_guard(smem_arena *arena, jmp_buf *escape, size_t limit) {
   arena->escape = escape;
   arena->limit = limit;
   return previous;
+}
+
+void smem_fail(smem_arena *arena, const char *what) {
+  if (!*arena->failure)
+    (void)snprintf(arena->failure, sizeof arena->failure,
+                   "cannot prove this kernel: smem failed a check of its own, %s", what);
+  longjmp(*arena->escape, 1);
+}
+
+const char *smem_failure(const smem_arena *arena) {
+  return *arena->failure ? arena->failure : NULL;
+}
+
+void smem_arena_free_passing_failure(smem_arena *part, smem_arena *whole) {
+  if (!*whole->failure) memcpy(whole->failure, part->failure, sizeof whole->failure);
+  smem_arena_free(part);
+  if (*whole->failure) longjmp(*whole->escape, 1);
 }
 
 static void *exhausted(smem_arena *arena) {

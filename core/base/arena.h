@@ -19,6 +19,24 @@ void smem_arena_free(smem_arena *arena);
 // there. Without one it returns null. Returns the previous escape.
 jmp_buf *smem_arena_guard(smem_arena *arena, jmp_buf *escape, size_t limit);
 
+// Gives up the work that the arena serves, because the core has contradicted itself: jumps to the
+// escape, which must be set. `what` is copied.
+__attribute__((noreturn)) void smem_fail(smem_arena *arena, const char *what);
+// The text of a finding about that, or null. It lives as long as the arena.
+const char *smem_failure(const smem_arena *arena);
+
+// Frees an arena that served a part of `whole`'s work. If either has failed, so does `whole` now.
+void smem_arena_free_passing_failure(smem_arena *part, smem_arena *whole);
+
+#define SMEM_QUOTED(text) #text
+#define SMEM_QUOTED_VALUE(text) SMEM_QUOTED(text)
+
+// Tested in every build. The kernel in hand is then unproven, and the compile goes on.
+#define SMEM_ASSERT(arena, condition)                                                              \
+  (__builtin_expect(!(condition), 0)                                                               \
+       ? smem_fail(arena, __FILE_NAME__ ":" SMEM_QUOTED_VALUE(__LINE__) ": " #condition)           \
+       : (void)0)
+
 void *smem_alloc(smem_arena *arena, size_t count, size_t size);
 char *smem_format(smem_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -3,7 +3,7 @@
 #define SMEM_BASE_FINDING_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "base/place.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,6 +27,7 @@ typedef enum {
   SMEM_TAG_ASSUMES,
   SMEM_TAG_UNPROVEN,
   SMEM_TAG_BANK,
+  SMEM_TAG_RESTRICT,
   SMEM_TAG_PROVED,
   SMEM_TAG_COUNT,
 } smem_tag;
@@ -50,6 +51,7 @@ typedef struct {
   bool has_offset;
   int64_t offset; // the byte of `object` that the witness touches
   bool silenced;
+  bool folded; // left out of what is printed while another finding stands for it; it still counts
 } smem_finding;
 
 typedef SMEM_LIST(smem_finding) smem_findings;

@@ -49,6 +49,7 @@ static bool *switch_named(smem_options *options, const char *name) {
   if (strcmp(name, "strict") == 0) return &options->strict;
   if (strcmp(name, "remarks") == 0) return &options->remarks;
   if (strcmp(name, "banks") == 0) return &options->banks;
+  if (strcmp(name, "self-check") == 0) return &options->self_check;
   if (strcmp(name, "dump-ir") == 0) return &options->dump_ir;
   return NULL;
 }
@@ -69,8 +70,9 @@ const char *smem_parse_option(smem_arena *arena, smem_options *options, const ch
     options->report = value;
     return NULL;
   }
-  return or_exhausted(smem_format(arena,
-                                  "unknown option '%s'; the options are audit, strict, remarks, "
-                                  "banks, checks=on|off|error, allow=TAG,... and report=PATH",
-                                  text));
+  return or_exhausted(
+      smem_format(arena,
+                  "unknown option '%s'; the options are audit, strict, remarks, "
+                  "banks, self-check, checks=on|off|error, allow=TAG,... and report=PATH",
+                  text));
 }

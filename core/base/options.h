@@ -11,7 +11,7 @@ extern "C" {
 typedef enum { SMEM_CHECKS_ON, SMEM_CHECKS_OFF, SMEM_CHECKS_ERROR } smem_checks;
 
 typedef struct {
-  bool audit, strict, remarks, banks, dump_ir;
+  bool audit, strict, remarks, banks, dump_ir, self_check;
   smem_checks checks;
   uint32_t allowed;   // bit N silences smem_tag N
   const char *report; // a path, or null

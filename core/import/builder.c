@@ -207,7 +207,7 @@ const char *smem_build_name(smem_builder *b, const char *prefix, const char *tex
 
 // The operations from SMEM_OP_LOAD on have effects, or are marks.
 static bool is_needed_itself(const smem_inst *inst) {
-  return inst->op >= SMEM_OP_LOAD && inst->op != SMEM_OP_ACTIVE_MASK;
+  return smem_op_has_effect(inst->op) && inst->op != SMEM_OP_ACTIVE_MASK;
 }
 
 typedef struct {

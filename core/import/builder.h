@@ -4,7 +4,7 @@
 #define SMEM_IMPORT_BUILDER_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -89,7 +89,7 @@ static inline unsigned smem_built_bits(const smem_builder *b, smem_id inst) {
 // Whether a value is an address in the shared space. On an access the flag speaks of its operand.
 static inline bool smem_built_shared(const smem_builder *b, smem_id inst) {
   const smem_inst *built = &b->insts.items[inst];
-  return built->flags & SMEM_SHARED_SPACE && built->op < SMEM_OP_LOAD;
+  return built->flags & SMEM_SHARED_SPACE && !smem_op_has_effect(built->op);
 }
 
 static inline smem_scalar smem_integer(unsigned bits) {

@@ -1,7 +1,7 @@
 // LLVM's own intrinsics and libdevice. The integer functions are exact, the simple floating-point
 // ones become SMEM_OP_FLOAT, and the rest are pure unknowns.
 #include "import/known.h"
-#include "ptx/step.h"
+#include "import/ptx_step.h"
 
 typedef struct {
   const char *names, *opcode;

@@ -1,7 +1,7 @@
 // NVVM's intrinsics are PTX instructions under other names. Each is respelled and handed to the PTX
 // table, with the component "intrinsic" added, since its operands are typed and never in braces.
 #include "import/known.h"
-#include "ptx/step.h"
+#include "import/ptx_step.h"
 
 #include <stdio.h>
 

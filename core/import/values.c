@@ -2,7 +2,7 @@
 // an index or an address that travelled inside a struct or a vector comes out as itself.
 #include "import/builder.h"
 
-#include "kernel/evaluate.h"
+#include "ir/evaluate.h"
 
 enum { SLICE_DEPTH = 12 };
 
@@ -51,15 +51,13 @@ static smem_id identity(smem_builder *b, smem_op op, smem_id x, smem_id y, uint6
   }
 }
 
-static bool commutes(smem_op op) {
-  return op == SMEM_OP_ADD || op == SMEM_OP_MUL || (op >= SMEM_OP_AND && op <= SMEM_OP_NE);
-}
+static bool commutes(smem_op op) { return smem_op_has(op, SMEM_COMMUTES); }
 
 smem_id smem_build_binary(smem_builder *b, smem_op op, smem_id x, smem_id y, uint16_t flags) {
   uint64_t left = 0, right = 0, folded = 0;
   bool known_left = smem_built_constant(b, x, &left);
   bool known_right = smem_built_constant(b, y, &right);
-  unsigned bits = op >= SMEM_OP_EQ ? 1 : at(b, x)->bits;
+  unsigned bits = smem_op_is(op, SMEM_KIND_COMPARISON) ? 1 : at(b, x)->bits;
   if (known_left && known_right &&
       smem_evaluate_integer(op, 0, bits, at(b, x)->bits, left, right, &folded))
     return smem_build_constant(b, bits, folded);

@@ -98,17 +98,15 @@ smem_id smem_host_unknown(smem_host_values *values, unsigned bits, const char *n
                                           .operands = {about}});
 }
 
-static bool is_comparison(smem_op op) { return op >= SMEM_OP_EQ && op <= SMEM_OP_SLE; }
+static bool is_comparison(smem_op op) { return smem_op_is(op, SMEM_KIND_COMPARISON); }
 
-static bool is_commutative(smem_op op) {
-  return op == SMEM_OP_ADD || op == SMEM_OP_MUL || (op >= SMEM_OP_AND && op <= SMEM_OP_NE);
-}
+static bool is_commutative(smem_op op) { return smem_op_has(op, SMEM_COMMUTES); }
 
 // False where the operation has no defined result.
 static bool fold(smem_op op, unsigned bits, uint64_t a, uint64_t b, uint64_t *result) {
   int64_t signed_a = signed_of(a, bits), signed_b = signed_of(b, bits);
-  if (op >= SMEM_OP_UDIV && op <= SMEM_OP_SREM && b == 0) return false;
-  if (op >= SMEM_OP_SHL && op <= SMEM_OP_ASHR && b >= bits) return false;
+  if (smem_op_has(op, SMEM_DIVIDES) && b == 0) return false;
+  if (smem_op_has(op, SMEM_SHIFTS) && b >= bits) return false;
   switch (op) {
   case SMEM_OP_ADD: *result = a + b; break;
   case SMEM_OP_SUB: *result = a - b; break;
@@ -326,9 +324,9 @@ smem_id smem_host_offset(smem_host_values *values, smem_id address, smem_id byte
 
 smem_id smem_host_rebuild(smem_host_values *values, smem_id like, const smem_id operands[3]) {
   smem_host_value x = smem_host_at(values, like);
-  if (x.op >= SMEM_OP_ADD && x.op <= SMEM_OP_SLE)
+  if (smem_op_is(x.op, SMEM_KINDS_BINARY))
     return smem_host_binary(values, x.op, x.flags, operands[0], operands[1]);
-  if (x.op >= SMEM_OP_ZEXT && x.op <= SMEM_OP_TRUNC)
+  if (smem_op_is(x.op, SMEM_KIND_RESIZE))
     return smem_host_resize(values, operands[0], x.bits, x.op == SMEM_OP_SEXT);
   if (x.op == SMEM_OP_SELECT)
     return smem_host_select(values, operands[0], operands[1], operands[2]);

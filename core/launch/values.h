@@ -6,7 +6,7 @@
 #define SMEM_LAUNCH_VALUES_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #ifdef __cplusplus
 extern "C" {

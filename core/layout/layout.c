@@ -2,7 +2,7 @@
 #include "smem/layout.h"
 
 #include "base/arena.h"
-#include "layout/limits.h"
+#include "ir/limits.h"
 #include "layout/scanner.h"
 #include "layout/types.h"
 

@@ -3,7 +3,7 @@
 // local index, equal numbers have equal digits, and a swizzle is a permutation.
 #include "smem/map.h"
 
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 #include "layout/failure.h"
 
 // Local indices, over all members, that a walk may visit.

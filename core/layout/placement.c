@@ -3,7 +3,7 @@
 // object only has to avoid those that are alive with it, and keeps whichever is smaller.
 #include "layout/placement.h"
 
-#include "layout/limits.h"
+#include "ir/limits.h"
 #include "smem/layout.h"
 
 #include <inttypes.h>

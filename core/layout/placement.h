@@ -2,7 +2,16 @@
 #ifndef SMEM_LAYOUT_PLACEMENT_H
 #define SMEM_LAYOUT_PLACEMENT_H
 
-#include "proof/check.h"
+#include "base/finding.h"
+#include "ir/kernel.h"
+
+typedef struct {
+  uint64_t *offsets;  // for each object; the dynamic ones start after the static ones
+  uint64_t total;     // static bytes, with padding
+  uint64_t alignment; // of the whole
+  uint64_t limit;     // the most bytes, static and dynamic, that a block can have on the target
+  bool overlaps;      // some objects take the bytes of released ones
+} smem_placement;
 
 // Fills `placement`, and adds a SMEM_TAG_LIMIT finding if the static objects, or they and a
 // launch's constant dynamic bytes, exceed the target's limit. `may_share[a * object_count + b]`

@@ -65,8 +65,8 @@ static void take_lead(prover *p, smem_hints *lead) {
     if (x->uses & (USES_THREAD | USES_OTHER_THREAD))
       hint.thread = rank_in(p, x->uses & USES_THREAD ? p->tr->thread : p->tr->other);
     bool is_input = hint.op == SMEM_OP_PARAM || hint.op == SMEM_OP_INPUT ||
-                    hint.op == SMEM_OP_LOAD ||
-                    (hint.op >= SMEM_OP_BLOCK_DIM && hint.op <= SMEM_OP_GRID_DIM);
+                    hint.op == SMEM_OP_LOAD || hint.op == SMEM_OP_BLOCK_DIM ||
+                    hint.op == SMEM_OP_BLOCK_IDX || hint.op == SMEM_OP_GRID_DIM;
     if (is_input) SMEM_PUSH(p->task->arena, *lead, hint);
   }
 }
@@ -88,6 +88,8 @@ suspect describe_suspect(prover *p, smem_tag tag, const event *e, const event *o
   const symbol *argument = symbol_behind(p, events, is_argument);
   suspect s = {.tag = tag,
                .object = e->offset ? e->object : SMEM_NONE,
+               .inst = e->inst,
+               .other = other ? other->inst : SMEM_NONE,
                .place = kernel->insts[e->inst].place,
                .other_place = other ? kernel->insts[other->inst].place : NULL,
                .what = noun_for(e),
@@ -238,7 +240,7 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
   jmp_buf *outer = smem_arena_guard(task->arena, &escape, RESULT_BYTES);
   smem_arena_guard(scratch, &escape, ATTEMPT_BYTES);
   terms t = {0};
-  solver tiers = {.t = &t};
+  solver tiers = {.t = &t, .rechecks = task->options->self_check};
   trace tr = {.t = &t,
               .solver = &tiers,
               .kernel = task->kernel,
@@ -250,6 +252,6 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
   result->gave_up = !prove_guarded(&p, s, scratch, &escape, work);
   *task->work -= work - t.work;
   solver_close(&tiers);
-  smem_arena_free(scratch);
   smem_arena_guard(task->arena, outer, RESULT_BYTES);
+  smem_arena_free_passing_failure(scratch, task->arena);
 }

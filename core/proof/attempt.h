@@ -3,9 +3,10 @@
 #ifndef SMEM_PROOF_ATTEMPT_H
 #define SMEM_PROOF_ATTEMPT_H
 
-#include "proof/check.h"
+#include "base/options.h"
+#include "ir/hint.h"
+#include "proof/runtime_check.h"
 #include "trace/trace.h"
-#include "witness/witness.h"
 
 #define RESULT_BYTES ((size_t)256 << 20)
 
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
   smem_tag tag; // the fault that could not be excluded; SMEM_TAG_UNPROVEN for what is not modelled
-  smem_id object;
+  smem_id object, inst, other;
   const smem_place *place, *other_place;
   const char *what, *other_what; // "write"; or the thing that is not modelled
   const char *advice;            // for what is not modelled, or null

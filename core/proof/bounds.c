@@ -66,7 +66,7 @@ void plan_checks(prover *p) {
     size_t *known = &planned[2 * e->inst + e->operand];
     if (e->kind == EVENT_ACCESS && e->offset && p->tr->checked[e->region]) plan_access(p, e, known);
     p->outcome->loses_pointer |=
-        e->kind == EVENT_UNMODELLED && address_count(&kernel->insts[e->inst]);
+        e->kind == EVENT_UNMODELLED && smem_op_addresses(kernel->insts[e->inst].op);
     if (e->kind == EVENT_CHECK && !*known &&
         (e->is_open || !always_holds(&p->in, p->tr, e, e->value)))
       check_for(p, e, known);

@@ -28,7 +28,8 @@ static smem_id number(writer *w, wide value) {
 }
 
 static smem_id binary(writer *w, smem_op op, smem_id a, smem_id b) {
-  return emit(w, op, op >= SMEM_OP_EQ ? 1 : w->code.items[a].bits, 0, (smem_id[]){a, b}, 2);
+  return emit(w, op, smem_op_is(op, SMEM_KIND_COMPARISON) ? 1 : w->code.items[a].bits, 0,
+              (smem_id[]){a, b}, 2);
 }
 
 static smem_id with_number(writer *w, smem_op op, smem_id a, wide b) {

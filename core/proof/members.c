@@ -144,8 +144,8 @@ static bool is_complete_before(const prover *p, const event *e, const event *lat
 // Using an mbarrier after it is invalidated is undefined, so that is not counted as a write.
 static bool may_overwrite(prover *p, const event *e, const split_barrier *b) {
   const smem_inst *inst = &p->tr->kernel->insts[e->inst];
-  if (e->kind != EVENT_ACCESS || !e->offset || !e->writes || inst->op >= SMEM_OP_MBARRIER_INIT ||
-      inst->flags & SMEM_INVALIDATES)
+  if (e->kind != EVENT_ACCESS || !e->offset || !e->writes ||
+      smem_op_is(inst->op, SMEM_KIND_MBARRIER) || inst->flags & SMEM_INVALIDATES)
     return false;
   wide start = b->key - mbarrier_keys(e->region);
   term *meets = term_and(p->t, term_at_most(p->t, e->offset, start + MBARRIER_BYTES - 1),

@@ -2,7 +2,7 @@
 // of memory anywhere makes the whole kernel null, and the report is then not written at all.
 #include "report/report.h"
 
-#include "kernel/describe.h"
+#include "ir/describe.h"
 #include "report/store.h"
 #include "report/text.h"
 

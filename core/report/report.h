@@ -3,7 +3,7 @@
 #ifndef SMEM_REPORT_REPORT_H
 #define SMEM_REPORT_REPORT_H
 
-#include "proof/check.h"
+#include "report/result.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,5 +1,7 @@
 #include "rules/attribute.h"
 
+#include "ir/kernel.h"
+
 #include <inttypes.h>
 
 enum { LARGEST_ALIGNMENT = 1 << 16, WHOLE = -1 };

@@ -34,6 +34,7 @@ typedef struct {
   struct smt *smt;
   uint8_t *answers; // by the number of the term that stands for a question
   size_t answer_count;
+  bool rechecks; // Z3 looks for a solution to each question that another tier has refuted
 } solver;
 
 // Whether the question certainly has no solution. Else `example`, if given, may get one.

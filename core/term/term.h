@@ -5,7 +5,7 @@
 #define SMEM_TERM_TERM_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 #include "term/wide.h"
 
 typedef enum {

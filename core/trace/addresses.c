@@ -2,17 +2,6 @@
 // out of the proof only if no shared address can reach its pointer.
 #include "trace/flow.h"
 
-unsigned address_count(const smem_inst *inst) {
-  if (inst->op == SMEM_OP_COPY) return 2;
-  return (inst->op >= SMEM_OP_LOAD && inst->op <= SMEM_OP_ASYNC_COPY) ||
-         (inst->op >= SMEM_OP_MBARRIER_INIT && inst->op <= SMEM_OP_MBARRIER_TEST);
-}
-
-bool writes_through(const smem_inst *inst, unsigned operand) {
-  return operand == 0 && inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_READ_ROWS &&
-         inst->op != SMEM_OP_MBARRIER_TEST;
-}
-
 bool may_touch_shared(const flow *f, const smem_inst *inst, unsigned operand) {
   return f->insts[inst->operands[operand]].shared || inst->op == SMEM_OP_ASYNC_COPY ||
          (operand == 0 && (inst->flags & SMEM_SHARED_SPACE));
@@ -83,7 +72,7 @@ static void follow_memory(flow *f, smem_id id, bool *changed) {
 static void follow(flow *f, smem_id id, bool *changed) {
   const smem_inst *inst = &f->kernel->insts[id];
   inst_flow *to = &f->insts[id];
-  if (address_count(inst)) {
+  if (smem_op_addresses(inst->op)) {
     follow_memory(f, id, changed);
     return;
   }
@@ -157,7 +146,7 @@ void flow_follow_addresses(flow *f) {
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
-    if (!address_count(inst) || !writes_through(inst, 0)) continue;
+    if (!smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0)) continue;
     const inst_flow *address = &f->insts[inst->operands[0]];
     if (address->root < FLOW_MANY)
       f->insts[address->root].written = true;

@@ -117,7 +117,7 @@ static term *leaf(machine *m, const smem_inst *inst) {
 
 static value evaluate(machine *m, smem_id id) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
-  if (inst->op >= SMEM_OP_PARAM && inst->op <= SMEM_OP_GLOBAL)
+  if (smem_op_is(inst->op, SMEM_KIND_LEAF) && inst->op != SMEM_OP_CONST)
     return value_of(m, leaf(m, inst), inst->bits);
   value a = inst->operand_count ? m->values[inst->operands[0]] : (value){0};
   switch (inst->op) {
@@ -135,7 +135,7 @@ static value evaluate(machine *m, smem_id id) {
   case SMEM_OP_ACTIVE_MASK: return unknown_value(m, id, SCOPE_THREAD, "the active mask");
   default: break;
   }
-  if (inst->op > SMEM_OP_OFFSET) return unknown_value(m, id, SCOPE_THREAD, inst->name);
+  if (smem_op_has_effect(inst->op)) return unknown_value(m, id, SCOPE_THREAD, inst->name);
   value v = compute(m, m->tr->kernel->insts, m->values, id);
   return v.x ? v : pure_unknown(m, id);
 }
@@ -195,13 +195,13 @@ static void note_ballot(machine *m, smem_id id) {
 void execute(machine *m, smem_id id) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
   bool matters = m->tr->flow->insts[id].matters && inst->bits;
-  if (inst->op == SMEM_OP_PHI || (inst->op < SMEM_OP_LOAD && !matters)) return;
+  if (inst->op == SMEM_OP_PHI || (!smem_op_has_effect(inst->op) && !matters)) return;
   m->executed++;
   terms_spend(m->t, 2);
   term *guard = m->guard;
   if (inst->when != SMEM_NONE && m->tr->flow->insts[inst->when].matters)
     m->guard = term_and(m->t, guard, m->values[inst->when].x);
-  if (address_count(inst)) {
+  if (smem_op_addresses(inst->op)) {
     execute_access(m, id);
   } else if (inst->op == SMEM_OP_CLAIM) {
     execute_claim(m, id);

@@ -37,18 +37,18 @@ static bool is_collective(const smem_inst *inst) {
 }
 
 static bool is_split_barrier(const smem_inst *inst) {
-  return inst->op >= SMEM_OP_NAMED_BARRIER && inst->op <= SMEM_OP_MBARRIER_TEST;
+  return smem_op_orders(inst->op) == SMEM_ORDERS_PHASES;
 }
 
 static bool orders_accesses(const smem_inst *inst) {
-  return (inst->op >= SMEM_OP_ASYNC_COPY && inst->op <= SMEM_OP_WARP_BARRIER) ||
-         is_split_barrier(inst) || inst->op == SMEM_OP_RELEASE;
+  return smem_op_orders(inst->op) != SMEM_ORDERS_NOTHING;
 }
 
 static void need_effect(slicer *s, smem_id id) {
   const smem_inst *inst = &s->f->kernel->insts[id];
-  bool is_effect = orders_accesses(inst) || inst->op >= SMEM_OP_ASSUME;
-  unsigned addresses = address_count(inst);
+  bool is_effect = orders_accesses(inst) ||
+                   !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);
+  unsigned addresses = smem_op_addresses(inst->op);
   for (unsigned i = 0; i < addresses; i++)
     if (may_touch_shared(s->f, inst, i)) {
       is_effect = true;
@@ -73,7 +73,7 @@ static void need_table(slicer *s, smem_id local) {
   s->table_read[local] = true;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
-    if (address_count(inst) && writes_through(inst, 0) &&
+    if (smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0) &&
         private_local(s->f, inst->operands[0]) == local)
       need(s, id);
   }
@@ -154,14 +154,16 @@ static bool varies_in_loop(const flow *f, smem_id id, smem_id loop) {
 static void describe_in_loop(flow *f, smem_id id, smem_id loop) {
   const smem_inst *inst = &f->kernel->insts[id];
   loop_flow *l = &f->loops[loop];
-  bool matters = f->insts[id].matters, writes = address_count(inst) && writes_through(inst, 0);
+  bool matters = f->insts[id].matters,
+       writes = smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0);
   l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
   l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT ||
                     inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
-  l->acts |= (address_count(inst) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
+  l->acts |=
+      (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
   l->writes_shared |= writes && may_touch_shared(f, inst, 0);
   l->writes_elsewhere |= writes && may_touch_elsewhere(f, inst, 0);
-  if (matters && inst->op >= SMEM_OP_UDIV && inst->op <= SMEM_OP_ASHR)
+  if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
     l->wants_constants |= varies_in_loop(f, inst->operands[1], loop);
   if (matters && writes && private_local(f, inst->operands[0]) != SMEM_NONE)
     l->wants_constants = l->has_results = true;

@@ -4,7 +4,7 @@
 #define SMEM_TRACE_FLOW_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #define FLOW_MANY (SMEM_NONE - 1)
 
@@ -47,9 +47,6 @@ flow *flow_analyse(smem_arena *arena, const smem_kernel *kernel, bool stored_val
 // Fills in `root`, `shared` and what follows from them.
 void flow_follow_addresses(flow *f);
 
-// How many of the first operands are addresses that the instruction reads or writes through.
-unsigned address_count(const smem_inst *inst);
-bool writes_through(const smem_inst *inst, unsigned operand);
 bool may_touch_shared(const flow *f, const smem_inst *inst, unsigned operand);
 // Whether it may touch memory that is neither shared nor a private local.
 bool may_touch_elsewhere(const flow *f, const smem_inst *inst, unsigned operand);

@@ -127,7 +127,8 @@ void forget_writes(machine *m, smem_id loop) {
   smem_id end = kernel->blocks[kernel->loops[loop].end - 1].end;
   for (smem_id id = kernel->blocks[kernel->loops[loop].header].first; id < end; id++) {
     const smem_inst *inst = &kernel->insts[id];
-    if (!f->insts[id].matters || !address_count(inst) || !writes_through(inst, 0)) continue;
+    if (!f->insts[id].matters || !smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0))
+      continue;
     smem_id local = private_local(f, inst->operands[0]);
     if (local != SMEM_NONE) forget_local(m, local);
   }
@@ -168,7 +169,7 @@ static term *access_size(machine *m, const smem_inst *inst) {
   if (inst->op == SMEM_OP_COPY || inst->op == SMEM_OP_FILL)
     return as_unsigned(m, m->values[inst->operands[2]], bits_of(m, inst->operands[2]));
   if (inst->op == SMEM_OP_ATOMIC) return term_constant(m->t, bits_of(m, inst->operands[1]) / 8);
-  return term_constant(m->t, inst->op >= SMEM_OP_MBARRIER_INIT ? 8 : inst->imm);
+  return term_constant(m->t, smem_op_is(inst->op, SMEM_KIND_MBARRIER) ? 8 : inst->imm);
 }
 
 static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *ahead, term *size) {
@@ -216,7 +217,7 @@ static void describe_shared_access(machine *m, event *e) {
     e->value = number_operand(m, inst, 1);
   if (inst->op == SMEM_OP_ASYNC_COPY)
     e->group = m->values[m->tr->kernel->inst_count + GROUPS_COMMITTED].x;
-  e->by_any_lane = inst->op == SMEM_OP_READ_ROWS || inst->op == SMEM_OP_WRITE_ROWS;
+  e->by_any_lane = smem_op_has(inst->op, SMEM_BY_ANY_LANE);
   term *ahead = e->by_any_lane
                     ? repeat_event(m, number_operand(m, inst, 2), number_operand(m, inst, 1))
                     : term_constant(m->t, 0);
@@ -272,9 +273,9 @@ void execute_access(machine *m, smem_id id) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
   bool matters = m->tr->flow->insts[id].matters;
   targets all;
-  for (unsigned operand = address_count(inst); operand-- > 0;) {
+  for (unsigned operand = smem_op_addresses(inst->op); operand-- > 0;) {
     smem_id local = private_local(m->tr->flow, inst->operands[operand]);
-    bool writes = writes_through(inst, operand);
+    bool writes = smem_op_writes(inst->op, operand);
     if (local != SMEM_NONE && !may_touch_shared(m->tr->flow, inst, operand)) {
       if (matters && inst->bits) m->values[id] = load_local(m, id, local);
       if (matters && writes) write_local(m, id, local);
@@ -284,12 +285,11 @@ void execute_access(machine *m, smem_id id) {
     for (unsigned i = 0; i < all.count; i++) {
       event *e = record_at(m, EVENT_ACCESS, id, operand, &all, i);
       e->writes = writes;
-      e->atomic = inst->op == SMEM_OP_ATOMIC || inst->op > SMEM_OP_MBARRIER_INIT ||
-                  (inst->flags & SMEM_ATOMIC_ACCESS);
+      e->atomic = smem_op_has(inst->op, SMEM_IS_ATOMIC) || (inst->flags & SMEM_ATOMIC_ACCESS);
       if (writes) *version_of(m, e->region) = (memory_version){0};
       if (e->offset) describe_shared_access(m, e);
     }
-    bool is_mbarrier = inst->op >= SMEM_OP_MBARRIER_INIT && all.count;
+    bool is_mbarrier = smem_op_is(inst->op, SMEM_KIND_MBARRIER) && all.count;
     if (is_mbarrier) execute_mbarrier(m, id);
     if (!matters || !inst->bits || is_mbarrier) continue;
     m->values[id] = loaded_value(m, id, &all);

@@ -219,8 +219,9 @@ static value operation(machine *m, const smem_inst *insts, const value *values, 
   case SMEM_OP_SELECT: return choose(m, a.x, b, values[inst->operands[2]], inst->bits);
   default: break;
   }
-  if (inst->op >= SMEM_OP_ZEXT) return unary(m, inst, a, from);
-  if (inst->op >= SMEM_OP_EQ) return (value){comparison(m, inst->op, a, b, from), 0};
+  if (smem_op_is(inst->op, SMEM_KIND_RESIZE | SMEM_KIND_BIT_COUNT)) return unary(m, inst, a, from);
+  if (smem_op_is(inst->op, SMEM_KIND_COMPARISON))
+    return (value){comparison(m, inst->op, a, b, from), 0};
   return inst->bits == 1 ? (value){0} : division(m, inst, a, b);
 }
 

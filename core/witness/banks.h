@@ -2,7 +2,8 @@
 #ifndef SMEM_WITNESS_BANKS_H
 #define SMEM_WITNESS_BANKS_H
 
-#include "witness/run.h"
+#include "run/run.h"
+#include "witness/picture.h"
 
 // The requests of one access in the source.
 typedef struct {

@@ -36,7 +36,7 @@ static barrier_cure start_of(const smem_kernel *kernel, smem_id block, smem_id b
     const smem_block *in = &kernel->blocks[block];
     for (; before > in->first; before--) {
       const smem_inst *inst = &kernel->insts[before - 1];
-      if (inst->op < SMEM_OP_LOAD || !inst->place) continue;
+      if (!smem_op_has_effect(inst->op) || !inst->place) continue;
       const smem_place *earlier = on_line_of(inst->place, statement);
       if (!earlier || (inst->op == SMEM_OP_BARRIER && earlier == inst->place))
         return (barrier_cure){{.block = block, .before = before}, statement};

@@ -2,7 +2,7 @@
 // them.
 #include "witness/inputs.h"
 
-#include "kernel/evaluate.h"
+#include "ir/evaluate.h"
 
 enum { LARGEST_CONSTANT = 1 << 20 };
 
@@ -15,15 +15,14 @@ void witness_add_constant(constant_pool *pool, int64_t value) {
 
 void witness_add_constants_of(constant_pool *pool, const smem_inst *insts, smem_id id) {
   const smem_inst *inst = &insts[id];
-  if (inst->op < SMEM_OP_ADD || inst->op > SMEM_OP_SLE) return;
+  if (!smem_op_is(inst->op, SMEM_KINDS_BINARY)) return;
   for (uint32_t i = 0; i < inst->operand_count; i++) {
     const smem_inst *used = &insts[inst->operands[i]];
     if (used->op != SMEM_OP_CONST || used->bits < 8) continue;
     int64_t value = smem_signed_value(used->imm, used->bits);
     if (inst->op == SMEM_OP_AND)
       value = value < 0 ? ~value + (value != INT64_MIN) : value + (value != INT64_MAX);
-    if (inst->op >= SMEM_OP_SHL && inst->op <= SMEM_OP_ASHR && i == 1)
-      value = INT64_C(1) << (value & 31);
+    if (smem_op_has(inst->op, SMEM_SHIFTS) && i == 1) value = INT64_C(1) << (value & 31);
     if (value > 1 || value < 0) witness_add_constant(pool, value);
   }
 }
@@ -86,8 +85,7 @@ static void find_host_variables(input_space *space) {
 }
 
 static smem_id without_casts(const smem_expression *code, smem_id id) {
-  while (code->insts[id].op >= SMEM_OP_ZEXT && code->insts[id].op <= SMEM_OP_TRUNC)
-    id = code->insts[id].operands[0];
+  while (smem_op_is(code->insts[id].op, SMEM_KIND_RESIZE)) id = code->insts[id].operands[0];
   return id;
 }
 
@@ -107,8 +105,8 @@ static bool has_term_outside(const input_space *space, smem_id id, variable_set 
                              unsigned depth) {
   const smem_inst *node = &space->launch->code.insts[id];
   if (is_host_value(node)) return space->support[id] & ~known;
-  const bool grows = node->op == SMEM_OP_ADD || node->op == SMEM_OP_MUL ||
-                     (node->op >= SMEM_OP_ZEXT && node->op <= SMEM_OP_TRUNC);
+  const bool grows =
+      node->op == SMEM_OP_ADD || node->op == SMEM_OP_MUL || smem_op_is(node->op, SMEM_KIND_RESIZE);
   bool found = false;
   for (uint32_t i = 0; grows && depth && i < node->operand_count; i++)
     found |= has_term_outside(space, node->operands[i], known, depth - 1);
@@ -176,7 +174,8 @@ static void read_kernel(input_space *space, const program *code) {
     find_alignment_test(space, inst);
     space->reads_data |= (witness_reads(code->flow, id) & GLOBAL_MEMORY) != 0;
     space->reads_block_index |= inst->op == SMEM_OP_BLOCK_IDX || inst->op == SMEM_OP_GRID_DIM;
-    if (inst->op >= SMEM_OP_UDIV) witness_add_constants_of(&space->constants, kernel->insts, id);
+    if (inst->op != SMEM_OP_ADD && inst->op != SMEM_OP_SUB && inst->op != SMEM_OP_MUL)
+      witness_add_constants_of(&space->constants, kernel->insts, id);
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     space->reads_data |= code->moves_data[id] && (witness_reads(code->flow, id) & GLOBAL_MEMORY);

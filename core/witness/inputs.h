@@ -2,7 +2,8 @@
 #ifndef SMEM_WITNESS_INPUTS_H
 #define SMEM_WITNESS_INPUTS_H
 
-#include "witness/run.h"
+#include "run/run.h"
+#include "witness/witness.h"
 
 enum { MAX_VARIABLES = 32, MAX_CONSTANTS = 48, LAST_BLOCK = INT32_MAX };
 

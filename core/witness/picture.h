@@ -3,7 +3,7 @@
 #define SMEM_WITNESS_PICTURE_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 enum { SMEM_UNTOUCHED = -1, SMEM_SEVERAL_THREADS = -2, SMEM_BANK_COUNT = 32 };
 

@@ -1,8 +1,8 @@
 // Turns a choice of inputs into a run, and finds what to change where there is none.
 // With a launch, the free values are those of the host code, and the shape, the bytes and the
 // arguments follow from them, so a run keeps every relation that the launch gives them.
-#include "kernel/evaluate.h"
-#include "layout/limits.h"
+#include "ir/evaluate.h"
+#include "ir/limits.h"
 #include "witness/inputs.h"
 
 enum { DEFAULT_VALUE = 3, MAX_GRID_YZ = 65535 };

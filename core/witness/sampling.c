@@ -1,6 +1,6 @@
 // Chooses inputs: a few seeds that expose most faults, the solver's leads, random changes near
 // the kernel's own constants, and repairs where a launch or an assertion rejects a choice.
-#include "kernel/evaluate.h"
+#include "ir/evaluate.h"
 #include "witness/hunt.h"
 
 #include <stdlib.h>

@@ -152,8 +152,10 @@ static void try_other_shapes(explorer *e) {
 
 static void try_leads(explorer *e) {
   hunt *h = &e->h;
-  for (size_t i = 0; i < h->search->lead_count && i < MAX_LEADS && h->steps < e->budget / 4; i++) {
-    choice inputs = witness_follow_lead(h, &h->search->leads[i]);
+  for (size_t i = 0; i < h->search->suspicion_count && i < MAX_LEADS && h->steps < e->budget / 4;
+       i++) {
+    if (!h->search->suspicions[i].lead.count) continue;
+    choice inputs = witness_follow_lead(h, &h->search->suspicions[i].lead);
     examine(e, &inputs, h->run_limit / 4);
   }
 }

@@ -1,6 +1,6 @@
 // Makes a witness small, and finds by experiment which of its values matter and which condition on
 // an argument would exclude it.
-#include "kernel/evaluate.h"
+#include "ir/evaluate.h"
 #include "witness/hunt.h"
 
 #include <inttypes.h>

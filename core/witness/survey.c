@@ -1,5 +1,5 @@
 // Watches ordinary runs of a block, and reports each access's bank conflicts and owners.
-#include "kernel/describe.h"
+#include "ir/describe.h"
 #include "witness/banks.h"
 #include "witness/hunt.h"
 

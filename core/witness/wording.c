@@ -1,6 +1,6 @@
 // Puts a confirmed fault into words.
-#include "kernel/describe.h"
-#include "kernel/evaluate.h"
+#include "ir/describe.h"
+#include "ir/evaluate.h"
 #include "witness/hunt.h"
 
 #include <inttypes.h>

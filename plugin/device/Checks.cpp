@@ -2,8 +2,8 @@
 // the kernel IR, such as an address inside inline assembly.
 #include "device/Checks.h"
 
+#include "check/origins.h"
 #include "device/Importer.h"
-#include "import/origins.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/MDBuilder.h"
@@ -173,7 +173,8 @@ Value *CheckWriter::value(smem_id Id) {
   if (Definition && Definition != &*Builder.GetInsertPoint() &&
       Dominators.dominates(Definition->getParent(), Builder.GetInsertBlock())) {
     Result = scalar(From.Value, From.Part);
-  } else if (const smem_inst &Inst = Kernel.insts[Id]; Inst.op < SMEM_OP_PHI) {
+  } else if (const smem_inst &Inst = Kernel.insts[Id];
+             !smem_op_has_effect(Inst.op) && Inst.op != SMEM_OP_PHI) {
     SmallVector<Value *> In;
     for (smem_id Operand : ArrayRef(Inst.operands, Inst.operand_count))
       In.push_back(value(Operand));
@@ -195,7 +196,7 @@ Value *CheckWriter::entryCondition(const smem_expression &Entry, Instruction &Be
 }
 
 static bool isSharedAddress(const smem_inst &Inst) {
-  return Inst.flags & SMEM_SHARED_SPACE && Inst.op < SMEM_OP_LOAD;
+  return Inst.flags & SMEM_SHARED_SPACE && !smem_op_has_effect(Inst.op);
 }
 
 Value *CheckWriter::accessedBytes(const smem_inst &Access) {

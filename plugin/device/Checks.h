@@ -2,8 +2,8 @@
 #ifndef SMEM_PLUGIN_DEVICE_CHECKS_H
 #define SMEM_PLUGIN_DEVICE_CHECKS_H
 
+#include "check/check.h"
 #include "device/Import.h"
-#include "proof/check.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"

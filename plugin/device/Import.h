@@ -3,7 +3,7 @@
 #define SMEM_PLUGIN_DEVICE_IMPORT_H
 
 #include "base/arena.h"
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

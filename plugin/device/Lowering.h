@@ -4,10 +4,10 @@
 #define SMEM_PLUGIN_DEVICE_LOWERING_H
 
 #include "Launches.h"
+#include "check/check.h"
 #include "device/Import.h"
 #include "device/Pins.h"
 #include "device/Source.h"
-#include "proof/check.h"
 
 #include <optional>
 

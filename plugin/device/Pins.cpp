@@ -21,8 +21,8 @@ void Pins::findAssembly(const ImportedKernel &Imported) {
     const smem_inst &Inst = Imported.Kernel.insts[Id];
     bool IsGlobalLoad = Inst.op == SMEM_OP_LOAD && !(Inst.flags & SMEM_SHARED_SPACE) &&
                         StringRef(Text->getAsmString()).contains(".global");
-    bool Exchanges = Inst.op >= SMEM_OP_SHUFFLE && Inst.op <= SMEM_OP_ACTIVE_MASK;
-    if (Inst.op >= SMEM_OP_LOAD && !IsGlobalLoad && !Exchanges)
+    bool Exchanges = smem_op_is(Inst.op, SMEM_KIND_EXCHANGE);
+    if (smem_op_has_effect(Inst.op) && !IsGlobalLoad && !Exchanges)
       Assembly.insert(Text->getAsmString());
   }
 }

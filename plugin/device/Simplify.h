@@ -2,7 +2,7 @@
 #ifndef SMEM_PLUGIN_DEVICE_SIMPLIFY_H
 #define SMEM_PLUGIN_DEVICE_SIMPLIFY_H
 
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 namespace llvm {
 class DominatorTree;

@@ -2,7 +2,7 @@
 #ifndef SMEM_PLUGIN_DEVICE_SOURCE_H
 #define SMEM_PLUGIN_DEVICE_SOURCE_H
 
-#include "kernel/kernel.h"
+#include "ir/kernel.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/StringSaver.h"

@@ -103,7 +103,7 @@ class Checker:
             "-include", str(STAND_IN), "-include", str(PRELUDE), "-ferror-limit=0",
             "-fsyntax-only", "-fno-caret-diagnostics",
             "-fno-crash-diagnostics", f"-fplugin={plugin}", "-fplugin-arg-smem-audit",
-            "-fplugin-arg-smem-remarks", *flags, str(self.source),
+            "-fplugin-arg-smem-remarks", "-fplugin-arg-smem-self-check", *flags, str(self.source),
         ]  # fmt: skip
 
     def check(self, kernels: list[Kernel]) -> list[Findings]:

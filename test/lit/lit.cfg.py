@@ -26,6 +26,7 @@ quote = shlex.quote
 inputs = os.path.join(config.test_source_root, "Inputs")
 clang = quote(config.clang)
 plugin = quote(os.path.join(config.build_dir, "libsmem.so"))
+checked = f"{clang} -fplugin={plugin} -fplugin-arg-smem-self-check"
 language = "-x cuda -std=c++17 -Wno-unknown-cuda-version"
 standin = (
     f"{language} -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-feature=+ptx80 "
@@ -41,9 +42,9 @@ twins = f"-include {quote(os.path.join(inputs, 'twins.h'))} -fplugin-arg-smem-au
 config.substitutions += [
     ("%twins-cuda", f"{verdicts} %smem-cuda -ferror-limit=0 {twins}"),
     ("%twins", f"{verdicts} %smem -ferror-limit=0 {twins}"),
-    ("%smem-host", f"{clang} -fplugin={plugin} {standin} --cuda-host-only -Qunused-arguments"),
-    ("%smem-cuda", f"{clang} -fplugin={plugin} {toolkit} {device}"),
-    ("%smem", f"{clang} -fplugin={plugin} {standin} {device}"),
+    ("%smem-host", f"{checked} {standin} --cuda-host-only -Qunused-arguments"),
+    ("%smem-cuda", f"{checked} {toolkit} {device}"),
+    ("%smem", f"{checked} {standin} {device}"),
     ("%plain-cuda", f"{clang} {toolkit} {device}"),
     ("%plain", f"{clang} {standin} {device}"),
     ("%verify", "-fsyntax-only -ferror-limit=0 -Xclang -verify"),

@@ -1,0 +1,223 @@
+// Checks a kernel's annotated objects, whose proof is enforced, and then in audit its plain ones,
+// whose proof changes nothing. Keeping the two apart keeps audit out of the generated code.
+#include "check/check.h"
+
+#include "check/verdict.h"
+#include "layout/placement.h"
+
+// All attempts on one kernel together; a few seconds.
+enum { KERNEL_WORK = 400000000 };
+
+static const method PLAN = {
+    .effort = EFFORT_NORMAL, .work = KERNEL_WORK, .extent = PLAN_CHECKS_ONLY};
+
+static bool is_annotated(const smem_kernel *kernel, smem_id object) {
+  bool annotated = kernel->objects[object].annotated;
+  for (smem_id i = 0; i < kernel->object_count && kernel->objects[object].dynamic; i++)
+    annotated |= kernel->objects[i].dynamic && kernel->objects[i].annotated;
+  return annotated;
+}
+
+// Null if there is no such object.
+static const bool *select_objects(smem_arena *arena, const smem_kernel *kernel, bool annotated) {
+  bool *selected = SMEM_NEW(arena, bool, kernel->object_count), any = false;
+  for (smem_id i = 0; i < kernel->object_count; i++) {
+    selected[i] = is_annotated(kernel, i) == annotated;
+    any |= selected[i];
+  }
+  return any ? selected : NULL;
+}
+
+static void add_check(smem_arena *arena, smem_result *result, smem_runtime_check check) {
+  for (size_t i = 0; i < result->checks.count; i++) {
+    smem_runtime_check *old = &result->checks.items[i];
+    if (old->inst != check.inst || old->operand != check.operand) continue;
+    old->in_object |= check.in_object;
+    if (check.claim != SMEM_NONE) old->claim = check.claim;
+    return;
+  }
+  SMEM_PUSH(arena, result->checks, check);
+}
+
+static void add_checks(const task *task, const outcome *o, bool is_first, bool has_others,
+                       smem_result *result) {
+  if (task->options->checks != SMEM_CHECKS_ON) return;
+  result->entry = is_first ? o->entry : either_expression(task->arena, result->entry, o->entry);
+  for (size_t i = 0; i < o->checks.count; i++) {
+    smem_runtime_check check = o->checks.items[i];
+    smem_id address = task->kernel->insts[check.inst].operands[check.operand];
+    // Under another scenario a pointer with several origins may go elsewhere.
+    if (has_others && task->flow->insts[address].root >= FLOW_MANY) check.object = SMEM_NONE;
+    add_check(task->arena, result, check);
+  }
+}
+
+// Two objects share their bytes only if that is right under every scenario.
+static const bool *disjoint_lives(const smem_kernel *kernel, const smem_proofs *proofs) {
+  bool *all = proofs->proved.count ? proofs->proved.items[0].outcome.may_share : NULL;
+  for (size_t i = 1; i < proofs->proved.count && all; i++) {
+    const bool *one = proofs->proved.items[i].outcome.may_share;
+    for (size_t j = 0; j < (size_t)kernel->object_count * kernel->object_count; j++)
+      all[j] &= one && one[j];
+  }
+  return all;
+}
+
+static bool is_complete(const smem_proofs *proofs) {
+  return !proofs->refuted && !proofs->gave_up && proofs->suspects.count == 0;
+}
+
+static const smem_proofs *run_task(const task *task, smem_result *result) {
+  smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
+  smem_findings findings = {0};
+  if (task->kernel->refusal) {
+    proofs->gave_up = true;
+    report_refusal(task, task->kernel->refusal, &findings);
+  } else {
+    prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
+    report_open_questions(task, proofs, &findings);
+  }
+  file_findings(task, &findings, result);
+  const char *facts = is_complete(proofs) ? describe_facts(task, proofs) : NULL;
+  if (facts) result->relied_on = facts;
+  return proofs;
+}
+
+// Without a proof for every launch, which compiles only if it is silenced, the checks assume
+// nothing.
+static const smem_proofs *unconditional_checks(const task *task) {
+  smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
+  proof p = {.scenario = any_launch(task->kernel), .launch = SMEM_NONE};
+  *task->work = KERNEL_WORK / 8;
+  if (!task->kernel->refusal) attempt(task, &p.scenario, &PLAN, &p.outcome);
+  if (!task->kernel->refusal && !p.outcome.gave_up) SMEM_PUSH(task->arena, proofs->proved, p);
+  return proofs;
+}
+
+static bool has_errors(const smem_result *result) {
+  for (size_t i = 0; i < result->findings.count; i++)
+    if (result->findings.items[i].severity == SMEM_ERROR && !result->findings.items[i].silenced)
+      return true;
+  return false;
+}
+
+static const bool *enforce(const task *task, smem_result *result) {
+  const smem_proofs *proofs = run_task(task, result);
+  const bool *may_share = is_complete(proofs) ? disjoint_lives(task->kernel, proofs) : NULL;
+  if (!is_complete(proofs) && has_errors(result)) return NULL;
+  if (!is_complete(proofs)) proofs = unconditional_checks(task);
+  result->proofs = proofs;
+  for (size_t i = 0; i < proofs->proved.count; i++)
+    add_checks(task, &proofs->proved.items[i].outcome, i == 0, proofs->proved.count > 1, result);
+  if (result->entry.count) result->entry_text = result->relied_on;
+  return may_share;
+}
+
+static bool has_release(const smem_kernel *kernel) {
+  for (smem_id id = 0; id < kernel->inst_count; id++)
+    if (kernel->insts[id].op == SMEM_OP_RELEASE) return true;
+  return false;
+}
+
+static void place(task *task, const bool *may_share, smem_result *result) {
+  smem_findings findings = {0};
+  // What `release` saves is not known until the rest is proved.
+  bool is_known = !(has_errors(result) && has_release(task->kernel));
+  smem_place_objects(task->arena, task->kernel, may_share, &result->placement, &findings);
+  task->enforces = result->annotated;
+  if (is_known) file_findings(task, &findings, result);
+}
+
+static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
+                  smem_result *result) {
+  int64_t work = KERNEL_WORK;
+  const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
+  const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;
+  task task = {.arena = arena, .kernel = kernel, .options = options, .work = &work};
+  result->annotated = annotated != NULL;
+  if (!annotated && !plain) {
+    smem_findings findings = {0};
+    check_launches(&task, &findings);
+    file_findings(&task, &findings, result);
+    if (findings.count) pronounce(arena, kernel, options, result);
+    return;
+  }
+  if (!kernel->refusal) task.flow = flow_analyse(arena, kernel, false);
+  if (annotated) {
+    task.checked = annotated;
+    task.enforces = true;
+    may_share = enforce(&task, result);
+  }
+  if (plain) {
+    work = KERNEL_WORK;
+    task.checked = plain;
+    task.enforces = false;
+    run_task(&task, result);
+  }
+  place(&task, may_share, result);
+  pronounce(arena, kernel, options, result);
+}
+
+static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
+                 const smem_result *verdict, smem_result *result) {
+  int64_t work = KERNEL_WORK;
+  const smem_proofs *proofs = verdict->proofs;
+  if (emitted->refusal || !proofs) return false;
+  task task = {.arena = arena,
+               .kernel = emitted,
+               .options = options,
+               .flow = flow_analyse(arena, emitted, false),
+               .checked = select_objects(arena, emitted, true),
+               .enforces = true,
+               .work = &work};
+  if (!task.checked) task.checked = SMEM_NEW(arena, bool, emitted->object_count);
+  for (size_t i = 0; i < proofs->proved.count; i++) {
+    const proof *p = &proofs->proved.items[i];
+    scenario s = p->scenario;
+    s.launch = p->launch == SMEM_NONE ? NULL : &emitted->launches[p->launch];
+    outcome o;
+    attempt(&task, &s, &PLAN, &o);
+    if (o.gave_up || (o.loses_pointer && !p->outcome.loses_pointer)) return false;
+    add_checks(&task, &o, i == 0, proofs->proved.count > 1, result);
+  }
+  return true;
+}
+
+// Running out of memory ends up here, so the finding must not need any.
+static void run_out(const smem_kernel *kernel, const char *failure, smem_finding *spare,
+                    smem_result *result) {
+  bool annotated = result->annotated;
+  *result = (smem_result){.verdict = SMEM_VERDICT_UNPROVEN, .annotated = annotated};
+  if (!spare) return;
+  *spare = (smem_finding){
+      .tag = SMEM_TAG_UNPROVEN,
+      .severity = annotated || failure ? SMEM_ERROR : SMEM_WARNING,
+      .place = kernel->place,
+      .text = failure ? failure : "cannot prove this kernel: it is past the proof's memory limit",
+      .object = SMEM_NONE};
+  result->findings = (smem_findings){.items = spare, .count = 1, .capacity = 1};
+}
+
+void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
+                       smem_result *result) {
+  *result = (smem_result){0};
+  smem_finding *const spare = SMEM_NEW(arena, smem_finding, 1);
+  jmp_buf escape;
+  jmp_buf *const outer = smem_arena_guard(arena, &escape, RESULT_BYTES);
+  if (setjmp(escape))
+    run_out(kernel, smem_failure(arena), spare, result);
+  else
+    check(arena, kernel, options, result);
+  smem_arena_guard(arena, outer, RESULT_BYTES);
+}
+
+bool smem_plan_checks(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
+                      const smem_result *verdict, smem_result *result) {
+  *result = (smem_result){.annotated = true, .entry_text = verdict->entry_text};
+  volatile bool planned = false;
+  jmp_buf escape;
+  jmp_buf *const outer = smem_arena_guard(arena, &escape, RESULT_BYTES);
+  if (!setjmp(escape)) planned = plan(arena, emitted, options, verdict, result);
+  smem_arena_guard(arena, outer, RESULT_BYTES);
+  return planned;
+}

@@ -1,0 +1,81 @@
+// One PTX instruction with the values of its operands, whether it came from inline assembly or
+// from an intrinsic, and the table that says what it does.
+#ifndef SMEM_IMPORT_PTX_STEP_H
+#define SMEM_IMPORT_PTX_STEP_H
+
+#include "import/builder.h"
+
+enum { SMEM_PTX_MAX_VALUES = 160 };
+
+typedef struct {
+  smem_builder *b;
+  const char *opcode; // "ld.shared.v4.f32"; it lives as long as the kernel
+  // Sources and destinations in the order written, with vectors spread out. A literal has 64 bits.
+  smem_id in[SMEM_PTX_MAX_VALUES], out[SMEM_PTX_MAX_VALUES];
+  uint32_t in_count, out_count;
+  bool ends_in_vector; // the last source was written in braces
+  bool out_signed;     // a register that is wider than its value gets the sign
+} smem_ptx_step;
+
+typedef enum {
+  SMEM_PTX_PURE,       // a function of its sources
+  SMEM_PTX_VARYING,    // its results may be anything, but it leaves shared memory alone
+  SMEM_PTX_ACCESS,     // touches memory, under the builder's predicate
+  SMEM_PTX_SYNC,       // synchronises
+  SMEM_PTX_UNMODELLED, // recognised, so that it can be named
+} smem_ptx_effect;
+
+// Builds the instruction and sets the results that it knows. Returns false, having built no effect,
+// for a form that it does not model.
+typedef bool smem_ptx_model(smem_ptx_step *step, int variant);
+
+typedef struct {
+  const char *prefix; // of the opcode, in whole components
+  smem_ptx_effect effect;
+  bool no_destination;   // although its first operand is not an address
+  smem_ptx_model *model; // or null
+  int variant;
+  const char *name; // for SMEM_PTX_UNMODELLED
+} smem_ptx_row;
+
+// Null for an instruction that is not in the table.
+const smem_ptx_row *smem_ptx_find(const char *opcode);
+
+// Builds the step, whose `out` is all set afterwards: to unknowns of `types` where not modelled.
+void smem_ptx_run(smem_ptx_step *step, const smem_ptx_row *row, const smem_scalar *types);
+
+// The value of "tid.x" and the like; SMEM_NONE if there is no such special register.
+smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits);
+
+typedef struct {
+  unsigned bits; // 0 if there is no such type
+  char kind;     // 'b', 'u', 's', 'f', 'p' (a predicate), or 'x' (packed, or another format)
+} smem_ptx_type;
+
+smem_ptx_type smem_ptx_parse_type(const char *text, size_t length);
+// The opcode's type number `index`.
+smem_ptx_type smem_ptx_type_of(const smem_ptx_step *step, unsigned index);
+bool smem_ptx_has(const smem_ptx_step *step, const char *component);
+// The index of the first of the space-separated `components` that the opcode has, or -1.
+int smem_ptx_choice(const smem_ptx_step *step, const char *components);
+// Source number `index`, cut or zero-extended to `bits`.
+smem_id smem_ptx_source(const smem_ptx_step *step, uint32_t index, unsigned bits);
+
+// The upper half of a product.
+smem_id smem_ptx_multiply_high(smem_builder *b, smem_id x, smem_id y, bool is_signed);
+
+// arithmetic.c
+smem_ptx_model smem_ptx_binary, smem_ptx_unary, smem_ptx_multiply, smem_ptx_multiply24,
+    smem_ptx_extreme, smem_ptx_negate, smem_ptx_distance, smem_ptx_not, smem_ptx_shift,
+    smem_ptx_funnel, smem_ptx_find_bit, smem_ptx_extract, smem_ptx_insert, smem_ptx_mask,
+    smem_ptx_permute, smem_ptx_lookup, smem_ptx_compare, smem_ptx_select, smem_ptx_move,
+    smem_ptx_convert;
+// memory.c
+smem_ptx_model smem_ptx_convert_address, smem_ptx_in_space, smem_ptx_load, smem_ptx_store,
+    smem_ptx_atomic, smem_ptx_matrix_rows, smem_ptx_fragment, smem_ptx_copy, smem_ptx_copy_group,
+    smem_ptx_barrier_object, smem_ptx_arrive, smem_ptx_test;
+// warp.c
+smem_ptx_model smem_ptx_barrier, smem_ptx_warp_barrier, smem_ptx_shuffle, smem_ptx_vote,
+    smem_ptx_match, smem_ptx_reduce, smem_ptx_elect, smem_ptx_active_mask;
+
+#endif

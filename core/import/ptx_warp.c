@@ -1,0 +1,206 @@
+// PTX's barriers, exchanges between lanes and special registers as core operations.
+#include "import/ptx_step.h"
+
+#include <string.h>
+
+static smem_id leaf(smem_builder *b, smem_op op, unsigned axis) {
+  return smem_build(b, op, smem_integer(32), axis, 0, NULL);
+}
+
+static smem_id threads_in_whole_warps(smem_builder *b) {
+  smem_id threads = leaf(b, SMEM_OP_BLOCK_DIM, 0);
+  for (unsigned axis = 1; axis < 3; axis++)
+    threads = smem_build_binary(b, SMEM_OP_MUL, threads, leaf(b, SMEM_OP_BLOCK_DIM, axis), 0);
+  threads = smem_build_with(b, SMEM_OP_ADD, threads, SMEM_WARP_SIZE - 1);
+  return smem_build_with(b, SMEM_OP_AND, threads, ~(uint64_t)(SMEM_WARP_SIZE - 1));
+}
+
+bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
+  (void)variant;
+  static const smem_vote_op reductions[] = {SMEM_VOTE_ALL, SMEM_VOTE_ANY, SMEM_VOTE_COUNT};
+  smem_builder *b = step->b;
+  int kind = smem_ptx_choice(step, "arrive sync red");
+  if (kind < 0 || !step->in_count) return false;
+  uint64_t number = 0;
+  bool first = smem_built_constant(b, step->in[0], &number) && number == 0;
+  if (kind == 2) {
+    int reduction = smem_ptx_choice(step, "and or popc");
+    if (!first || reduction < 0 || step->in_count != 2 || step->out_count != 1) return false;
+    smem_id predicate = smem_build_with(b, SMEM_OP_NE, step->in[1], 0);
+    step->out[0] = smem_build(b, SMEM_OP_BARRIER, smem_integer(reduction == 2 ? 32 : 1),
+                              reductions[reduction], 1, &predicate);
+  } else if (first && kind == 1 && step->in_count == 1) {
+    smem_build(b, SMEM_OP_BARRIER, smem_integer(0), SMEM_VOTE_NONE, 0, NULL);
+  } else {
+    smem_id count = step->in_count > 1 ? smem_ptx_source(step, 1, 32) : threads_in_whole_warps(b);
+    smem_build(b, SMEM_OP_NAMED_BARRIER, smem_integer(0), (uint64_t)kind << (step->in_count == 1),
+               2, (smem_id[]){smem_ptx_source(step, 0, 32), count});
+  }
+  return true;
+}
+
+bool smem_ptx_warp_barrier(smem_ptx_step *step, int variant) {
+  (void)variant;
+  if (step->in_count != 1) return false;
+  smem_id mask = smem_ptx_source(step, 0, 32);
+  smem_build(step->b, SMEM_OP_WARP_BARRIER, smem_integer(0), 0, 1, &mask);
+  return true;
+}
+
+// The mask that follows `sources` other sources. The old forms without .sync have none.
+static smem_id member_mask(const smem_ptx_step *step, uint32_t sources) {
+  bool named = smem_ptx_has(step, "sync");
+  if (step->in_count != sources + named || !step->out_count) return SMEM_NONE;
+  return named ? smem_ptx_source(step, sources, 32) : leaf(step->b, SMEM_OP_ACTIVE_MASK, 0);
+}
+
+// Whether the source lane of a shuffle is in range.
+static smem_id shuffle_in_range(smem_builder *b, smem_shuffle_op mode, smem_id by, smem_id limits) {
+  static const smem_op moves[] = {SMEM_OP_OR, SMEM_OP_SUB, SMEM_OP_ADD, SMEM_OP_XOR};
+  smem_id lane = leaf(b, SMEM_OP_LANE, 0);
+  smem_id segment =
+      smem_build_with(b, SMEM_OP_AND, smem_build_with(b, SMEM_OP_LSHR, limits, 8), 31);
+  smem_id inside = smem_build_with(b, SMEM_OP_XOR, segment, 31);
+  smem_id first = smem_build_binary(b, SMEM_OP_AND, lane, segment, 0);
+  smem_id bound = smem_build_binary(b, SMEM_OP_AND, limits, inside, 0);
+  bound = smem_build_binary(b, SMEM_OP_OR, first, bound, 0);
+  bool indexed = mode == SMEM_SHUFFLE_INDEX;
+  by = indexed ? smem_build_binary(b, SMEM_OP_AND, by, inside, 0)
+               : smem_build_with(b, SMEM_OP_AND, by, 31);
+  smem_id source = smem_build_binary(b, moves[mode], indexed ? first : lane, by, 0);
+  return mode == SMEM_SHUFFLE_UP ? smem_build_binary(b, SMEM_OP_SLE, bound, source, 0)
+                                 : smem_build_binary(b, SMEM_OP_SLE, source, bound, 0);
+}
+
+bool smem_ptx_shuffle(smem_ptx_step *step, int variant) {
+  (void)variant;
+  smem_builder *b = step->b;
+  int mode = smem_ptx_choice(step, "idx up down bfly");
+  smem_id operands[4] = {member_mask(step, 3)};
+  if (mode < 0 || operands[0] == SMEM_NONE) return false;
+  for (uint32_t i = 0; i < 3; i++) operands[i + 1] = smem_ptx_source(step, i, 32);
+  smem_scalar type = {32, b->insts.items[operands[1]].flags & SMEM_FLOATING};
+  step->out[0] = smem_build(b, SMEM_OP_SHUFFLE, type, (uint64_t)mode, 4, operands);
+  if (step->out_count > 1)
+    step->out[1] = shuffle_in_range(b, (smem_shuffle_op)mode, operands[2], operands[3]);
+  return true;
+}
+
+static smem_id vote(smem_builder *b, smem_vote_op op, smem_id mask, smem_id predicate) {
+  return smem_build(b, SMEM_OP_VOTE, smem_integer(op == SMEM_VOTE_BALLOT ? 32 : 1), op, 2,
+                    (smem_id[]){mask, predicate});
+}
+
+bool smem_ptx_vote(smem_ptx_step *step, int variant) {
+  (void)variant;
+  static const smem_vote_op ops[] = {SMEM_VOTE_ALL, SMEM_VOTE_ANY, SMEM_VOTE_BALLOT, SMEM_VOTE_ALL};
+  smem_builder *b = step->b;
+  int mode = smem_ptx_choice(step, "all any ballot uni");
+  smem_id mask = member_mask(step, 1);
+  if (mode < 0 || mask == SMEM_NONE) return false;
+  smem_id predicate = smem_ptx_source(step, 0, 1);
+  step->out[0] = vote(b, ops[mode], mask, predicate);
+  if (mode == 3)
+    step->out[0] =
+        smem_build_binary(b, SMEM_OP_EQ, step->out[0], vote(b, SMEM_VOTE_ANY, mask, predicate), 0);
+  return true;
+}
+
+static smem_id of_first_member(smem_builder *b, smem_id mask, smem_id value) {
+  smem_id first = smem_build_unary(b, SMEM_OP_CTTZ, mask);
+  smem_id operands[] = {mask, value, first, smem_build_constant(b, 32, SMEM_WARP_SIZE - 1)};
+  return smem_build(b, SMEM_OP_SHUFFLE, smem_integer(32), SMEM_SHUFFLE_INDEX, 4, operands);
+}
+
+// The result of match.any, a different set of lanes for each, is left unknown.
+bool smem_ptx_match(smem_ptx_step *step, int variant) {
+  (void)variant;
+  smem_builder *b = step->b;
+  smem_id mask = member_mask(step, 1);
+  if (mask == SMEM_NONE) return false;
+  if (!smem_ptx_has(step, "all")) return true;
+  smem_id same = smem_build_constant(b, 1, 1);
+  for (unsigned offset = 0; offset < smem_ptx_type_of(step, 0).bits; offset += 32) {
+    smem_id word = smem_build_slice(b, 1, step->in, offset, 32);
+    smem_id equal = smem_build_binary(b, SMEM_OP_EQ, word, of_first_member(b, mask, word), 0);
+    same = smem_build_binary(b, SMEM_OP_AND, same, equal, 0);
+  }
+  smem_id all = vote(b, SMEM_VOTE_ALL, mask, same);
+  step->out[0] = smem_build_select(b, all, mask, smem_build_constant(b, 32, 0));
+  if (step->out_count > 1) step->out[1] = all;
+  return true;
+}
+
+// The value is left unknown, but all members get the same one.
+bool smem_ptx_reduce(smem_ptx_step *step, int variant) {
+  (void)variant;
+  smem_id mask = member_mask(step, 1);
+  if (mask == SMEM_NONE) return false;
+  smem_id total =
+      smem_build_unknown(step->b, "a reduction over a warp", smem_integer(32), 1, step->in);
+  step->out[0] = of_first_member(step->b, mask, total);
+  return true;
+}
+
+// The ISA promises the same leader for the same mask, but not which.
+bool smem_ptx_elect(smem_ptx_step *step, int variant) {
+  (void)variant;
+  smem_builder *b = step->b;
+  smem_id mask = member_mask(step, 0);
+  if (mask == SMEM_NONE || step->out_count != 2) return false;
+  smem_id choice =
+      smem_build_unknown(b, "the lane that 'elect' picks", (smem_scalar){32, SMEM_PURE}, 1, &mask);
+  step->out[0] = smem_build_with(b, SMEM_OP_AND, choice, SMEM_WARP_SIZE - 1);
+  step->out[1] = smem_build_binary(b, SMEM_OP_EQ, leaf(b, SMEM_OP_LANE, 0), step->out[0], 0);
+  return true;
+}
+
+bool smem_ptx_active_mask(smem_ptx_step *step, int variant) {
+  (void)variant;
+  if (step->out_count != 1) return false;
+  step->out[0] = leaf(step->b, SMEM_OP_ACTIVE_MASK, 0);
+  return true;
+}
+
+static smem_id lane_mask(smem_builder *b, const char *relation) {
+  smem_id one = smem_build_constant(b, 32, 1);
+  smem_id own = smem_build_binary(b, SMEM_OP_SHL, one, leaf(b, SMEM_OP_LANE, 0), 0);
+  if (strcmp(relation, "eq") == 0) return own;
+  smem_id lower = smem_build_with(b, SMEM_OP_SUB, own, 1);
+  if (strcmp(relation, "le") == 0 || strcmp(relation, "gt") == 0)
+    lower = smem_build_binary(b, SMEM_OP_OR, lower, own, 0);
+  return relation[0] == 'g' ? smem_build_not(b, lower) : lower;
+}
+
+static bool starts_with_one_of(const char *name, const char *prefixes) {
+  for (;; prefixes++) {
+    size_t length = strcspn(prefixes, " ");
+    if (strncmp(name, prefixes, length) == 0) return true;
+    prefixes += length;
+    if (!*prefixes) return false;
+  }
+}
+
+smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits) {
+  static const char *const vectors[] = {"tid.", "ntid.", "ctaid.", "nctaid."};
+  static const smem_op ops[] = {SMEM_OP_THREAD_IDX, SMEM_OP_BLOCK_DIM, SMEM_OP_BLOCK_IDX,
+                                SMEM_OP_GRID_DIM};
+  for (unsigned i = 0; i < 4; i++) {
+    size_t length = strlen(vectors[i]);
+    if (strncmp(name, vectors[i], length) == 0 && name[length] >= 'x' && name[length] <= 'z')
+      return leaf(b, ops[i], (unsigned)(name[length] - 'x'));
+  }
+  if (strcmp(name, "laneid") == 0) return leaf(b, SMEM_OP_LANE, 0);
+  if (strcmp(name, "dynamic_smem_size") == 0) return leaf(b, SMEM_OP_DYNAMIC_BYTES, 0);
+  if (strcmp(name, "warpsize") == 0) return smem_build_constant(b, 32, SMEM_WARP_SIZE);
+  if (strncmp(name, "lanemask", 8) == 0 && name[8]) return lane_mask(b, name + 9);
+
+  bool same_in_block =
+      starts_with_one_of(name, "envreg gridid nsmid nwarpid cluster ncluster is_explicit_cluster "
+                               "total_smem aggr_smem reserved_smem current_graph");
+  // The ISA lets %warpid and %smid change while a thread runs.
+  if (!same_in_block && !starts_with_one_of(name, "warpid smid clock globaltimer pm"))
+    return SMEM_NONE;
+  smem_scalar type = {(uint8_t)bits, same_in_block ? SMEM_PURE : 0};
+  return smem_build_unknown(b, smem_build_name(b, "%", name, strlen(name), ""), type, 0, NULL);
+}

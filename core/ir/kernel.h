@@ -1,0 +1,226 @@
+// The kernel IR: one kernel instantiation, flattened, in SSA form over scalars of at most 64 bits.
+// Pointers and floating-point values are their bit patterns. The plugin builds it; the core only
+// reads it.
+#ifndef SMEM_IR_KERNEL_H
+#define SMEM_IR_KERNEL_H
+
+#include "base/place.h"
+#include "ir/opcodes.h"
+
+#include <stddef.h>
+
+enum { SMEM_WARP_SIZE = 32, SMEM_MAX_THREADS = 1024, SMEM_MAX_BLOCK_Z = 64 };
+
+typedef enum {
+  SMEM_FLOAT_ADD,
+  SMEM_FLOAT_SUB,
+  SMEM_FLOAT_MUL,
+  SMEM_FLOAT_DIV,
+  SMEM_FLOAT_MIN,
+  SMEM_FLOAT_MAX,
+  SMEM_FLOAT_SQRT,
+  SMEM_FLOAT_FLOOR,
+  SMEM_FLOAT_CEIL,
+  SMEM_FLOAT_LOG2,
+  SMEM_FLOAT_EXP2,
+  SMEM_FLOAT_LESS, // false when either is not a number, as are the next two
+  SMEM_FLOAT_LESS_EQUAL,
+  SMEM_FLOAT_EQUAL,
+  SMEM_FLOAT_RESIZE,
+  SMEM_FLOAT_FROM_SIGNED,
+  SMEM_FLOAT_FROM_UNSIGNED,
+  SMEM_FLOAT_TO_SIGNED,
+  SMEM_FLOAT_TO_UNSIGNED,
+} smem_float_op;
+
+typedef enum {
+  SMEM_ATOMIC_ADD,
+  SMEM_ATOMIC_SUB,
+  SMEM_ATOMIC_AND,
+  SMEM_ATOMIC_OR,
+  SMEM_ATOMIC_XOR,
+  SMEM_ATOMIC_SMIN,
+  SMEM_ATOMIC_SMAX,
+  SMEM_ATOMIC_UMIN,
+  SMEM_ATOMIC_UMAX,
+  SMEM_ATOMIC_INC,
+  SMEM_ATOMIC_DEC,
+  SMEM_ATOMIC_EXCHANGE,
+  SMEM_ATOMIC_COMPARE_EXCHANGE,
+  SMEM_ATOMIC_FLOAT_ADD,
+  SMEM_ATOMIC_OTHER,
+} smem_atomic_op;
+
+typedef enum {
+  SMEM_VOTE_NONE,
+  SMEM_VOTE_ALL,
+  SMEM_VOTE_ANY,
+  SMEM_VOTE_COUNT,
+  SMEM_VOTE_BALLOT,
+} smem_vote_op;
+
+typedef enum {
+  SMEM_SHUFFLE_INDEX,
+  SMEM_SHUFFLE_UP,
+  SMEM_SHUFFLE_DOWN,
+  SMEM_SHUFFLE_XOR,
+} smem_shuffle_op;
+
+typedef enum {
+  SMEM_ARRIVE_NOW,
+  SMEM_ARRIVE_AND_DROP,
+  SMEM_ARRIVE_AFTER_COPIES, // cp.async.mbarrier.arrive: holds the phase open until they land
+  SMEM_ARRIVE_AFTER_COPIES_COUNTED, // the same with .noinc: it is one of the expected arrivals
+} smem_arrival;
+
+// The values are those that the device library passes to __smem_check.
+typedef enum {
+  SMEM_CHECK_BOUNDS, // an index inside a chunk, slice or typed object
+  SMEM_CHECK_MAP,    // a map's parameters
+  SMEM_CHECK_SHAPE,  // the block shape that a map needs
+  SMEM_CHECK_ARENA,  // enough dynamic bytes
+  SMEM_CHECK_RETYPE, // an address and a size that suit the elements that a slice is viewed as
+} smem_check_kind;
+
+enum {
+  SMEM_NO_SIGNED_WRAP = 1 << 0, // on SMEM_OP_OFFSET: inbounds
+  SMEM_PURE = 1 << 1,
+  SMEM_POINTER = 1 << 2, // the value has a pointer type
+  SMEM_SHARED_SPACE = 1 << 3,
+  SMEM_VOLATILE = 1 << 4,
+  SMEM_ATOMIC_ACCESS = 1 << 5, // on a load or store
+  SMEM_CONTINUES = 1 << 6,     // the next part of the vector access that the previous one began
+  SMEM_FLOATING = 1 << 7,      // the value has a floating-point type
+  SMEM_INVALIDATES = 1 << 8,   // on a store: mbarrier.inval
+};
+
+typedef struct {
+  smem_op op;
+  uint8_t bits; // of the value: 1 to 64, or 0 if there is none
+  uint16_t flags;
+  uint32_t operand_count;
+  const smem_id *operands; // indices of instructions; each dominates its use
+  smem_id when;            // a predicate without which a memory access does nothing, or SMEM_NONE
+  uint64_t imm;
+  const char *name;
+  const smem_place *place; // never null on memory accesses, barriers, marks and unmodelled effects
+} smem_inst;
+
+typedef enum {
+  SMEM_EXIT_JUMP,   // to successors[0]
+  SMEM_EXIT_BRANCH, // to successors[0] if `condition`, else to the different successors[1]
+  SMEM_EXIT_RETURN,
+  SMEM_EXIT_TRAP,        // a failed assertion or a trap: the launch is aborted
+  SMEM_EXIT_UNREACHABLE, // an assumption that nothing enforces
+} smem_exit;
+
+// Blocks are in a topological order of the forward edges, in which each loop is contiguous and
+// starts with its header. Block 0 is the entry; all are reachable.
+typedef struct {
+  smem_id first, end; // its instructions, phis first; the blocks' ranges follow each other
+  smem_exit exit;
+  smem_id condition;
+  smem_id successors[2];
+  uint32_t predecessor_count;
+  const smem_id *predecessors;
+  smem_id dominator; // the immediate one; SMEM_NONE for the entry
+  smem_id loop;      // the innermost, or SMEM_NONE
+  const smem_place *place;
+} smem_block;
+
+// In LLVM's simplified and LCSSA forms: the header has two predecessors, one of them the latch,
+// and a value leaves the loop only through a phi in an exit block.
+typedef struct {
+  smem_id header, end; // its blocks
+  smem_id latch;
+  smem_id parent;
+  const smem_place *place;
+} smem_loop;
+
+// Enough of a type to turn a byte offset into the user's subscripts and field names.
+typedef struct smem_shape {
+  uint64_t bytes;                   // 0 for an array without a bound
+  const struct smem_shape *element; // of an array, else null
+  uint32_t field_count;
+  const struct smem_field *fields;
+} smem_shape;
+
+typedef struct smem_field {
+  const char *name;
+  uint64_t offset;
+  const smem_shape *shape;
+} smem_field;
+
+typedef struct {
+  const char *name, *symbol;
+  uint64_t bytes; // 0 if dynamic
+  uint64_t alignment;
+  bool dynamic;   // all dynamic objects are views of one buffer
+  uint64_t shift; // of a dynamic one: the bytes of that buffer that its alignment makes it skip
+  bool annotated;
+  const smem_shape *shape;
+  const smem_place *place;
+} smem_object;
+
+typedef struct {
+  const char *name;
+  uint64_t bytes;
+  const uint8_t *contents; // only for a constant whose contents the host cannot change
+} smem_global;
+
+// A scalar argument, or a scalar field of an argument that is passed by value.
+typedef struct {
+  const char *name;
+  uint32_t index, offset; // the source parameter, and the field's byte offset in it
+  uint8_t bits;
+  bool is_signed, is_pointer, is_floating;
+} smem_param;
+
+// Straight-line code without effects. Operands index `insts`.
+typedef struct {
+  uint32_t count;
+  const smem_inst *insts;
+} smem_expression;
+
+typedef struct {
+  uint32_t index, offset; // as in smem_param
+  smem_id value;
+} smem_argument;
+
+// One way in which the host reaches a launch. `code` holds constants, integer operations, selects,
+// SMEM_OP_INPUT and SMEM_OP_UNKNOWN. It over-approximates only through SMEM_OP_UNKNOWN, so values
+// that do not depend on one are real.
+typedef struct {
+  smem_expression code;
+  smem_id condition;         // 1 bit: the launch is reached
+  smem_id grid[3], block[3]; // 32 bits
+  smem_id dynamic_bytes;     // 64 bits
+  uint32_t argument_count;   // integer arguments only; one that is left out can be anything
+  const smem_argument *arguments;
+  const smem_place *place;
+} smem_launch;
+
+typedef struct {
+  const char *name, *symbol;
+  const smem_place *place;
+  unsigned architecture;      // 90 for sm_90
+  bool architecture_specific; // sm_90a, where static objects may pass 48 KiB
+  uint64_t dynamic_alignment; // the largest of the whole module's extern arrays; 0 if it has none
+  unsigned declared_block[3]; // all 0 if none is declared
+  unsigned max_threads;       // from __launch_bounds__, or 0
+  const char *refusal;        // why there is no code: past a limit, recursion; else null
+
+  uint32_t inst_count, block_count, loop_count, object_count, global_count, param_count;
+  const smem_inst *insts;
+  const smem_block *blocks;
+  const smem_loop *loops;
+  const smem_object *objects; // every shared object that the kernel reaches
+  const smem_global *globals;
+  const smem_param *params;
+
+  uint32_t launch_count;
+  const smem_launch *launches;
+  bool launched_unseen; // its address goes where the launches cannot be followed
+} smem_kernel;
+
+#endif

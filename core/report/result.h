@@ -1,0 +1,32 @@
+// All that is known of one kernel once it has been checked.
+#ifndef SMEM_REPORT_RESULT_H
+#define SMEM_REPORT_RESULT_H
+
+#include "base/finding.h"
+#include "layout/placement.h"
+#include "proof/runtime_check.h"
+#include "witness/picture.h"
+
+typedef enum {
+  SMEM_VERDICT_SKIPPED,     // it reaches no object that is checked
+  SMEM_VERDICT_PROVED,      // no race and no divergent barrier
+  SMEM_VERDICT_CONDITIONAL, // proved if a condition on the block holds that nothing enforces
+  SMEM_VERDICT_SILENCED,    // all that stands in the way of a proof was silenced
+  SMEM_VERDICT_UNPROVEN,
+  SMEM_VERDICT_FAULTY,
+} smem_verdict;
+
+typedef struct {
+  smem_verdict verdict;
+  bool annotated;         // it reaches an annotated object, so its code may change
+  smem_findings findings; // silenced ones too, and the remark if asked for
+  const char *relied_on;  // the facts that the proof used, in words; or null
+  smem_expression entry;  // its last value must be true on entry; empty if nothing is needed
+  const char *entry_text; // that condition in words
+  SMEM_LIST(smem_runtime_check) checks;
+  smem_placement placement;
+  smem_pictures pictures;           // only for a report
+  const struct smem_proofs *proofs; // what smem_plan_checks starts from
+} smem_result;
+
+#endif

@@ -1,0 +1,359 @@
+// Loads, stores, atomics and copies, in all the address spaces.
+#include "ir/describe.h"
+#include "run/machine.h"
+
+enum { MAX_COPY_BYTES = 1 << 18, MAX_ROWS = 256 };
+
+// The bytes from `to->address + skip` that lie together in the interpreter's memory.
+static memory_byte *bytes_at(machine *m, const target *to, uint64_t skip, uint64_t *together) {
+  const uint64_t address = to->address + skip;
+  if (to->kind == REGION_SHARED) {
+    *together = PAGE_BYTES - address % PAGE_BYTES;
+    return &witness_page(m, address)->bytes[address % PAGE_BYTES];
+  }
+  *together = to->kind == REGION_LOCAL ? UINT64_MAX : 8 - address % 8;
+  if (to->kind == REGION_LOCAL) return (memory_byte *)m->locals.bytes + address;
+  return witness_global_byte(m, address);
+}
+
+// A load that only feeds the update of a bit-field reads the other fields without using them.
+static bool only_keeps_other_bits(const machine *m, smem_id load) {
+  enum { REACH = 8 };
+  const smem_inst *insts = m->kernel->insts;
+  const smem_id end = m->kernel->blocks[m->flow->block_of[load]].end;
+  for (smem_id id = load + 1; id < end && id <= load + REACH; id++) {
+    if (insts[id].op != SMEM_OP_STORE || insts[id].operands[0] != insts[load].operands[0]) continue;
+    const smem_inst *stored = &insts[insts[id].operands[1]];
+    const smem_inst *kept = stored->op == SMEM_OP_OR ? &insts[stored->operands[0]] : stored;
+    return kept->op == SMEM_OP_AND && kept->operands[0] == load &&
+           insts[kept->operands[1]].op == SMEM_OP_CONST;
+  }
+  return false;
+}
+
+// Returns what stands in for the unwritten byte `skip` of a read.
+static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, uint64_t skip,
+                                  access_kind kind) {
+  machine *m = c->m;
+  // Other garbage is near 1 as a float, so that it does not cancel what is followed.
+  const memory_byte guess = {.value = m->setup->followed == SMEM_NONE ? 0 : 0x3f,
+                             .rests = RESTS_GUESS};
+  const bool followed = m->setup->followed == c->at->id;
+  if (from->kind != REGION_SHARED || (!followed && ((from->rests | m->shared_rests) & RESTS_GUESS)))
+    return guess;
+  // An index that is raw data may be meant to stay on what was written.
+  if (operand(c, c->inst->op == SMEM_OP_COPY, lane).rests & RESTS_RAW_DATA) return guess;
+  if (smem_is_padding(&m->kernel->objects[from->object], from->offset + (int64_t)skip) ||
+      (c->inst->op == SMEM_OP_LOAD && only_keeps_other_bits(m, c->at->id)))
+    return (memory_byte){0};
+  fault found = witness_access_fault(c, lane, from, FAULT_UNWRITTEN, kind);
+  found.offset += (int64_t)skip;
+  found.rests |= m->shared_rests;
+  witness_add_fault(m, &found);
+  return followed ? (memory_byte){.value = m->setup->garbage} : guess;
+}
+
+// At most 8 bytes, from `skip` on, each with what it rests on.
+static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t skip, unsigned count,
+                       access_kind kind, memory_byte *into) {
+  machine *m = c->m;
+  if (!from->reaches) {
+    for (unsigned i = 0; i < count; i++) into[i] = (memory_byte){.rests = RESTS_GUESS};
+    return;
+  }
+  uint32_t rests = from->rests & ~(uint32_t)c->w->control[lane];
+  if (from->kind == REGION_SHARED) rests |= RESTS_SHARED | m->shared_rests;
+  if (from->kind == REGION_LOCAL) rests |= c->w->local_rests[lane];
+  if (from->kind == REGION_GLOBAL)
+    witness_supply_global(c, lane, (scalar){from->address + skip, 0, from->origin}, count);
+  const memory_byte *byte = NULL;
+  uint64_t together = 0;
+  for (unsigned i = 0; i < count; i++, together--, byte++) {
+    if (!together) byte = bytes_at(m, from, skip + i, &together);
+    into[i] = byte->written ? *byte : read_unwritten(c, lane, from, skip + i, kind);
+    into[i].rests |= (uint16_t)rests;
+  }
+}
+
+// Returns a bit for each byte that changed, or may have.
+static uint64_t write_bytes(cursor *c, const target *to, uint64_t skip, unsigned count,
+                            const memory_byte *from) {
+  machine *m = c->m;
+  memory_byte *byte = NULL;
+  uint64_t together = 0, changes = 0;
+  for (unsigned i = 0; i < count; i++, together--, byte++) {
+    if (!together) byte = bytes_at(m, to, skip + i, &together);
+    if (to->kind == REGION_GLOBAL) witness_note_effect(m, to->address + skip + i, from[i].value);
+    m->result.bytes_written += to->kind == REGION_SHARED && !byte->written;
+    if (!byte->written || byte->value != from[i].value) changes |= UINT64_C(1) << i;
+    *byte = from[i];
+    byte->written = true;
+    byte->rests |= (uint16_t)to->rests;
+  }
+  return c->m->code->moves_data[c->at->id] ? changes : UINT64_MAX;
+}
+
+static void split_value(scalar value, unsigned count, memory_byte *bytes) {
+  for (unsigned i = 0; i < count; i++)
+    bytes[i] =
+        (memory_byte){(uint8_t)(value.bits >> 8 * i), true, (uint16_t)value.rests, value.origin};
+}
+
+// Later loads rest on where this store went. Returns whether it can be carried out.
+static bool begin_write(cursor *c, unsigned lane, const target *to) {
+  const bool unknown = to->kind == REGION_GLOBAL && (to->rests & RESTS_GUESS) && !to->reaches;
+  const memory_set may = unknown ? witness_writes(c->m->flow, c->at->id) : 0;
+  const uint32_t rests = to->rests;
+  if (to->kind == REGION_SHARED || (may & SHARED_MEMORY)) c->m->shared_rests |= rests;
+  if (to->kind == REGION_LOCAL || (may & LOCAL_MEMORY)) c->w->local_rests[lane] |= (uint16_t)rests;
+  return to->reaches;
+}
+
+static void finish_access(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
+                          access_kind kind, uint64_t changes, warp_request *request) {
+  if (to->kind != REGION_SHARED || !to->reaches || (to->rests & RESTS_GUESS)) return;
+  if (c->m->code->goal.races) witness_check_races(c, lanes, to, bytes, kind, changes);
+  if (!c->m->observe ||
+      (request->lanes && (request->object != to->object || request->bytes != bytes)))
+    return;
+  request->object = to->object;
+  request->access = kind;
+  request->bytes = (uint32_t)bytes;
+  request->rests =
+      (request->lanes ? request->rests : 0) |
+      operand(c, kind == ACCESS_READ && c->inst->op == SMEM_OP_COPY, first_lane(lanes)).rests;
+  request->lanes |= lanes;
+  FOR_LANES(lane, lanes) request->offsets[lane] = to->offset;
+}
+
+static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, access_kind kind) {
+  scalar address = operand(c, 0, lane);
+  if (c->inst->when != SMEM_NONE)
+    address.rests |= in_lane(register_at(c->m, c->w, c->at->when), lane).rests;
+  const bool shared = (c->inst->flags & SMEM_SHARED_SPACE) || c->inst->op == SMEM_OP_ASYNC_COPY;
+  return witness_locate(c, lane, address, shared, bytes, kind);
+}
+
+// `lanes` all read what the first of them does.
+static scalar load(cursor *c, lane_set lanes, warp_request *request) {
+  const unsigned lane = first_lane(lanes), count = (unsigned)c->inst->imm;
+  const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_READ : ACCESS_READ;
+  const target from = locate_operand(c, lane, count, kind);
+  if (!(c->lanes & LANE_BIT(lane))) witness_give_up(c, lanes);
+  finish_access(c, lanes, &from, count, kind, 0, request);
+  if (c->at->to == SLOT_UNUSED && from.kind != REGION_SHARED) return (scalar){0};
+  memory_byte bytes[8];
+  read_bytes(c, lane, &from, 0, count, kind, bytes);
+  scalar value = join_bytes(bytes, count);
+  value.bits = smem_low_bits(value.bits, c->inst->bits);
+  return value;
+}
+
+static void store(cursor *c, unsigned lane, warp_request *request) {
+  const unsigned count = (unsigned)c->inst->imm;
+  const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_WRITE : ACCESS_WRITE;
+  const target to = locate_operand(c, lane, count, kind);
+  if (!begin_write(c, lane, &to)) {
+    witness_note_effect(c->m, to.address, operand(c, 1, lane).bits);
+    return;
+  }
+  memory_byte bytes[8];
+  split_value(operand(c, 1, lane), count, bytes);
+  const uint64_t changes = write_bytes(c, &to, 0, count, bytes);
+  finish_access(c, LANE_BIT(lane), &to, count, kind, changes, request);
+}
+
+static scalar updated(const smem_inst *inst, unsigned bits, scalar old, scalar x, scalar expected) {
+  const int64_t signed_old = smem_signed_value(old.bits, bits);
+  const int64_t signed_x = smem_signed_value(x.bits, bits);
+  scalar result = {.bits = x.bits, .rests = old.rests | x.rests};
+  switch ((smem_atomic_op)inst->imm) {
+  case SMEM_ATOMIC_ADD: result.bits = old.bits + x.bits; break;
+  case SMEM_ATOMIC_SUB: result.bits = old.bits - x.bits; break;
+  case SMEM_ATOMIC_AND: result.bits = old.bits & x.bits; break;
+  case SMEM_ATOMIC_OR: result.bits = old.bits | x.bits; break;
+  case SMEM_ATOMIC_XOR: result.bits = old.bits ^ x.bits; break;
+  case SMEM_ATOMIC_SMIN: result.bits = signed_old < signed_x ? old.bits : x.bits; break;
+  case SMEM_ATOMIC_SMAX: result.bits = signed_old > signed_x ? old.bits : x.bits; break;
+  case SMEM_ATOMIC_UMIN: result.bits = old.bits < x.bits ? old.bits : x.bits; break;
+  case SMEM_ATOMIC_UMAX: result.bits = old.bits > x.bits ? old.bits : x.bits; break;
+  case SMEM_ATOMIC_INC: result.bits = old.bits >= x.bits ? 0 : old.bits + 1; break;
+  case SMEM_ATOMIC_DEC:
+    result.bits = old.bits == 0 || old.bits > x.bits ? x.bits : old.bits - 1;
+    break;
+  case SMEM_ATOMIC_EXCHANGE: return x;
+  case SMEM_ATOMIC_COMPARE_EXCHANGE:
+    result.bits = old.bits == expected.bits ? x.bits : old.bits;
+    result.rests |= expected.rests;
+    break;
+  case SMEM_ATOMIC_FLOAT_ADD:
+    if (!smem_evaluate_float(SMEM_FLOAT_ADD, bits, bits, old.bits, x.bits, &result.bits))
+      result.rests |= RESTS_GUESS;
+    break;
+  case SMEM_ATOMIC_OTHER: result.rests |= RESTS_GUESS; break;
+  }
+  return result;
+}
+
+static void update(cursor *c, unsigned lane, warp_request *request) {
+  const unsigned bits = c->m->kernel->insts[c->inst->operands[1]].bits, count = (bits + 7) / 8;
+  const target to = locate_operand(c, lane, count, ACCESS_ATOMIC_WRITE);
+  memory_byte bytes[8] = {0};
+  // An exchange whose result is dropped only writes.
+  if (c->inst->imm != SMEM_ATOMIC_EXCHANGE || c->at->to != SLOT_UNUSED)
+    read_bytes(c, lane, &to, 0, count, ACCESS_ATOMIC_WRITE, bytes);
+  const scalar old = join_bytes(bytes, count);
+  set_lane(c->m, c->w, c->at->to, lane, old);
+  if (!begin_write(c, lane, &to)) return;
+  split_value(updated(c->inst, bits, old, operand(c, 1, lane), operand(c, 2, lane)), count, bytes);
+  write_bytes(c, &to, 0, count, bytes);
+  finish_access(c, LANE_BIT(lane), &to, count, ACCESS_ATOMIC_WRITE, UINT64_MAX, request);
+}
+
+// Memory of no declared type may hold structures, so there only a copy of nothing but unwritten
+// bytes counts as reading them.
+static bool may_copy_padding(cursor *c, const target *from, uint64_t count) {
+  if (from->kind != REGION_SHARED || !from->reaches) return false;
+  const smem_shape *element = smem_element_shape(&c->m->kernel->objects[from->object]);
+  uint64_t together = 0;
+  return (!element || (element->bytes == 1 && count <= 64)) &&
+         bytes_at(c->m, from, 0, &together)->written;
+}
+
+static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
+  const smem_op op = c->inst->op;
+  const scalar size =
+      op == SMEM_OP_ASYNC_COPY ? (scalar){.bits = c->inst->imm} : operand(c, 2, lane);
+  if (size.rests & RESTS_GUESS) {
+    witness_give_up(c, LANE_BIT(lane));
+    return;
+  }
+  if (size.bits == 0) return;
+  const access_kind kind = op == SMEM_OP_ASYNC_COPY ? ACCESS_ASYNC_WRITE : ACCESS_WRITE;
+  const uint16_t control = c->w->control[lane];
+  c->w->control[lane] |= (uint16_t)size.rests;
+  const target to = locate_operand(c, lane, size.bits, kind);
+  target from = {.kind = REGION_GLOBAL};
+  // An asynchronous copy may be told to read nothing and fill with zeros.
+  if (op == SMEM_OP_COPY ||
+      (op == SMEM_OP_ASYNC_COPY && operand(c, 1, lane).bits >= LOWEST_ADDRESS))
+    from = witness_locate(c, lane, operand(c, 1, lane), false, size.bits, ACCESS_READ);
+  c->w->control[lane] = control;
+  if (size.bits > MAX_COPY_BYTES) witness_give_up(c, LANE_BIT(lane));
+  if (!(c->lanes & LANE_BIT(lane))) return;
+  finish_access(c, LANE_BIT(lane), &from, size.bits, ACCESS_READ, 0, &requests[1]);
+  if (may_copy_padding(c, &from, size.bits)) from.rests |= RESTS_GUESS;
+  const bool writes =
+      begin_write(c, lane, &to) && (to.kind == REGION_SHARED || c->m->code->moves_data[c->at->id]);
+  uint64_t changes = 0;
+  for (uint64_t done = 0; done < size.bits; done += 4) {
+    const unsigned count = size.bits - done < 4 ? (unsigned)(size.bits - done) : 4;
+    memory_byte bytes[4];
+    if (op == SMEM_OP_FILL) {
+      for (unsigned i = 0; i < count; i++) split_value(operand(c, 1, lane), 1, &bytes[i]);
+    } else {
+      read_bytes(c, lane, &from, done, count, ACCESS_READ, bytes);
+    }
+    if (writes) changes |= write_bytes(c, &to, done, count, bytes);
+  }
+  c->m->result.steps += size.bits / 16;
+  finish_access(c, LANE_BIT(lane), &to, size.bits, kind, changes ? UINT64_MAX : 0, &requests[0]);
+}
+
+static void access_rows(cursor *c, unsigned lane, warp_request *request) {
+  const access_kind kind = c->inst->op == SMEM_OP_READ_ROWS ? ACCESS_WARP_READ : ACCESS_WARP_WRITE;
+  const scalar pitch = operand(c, 1, lane), rows = operand(c, 2, lane);
+  const int64_t step =
+      smem_signed_value(pitch.bits, c->m->kernel->insts[c->inst->operands[1]].bits);
+  const uint64_t count = c->inst->imm;
+  scalar address = operand(c, 0, lane);
+  address.rests |= pitch.rests | rows.rests;
+  for (uint64_t row = 0; row < rows.bits && row < MAX_ROWS; row++, address.bits += (uint64_t)step) {
+    const target to =
+        witness_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind);
+    if (kind == ACCESS_WARP_WRITE) begin_write(c, lane, &to);
+    if (to.kind != REGION_SHARED || !to.reaches) continue;
+    for (uint64_t done = 0; done < count; done += 8) {
+      const unsigned part = count - done < 8 ? (unsigned)(count - done) : 8;
+      memory_byte bytes[8];
+      split_value((scalar){.rests = RESTS_GUESS}, part, bytes);
+      if (kind == ACCESS_WARP_WRITE)
+        write_bytes(c, &to, done, part, bytes);
+      else
+        read_bytes(c, lane, &to, done, part, kind, bytes);
+    }
+    // The fragment is not followed, so it counts as used.
+    if (c->m->setup->followed == c->at->id) witness_note_effect(c->m, 0, c->m->setup->garbage);
+    warp_request ignored = {0};
+    finish_access(c, LANE_BIT(lane), &to, count, kind, UINT64_MAX,
+                  rows.bits == 1 ? request : &ignored);
+    c->m->result.steps += 1 + count / 16;
+  }
+}
+
+static lane_set enabled_lanes(cursor *c) {
+  if (c->inst->when == SMEM_NONE) return c->lanes;
+  const warp_register *when = register_at(c->m, c->w, c->at->when);
+  lane_set enabled = 0;
+  FOR_LANES(lane, c->lanes) {
+    const scalar value = in_lane(when, lane);
+    if (value.bits)
+      enabled |= LANE_BIT(lane);
+    else
+      set_lane(c->m, c->w, c->at->to, lane, (scalar){.rests = RESTS_GUESS});
+    if (witness_writes(c->m->flow, c->at->id) & SHARED_MEMORY) c->m->shared_rests |= value.rests;
+  }
+  return enabled;
+}
+
+// Whether one lane's load can stand for all.
+static bool is_broadcast(const cursor *c, lane_set lanes) {
+  if (!register_at(c->m, c->w, c->at->in[0])->same || c->inst->when != SMEM_NONE ||
+      (witness_reads(c->m->flow, c->at->id) & LOCAL_MEMORY))
+    return false;
+  FOR_LANES(lane, lanes) if (c->w->control[lane] != c->w->control[first_lane(lanes)]) return false;
+  return true;
+}
+
+static bool repeats_first_lane(const cursor *c, lane_set lanes, unsigned lane) {
+  return lane != first_lane(lanes) &&
+         operand(c, 0, lane).bits == operand(c, 0, first_lane(lanes)).bits;
+}
+
+void witness_access(cursor *c) {
+  machine *m = c->m;
+  const smem_inst *inst = c->inst;
+  const lane_set lanes = enabled_lanes(c);
+  warp_request requests[2];
+  requests[0].lanes = requests[1].lanes = 0;
+  if (inst->op == SMEM_OP_LOAD && is_broadcast(c, lanes)) {
+    const scalar value = load(c, lanes, requests);
+    set_register(m, c->w, c->at->to, lanes, value);
+    m->result.steps += 2;
+  } else {
+    const lane_set left = witness_access_plainly(c, lanes);
+    FOR_LANES(lane, left) {
+      if (inst->op == SMEM_OP_LOAD)
+        set_lane(m, c->w, c->at->to, lane, load(c, LANE_BIT(lane), requests));
+      else if (inst->op == SMEM_OP_STORE)
+        store(c, lane, requests);
+      else if (inst->op == SMEM_OP_ATOMIC)
+        update(c, lane, requests);
+      else if (inst->op != SMEM_OP_READ_ROWS && inst->op != SMEM_OP_WRITE_ROWS)
+        copy_or_fill(c, lane, requests);
+      else if (!repeats_first_lane(c, lanes, lane))
+        access_rows(c, lane, requests);
+    }
+    m->result.steps += 1 + (unsigned)__builtin_popcount(left) +
+                       ((unsigned)__builtin_popcount(lanes) >> (m->code->goal.races ? 1 : 3));
+  }
+  const bool atomic = inst->op == SMEM_OP_ATOMIC || (inst->flags & SMEM_ATOMIC_ACCESS);
+  c->w->polled |= atomic || (inst->flags & SMEM_VOLATILE);
+  if (atomic && m->code->goal.races) witness_order_atomics(c, lanes);
+  for (int i = 0; i < 2; i++) {
+    if (!requests[i].lanes) continue;
+    requests[i].inst = c->at->id;
+    requests[i].warp = c->w->index;
+    m->observe(m->observer, &requests[i]);
+  }
+}

@@ -1,0 +1,186 @@
+// Takes lanes from one block to the next, and keeps track of what their path rests on.
+#include "run/machine.h"
+
+uint64_t witness_instance(const cursor *c, unsigned lane) {
+  const smem_kernel *kernel = c->m->kernel;
+  uint64_t instance = 0;
+  for (smem_id loop = kernel->blocks[c->m->flow->block_of[c->at->id]].loop; loop != SMEM_NONE;
+       loop = kernel->loops[loop].parent)
+    if (c->m->code->counted[loop])
+      instance = mix_bits(instance + c->w->iterations[loop * SMEM_WARP_SIZE + lane]);
+  return instance;
+}
+
+// Returns the lanes whose control changed, and in `ended` what it no longer rests on.
+static lane_set end_control(warp *w, lane_set lanes, smem_id block, uint16_t *ended) {
+  lane_set changed = 0;
+  FOR_LANES(lane, lanes) {
+    if (!w->control[lane]) continue;
+    ended[lane] = 0;
+    FOR_LANES(bit, w->control[lane])
+    if (w->control_ends[lane][bit] == block) ended[lane] |= (uint16_t)(1U << bit);
+    w->control[lane] &= (uint16_t)~ended[lane];
+    if (ended[lane]) changed |= LANE_BIT(lane);
+  }
+  return changed;
+}
+
+static void copy_register(const cursor *c, slot to, slot from, lane_set lanes) {
+  const warp_register *source = register_at(c->m, c->w, from);
+  if (source->same) {
+    set_register(c->m, c->w, to, lanes, source->lanes[0]);
+    return;
+  }
+  scalar *values = open_register(c->m, c->w, to, lanes);
+  FOR_LANES(lane, lanes) values[lane] = source->lanes[lane];
+}
+
+// A phi where branches meet rests on what they rested on.
+static void add_rests(const cursor *c, slot at, lane_set lanes, lane_set changed,
+                      const uint16_t *ended) {
+  warp_register *r = register_at(c->m, c->w, at);
+  bool alike = r->same && changed == c->w->alive;
+  FOR_LANES(lane, changed) alike &= ended[lane] == ended[first_lane(changed)];
+  if (alike) {
+    r->lanes[0].rests |= ended[first_lane(lanes)];
+    return;
+  }
+  scalar *values = open_register(c->m, c->w, at, 0);
+  FOR_LANES(lane, changed) values[lane].rests |= ended[lane];
+}
+
+static void copy_phis(const cursor *c, const smem_block *block, uint32_t edge, lane_set lanes,
+                      lane_set changed, const uint16_t *ended) {
+  const program *code = c->m->code;
+  const smem_inst *insts = c->m->kernel->insts;
+  smem_id end = block->first;
+  while (end < block->end && insts[end].op == SMEM_OP_PHI) end++;
+  // The phis are assigned at once, so one that another reads is saved first.
+  for (int pass = 0; pass < 2; pass++) {
+    slot saved = code->phi_scratch;
+    for (smem_id id = block->first; id < end; id++) {
+      if (!code->needed[id]) continue;
+      const smem_id source = insts[id].operands[edge];
+      const bool saves = source >= block->first && source < end;
+      if (pass == 0 && saves) copy_register(c, saved, code->slots[source], lanes);
+      if (pass == 1) {
+        copy_register(c, code->slots[id], saves ? saved : code->slots[source], lanes);
+        if (changed) add_rests(c, code->slots[id], lanes, changed, ended);
+        c->m->result.steps++;
+      }
+      if (saves) saved += sizeof(warp_register);
+    }
+  }
+}
+
+// An idle warp goes round a loop that only reads, once other warps have shown it to be long.
+static smem_id destination(const cursor *c, smem_id to) {
+  enum { LONG_LOOP_VISITS = 48 };
+  const machine *m = c->m;
+  const smem_id loop = m->kernel->blocks[to].loop;
+  if (!c->w->idle || loop == SMEM_NONE || m->code->bypass[loop] == SMEM_NONE ||
+      loop_holds(m->kernel, loop, c->at->id) || m->result.visits[to] < LONG_LOOP_VISITS)
+    return to;
+  return m->code->bypass[loop];
+}
+
+static void enter(const cursor *c, smem_id to, lane_set lanes) {
+  if (!lanes) return;
+  machine *m = c->m;
+  const smem_id from = c->at->id;
+  to = destination(c, to);
+  const smem_block *block = &m->kernel->blocks[to];
+  uint16_t ended[SMEM_WARP_SIZE];
+  const lane_set changed = m->code->blocks[to].is_join ? end_control(c->w, lanes, to, ended) : 0;
+  for (uint32_t edge = 0; edge < block->predecessor_count; edge++)
+    if (block->predecessors[edge] == from) {
+      copy_phis(c, block, edge, lanes, changed, ended);
+      break;
+    }
+  const smem_id loop = block->loop;
+  if (loop != SMEM_NONE && m->code->counted[loop] && m->kernel->loops[loop].header == to) {
+    uint32_t *counts = &c->w->iterations[(size_t)loop * SMEM_WARP_SIZE];
+    const bool repeats = loop_holds(m->kernel, loop, from);
+    FOR_LANES(lane, lanes) counts[lane] = repeats ? counts[lane] + 1 : 0;
+  }
+  m->result.visits[to] += m->result.visits[to] < UINT8_MAX;
+  m->result.warp_visits[to] += c->w->index == 0 && m->result.warp_visits[to] < UINT8_MAX;
+  witness_make_ready(c->w, m->code->blocks[to].start, lanes);
+}
+
+static void leave_kernel(cursor *c) {
+  warp *w = c->w;
+  w->alive &= ~c->lanes;
+  w->returned |= c->lanes;
+  w->returned_in_phase |= c->lanes;
+  if (w->at_collective) witness_complete_collectives(c->m, w, false);
+}
+
+// An assertion on a guess is taken to hold, as its author says.
+static void pass_assertion(cursor *c, bool expected) {
+  FOR_LANES(lane, c->lanes) {
+    const scalar condition = operand(c, 0, lane);
+    if ((condition.bits != 0) == expected || (condition.rests & RESTS_GUESS)) continue;
+    if (c->w->control[lane] & RESTS_GUESS)
+      witness_give_up(c, LANE_BIT(lane));
+    else
+      witness_break_condition(c->m, c->m->kernel->blocks[c->at->id].condition);
+  }
+  enter(c, c->m->kernel->blocks[c->at->id].successors[!expected], c->lanes);
+}
+
+// The stores that a branch skips leave no mark on memory, so later loads answer for them. A guess
+// that decides on synchronisation leaves nothing to rely on.
+static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
+  warp *w = c->w;
+  const block_flow *flow = &c->m->flow->blocks[c->at->id];
+  if ((rests & RESTS_DATA) && witness_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
+  if ((rests & RESTS_GUESS) && (flow->effects & EFFECT_ORDERS)) witness_give_up(c, LANE_BIT(lane));
+  if (flow->effects & EFFECT_WRITES_SHARED) c->m->shared_rests |= rests;
+  if (flow->effects & EFFECT_WRITES_LOCAL) w->local_rests[lane] |= (uint16_t)rests;
+  FOR_LANES(bit, rests & ~(uint32_t)w->control[lane]) w->control_ends[lane][bit] = flow->join;
+  w->control[lane] |= (uint16_t)rests;
+}
+
+static void branch(cursor *c, const smem_block *block) {
+  const warp_register *condition = register_at(c->m, c->w, c->at->in[0]);
+  lane_set taken = 0;
+  if (condition->same && !condition->lanes[0].rests) {
+    taken = condition->lanes[0].bits ? c->lanes : 0;
+  } else {
+    FOR_LANES(lane, c->lanes) {
+      const scalar value = in_lane(condition, lane);
+      if (value.bits) taken |= LANE_BIT(lane);
+      if ((value.rests & ~(uint32_t)c->w->control[lane]) || (value.rests & RESTS_DATA))
+        rest_on(c, lane, value.rests);
+    }
+    c->m->result.steps++;
+  }
+  enter(c, block->successors[0], c->lanes & taken);
+  enter(c, block->successors[1], c->lanes & ~taken);
+}
+
+void witness_leave_block(cursor *c) {
+  const smem_block *block = &c->m->kernel->blocks[c->at->id];
+  const block_flow *flows = c->m->flow->blocks;
+  if (c->at->kind == STEP_SKIP) {
+    if (flows[c->at->id].join == SMEM_NONE)
+      leave_kernel(c);
+    else
+      enter(c, flows[c->at->id].join, c->lanes);
+    return;
+  }
+  switch (block->exit) {
+  case SMEM_EXIT_JUMP: enter(c, block->successors[0], c->lanes); break;
+  case SMEM_EXIT_BRANCH:
+    if (flows[block->successors[0]].doomed)
+      pass_assertion(c, false);
+    else if (flows[block->successors[1]].doomed)
+      pass_assertion(c, true);
+    else
+      branch(c, block);
+    break;
+  case SMEM_EXIT_RETURN: leave_kernel(c); break;
+  default: witness_stop(c->m, RUN_IMPOSSIBLE);
+  }
+}

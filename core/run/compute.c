@@ -1,0 +1,242 @@
+// The operations that only compute a value. Each result carries what its operands rest on, and an
+// address keeps its region through the arithmetic that can be done on it as an integer.
+#include "run/machine.h"
+
+static uint32_t merged_origin(const machine *m, smem_op op, scalar a, scalar b, scalar *result) {
+  const bool compares = smem_op_has(op, SMEM_INEQUALITY);
+  if (a.origin && b.origin && (op == SMEM_OP_SUB || compares)) {
+    // The distance between two objects is this interpreter's choice.
+    const region *x = &m->regions.items[a.origin], *y = &m->regions.items[b.origin];
+    if (x->kind != REGION_CLAIM && y->kind != REGION_CLAIM && x->base != y->base)
+      result->rests |= RESTS_GUESS;
+    return 0;
+  }
+  switch (op) {
+  case SMEM_OP_ADD:
+  case SMEM_OP_OR: return a.origin && b.origin ? 0 : a.origin | b.origin;
+  case SMEM_OP_XOR: { // it also swaps buffers, and then the address alone says where it points
+    const uint32_t origin = a.origin && b.origin ? 0 : a.origin | b.origin;
+    const region *from = &m->regions.items[origin];
+    const bool leaves =
+        from->kind == REGION_SHARED && result->bits % SHARED_WINDOW - from->base >= from->bytes;
+    return leaves ? 0 : origin;
+  }
+  case SMEM_OP_AND:
+  case SMEM_OP_TRUNC: return result->bits >= FIRST_SHARED_ADDRESS && !b.origin ? a.origin : 0;
+  case SMEM_OP_SUB:
+  case SMEM_OP_ZEXT:
+  case SMEM_OP_SEXT: return a.origin;
+  default: return 0;
+  }
+}
+
+// Data that the kernel masks, or compares with a constant, has a range that its author expects.
+static bool tames_data(smem_op op, scalar a, scalar b, unsigned bits) {
+  switch (op) {
+  case SMEM_OP_AND: // a wide mask only drops a sign or aligns
+    return !(a.rests & b.rests & RESTS_RAW_DATA) && bits > 1 &&
+           (a.rests & RESTS_RAW_DATA ? b : a).bits < 1 << 20;
+  case SMEM_OP_UREM: return !(b.rests & RESTS_RAW_DATA);
+  case SMEM_OP_SREM: return !(b.rests & RESTS_RAW_DATA) && smem_signed_value(a.bits, bits) >= 0;
+  case SMEM_OP_EQ:
+  case SMEM_OP_NE: return !(a.rests & b.rests & RESTS_RAW_DATA);
+  default: return smem_op_has(op, SMEM_INEQUALITY) && (!a.rests || !b.rests);
+  }
+}
+
+static bool is_plain_zero(scalar x) { return x.bits == 0 && !(x.rests & RESTS_GUESS); }
+
+static scalar integer_result(const cursor *c, unsigned operand_bits, scalar a, scalar b) {
+  const smem_inst *inst = c->inst;
+  scalar result = {.rests = a.rests | b.rests};
+  if (!smem_evaluate_integer(inst->op, inst->flags, inst->bits, operand_bits, a.bits, b.bits,
+                             &result.bits))
+    result.rests |= RESTS_GUESS;
+  if (a.origin | b.origin) result.origin = merged_origin(c->m, inst->op, a, b, &result);
+  if ((result.rests & RESTS_RAW_DATA) && tames_data(inst->op, a, b, operand_bits)) {
+    result.rests &= ~(uint32_t)RESTS_RAW_DATA;
+    if ((inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE) && a.bits != b.bits) {
+      c->m->result.has_wish = true;
+      c->m->result.wish =
+          (uint64_t)smem_signed_value((a.rests & RESTS_RAW_DATA ? b : a).bits, operand_bits);
+    }
+  }
+  if ((result.rests & RESTS_GUESS) && (inst->op == SMEM_OP_AND || inst->op == SMEM_OP_MUL)) {
+    if (is_plain_zero(a)) result.rests = a.rests;
+    if (is_plain_zero(b)) result.rests = b.rests;
+  }
+  return result;
+}
+
+// A floating-point function of free data is as free as the data; anything else is a guess.
+static scalar unknown_result(const cursor *c, unsigned lane) {
+  const smem_inst *inst = c->inst;
+  if (!inst->operand_count && !c->m->flow->demanded[c->at->id]) return (scalar){0};
+  const bool pure = inst->flags & SMEM_PURE;
+  scalar result = {.bits = pure ? 0 : ++c->m->guesses};
+  uint64_t operands = 0;
+  for (const char *letter = inst->name; letter && *letter; letter++)
+    result.bits = result.bits * 31 + (unsigned char)*letter;
+  for (uint32_t i = 0; i < inst->operand_count; i++) {
+    const scalar x = in_lane(register_at(c->m, c->w, c->m->code->slots[inst->operands[i]]), lane);
+    operands = mix_bits(operands ^ x.bits);
+    result.rests |= x.rests;
+  }
+  if (!pure) witness_note_effect(c->m, c->at->id, operands);
+  const bool floating = (inst->flags & SMEM_FLOATING) && inst->bits >= 32;
+  const bool half = inst->bits == 16;
+  if (!pure || !(floating || half) || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
+  if (result.rests & RESTS_DATA) result.rests |= RESTS_RAW_DATA;
+  result.bits = mix_bits(result.bits ^ operands);
+  // From 0 to 1, which is in the range of nearly every function.
+  if (floating) result.bits = smem_float_bits((double)(result.bits >> 44) / (1 << 20), inst->bits);
+  if (inst->bits) result.bits = smem_low_bits(result.bits, inst->bits);
+  return result;
+}
+
+static scalar match_result(const cursor *c, unsigned lane) {
+  const scalar own = operand(c, 0, lane), mask = operand(c, 1, lane);
+  scalar result = {.rests = mask.rests | (mask.bits == c->lanes ? 0 : RESTS_GUESS)};
+  FOR_LANES(other, c->lanes) {
+    const scalar value = operand(c, 0, other);
+    if (value.bits == own.bits) result.bits |= LANE_BIT(other);
+    result.rests |= value.rests;
+  }
+  c->m->result.steps++;
+  return result;
+}
+
+static scalar thread_index(const cursor *c, unsigned lane) {
+  const scalar *block = c->m->setup->block;
+  unsigned rank = thread_of(c->w, lane);
+  if (c->inst->imm > 0) rank /= (unsigned)block[0].bits;
+  if (c->inst->imm > 1) rank /= (unsigned)block[1].bits;
+  const unsigned index = rank % (unsigned)block[c->inst->imm].bits;
+  return (scalar){.bits = index, .rests = index ? block[c->inst->imm].rests : 0};
+}
+
+// A minimum or maximum that yields its bound is as free as an argument, whatever data it cut off.
+static scalar select_result(const cursor *c, unsigned lane) {
+  const scalar condition = operand(c, 0, lane);
+  scalar chosen = operand(c, condition.bits ? 1 : 2, lane);
+  uint32_t rests = condition.rests;
+  const smem_inst *test = &c->m->kernel->insts[c->inst->operands[0]];
+  const smem_id a = c->inst->operands[1], b = c->inst->operands[2];
+  if ((rests & RESTS_DATA) && smem_op_has(test->op, SMEM_INEQUALITY) &&
+      ((test->operands[0] == a && test->operands[1] == b) ||
+       (test->operands[0] == b && test->operands[1] == a)))
+    rests = (rests & ~(uint32_t)(RESTS_DATA | RESTS_RAW_DATA)) | RESTS_ARGUMENT;
+  chosen.rests |= rests;
+  return chosen;
+}
+
+static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane) {
+  const smem_inst *inst = c->inst;
+  scalar a = operand(c, 0, lane);
+  const scalar b = inst->operand_count > 1 ? operand(c, 1, lane) : (scalar){0};
+  switch (inst->op) {
+  case SMEM_OP_THREAD_IDX: return thread_index(c, lane);
+  case SMEM_OP_LANE: return (scalar){.bits = lane, .rests = lane ? c->m->setup->block[0].rests : 0};
+  case SMEM_OP_ACTIVE_MASK:
+    return (scalar){.bits = c->lanes, .rests = c->w->control[lane] | RESTS_LAUNCH};
+  case SMEM_OP_SELECT: return select_result(c, lane);
+  case SMEM_OP_OFFSET: return (scalar){a.bits + b.bits, a.rests | b.rests, a.origin};
+  case SMEM_OP_TO_POINTER: return a;
+  case SMEM_OP_TO_GENERIC: a.bits += SHARED_WINDOW; return a;
+  case SMEM_OP_TO_SHARED: a.bits -= SHARED_WINDOW; return a;
+  case SMEM_OP_IS_SHARED: {
+    const region_kind kind = c->m->regions.items[a.origin].kind;
+    const bool shared = a.origin ? kind == REGION_SHARED || kind == REGION_CLAIM
+                                 : a.bits - SHARED_WINDOW < MAX_SHARED_BYTES;
+    return (scalar){.bits = shared, .rests = a.rests};
+  }
+  case SMEM_OP_FLOAT: {
+    scalar result = {.rests = a.rests | b.rests};
+    if (!smem_evaluate_float((smem_float_op)inst->imm, inst->bits, operand_bits, a.bits, b.bits,
+                             &result.bits))
+      result.rests |= RESTS_GUESS;
+    if (inst->bits == 1) result.rests &= ~(uint32_t)RESTS_RAW_DATA;
+    return result;
+  }
+  case SMEM_OP_UNKNOWN:
+    return witness_is_match(inst) ? match_result(c, lane) : unknown_result(c, lane);
+  default: return integer_result(c, operand_bits, a, b);
+  }
+}
+
+// The commonest operations, on values that need none of the care above. Returns the lanes that do.
+static lane_set compute_plain(const cursor *c, unsigned operand_bits, scalar *to) {
+  const smem_inst *inst = c->inst;
+  const warp_register *x = register_at(c->m, c->w, c->at->in[0]);
+  const warp_register *y = inst->operand_count > 1 ? register_at(c->m, c->w, c->at->in[1]) : x;
+  const unsigned x_lanes = x->same ? 0 : ~0U, y_lanes = y->same ? 0 : ~0U;
+  const uint64_t mask = smem_low_bits(UINT64_MAX, inst->bits);
+  const uint64_t sign = UINT64_C(1) << (operand_bits - 1);
+  // Operands below this cannot overflow a sum, and those below its root cannot overflow a product.
+  const bool wraps = !(inst->flags & SMEM_NO_SIGNED_WRAP);
+  const uint64_t small = sign / 2, root = UINT64_C(1) << (operand_bits - 1) / 2;
+  lane_set left = 0;
+#define EACH_LANE(safe, value)                                                                     \
+  FOR_LANES(lane, c->lanes) {                                                                      \
+    const scalar *p = &x->lanes[lane & x_lanes], *q = &y->lanes[lane & y_lanes];                   \
+    const uint64_t a = p->bits, b = q->bits;                                                       \
+    const uint32_t rests = p->rests | q->rests;                                                    \
+    (void)b;                                                                                       \
+    if ((safe) && !(p->origin | q->origin | (rests & (RESTS_RAW_DATA | RESTS_GUESS))))             \
+      to[lane] = (scalar){.bits = (uint64_t)(value) & mask, .rests = rests};                       \
+    else                                                                                           \
+      left |= LANE_BIT(lane);                                                                      \
+  }                                                                                                \
+  return left
+  switch (inst->op) {
+  case SMEM_OP_ADD: EACH_LANE(wraps || (a | b) < small, a + b);
+  case SMEM_OP_SUB: EACH_LANE(wraps || (a | b) < sign, a - b);
+  case SMEM_OP_MUL: EACH_LANE(wraps || (a | b) < root, a * b);
+  case SMEM_OP_SHL: EACH_LANE(b < operand_bits && (wraps || a < sign >> b), a << b);
+  case SMEM_OP_LSHR: EACH_LANE(b < operand_bits, a >> b);
+  case SMEM_OP_AND: EACH_LANE(true, a & b);
+  case SMEM_OP_OR: EACH_LANE(true, a | b);
+  case SMEM_OP_XOR: EACH_LANE(true, a ^ b);
+  case SMEM_OP_EQ: EACH_LANE(true, a == b);
+  case SMEM_OP_NE: EACH_LANE(true, a != b);
+  case SMEM_OP_ULT: EACH_LANE(true, a < b);
+  case SMEM_OP_ULE: EACH_LANE(true, a <= b);
+  case SMEM_OP_SLT: EACH_LANE(true, (a ^ sign) < (b ^ sign));
+  case SMEM_OP_SLE: EACH_LANE(true, (a ^ sign) <= (b ^ sign));
+  case SMEM_OP_ZEXT:
+  case SMEM_OP_TRUNC: EACH_LANE(true, a);
+  case SMEM_OP_SEXT: EACH_LANE(true, (a ^ sign) - sign);
+  case SMEM_OP_OFFSET:
+    FOR_LANES(lane, c->lanes) {
+      const scalar *p = &x->lanes[lane & x_lanes], *q = &y->lanes[lane & y_lanes];
+      to[lane] = (scalar){p->bits + q->bits, p->rests | q->rests, p->origin};
+    }
+    return 0;
+  default: return c->lanes;
+  }
+#undef EACH_LANE
+}
+
+static bool same_in_all_lanes(const cursor *c) {
+  const smem_inst *inst = c->inst;
+  if (inst->operand_count == 0 || inst->op == SMEM_OP_UNKNOWN) return false;
+  for (uint32_t i = 0; i < inst->operand_count && i < 4; i++)
+    if (!register_at(c->m, c->w, c->at->in[i])->same) return false;
+  return true;
+}
+
+void witness_compute(cursor *c) {
+  const smem_inst *inst = c->inst;
+  const unsigned operand_bits =
+      inst->operand_count ? c->m->kernel->insts[inst->operands[0]].bits : 0;
+  if (c->at->to == SLOT_UNUSED) {
+    FOR_LANES(lane, c->lanes) lane_result(c, operand_bits, lane);
+  } else if (same_in_all_lanes(c)) {
+    set_register(c->m, c->w, c->at->to, c->lanes, lane_result(c, operand_bits, 0));
+  } else {
+    scalar *to = open_register(c->m, c->w, c->at->to, c->lanes);
+    const lane_set left = operand_bits ? compute_plain(c, operand_bits, to) : c->lanes;
+    FOR_LANES(lane, left) to[lane] = lane_result(c, operand_bits, lane);
+    c->m->result.steps += left ? 3 : 1;
+  }
+}

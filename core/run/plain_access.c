@@ -1,0 +1,97 @@
+// The short way through the commonest step: a load or store that stays inside a shared object,
+// reads only what was written, and rests on no guess. access.c takes every other lane.
+#include "run/machine.h"
+
+typedef struct {
+  cursor *c;
+  const warp_register *addresses;
+  uint64_t window, count;
+} plain_access;
+
+// Null if the lane has to go the long way.
+static inline memory_byte *reach(const plain_access *p, unsigned lane, target *to) {
+  machine *m = p->c->m;
+  const scalar address = in_lane(p->addresses, lane);
+  const region *object = &m->regions.items[address.origin];
+  to->address = address.bits - p->window;
+  to->offset = (int64_t)(to->address - object->base);
+  to->rests = address.rests | p->c->w->control[lane];
+  to->object = object->index;
+  if (object->kind != REGION_SHARED || (to->rests & RESTS_GUESS) ||
+      (uint64_t)to->offset >= object->bytes || object->bytes - (uint64_t)to->offset < p->count ||
+      to->address % PAGE_BYTES + p->count > PAGE_BYTES)
+    return NULL;
+  return &witness_page(m, to->address)->bytes[to->address % PAGE_BYTES];
+}
+
+// Neighbouring lanes that read one address are checked for races together.
+static lane_set load_lanes(const plain_access *p, lane_set lanes) {
+  cursor *c = p->c;
+  machine *m = c->m;
+  scalar *values = c->at->to == SLOT_UNUSED ? NULL : open_register(m, c->w, c->at->to, lanes);
+  lane_set left = 0, together = 0;
+  target from = {0}, first = {0};
+  FOR_LANES(lane, lanes) {
+    const memory_byte *bytes = reach(p, lane, &from);
+    bool written = bytes != NULL;
+    for (unsigned i = 0; written && i < p->count; i++) written = bytes[i].written;
+    if (!written) {
+      left |= LANE_BIT(lane);
+      continue;
+    }
+    if (values) {
+      values[lane] = join_bytes(bytes, (unsigned)p->count);
+      values[lane].bits = smem_low_bits(values[lane].bits, c->inst->bits);
+      values[lane].rests |= in_lane(p->addresses, lane).rests | RESTS_SHARED | m->shared_rests;
+    }
+    if (!m->code->goal.races) continue;
+    if (together && (from.address != first.address || from.rests != first.rests ||
+                     from.object != first.object)) {
+      witness_check_races(c, together, &first, p->count, ACCESS_READ, 0);
+      together = 0;
+    }
+    if (!together) first = from;
+    together |= LANE_BIT(lane);
+  }
+  if (together) witness_check_races(c, together, &first, p->count, ACCESS_READ, 0);
+  return left;
+}
+
+static lane_set store_lanes(const plain_access *p, lane_set lanes) {
+  cursor *c = p->c;
+  machine *m = c->m;
+  const warp_register *values = register_at(m, c->w, c->at->in[1]);
+  lane_set left = 0;
+  target to = {0};
+  FOR_LANES(lane, lanes) {
+    memory_byte *bytes = reach(p, lane, &to);
+    if (!bytes) {
+      left |= LANE_BIT(lane);
+      continue;
+    }
+    const scalar value = in_lane(values, lane);
+    bool changes = !m->code->moves_data[c->at->id];
+    for (unsigned i = 0; i < p->count; i++) {
+      const uint8_t part = (uint8_t)(value.bits >> 8 * i);
+      changes |= !bytes[i].written || bytes[i].value != part;
+      m->result.bytes_written += !bytes[i].written;
+      bytes[i] = (memory_byte){part, true, (uint16_t)(value.rests | to.rests), value.origin};
+    }
+    m->shared_rests |= to.rests;
+    if (m->code->goal.races)
+      witness_check_races(c, LANE_BIT(lane), &to, p->count, ACCESS_WRITE, changes);
+  }
+  return left;
+}
+
+lane_set witness_access_plainly(cursor *c, lane_set lanes) {
+  const smem_inst *inst = c->inst;
+  if ((inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_STORE) || inst->when != SMEM_NONE ||
+      (inst->flags & SMEM_ATOMIC_ACCESS) || c->m->any_released || c->m->observe)
+    return lanes;
+  const plain_access p = {.c = c,
+                          .addresses = register_at(c->m, c->w, c->at->in[0]),
+                          .window = inst->flags & SMEM_SHARED_SPACE ? 0 : SHARED_WINDOW,
+                          .count = inst->imm};
+  return inst->op == SMEM_OP_LOAD ? load_lanes(&p, lanes) : store_lanes(&p, lanes);
+}

@@ -1,0 +1,139 @@
+// One run of one block: what it is given, and what it shows.
+#ifndef SMEM_RUN_RUN_H
+#define SMEM_RUN_RUN_H
+
+#include "ir/hint.h"
+#include "run/program.h"
+
+// What global memory holds where the kernel has not written it.
+typedef enum {
+  DATA_ASCENDING, // each element is its own index
+  DATA_EQUAL,     // each element is `data_value`
+  DATA_BITS,      // at random, here and in the next three
+  DATA_SMALL,
+  DATA_BYTES,
+  DATA_WIDE,
+  DATA_DESCENDING,
+  DATA_SPARSE,   // a warp or so in a row all zero, or all large
+  DATA_STRIDED,  // multiples of `data_value`: long rows, as lengths and as offsets
+  DATA_FROM_ONE, // 1, 2, 3, ...: well formed both as lengths and as offsets
+  DATA_SIGNED,   // at random, of either sign; this and the next are only tried for races
+  DATA_COMPARED, // mostly what the kernel compares it with, else ascending
+  DATA_PATTERN_COUNT,
+} data_pattern;
+
+// In which the warps take turns. It matters where atomics or counting barriers steer the threads.
+typedef enum { ORDER_FORWARD, ORDER_BACKWARD, ORDER_EVEN_FIRST, ORDER_COUNT } warp_order;
+
+typedef struct {
+  scalar block[3], grid[3], block_index[3];
+  scalar dynamic_bytes;
+  bool dynamic_known; // else `dynamic_bytes` is merely as many as any target has
+  scalar *params;     // a pointer is 0 for null, else a buffer of its own: 1 aligned, 2 not
+  data_pattern pattern;
+  uint64_t data_value;    // or the seed of a random pattern
+  const smem_hints *lead; // its loads come before the pattern; may be null
+  warp_order order;
+  uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
+  smem_id followed;    // a read that gets `garbage` for each unwritten byte, or SMEM_NONE
+  uint8_t garbage;
+  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  bool ends_at_race; // the same for any race
+  uint64_t step_limit;
+} run_setup;
+
+typedef enum {
+  ACCESS_READ,
+  ACCESS_WRITE,
+  ACCESS_ATOMIC_READ,
+  ACCESS_ATOMIC_WRITE,
+  ACCESS_WARP_READ, // by any lane of the warp, as is the next
+  ACCESS_WARP_WRITE,
+  ACCESS_ASYNC_WRITE,
+  ACCESS_CLAIM,
+} access_kind;
+
+typedef enum {
+  FAULT_RACE,            // `inst` came after `other`
+  FAULT_OTHER_BARRIER,   // `other_thread` waits at `other` while `thread` waits at `inst`
+  FAULT_SKIPPED_BARRIER, // `other_thread` skipped `inst` and made the access `other`
+  FAULT_STUCK,           // `thread` waits for `value` arrivals, and `other_value` come
+  FAULT_OUTSIDE_OBJECT,  // `value` is the object's size
+  FAULT_OUTSIDE_CLAIM,   // `other` is the claim; `value` its count, `other_value` its stride
+  FAULT_UNWRITTEN,
+  FAULT_RELEASED,        // `other` is the release
+  FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other` without releasing
+  FAULT_NOT_UNIFORM,
+  FAULT_FAILED_CHECK,
+} fault_kind;
+
+typedef struct {
+  fault_kind kind;
+  smem_id inst, other;
+  smem_id object, other_object;
+  unsigned thread, other_thread;
+  access_kind access, other_access;
+  int64_t offset;
+  uint64_t bytes; // of the access
+  uint64_t value, other_value;
+  uint32_t rests;
+  uint32_t phase; // the number of block barriers before it
+  // These sum up all conflicts between the two instructions.
+  bool across_warps, same_instant, values_differ;
+  uint32_t next; // 1 + the index of the previous fault of `inst`, or 0
+} fault;
+
+typedef enum {
+  RUN_FINISHED,
+  RUN_CUT_SHORT,  // out of steps, or a thread met something that is not modelled
+  RUN_IMPOSSIBLE, // it broke an assertion or an assumption, so it shows nothing
+} run_end;
+
+typedef struct {
+  run_end end;
+  bool out_of_steps, ended_at_race;
+  smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
+  SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
+  uint64_t steps;
+  uint64_t bytes_written; // distinct bytes of shared memory
+  uint64_t effects;       // a digest of what it did outside shared and local memory
+  bool has_wish;          // loaded data was tested for equality with `wish`, the last time in vain
+  uint64_t wish;
+  uint8_t *visits;      // for each block: how often the warps entered it, up to 255
+  uint8_t *warp_visits; // the same for the first warp alone
+} run_result;
+
+// The shared accesses that the lanes of a warp make at one step.
+typedef struct {
+  smem_id inst, object;
+  access_kind access;
+  unsigned warp;
+  uint32_t lanes, bytes;
+  uint32_t rests; // of the addresses alone
+  int64_t offsets[SMEM_WARP_SIZE];
+} warp_request;
+
+typedef struct machine machine;
+
+machine *witness_new_machine(smem_arena *arena, const program *code);
+
+// `observe` is called for each request that stays inside its object and rests on no guess.
+void witness_observe(machine *m, void (*observe)(void *context, const warp_request *request),
+                     void *context);
+
+// The result is valid until the next run.
+const run_result *witness_run(machine *m, const run_setup *setup);
+
+static inline bool access_writes(access_kind kind) {
+  return kind != ACCESS_READ && kind != ACCESS_ATOMIC_READ && kind != ACCESS_WARP_READ;
+}
+
+// The finaliser of SplitMix64.
+static inline uint64_t mix_bits(uint64_t x) {
+  x += UINT64_C(0x9e3779b97f4a7c15);
+  x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+  x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+  return x ^ x >> 31;
+}
+
+#endif

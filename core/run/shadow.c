@@ -1,0 +1,234 @@
+// Finds races. Each word of shared memory, or each byte once a page has seen a narrower access,
+// keeps a short trail of its latest accesses of each kind. A trail may forget an access, which can
+// hide a race but never invent one.
+#include "run/machine.h"
+
+#include <string.h>
+
+enum { TRAIL_LENGTH = 3, WORD_BYTES = 4 };
+
+// The lanes of one warp that made the same access between two synchronisations.
+typedef struct {
+  run_time time; // 0 for none
+  smem_id inst;
+  lane_set lanes;
+  uint16_t object;
+  uint16_t rests : RESTS_BIT_COUNT, warp : 5;
+  uint16_t overwritten : 1; // a write whose value is no longer there
+  uint16_t own_value : 1;   // a read of what the lanes themselves had written
+  uint8_t kind;
+} past_access;
+
+struct access_trail {
+  past_access entries[TRAIL_LENGTH];
+};
+
+static int trail_for(access_kind kind) {
+  if (kind == ACCESS_CLAIM) return TRAIL_CLAIMS;
+  if (kind == ACCESS_ATOMIC_WRITE) return TRAIL_UPDATES;
+  return access_writes(kind) ? TRAIL_WRITES : TRAIL_READS;
+}
+
+static bool by_any_lane(access_kind kind) {
+  return kind == ACCESS_WARP_READ || kind == ACCESS_WARP_WRITE;
+}
+
+static bool is_atomic(access_kind kind) {
+  return kind == ACCESS_ATOMIC_READ || kind == ACCESS_ATOMIC_WRITE;
+}
+
+static void reserve_trails(machine *m, shared_page *page, int kind, uint32_t count) {
+  if (page->trails[kind].capacity >= count) return;
+  access_trail *cells = SMEM_NEW(m->arena, access_trail, count);
+  if (page->trails[kind].in_use)
+    memcpy(cells, page->trails[kind].cells, page->trails[kind].capacity * sizeof *cells);
+  page->trails[kind].cells = cells;
+  page->trails[kind].capacity = count;
+}
+
+static void split_words(machine *m, shared_page *page) {
+  page->bytewise = true;
+  for (int kind = 0; kind < TRAIL_KINDS; kind++) {
+    if (!page->trails[kind].in_use) continue;
+    reserve_trails(m, page, kind, PAGE_BYTES);
+    access_trail *cells = page->trails[kind].cells;
+    for (unsigned i = PAGE_BYTES; i-- > 0;) cells[i] = cells[i / WORD_BYTES];
+  }
+}
+
+static access_trail *trails_in_use(machine *m, shared_page *page, int kind) {
+  if (!page->trails[kind].in_use) {
+    const uint32_t count = page->bytewise ? PAGE_BYTES : PAGE_BYTES / WORD_BYTES;
+    reserve_trails(m, page, kind, count);
+    memset(page->trails[kind].cells, 0, count * sizeof(access_trail));
+    page->trails[kind].in_use = true;
+    m->result.steps += count / 32;
+  }
+  return page->trails[kind].cells;
+}
+
+// One access to one cell.
+typedef struct {
+  cursor *c;
+  past_access access;
+  int64_t offset;
+  uint64_t bytes;
+  bool changes;
+} cell_access;
+
+static bool is_settled(const machine *m, const past_access *past) {
+  return past->time <= m->settled && (past->kind != ACCESS_ASYNC_WRITE || !past->time);
+}
+
+static bool precedes(const cell_access *now, const past_access *past, unsigned past_lane,
+                     unsigned lane) {
+  const warp *w = now->c->w;
+  const bool copies = past->kind == ACCESS_ASYNC_WRITE;
+  if (past->warp == w->index && !copies) {
+    // The warp's matrix operations are taken to follow each other. Against a lane's own access,
+    // one of them stands for another lane's.
+    const bool then_any = by_any_lane(past->kind), now_any = by_any_lane(now->access.kind);
+    if (then_any && now_any) return true;
+    if (past_lane == lane) return then_any == now_any || past->time <= w->synchronised[lane];
+  }
+  const unsigned agent = agent_of(past->warp * SMEM_WARP_SIZE + past_lane, copies);
+  return witness_is_ordered(now->c->m, agent, past->time, w, lane);
+}
+
+static void report(const cell_access *now, const past_access *past, unsigned past_lane,
+                   unsigned lane) {
+  const past_access *access = &now->access;
+  const bool both_store = trail_for(access->kind) == TRAIL_WRITES && !by_any_lane(access->kind) &&
+                          trail_for(past->kind) == TRAIL_WRITES && !by_any_lane(past->kind);
+  const fault found = {.kind = FAULT_RACE,
+                       .inst = access->inst,
+                       .other = past->inst,
+                       .object = access->object,
+                       .other_object = past->object,
+                       .thread = thread_of(now->c->w, lane),
+                       .other_thread = past->warp * SMEM_WARP_SIZE + past_lane,
+                       .access = access->kind,
+                       .other_access = past->kind,
+                       .offset = now->offset,
+                       .bytes = now->bytes,
+                       .rests = (uint32_t)access->rests | past->rests,
+                       .across_warps = past->warp != access->warp,
+                       .same_instant = past->warp == access->warp && past->inst == access->inst &&
+                                       past->time == access->time && past->kind == access->kind &&
+                                       (now->c->lanes & LANE_BIT(past_lane)) && past_lane < lane,
+                       .values_differ = !both_store || now->changes || past->overwritten};
+  fault *known = witness_add_fault(now->c->m, &found);
+  if (!known) return;
+  // The example must show what the tag will claim.
+  const bool worse = (found.values_differ && !known->values_differ) ||
+                     (found.values_differ == known->values_differ && found.across_warps &&
+                      !known->across_warps && !known->same_instant);
+  if (worse) {
+    known->thread = found.thread;
+    known->other_thread = found.other_thread;
+    known->offset = found.offset;
+    known->rests = found.rests;
+  }
+  known->across_warps |= found.across_warps;
+  known->same_instant |= found.same_instant;
+  known->values_differ |= found.values_differ;
+}
+
+static void check_against(const cell_access *now, const past_access *past) {
+  FOR_LANES(past_lane, past->lanes) FOR_LANES(lane, now->access.lanes) {
+    if (precedes(now, past, past_lane, lane)) continue;
+    report(now, past, past_lane, lane);
+    return;
+  }
+}
+
+static void check_trail(const cell_access *now, const access_trail *trail) {
+  const past_access *access = &now->access;
+  for (int i = 0; i < TRAIL_LENGTH; i++) {
+    const past_access *past = &trail->entries[i];
+    if (is_settled(now->c->m, past) || (is_atomic(past->kind) && is_atomic(access->kind))) continue;
+    // Where all writers store one value, each may read it back: that is no second race.
+    if (access->own_value && past->kind == ACCESS_WRITE && !past->overwritten) continue;
+    if (past->own_value && !now->changes) continue;
+    check_against(now, past);
+  }
+}
+
+static bool reads_own_value(const past_access *access, const access_trail *writes) {
+  for (int i = 0; i < TRAIL_LENGTH; i++) {
+    const past_access *past = &writes->entries[i];
+    if (past->kind == ACCESS_WRITE && !past->overwritten && past->warp == access->warp &&
+        !(access->lanes & ~past->lanes))
+      return true;
+  }
+  return false;
+}
+
+// How little is lost by forgetting `past`. An access of another warp is worth most, since only a
+// block barrier can order it.
+static int forgettable(const machine *m, const past_access *past, const past_access *access) {
+  if (is_settled(m, past)) return 3;
+  if (past->warp != access->warp) return 0;
+  return past->kind == access->kind && !(past->lanes & ~access->lanes) ? 4 : 1;
+}
+
+static void remember(const machine *m, access_trail *trail, const past_access *access) {
+  past_access *weakest = NULL;
+  int weakness = -1;
+  for (int i = 0; i < TRAIL_LENGTH; i++) {
+    past_access *past = &trail->entries[i];
+    if (past->time == access->time && past->inst == access->inst && past->warp == access->warp &&
+        past->kind == access->kind && past->overwritten == access->overwritten &&
+        past->own_value == access->own_value) {
+      past->lanes |= access->lanes;
+      past->rests |= access->rests;
+      return;
+    }
+    const int loss = forgettable(m, past, access);
+    if (loss < weakness || (loss == weakness && past->time > weakest->time)) continue;
+    weakest = past;
+    weakness = loss;
+  }
+  *weakest = *access;
+}
+
+static void check_cell(cell_access *now, shared_page *page, unsigned cell) {
+  machine *m = now->c->m;
+  const int own = trail_for(now->access.kind);
+  access_trail *writes =
+      page->trails[TRAIL_WRITES].in_use ? &page->trails[TRAIL_WRITES].cells[cell] : NULL;
+  now->access.own_value = now->access.kind == ACCESS_READ && m->code->goal.stored_values &&
+                          writes && reads_own_value(&now->access, writes);
+  for (int kind = 0; kind < TRAIL_KINDS; kind++) {
+    const bool conflicts = (kind == TRAIL_CLAIMS) == (own == TRAIL_CLAIMS) &&
+                           (kind != own || kind == TRAIL_WRITES || kind == TRAIL_CLAIMS);
+    if (conflicts && page->trails[kind].in_use) check_trail(now, &page->trails[kind].cells[cell]);
+  }
+  if (writes && now->changes && own != TRAIL_CLAIMS)
+    for (int i = 0; i < TRAIL_LENGTH; i++) writes->entries[i].overwritten = true;
+  remember(m, &trails_in_use(m, page, own)[cell], &now->access);
+}
+
+void witness_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
+                         access_kind kind, uint64_t changes) {
+  cell_access now = {.c = c,
+                     .access = {.time = c->m->now,
+                                .inst = c->at->id,
+                                .lanes = lanes,
+                                .object = (uint16_t)to->object,
+                                .rests = to->rests & ((1U << RESTS_BIT_COUNT) - 1),
+                                .warp = c->w->index & (MAX_WARPS - 1),
+                                .kind = (uint8_t)kind},
+                     .bytes = bytes,
+                     .changes = changes != 0};
+  for (uint64_t done = 0; done < bytes;) {
+    const uint64_t address = to->address + done;
+    shared_page *page = witness_page(c->m, address);
+    if (!page->bytewise && (address % WORD_BYTES || bytes - done < WORD_BYTES))
+      split_words(c->m, page);
+    const unsigned grain = page->bytewise ? 1 : WORD_BYTES;
+    now.offset = to->offset + (int64_t)done;
+    check_cell(&now, page, (unsigned)(address % PAGE_BYTES / grain));
+    done += grain;
+  }
+}

@@ -1,0 +1,227 @@
+// Groups of asynchronous copies, named barriers and mbarriers. A copy's bytes are moved when it is
+// issued, but it stays unordered until something completes it. A test of an mbarrier waits until
+// it can succeed, which is a possible schedule, and keeps the clocks of polling loops out of a run.
+// In some runs it fails at once, if the thread may go on without its success.
+#include "run/machine.h"
+
+enum { MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
+
+static void commit_or_wait(cursor *c) {
+  machine *m = c->m;
+  warp *w = c->w;
+  if (!m->code->goal.races) return;
+  if (!w->copies) w->copies = SMEM_NEW(m->arena, copy_groups, SMEM_WARP_SIZE);
+  FOR_LANES(lane, c->lanes) {
+    copy_groups *groups = &w->copies[lane];
+    const uint64_t pending = c->inst->imm < MAX_COPY_GROUPS ? c->inst->imm : MAX_COPY_GROUPS - 1;
+    if (c->inst->op == SMEM_OP_ASYNC_COMMIT)
+      groups->closed[groups->count++ % MAX_COPY_GROUPS] = m->now;
+    else if (groups->count > pending)
+      witness_finish_copies(w, lane,
+                            groups->closed[(groups->count - 1 - pending) % MAX_COPY_GROUPS]);
+  }
+  m->now++;
+}
+
+// The hardware counts whole warps, so a warp arrives when all its lanes have.
+static void arrive_at_named(cursor *c) {
+  machine *m = c->m;
+  warp *w = c->w;
+  const scalar number = operand(c, 0, first_lane(c->lanes)),
+               count = operand(c, 1, first_lane(c->lanes));
+  if (((number.rests | count.rests) & RESTS_GUESS) || number.bits >= NAMED_BARRIER_COUNT ||
+      c->lanes != (w->present & ~w->returned) || count.bits % SMEM_WARP_SIZE) {
+    witness_give_up(c, c->lanes);
+    return;
+  }
+  named_barrier *barrier = &m->named[number.bits];
+  witness_publish(m, w, c->lanes, false, &barrier->clock);
+  if (c->inst->imm) witness_wait(c, &w->at_named);
+  barrier->arrived += SMEM_WARP_SIZE;
+  if (barrier->arrived < (count.bits ? count.bits : m->thread_count)) return;
+  for (unsigned i = 0; i < m->warp_count; i++) {
+    warp *waiter = m->warps[i];
+    if (!waiter->at_named ||
+        waiter->waits[first_lane(waiter->at_named)].operands[0].bits != number.bits)
+      continue;
+    witness_acquire(m, waiter, waiter->at_named, barrier->clock);
+    witness_resume(waiter, waiter->at_named, &waiter->at_named);
+  }
+  *barrier = (named_barrier){0};
+}
+
+static mbarrier *find_mbarrier(machine *m, uint64_t address) {
+  for (size_t i = 0; i < m->mbarriers.count; i++)
+    if (m->mbarriers.items[i].address == address) return &m->mbarriers.items[i];
+  return NULL;
+}
+
+// Null, and the lane is given up, if there is no such barrier.
+static mbarrier *reach_mbarrier(cursor *c, unsigned lane) {
+  machine *m = c->m;
+  const bool initialises = c->inst->op == SMEM_OP_MBARRIER_INIT;
+  const access_kind kind = initialises ? ACCESS_WRITE : ACCESS_ATOMIC_WRITE;
+  const target at = witness_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE,
+                                   MBARRIER_BYTES, kind);
+  mbarrier *barrier = NULL;
+  if (at.kind == REGION_SHARED && at.reaches &&
+      !((at.rests | operand(c, 1, lane).rests) & RESTS_GUESS)) {
+    if (m->code->goal.races)
+      witness_check_races(c, LANE_BIT(lane), &at, MBARRIER_BYTES, kind, UINT64_MAX);
+    if (initialises && !find_mbarrier(m, at.address))
+      SMEM_PUSH(m->arena, m->mbarriers, (mbarrier){.address = at.address});
+    for (uint64_t byte = at.address; initialises && byte < at.address + MBARRIER_BYTES; byte++)
+      witness_page(m, byte)->bytes[byte % PAGE_BYTES] =
+          (memory_byte){.written = true, .rests = RESTS_GUESS};
+    barrier = find_mbarrier(m, at.address);
+  }
+  if (!barrier) witness_give_up(c, LANE_BIT(lane));
+  m->result.steps++;
+  return barrier;
+}
+
+// `waits[lane].instance` is the address of the lane's barrier.
+static void pass_tests(machine *m, warp *w, const mbarrier *barrier) {
+  lane_set passed = 0;
+  FOR_LANES(lane, w->at_mbarrier) {
+    const lane_wait *wait = &w->waits[lane];
+    const step *at = &m->code->steps[wait->at];
+    const uint64_t asked = wait->operands[1].bits;
+    const bool by_parity = m->kernel->insts[at->id].imm;
+    if (wait->instance != barrier->address ||
+        (by_parity ? ((barrier->phase ^ asked) & 1) == 0 : barrier->phase <= asked))
+      continue;
+    set_lane(m, w, at->to, lane, (scalar){.bits = 1});
+    passed |= LANE_BIT(lane);
+  }
+  witness_acquire(m, w, passed, barrier->completed);
+  witness_resume(w, passed, &w->at_mbarrier);
+}
+
+static void arrive(cursor *c, unsigned lane, mbarrier *barrier) {
+  machine *m = c->m;
+  const smem_arrival how = (smem_arrival)c->inst->imm;
+  const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
+  m->vain_rounds = 0;
+  set_lane(m, c->w, c->at->to, lane, (scalar){.bits = barrier->phase});
+  witness_publish(m, c->w, LANE_BIT(lane), how >= SMEM_ARRIVE_AFTER_COPIES, &barrier->arrivals);
+  if (how == SMEM_ARRIVE_AFTER_COPIES) return;
+  if (how == SMEM_ARRIVE_AND_DROP) barrier->expected -= count;
+  barrier->pending -= count;
+  if (barrier->pending < 0) witness_stop(m, RUN_CUT_SHORT);
+  if (barrier->pending != 0) return;
+  barrier->phase++;
+  barrier->pending = barrier->expected;
+  barrier->completed = barrier->arrivals;
+  if (barrier->completed) barrier->arrivals = witness_copy_clock(m, barrier->completed);
+  for (unsigned i = 0; i < m->warp_count; i++) pass_tests(m, m->warps[i], barrier);
+}
+
+static bool comes_from(const smem_inst *insts, smem_id id, smem_id source, unsigned depth) {
+  if (id == source || !depth || smem_op_has_effect(insts[id].op)) return id == source;
+  bool found = false;
+  for (uint32_t i = 0; i < insts[id].operand_count; i++) {
+    const smem_id used = insts[id].operands[i];
+    if (insts[used].op == SMEM_OP_CONST) continue;
+    if (!comes_from(insts, used, source, depth - 1)) return false;
+    found = true;
+  }
+  return found;
+}
+
+// Whether nothing but the test's success leads out of the loop around it.
+static bool is_awaited(const machine *m, smem_id test) {
+  enum { DEPTH = 8 };
+  const smem_kernel *kernel = m->kernel;
+  const smem_id loop = kernel->blocks[m->flow->block_of[test]].loop;
+  if (loop == SMEM_NONE) return false;
+  unsigned exits = 0;
+  for (smem_id b = kernel->loops[loop].header; b < kernel->loops[loop].end; b++)
+    for (unsigned i = 0; i < successor_count(&kernel->blocks[b]); i++) {
+      const smem_id next = kernel->blocks[b].successors[i];
+      if (loop_holds(kernel, loop, next) || m->flow->blocks[next].doomed) continue;
+      if (!comes_from(kernel->insts, kernel->blocks[b].condition, test, DEPTH)) return false;
+      exits++;
+    }
+  return exits == 1;
+}
+
+static void fail_tests(machine *m, warp *w, lane_set lanes) {
+  FOR_LANES(lane, lanes) set_lane(m, w, m->code->steps[w->waits[lane].at].to, lane, (scalar){0});
+  witness_resume(w, lanes, &w->at_mbarrier);
+}
+
+static void use_mbarrier(cursor *c) {
+  FOR_LANES(lane, c->lanes) {
+    if (c->inst->when != SMEM_NONE) {
+      const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
+      if ((when.rests & RESTS_GUESS) || (!when.bits && c->inst->op == SMEM_OP_MBARRIER_TEST))
+        witness_give_up(c, LANE_BIT(lane));
+      if (!when.bits || !(c->lanes & LANE_BIT(lane))) continue;
+    }
+    mbarrier *barrier = reach_mbarrier(c, lane);
+    if (!barrier) continue;
+    const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
+    if (c->inst->op == SMEM_OP_MBARRIER_INIT)
+      *barrier = (mbarrier){.address = barrier->address, .expected = count, .pending = count};
+    else if (c->inst->op == SMEM_OP_MBARRIER_ARRIVE)
+      arrive(c, lane, barrier);
+    else
+      c->w->waits[lane].instance = barrier->address;
+  }
+  if (c->inst->op != SMEM_OP_MBARRIER_TEST) return;
+  const lane_set testing = c->lanes;
+  witness_wait(c, &c->w->at_mbarrier);
+  for (size_t i = 0; i < c->m->mbarriers.count && c->w->at_mbarrier; i++)
+    pass_tests(c->m, c->w, &c->m->mbarriers.items[i]);
+  if (c->m->setup->order != ORDER_FORWARD && !is_awaited(c->m, c->at->id))
+    fail_tests(c->m, c->w, testing & c->w->at_mbarrier);
+}
+
+bool witness_fail_mbarrier_tests(machine *m) {
+  if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
+  bool any = false;
+  for (unsigned i = 0; i < m->warp_count; i++) {
+    warp *w = m->warps[i];
+    any |= w->at_mbarrier != 0;
+    fail_tests(m, w, w->at_mbarrier);
+  }
+  return any;
+}
+
+// The hardware releases a named barrier that waits only for threads that have exited.
+void witness_report_stuck_signals(machine *m) {
+  fault found = {.kind = FAULT_STUCK, .inst = SMEM_NONE, .other = SMEM_NONE, .object = SMEM_NONE};
+  bool any_returned = false;
+  for (unsigned i = 0; i < m->warp_count; i++) any_returned |= m->warps[i]->returned != 0;
+  for (unsigned i = m->warp_count; i-- > 0;) {
+    const warp *w = m->warps[i];
+    if (w->at_named && any_returned) return;
+    FOR_LANES(lane, w->at_named | w->at_mbarrier) {
+      const lane_wait *wait = &w->waits[lane];
+      const mbarrier *barrier =
+          w->at_mbarrier & LANE_BIT(lane) ? find_mbarrier(m, wait->instance) : NULL;
+      const smem_id id = m->code->steps[wait->at].id;
+      if (barrier && !is_awaited(m, id)) return;
+      found.rests |= w->control[lane];
+      const uint64_t arrived = barrier ? (uint64_t)(barrier->expected - barrier->pending)
+                                       : m->named[wait->operands[0].bits].arrived;
+      // The barrier that some have reached tells more than one that waits for those in turn.
+      if (found.inst != SMEM_NONE && arrived <= found.other_value) continue;
+      found.inst = id;
+      found.thread = thread_of(w, lane);
+      found.value = barrier ? (uint64_t)barrier->expected : wait->operands[1].bits;
+      found.other_value = arrived;
+    }
+  }
+  if (found.inst != SMEM_NONE) witness_add_fault(m, &found);
+}
+
+void witness_signal(cursor *c) {
+  if (c->inst->op == SMEM_OP_NAMED_BARRIER)
+    arrive_at_named(c);
+  else if (smem_op_is(c->inst->op, SMEM_KIND_MBARRIER))
+    use_mbarrier(c);
+  else
+    commit_or_wait(c);
+}

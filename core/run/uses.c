@@ -1,0 +1,113 @@
+// How each value is used, which tells what to make up for it.
+#include "ir/evaluate.h"
+#include "run/flow.h"
+
+// The bits of an operand that decide the `wanted` bits of the result.
+static uint64_t demand_on(const smem_inst *insts, const smem_inst *inst, uint32_t operand,
+                          uint64_t wanted) {
+  const smem_inst *other = inst->operand_count == 2 ? &insts[inst->operands[1 - operand]] : NULL;
+  const bool constant = other && other->op == SMEM_OP_CONST;
+  const bool shifts = constant && operand == 0 && other->imm < inst->bits;
+  switch (inst->op) {
+  case SMEM_OP_AND: return constant ? wanted & other->imm : wanted;
+  case SMEM_OP_OR: return constant ? wanted & ~other->imm : wanted;
+  case SMEM_OP_XOR:
+  case SMEM_OP_ZEXT:
+  case SMEM_OP_TRUNC:
+  case SMEM_OP_PHI: return wanted;
+  case SMEM_OP_SHL:
+    if (shifts) return wanted >> other->imm;
+    break;
+  case SMEM_OP_LSHR:
+    if (shifts) return wanted << other->imm;
+    break;
+  case SMEM_OP_SELECT:
+    if (operand) return wanted;
+    break;
+  default: break;
+  }
+  const bool has_effect = smem_op_has_effect(inst->op) || inst->op == SMEM_OP_UNKNOWN;
+  return wanted || has_effect ? UINT64_MAX : 0;
+}
+
+// Bit-fields are set one by one in a word that starts undefined, and that word must not make a
+// guess of them all.
+static const uint64_t *demanded_bits(smem_arena *arena, const smem_kernel *kernel) {
+  uint64_t *demanded = SMEM_NEW(arena, uint64_t, kernel->inst_count);
+  for (smem_id b = 0; b < kernel->block_count; b++)
+    if (kernel->blocks[b].exit == SMEM_EXIT_BRANCH) demanded[kernel->blocks[b].condition] = 1;
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (smem_id id = kernel->inst_count; id-- > 0;) {
+      const smem_inst *inst = &kernel->insts[id];
+      if (inst->when != SMEM_NONE) demanded[inst->when] = 1;
+      for (uint32_t i = 0; i < inst->operand_count; i++) {
+        const smem_id used = inst->operands[i];
+        const uint64_t bits = smem_low_bits(demand_on(kernel->insts, inst, i, demanded[id]),
+                                            kernel->insts[used].bits);
+        changed |= used >= id && (bits & ~demanded[used]);
+        demanded[used] |= bits;
+      }
+    }
+  }
+  return demanded;
+}
+
+static void find_comparisons(kernel_flow *flow) {
+  const smem_inst *insts = flow->kernel->insts;
+  for (smem_id id = 0; id < flow->kernel->inst_count; id++) {
+    const smem_inst *inst = &insts[id];
+    flow->compared_to[id] = SMEM_NONE;
+    const bool swaps = inst->op == SMEM_OP_ATOMIC && inst->imm == SMEM_ATOMIC_COMPARE_EXCHANGE;
+    if (!swaps && inst->op != SMEM_OP_EQ && inst->op != SMEM_OP_NE) continue;
+    smem_id tested = swaps ? id : inst->operands[0];
+    while (insts[tested].op == SMEM_OP_ZEXT || insts[tested].op == SMEM_OP_SEXT)
+      tested = insts[tested].operands[0];
+    const smem_id constant = inst->operands[swaps ? 2 : 1];
+    if (insts[constant].op == SMEM_OP_CONST) flow->compared_to[tested] = constant;
+  }
+}
+
+// `stored` is how what the instruction writes to memory is used later.
+static uint8_t use_of(const smem_inst *inst, uint32_t operand, uint8_t own, uint8_t stored) {
+  if (inst->op == SMEM_OP_PHI || inst->op == SMEM_OP_SELECT) return own;
+  if (inst->op == SMEM_OP_STORE) return operand == 1 ? stored : 0;
+  if (inst->op != SMEM_OP_FLOAT) return inst->op == SMEM_OP_UNKNOWN ? 0 : USED_AS_INTEGER;
+  return inst->imm == SMEM_FLOAT_FROM_SIGNED || inst->imm == SMEM_FLOAT_FROM_UNSIGNED
+             ? USED_AS_INTEGER
+             : USED_AS_FLOAT;
+}
+
+// Vectors and structures of floats are moved as integers or bytes. Small integers in their place
+// would all be nearly zero.
+static void find_types(kernel_flow *flow) {
+  memory_set floats = 0, integers = 0;
+  for (bool changed = true; changed;) {
+    const memory_set floats_before = floats, integers_before = integers;
+    changed = false;
+    for (smem_id id = flow->kernel->inst_count; id-- > 0;) {
+      const smem_inst *inst = &flow->kernel->insts[id];
+      const memory_set written = witness_writes(flow, id);
+      const uint8_t stored =
+          (written & floats ? USED_AS_FLOAT : 0) | (written & integers ? USED_AS_INTEGER : 0);
+      if (inst->op == SMEM_OP_COPY || inst->op == SMEM_OP_ASYNC_COPY) flow->used_as[id] |= stored;
+      const memory_set read = witness_reads(flow, id) & ~GLOBAL_MEMORY;
+      if (flow->used_as[id] & USED_AS_FLOAT) floats |= read;
+      if (flow->used_as[id] & USED_AS_INTEGER) integers |= read;
+      for (uint32_t i = 0; i < inst->operand_count; i++) {
+        const uint8_t use = use_of(inst, i, flow->used_as[id], stored);
+        changed |= inst->operands[i] >= id && (use & ~flow->used_as[inst->operands[i]]);
+        flow->used_as[inst->operands[i]] |= use;
+      }
+    }
+    changed |= floats != floats_before || integers != integers_before;
+  }
+}
+
+void witness_find_uses(smem_arena *arena, kernel_flow *flow) {
+  flow->compared_to = SMEM_NEW(arena, smem_id, flow->kernel->inst_count);
+  flow->used_as = SMEM_NEW(arena, uint8_t, flow->kernel->inst_count);
+  flow->demanded = demanded_bits(arena, flow->kernel);
+  find_comparisons(flow);
+  find_types(flow);
+}
