@@ -47,7 +47,8 @@ static void add_checks(const task *task, const outcome *o, bool is_first, bool h
     smem_runtime_check check = o->checks.items[i];
     smem_id address = task->kernel->insts[check.inst].operands[check.operand];
     // Under another scenario a pointer with several origins may go elsewhere.
-    if (has_others && task->flow->insts[address].root >= FLOW_MANY) check.object = SMEM_NONE;
+    if (has_others && task->flow->addresses->of[address].root >= SMEM_LOST)
+      check.object = SMEM_NONE;
     add_check(task->arena, result, check);
   }
 }

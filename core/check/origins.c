@@ -13,7 +13,7 @@ static bool is_merge(const smem_inst *inst) {
 static smem_id origin_of(const flow *f, const smem_id *origins, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   if (inst->op == SMEM_OP_OBJECT) return id;
-  if (!f->insts[id].shared) return SMEM_NONE;
+  if (!f->addresses->of[id].shared) return SMEM_NONE;
   if (is_merge(inst)) {
     for (uint32_t i = inst->op == SMEM_OP_SELECT; i < inst->operand_count; i++)
       if (origins[inst->operands[i]] == SMEM_ORIGIN_LOST) return SMEM_ORIGIN_LOST;

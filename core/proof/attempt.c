@@ -134,7 +134,8 @@ static void forbid_direct_writes(prover *p) {
     const event *e = &p->tr->events.items[i];
     const smem_inst *inst = &kernel->insts[e->inst];
     if (e->kind != EVENT_ACCESS || !e->offset || !e->writes || e->atomic || e->inst == reported ||
-        !kernel->objects[e->object].annotated || p->tr->flow->insts[inst->operands[0]].owned)
+        !kernel->objects[e->object].annotated ||
+        p->tr->flow->addresses->of[inst->operands[0]].owned)
       continue;
     reported = e->inst;
     smem_add_finding(

@@ -54,7 +54,7 @@ static void plan_access(prover *p, const event *e, size_t *known) {
                       !always_holds(&p->in, p->tr, e, e->on_claim);
   smem_id address = p->tr->kernel->insts[e->inst].operands[e->operand];
   if (leaves_object) check_for(p, e, known)->in_object = true;
-  if (leaves_claim) check_for(p, e, known)->claim = p->tr->flow->insts[address].claim;
+  if (leaves_claim) check_for(p, e, known)->claim = p->tr->flow->addresses->of[address].claim;
 }
 
 void plan_checks(prover *p) {

@@ -157,9 +157,9 @@ void prove_no_races(prover *p) {
 static bool may_alias(const prover *p, const event *load, const event *write) {
   const smem_inst *insts = p->tr->kernel->insts;
   if (write->kind != EVENT_ACCESS || !write->writes || write->region != load->region) return false;
-  smem_id a = p->tr->flow->insts[insts[load->inst].operands[0]].root;
-  smem_id b = p->tr->flow->insts[insts[write->inst].operands[0]].root;
-  return load->offset || a == b || a >= FLOW_MANY || b >= FLOW_MANY;
+  smem_id a = p->tr->flow->addresses->of[insts[load->inst].operands[0]].root;
+  smem_id b = p->tr->flow->addresses->of[insts[write->inst].operands[0]].root;
+  return load->offset || a == b || a >= SMEM_LOST || b >= SMEM_LOST;
 }
 
 static bool may_run_beside(prover *p, const event *a, const event *b) {

@@ -50,7 +50,7 @@ static void need_effect(slicer *s, smem_id id) {
                    !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);
   unsigned addresses = smem_op_addresses(inst->op);
   for (unsigned i = 0; i < addresses; i++)
-    if (may_touch_shared(s->f, inst, i)) {
+    if (smem_may_touch_shared(s->f->addresses, inst, i)) {
       is_effect = true;
       need(s, inst->operands[i]);
     }
@@ -74,7 +74,7 @@ static void need_table(slicer *s, smem_id local) {
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
     if (smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0) &&
-        private_local(s->f, inst->operands[0]) == local)
+        smem_private_local(s->f->addresses, inst->operands[0]) == local)
       need(s, id);
   }
 }
@@ -106,7 +106,7 @@ static void need_inputs(slicer *s, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   enliven(s, loop_of(f, id));
   if (is_collective(inst) && may_agree_across_lanes(inst)) need_collectives(s);
-  if (inst->op == SMEM_OP_LOAD) need_table(s, private_local(f, inst->operands[0]));
+  if (inst->op == SMEM_OP_LOAD) need_table(s, smem_private_local(f->addresses, inst->operands[0]));
   if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !may_agree_across_lanes(inst))) return;
   need(s, inst->when);
   for (uint32_t i = 0; i < inst->operand_count; i++) {
@@ -142,7 +142,7 @@ static void find_exits(flow *f, smem_id id) {
          loop != SMEM_NONE && !f->doomed[target] && !loop_contains(&f->kernel->loops[loop], target);
          loop = f->kernel->loops[loop].parent) {
       smem_id *exit = &f->loops[loop].exit;
-      *exit = *exit == SMEM_NONE || *exit == target ? target : FLOW_MANY;
+      *exit = *exit == SMEM_NONE || *exit == target ? target : SMEM_LOST;
     }
   }
 }
@@ -161,11 +161,11 @@ static void describe_in_loop(flow *f, smem_id id, smem_id loop) {
                     inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
   l->acts |=
       (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
-  l->writes_shared |= writes && may_touch_shared(f, inst, 0);
-  l->writes_elsewhere |= writes && may_touch_elsewhere(f, inst, 0);
+  l->writes_shared |= writes && smem_may_touch_shared(f->addresses, inst, 0);
+  l->writes_elsewhere |= writes && smem_may_touch_elsewhere(f->addresses, inst, 0);
   if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
     l->wants_constants |= varies_in_loop(f, inst->operands[1], loop);
-  if (matters && writes && private_local(f, inst->operands[0]) != SMEM_NONE)
+  if (matters && writes && smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE)
     l->wants_constants = l->has_results = true;
 }
 
@@ -189,7 +189,7 @@ flow *flow_analyse(smem_arena *arena, const smem_kernel *kernel, bool stored_val
   for (smem_id b = 0; b < kernel->block_count; b++)
     for (smem_id id = kernel->blocks[b].first; id < kernel->blocks[b].end; id++)
       f->insts[id].block = b;
-  flow_follow_addresses(f);
+  f->addresses = smem_follow_addresses(arena, kernel);
   find_doomed_blocks(f);
   for (smem_id loop = 0; loop < kernel->loop_count; loop++) f->loops[loop].exit = SMEM_NONE;
   for (smem_id b = 0; b < kernel->block_count; b++) find_exits(f, b);
@@ -200,7 +200,7 @@ flow *flow_analyse(smem_arena *arena, const smem_kernel *kernel, bool stored_val
               .stored_values = stored_values};
   need_branches(&s, SMEM_NONE, 0, kernel->block_count);
   for (smem_id loop = 0; loop < kernel->loop_count; loop++)
-    if (f->loops[loop].exit >= FLOW_MANY) {
+    if (f->loops[loop].exit >= SMEM_LOST) {
       f->loops[loop].has_results = true;
       enliven(&s, loop);
     }

@@ -50,7 +50,7 @@ static term *entry_at(machine *m, const smem_global *table, wide offset, uint64_
 
 value load_constant(machine *m, smem_id id, smem_id table, term *address) {
   const smem_kernel *kernel = m->tr->kernel;
-  if (table >= FLOW_MANY || kernel->insts[table].op != SMEM_OP_GLOBAL) return (value){0};
+  if (table >= SMEM_LOST || kernel->insts[table].op != SMEM_OP_GLOBAL) return (value){0};
   const smem_global *global = &kernel->globals[kernel->insts[table].imm];
   uint64_t size = kernel->insts[id].imm;
   term *offset = offset_in(m, table, address);
@@ -83,7 +83,7 @@ static value contents_of(machine *m, smem_id id, const stored *s, term *offset, 
   *hit = term_and(t, term_at_least(t, distance, 0),
                   term_le(t, term_plus(t, distance, load->imm), s->size));
   if (write->op == SMEM_OP_COPY)
-    return load_constant(m, id, m->tr->flow->insts[write->operands[1]].root,
+    return load_constant(m, id, m->tr->flow->addresses->of[write->operands[1]].root,
                          term_add(t, s->contents.x, distance));
   bool is_zero = s->contents.x->lo == 0 && s->contents.x->hi == 0;
   return is_zero ? value_of(m, s->contents.x, load->bits) : (value){0};

@@ -34,7 +34,7 @@ static void step_over(machine *m, smem_id loop, path *entry) {
   const smem_loop *l = &kernel->loops[loop];
   for (smem_id id = kernel->blocks[l->header].first; id < kernel->blocks[l->end - 1].end; id++)
     for (unsigned i = 0; !m->probing && i < smem_op_addresses(kernel->insts[id].op); i++) {
-      if (!may_touch_elsewhere(m->tr->flow, &kernel->insts[id], i)) continue;
+      if (!smem_may_touch_elsewhere(m->tr->flow->addresses, &kernel->insts[id], i)) continue;
       event *e = record(m, EVENT_ACCESS, id);
       e->operand = i;
       e->writes = smem_op_writes(kernel->insts[id].op, i);

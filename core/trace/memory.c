@@ -96,7 +96,7 @@ static void find_targets(machine *m, smem_id id, unsigned operand, targets *all)
   all->in_shared_space =
       inst->op == SMEM_OP_ASYNC_COPY || (operand == 0 && (inst->flags & SMEM_SHARED_SPACE));
   value address = m->values[inst->operands[operand]];
-  if (may_touch_shared(m->tr->flow, inst, operand))
+  if (smem_may_touch_shared(m->tr->flow->addresses, inst, operand))
     resolve(m, address.x, address.exact ? 0 : 64, m->guard, all);
   else
     add_target(all, (target){.guard = m->guard, .region = REGION_ELSEWHERE});
@@ -105,7 +105,7 @@ static void find_targets(machine *m, smem_id id, unsigned operand, targets *all)
 term *is_shared(machine *m, smem_id id, term *address) {
   targets all = {0};
   term *shared = m->t->falsity;
-  if (!m->tr->flow->insts[m->tr->kernel->insts[id].operands[0]].shared) return shared;
+  if (!m->tr->flow->addresses->of[m->tr->kernel->insts[id].operands[0]].shared) return shared;
   resolve(m, address, 64, m->t->truth, &all);
   for (unsigned i = 0; i < all.count; i++) {
     if (all.items[i].lost) return unknown_value(m, id, SCOPE_THREAD, "an address").x;
@@ -129,7 +129,7 @@ void forget_writes(machine *m, smem_id loop) {
     const smem_inst *inst = &kernel->insts[id];
     if (!f->insts[id].matters || !smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0))
       continue;
-    smem_id local = private_local(f, inst->operands[0]);
+    smem_id local = smem_private_local(f->addresses, inst->operands[0]);
     if (local != SMEM_NONE) forget_local(m, local);
   }
 }
@@ -138,8 +138,8 @@ void forget_writes(machine *m, smem_id loop) {
 static smem_id object_named(const machine *m, const smem_inst *inst, unsigned operand,
                             smem_id region) {
   const smem_kernel *kernel = m->tr->kernel;
-  smem_id root = m->tr->flow->insts[inst->operands[operand]].root;
-  if (root >= FLOW_MANY || kernel->insts[root].op != SMEM_OP_OBJECT) return region;
+  smem_id root = m->tr->flow->addresses->of[inst->operands[operand]].root;
+  if (root >= SMEM_LOST || kernel->insts[root].op != SMEM_OP_OBJECT) return region;
   return region_of(kernel, (smem_id)kernel->insts[root].imm) == region
              ? (smem_id)kernel->insts[root].imm
              : region;
@@ -175,8 +175,9 @@ static term *access_size(machine *m, const smem_inst *inst) {
 static term *stays_on_claim(machine *m, smem_id id, unsigned operand, term *ahead, term *size) {
   terms *t = m->t;
   const smem_kernel *kernel = m->tr->kernel;
-  smem_id address = kernel->insts[id].operands[operand], claim = m->tr->flow->insts[address].claim;
-  if (claim >= FLOW_MANY) return NULL;
+  smem_id address = kernel->insts[id].operands[operand],
+          claim = m->tr->flow->addresses->of[address].claim;
+  if (claim >= SMEM_LOST) return NULL;
   smem_id loop = kernel->blocks[m->tr->flow->insts[claim].block].loop;
   if (loop != SMEM_NONE && !loop_contains(&kernel->loops[loop], m->tr->flow->insts[id].block))
     return NULL;
@@ -225,8 +226,9 @@ static void describe_shared_access(machine *m, event *e) {
 }
 
 static bool may_be_written(const flow *f, smem_id address) {
-  smem_id root = f->insts[address].root;
-  return root >= FLOW_MANY ? f->writes_elsewhere : f->insts[root].written || f->writes_anywhere;
+  smem_id root = f->addresses->of[address].root;
+  return root >= SMEM_LOST ? f->addresses->writes_elsewhere
+                           : f->addresses->of[root].written || f->addresses->writes_anywhere;
 }
 
 // Without a race, every write that is before a load in the trace's order happens before it, and
@@ -238,7 +240,7 @@ static value loaded_value(machine *m, smem_id id, const targets *all) {
   const smem_inst *inst = &m->tr->kernel->insts[id];
   const flow *f = m->tr->flow;
   const target *at = &all->items[0];
-  smem_id pointer = inst->operands[0], root = f->insts[pointer].root;
+  smem_id pointer = inst->operands[0], root = f->addresses->of[pointer].root;
   term *address = m->values[pointer].x;
   const char *guess =
       all->count && at->offset ? "a value loaded from shared memory" : "a loaded value";
@@ -251,15 +253,15 @@ static value loaded_value(machine *m, smem_id id, const targets *all) {
   if (!at->offset) {
     value constant = load_constant(m, id, root, address);
     if (constant.x) return constant;
-    bool may_be_local =
-        root >= FLOW_MANY ? f->local_escapes : m->tr->kernel->insts[root].op == SMEM_OP_LOCAL;
+    bool may_be_local = root >= SMEM_LOST ? f->addresses->local_escapes
+                                          : m->tr->kernel->insts[root].op == SMEM_OP_LOCAL;
     if (may_be_local || inst->flags & SMEM_VOLATILE || (contested && !is_uniform(address)))
       return unknown_value(m, id, SCOPE_THREAD, guess);
   }
   m->tr->events.items[m->tr->events.count - 1].trusted = contested;
 
   symbol **known = &version_of(m, at->region)->by_size[inst->imm];
-  bool is_plain = !f->insts[id].shared && inst->bits == 8 * inst->imm;
+  bool is_plain = !f->addresses->of[id].shared && inst->bits == 8 * inst->imm;
   symbol *contents = *known && is_plain ? *known : symbol_for(m, id, guess);
   if (is_plain) *known = contents;
   term *args[MAX_FRAME_DEPTH + 1] = {at->offset ? at->offset : address};
@@ -274,9 +276,9 @@ void execute_access(machine *m, smem_id id) {
   bool matters = m->tr->flow->insts[id].matters;
   targets all;
   for (unsigned operand = smem_op_addresses(inst->op); operand-- > 0;) {
-    smem_id local = private_local(m->tr->flow, inst->operands[operand]);
+    smem_id local = smem_private_local(m->tr->flow->addresses, inst->operands[operand]);
     bool writes = smem_op_writes(inst->op, operand);
-    if (local != SMEM_NONE && !may_touch_shared(m->tr->flow, inst, operand)) {
+    if (local != SMEM_NONE && !smem_may_touch_shared(m->tr->flow->addresses, inst, operand)) {
       if (matters && inst->bits) m->values[id] = load_local(m, id, local);
       if (matters && writes) write_local(m, id, local);
       continue;

@@ -8,7 +8,7 @@ symbol *symbol_for(machine *m, smem_id id, const char *guess) {
   const smem_kernel *kernel = m->tr->kernel;
   bool is_hidden = id >= kernel->inst_count;
   unsigned bits = bits_of(m, id), uses = guess ? USES_GUESS : 0;
-  if (!is_hidden && m->tr->flow->insts[id].shared) uses |= USES_WILD;
+  if (!is_hidden && m->tr->flow->addresses->of[id].shared) uses |= USES_WILD;
   wide lo = bits < 32 || is_hidden ? 0 : -wide_power(bits - 1);
   symbol *s = symbol_new(m->t, lo, lo + wide_power(bits - is_hidden) - 1, uses);
   s->guess = guess;
@@ -62,7 +62,7 @@ value pure_value(machine *m, smem_id id, term **args, uint32_t count) {
         symbol_for(m, id, inst->op == SMEM_OP_FLOAT ? "floating-point arithmetic" : inst->name);
     SMEM_PUSH(m->t->arena, m->functions, (pure_function){id, function});
   }
-  if (m->tr->flow->insts[id].shared) function->uses |= USES_WILD;
+  if (m->tr->flow->addresses->of[id].shared) function->uses |= USES_WILD;
   return value_of(m, term_apply(m->t, function, args, count), inst->bits);
 }
 

@@ -1,0 +1,167 @@
+// Follows addresses through arithmetic, choices and memory, to a fixed point. An access is left
+// out of the proof only if no shared address can reach its pointer.
+#include "ir/addresses.h"
+
+bool smem_may_touch_shared(const smem_addresses *all, const smem_inst *inst, unsigned operand) {
+  return all->of[inst->operands[operand]].shared || inst->op == SMEM_OP_ASYNC_COPY ||
+         (operand == 0 && (inst->flags & SMEM_SHARED_SPACE));
+}
+
+static bool is_local(const smem_addresses *all, smem_id root) {
+  return root < SMEM_LOST && all->kernel->insts[root].op == SMEM_OP_LOCAL;
+}
+
+smem_id smem_private_local(const smem_addresses *all, smem_id address) {
+  smem_id root = all->of[address].root;
+  return is_local(all, root) && !all->of[root].escapes ? root : SMEM_NONE;
+}
+
+static void raise_flag(bool *flag, bool value, bool *changed) {
+  *changed |= value && !*flag;
+  *flag |= value;
+}
+
+static void let_escape(smem_addresses *all, smem_id root, bool *changed) {
+  if (!is_local(all, root)) return;
+  raise_flag(&all->of[root].escapes, true, changed);
+  raise_flag(&all->local_escapes, true, changed);
+  raise_flag(&all->shared_escapes, all->of[root].holds_shared, changed);
+}
+
+static void add_root(smem_addresses *all, smem_address *to, smem_id root, bool *changed) {
+  if (root == SMEM_NONE || root == to->root) return;
+  if (to->root != SMEM_NONE || root == SMEM_LOST) {
+    let_escape(all, to->root, changed);
+    let_escape(all, root, changed);
+    root = SMEM_LOST;
+  }
+  *changed |= to->root != root;
+  to->root = root;
+}
+
+static void derive(smem_addresses *all, smem_address *to, smem_id operand, bool *changed) {
+  add_root(all, to, all->of[operand].root, changed);
+  raise_flag(&to->shared, all->of[operand].shared, changed);
+}
+
+static bool memory_holds_shared(const smem_addresses *all, smem_id address) {
+  smem_id local = smem_private_local(all, address);
+  return local == SMEM_NONE ? all->shared_escapes : all->of[local].holds_shared;
+}
+
+static void put_in_memory(smem_addresses *all, smem_id address, bool shared, bool *changed) {
+  smem_id local = smem_private_local(all, address);
+  raise_flag(local == SMEM_NONE ? &all->shared_escapes : &all->of[local].holds_shared, shared,
+             changed);
+}
+
+static void follow_memory(smem_addresses *all, smem_id id, bool *changed) {
+  const smem_inst *inst = &all->kernel->insts[id];
+  smem_id address = inst->operands[0];
+  if (inst->op == SMEM_OP_COPY)
+    put_in_memory(all, address, memory_holds_shared(all, inst->operands[1]), changed);
+  for (uint32_t i = 1; i < inst->operand_count; i++) {
+    if (inst->op != SMEM_OP_STORE && inst->op != SMEM_OP_ATOMIC) break;
+    let_escape(all, all->of[inst->operands[i]].root, changed);
+    put_in_memory(all, address, all->of[inst->operands[i]].shared, changed);
+  }
+  if (inst->bits) raise_flag(&all->of[id].shared, memory_holds_shared(all, address), changed);
+  if (inst->bits && (inst->flags & SMEM_POINTER)) add_root(all, &all->of[id], SMEM_LOST, changed);
+}
+
+static void follow(smem_addresses *all, smem_id id, bool *changed) {
+  const smem_inst *inst = &all->kernel->insts[id];
+  smem_address *to = &all->of[id];
+  if (smem_op_addresses(inst->op)) {
+    follow_memory(all, id, changed);
+    return;
+  }
+  if (inst->op == SMEM_OP_OBJECT || inst->op == SMEM_OP_LOCAL || inst->op == SMEM_OP_GLOBAL ||
+      (inst->op == SMEM_OP_PARAM && (inst->flags & SMEM_POINTER)))
+    add_root(all, to, id, changed);
+  raise_flag(&to->shared, inst->op == SMEM_OP_OBJECT || inst->op == SMEM_OP_TO_GENERIC, changed);
+  bool opaque = inst->op == SMEM_OP_UNKNOWN || inst->op == SMEM_OP_UNMODELLED;
+  for (uint32_t i = 0; opaque && i < inst->operand_count; i++)
+    let_escape(all, all->of[inst->operands[i]].root, changed);
+  if (inst->bits <= 1) return;
+  if (inst->op == SMEM_OP_TO_POINTER || (opaque && (inst->flags & SMEM_POINTER)))
+    add_root(all, to, SMEM_LOST, changed);
+  // An offset does not change what a pointer points into, unless there was nothing.
+  bool from_first_only =
+      inst->op == SMEM_OP_CLAIM ||
+      (inst->op == SMEM_OP_OFFSET && all->kernel->insts[inst->operands[0]].op != SMEM_OP_CONST);
+  for (uint32_t i = 0; i < (from_first_only ? 1 : inst->operand_count); i++)
+    derive(all, to, inst->operands[i], changed);
+}
+
+static bool passes_pointer_on(const smem_inst *inst, uint32_t operand) {
+  switch (inst->op) {
+  case SMEM_OP_PHI: return true;
+  case SMEM_OP_SELECT: return operand > 0;
+  case SMEM_OP_OFFSET:
+  case SMEM_OP_TO_GENERIC:
+  case SMEM_OP_TO_SHARED: return operand == 0;
+  default: return false;
+  }
+}
+
+// Starts from "in a chunk" and "any claim" (SMEM_LOST), and withdraws that along each path.
+static bool follow_chunk(smem_addresses *all, smem_id id) {
+  const smem_inst *inst = &all->kernel->insts[id];
+  bool owned = true, passed = false;
+  smem_id claim = SMEM_LOST;
+  for (uint32_t i = 0; i < inst->operand_count; i++) {
+    if (!passes_pointer_on(inst, i)) continue;
+    const smem_address *from = &all->of[inst->operands[i]];
+    passed = true;
+    owned &= from->owned || !from->shared;
+    if (from->claim != SMEM_LOST)
+      claim = claim == SMEM_LOST || claim == from->claim ? from->claim : SMEM_NONE;
+  }
+  if (!passed) {
+    owned = inst->op == SMEM_OP_OWNED || inst->op == SMEM_OP_CLAIM;
+    claim = inst->op == SMEM_OP_CLAIM ? id : SMEM_NONE;
+  }
+  smem_address *to = &all->of[id];
+  bool changed = to->owned != owned || to->claim != claim;
+  to->owned = owned;
+  to->claim = claim;
+  return changed;
+}
+
+const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel) {
+  smem_addresses *all = SMEM_NEW(arena, smem_addresses, 1);
+  all->kernel = kernel;
+  all->of = SMEM_NEW(arena, smem_address, kernel->inst_count);
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    all->of[id].root = SMEM_NONE;
+    all->of[id].claim = SMEM_LOST;
+    all->of[id].owned = true;
+  }
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (smem_id id = 0; id < kernel->inst_count; id++) follow(all, id, &changed);
+  }
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (smem_id id = 0; id < kernel->inst_count; id++) changed |= follow_chunk(all, id);
+  }
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    const smem_inst *inst = &kernel->insts[id];
+    if (!smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0)) continue;
+    const smem_address *address = &all->of[inst->operands[0]];
+    if (address->root < SMEM_LOST)
+      all->of[address->root].written = true;
+    else
+      all->writes_anywhere = true;
+    all->writes_elsewhere |= smem_may_touch_elsewhere(all, inst, 0);
+  }
+  return all;
+}
+
+bool smem_may_touch_elsewhere(const smem_addresses *all, const smem_inst *inst, unsigned operand) {
+  smem_id address = inst->operands[operand], root = all->of[address].root;
+  if (smem_private_local(all, address) != SMEM_NONE || (inst->flags & SMEM_SHARED_SPACE))
+    return false;
+  return root >= SMEM_LOST || all->kernel->insts[root].op != SMEM_OP_OBJECT;
+}

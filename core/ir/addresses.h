@@ -1,0 +1,45 @@
+// Where each value of a kernel may point, told without values: whether into shared memory, into
+// what, and under which claim.
+#ifndef SMEM_IR_ADDRESSES_H
+#define SMEM_IR_ADDRESSES_H
+
+#include "base/arena.h"
+#include "ir/kernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// In place of an instruction: the analysis cannot say which, so it may be any.
+#define SMEM_LOST (SMEM_NONE - 1)
+
+typedef struct {
+  bool shared;       // it may be, or be made from, a shared address
+  bool owned;        // on every path it is a pointer into a chunk
+  bool escapes;      // a local whose address goes where it cannot be followed
+  bool holds_shared; // a local that may hold a shared address
+  bool written;      // a root through which the kernel writes
+  smem_id root;      // the instruction whose memory it points into; SMEM_NONE or SMEM_LOST
+  smem_id claim;     // the claim that it derives from on every path, or SMEM_NONE
+} smem_address;
+
+typedef struct {
+  const smem_kernel *kernel;
+  smem_address *of; // for each instruction
+  bool shared_escapes, local_escapes, writes_anywhere, writes_elsewhere;
+} smem_addresses;
+
+// The arena must be guarded.
+const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel);
+
+bool smem_may_touch_shared(const smem_addresses *all, const smem_inst *inst, unsigned operand);
+// Whether it may touch memory that is neither shared nor a private local.
+bool smem_may_touch_elsewhere(const smem_addresses *all, const smem_inst *inst, unsigned operand);
+// The local that the address points into, if its contents can be followed; else SMEM_NONE.
+smem_id smem_private_local(const smem_addresses *all, smem_id address);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
