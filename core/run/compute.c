@@ -17,8 +17,8 @@ static uint32_t merged_origin(const machine *m, smem_op op, scalar a, scalar b, 
   case SMEM_OP_XOR: { // it also swaps buffers, and then the address alone says where it points
     const uint32_t origin = a.origin && b.origin ? 0 : a.origin | b.origin;
     const region *from = &m->regions.items[origin];
-    const bool leaves =
-        from->kind == REGION_SHARED && result->bits % SHARED_WINDOW - from->base >= from->bytes;
+    const bool leaves = from->kind == REGION_SHARED &&
+                        result->bits % SMEM_SHARED_WINDOW - from->base >= from->bytes;
     return leaves ? 0 : origin;
   }
   case SMEM_OP_AND:
@@ -142,12 +142,12 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
   case SMEM_OP_SELECT: return select_result(c, lane);
   case SMEM_OP_OFFSET: return (scalar){a.bits + b.bits, a.rests | b.rests, a.origin};
   case SMEM_OP_TO_POINTER: return a;
-  case SMEM_OP_TO_GENERIC: a.bits += SHARED_WINDOW; return a;
-  case SMEM_OP_TO_SHARED: a.bits -= SHARED_WINDOW; return a;
+  case SMEM_OP_TO_GENERIC: a.bits += SMEM_SHARED_WINDOW; return a;
+  case SMEM_OP_TO_SHARED: a.bits -= SMEM_SHARED_WINDOW; return a;
   case SMEM_OP_IS_SHARED: {
     const region_kind kind = c->m->regions.items[a.origin].kind;
     const bool shared = a.origin ? kind == REGION_SHARED || kind == REGION_CLAIM
-                                 : a.bits - SHARED_WINDOW < MAX_SHARED_BYTES;
+                                 : a.bits - SMEM_SHARED_WINDOW < MAX_SHARED_BYTES;
     return (scalar){.bits = shared, .rests = a.rests};
   }
   case SMEM_OP_FLOAT: {

@@ -141,7 +141,7 @@ void witness_order_atomics(cursor *c, lane_set lanes) {
   enum { SLOTS = 8192 };
   machine *m = c->m;
   uint32_t *written_in_run = witness_reserve(m, &m->atomic_words, SLOTS * sizeof *written_in_run);
-  const uint64_t window = c->inst->flags & SMEM_SHARED_SPACE ? SHARED_WINDOW : 0;
+  const uint64_t window = c->inst->flags & SMEM_SHARED_SPACE ? SMEM_SHARED_WINDOW : 0;
   FOR_LANES(lane, lanes) {
     const scalar address = operand(c, 0, lane);
     const uint64_t word = (address.bits + window) / 4;

@@ -109,8 +109,8 @@ target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_s
   if (address.rests & RESTS_GUESS) return to;
   const region *from = &m->regions.items[to.origin];
   const bool known_shared = from->kind == REGION_SHARED || from->kind == REGION_CLAIM;
-  if (known_shared || in_shared_space || address.bits - SHARED_WINDOW < MAX_SHARED_BYTES) {
-    if (!in_shared_space) to.address -= SHARED_WINDOW;
+  if (known_shared || in_shared_space || address.bits - SMEM_SHARED_WINDOW < MAX_SHARED_BYTES) {
+    if (!in_shared_space) to.address -= SMEM_SHARED_WINDOW;
     if (!known_shared) to.origin = shared_region_at(m, to.address);
     if (to.origin)
       locate_shared(c, lane, &to, bytes, kind);

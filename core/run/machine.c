@@ -102,10 +102,7 @@ static scalar constant_value(machine *m, smem_id id) {
   case SMEM_OP_BLOCK_IDX: return setup->block_index[inst->imm];
   case SMEM_OP_GRID_DIM: return setup->grid[inst->imm];
   case SMEM_OP_DYNAMIC_BYTES: return setup->dynamic_bytes;
-  case SMEM_OP_PARAM:
-    if (!m->kernel->params[inst->imm].is_pointer || !setup->params[inst->imm].bits)
-      return setup->params[inst->imm];
-    return witness_address_of(m, id);
+  case SMEM_OP_PARAM: return witness_argument(m, (smem_id)inst->imm);
   default: return witness_address_of(m, id);
   }
 }
@@ -151,7 +148,7 @@ static void reset_result(machine *m) {
   result->broken = SMEM_NONE;
   result->bytes_written = 0;
   result->effects = 0;
-  result->has_wish = result->ended_at_race = false;
+  result->has_wish = result->ended_at_race = result->announced = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);
@@ -178,7 +175,9 @@ static bool start(machine *m, const run_setup *setup) {
   watch_state *watches = witness_reserve(m, &m->watches, m->code->watch_count * sizeof *watches);
   for (uint32_t i = 0; i < m->code->watch_count; i++)
     watches[i] = (watch_state){.skipped = SMEM_NONE};
-  return !m->flow->blocks[0].doomed;
+  if (m->flow->blocks[0].doomed) return false;
+  m->result.announced = setup->observer && witness_announce(m);
+  return m->result.announced || !setup->observer;
 }
 
 static void execute_inst(cursor *c) {
@@ -218,6 +217,9 @@ static void run_group(machine *m, warp *w, lane_group group) {
       else
         witness_stop(m, RUN_IMPOSSIBLE);
       break;
+    case STEP_TELL_BLOCK:
+    case STEP_TELL_INST:
+    case STEP_TELL_RETURN: witness_tell(&c); break;
     case STEP_EXIT:
     case STEP_SKIP: witness_leave_block(&c); return;
     }

@@ -4,6 +4,7 @@
 #ifndef SMEM_RUN_MACHINE_H
 #define SMEM_RUN_MACHINE_H
 
+#include "ir/address_space.h"
 #include "ir/evaluate.h"
 #include "run/run.h"
 
@@ -91,7 +92,6 @@ typedef struct {
   uint32_t origin;
 } memory_byte;
 
-#define SHARED_WINDOW UINT64_C(0x7e0000000000)
 #define LOCAL_WINDOW UINT64_C(0x7f0000000000)
 static inline scalar join_bytes(const memory_byte *bytes, unsigned count) {
   scalar value = {.origin = count >= 4 ? bytes[0].origin : 0};
@@ -285,6 +285,7 @@ uint64_t witness_instance(const cursor *c, unsigned lane);
 // memory.c
 void witness_lay_out_memory(machine *m);
 bool witness_reset_memory(machine *m);
+scalar witness_argument(const machine *m, smem_id param);
 scalar witness_address_of(machine *m, smem_id id);
 shared_page *witness_clear_page(machine *m, uint64_t address);
 
@@ -359,6 +360,11 @@ void witness_signal(cursor *c);
 // These two are called when no lane can run. False if none should go on.
 bool witness_fail_mbarrier_tests(machine *m);
 void witness_report_stuck_signals(machine *m);
+
+// observer.c
+// False if the observer refuses the run.
+bool witness_announce(machine *m);
+void witness_tell(const cursor *c);
 
 // marks.c
 void witness_mark(cursor *c);

@@ -6,12 +6,26 @@
 
 enum { BUFFER_SHIFT = 36, MISALIGNMENT = 4, MAX_LOCAL_BYTES = 4 << 20, MAX_GLOBAL_WORDS = 1 << 18 };
 
+// Of the pointers that are loaded from global memory. They stay far below the shared window.
+enum { LOADED_BUFFERS = 1 << 16 };
+
 static uint64_t align_up(uint64_t value, uint64_t alignment) {
   return alignment ? (value + alignment - 1) / alignment * alignment : value;
 }
 
 // Far enough apart that no index leads from one to the next.
 static uint64_t buffer_address(uint64_t number) { return (2 * number + 2) << BUFFER_SHIFT; }
+
+// The buffer starts where each view of it, once shifted, has its alignment.
+static uint64_t dynamic_start(const smem_kernel *kernel, uint64_t static_end) {
+  uint64_t alignment = FIRST_SHARED_ADDRESS, shift = 0;
+  for (smem_id i = 0; i < kernel->object_count; i++) {
+    const smem_object *object = &kernel->objects[i];
+    if (object->dynamic && object->alignment > alignment) alignment = object->alignment;
+    if (object->dynamic && object->shift > shift) shift = object->shift;
+  }
+  return align_up(static_end + shift, alignment) - shift;
+}
 
 void witness_lay_out_memory(machine *m) {
   const smem_kernel *kernel = m->kernel;
@@ -24,7 +38,7 @@ void witness_lay_out_memory(machine *m) {
               (region){.kind = REGION_SHARED, .index = i, .base = next, .bytes = object->bytes});
     next += object->bytes < MAX_SHARED_BYTES ? object->bytes : MAX_SHARED_BYTES;
   }
-  m->dynamic_base = align_up(next, FIRST_SHARED_ADDRESS);
+  m->dynamic_base = dynamic_start(kernel, next);
   for (smem_id i = 0; i < kernel->global_count; i++)
     SMEM_PUSH(m->arena, m->regions,
               (region){.kind = REGION_GLOBAL,
@@ -42,8 +56,9 @@ bool witness_reset_memory(machine *m) {
   m->shared_rests = 0;
   for (smem_id i = 0; i < kernel->object_count; i++) {
     if (!kernel->objects[i].dynamic) continue;
-    m->regions.items[i + 1].base = m->dynamic_base;
-    m->regions.items[i + 1].bytes = m->setup->dynamic_bytes.bits;
+    const uint64_t bytes = m->setup->dynamic_bytes.bits, shift = kernel->objects[i].shift;
+    m->regions.items[i + 1].base = m->dynamic_base + shift;
+    m->regions.items[i + 1].bytes = bytes > shift ? bytes - shift : 0;
   }
   m->frame_bytes = 0;
   for (smem_id id = 0; id < kernel->blocks[0].end; id++) {
@@ -64,11 +79,14 @@ bool witness_reset_memory(machine *m) {
   return m->dynamic_base + m->setup->dynamic_bytes.bits <= MAX_SHARED_BYTES;
 }
 
+scalar witness_argument(const machine *m, smem_id param) {
+  const scalar given = m->setup->params[param];
+  if (!m->kernel->params[param].is_pointer || !given.bits) return given;
+  return (scalar){.bits = buffer_address(param) + (given.bits == 2 ? MISALIGNMENT : 0)};
+}
+
 scalar witness_address_of(machine *m, smem_id id) {
   const smem_inst *inst = &m->kernel->insts[id];
-  if (inst->op == SMEM_OP_PARAM)
-    return (scalar){.bits = buffer_address(inst->imm) +
-                            (m->setup->params[inst->imm].bits == 2 ? MISALIGNMENT : 0)};
   size_t origin = 1 + inst->imm;
   if (inst->op == SMEM_OP_GLOBAL) origin += m->kernel->object_count;
   if (inst->op == SMEM_OP_LOCAL) {
@@ -157,7 +175,7 @@ static uint64_t made_up_value(const cursor *c, unsigned lane, uint64_t address, 
       return hint->value;
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
-    return buffer_address((1 << 20) + mix_bits(address) % (1 << 20));
+    return buffer_address(LOADED_BUFFERS / 2 + mix_bits(address) % LOADED_BUFFERS);
   const uint64_t value = patterned(c, address, bytes);
   const bool floating =
       (c->inst->flags & SMEM_FLOATING) || c->m->flow->used_as[c->at->id] == USED_AS_FLOAT;

@@ -91,7 +91,7 @@ lane_set witness_access_plainly(cursor *c, lane_set lanes) {
     return lanes;
   const plain_access p = {.c = c,
                           .addresses = register_at(c->m, c->w, c->at->in[0]),
-                          .window = inst->flags & SMEM_SHARED_SPACE ? 0 : SHARED_WINDOW,
+                          .window = inst->flags & SMEM_SHARED_SPACE ? 0 : SMEM_SHARED_WINDOW,
                           .count = inst->imm};
   return inst->op == SMEM_OP_LOAD ? load_lanes(&p, lanes) : store_lanes(&p, lanes);
 }

@@ -20,7 +20,7 @@ program *witness_new_program(smem_arena *arena, const kernel_flow *flow) {
   const size_t insts = kernel->inst_count, blocks = kernel->block_count;
   program *code = SMEM_NEW(arena, program, 1);
   *code = (program){.flow = flow,
-                    .steps = SMEM_NEW(arena, step, 2 * insts + blocks + MAX_TRIAL_BARRIERS),
+                    .steps = SMEM_NEW(arena, step, 3 * insts + 3 * blocks + MAX_TRIAL_BARRIERS),
                     .blocks = SMEM_NEW(arena, program_block, blocks),
                     .slots = SMEM_NEW(arena, slot, insts),
                     .runs = SMEM_NEW(arena, bool, insts),
@@ -137,6 +137,14 @@ static void count_iterations(slicer *s, smem_id block) {
     s->code->counted[loop] = true;
 }
 
+static void keep_observed(slicer *s, smem_id id) {
+  keep_block(s, s->code->flow->block_of[id]);
+  if (s->kernel->insts[id].bits)
+    keep_value(s, id);
+  else
+    keep_inst(s, id);
+}
+
 static void keep_roots(slicer *s) {
   program *code = s->code;
   const kernel_flow *flow = code->flow;
@@ -147,6 +155,7 @@ static void keep_roots(slicer *s) {
     for (smem_id id = block->first; id < block->end; id++) {
       const smem_op op = s->kernel->insts[id].op;
       if (always_runs(code, id)) keep_inst(s, id);
+      if (code->goal.observed && code->goal.observed[id]) keep_observed(s, id);
       const bool skippable = op == SMEM_OP_BARRIER && flow->blocks[b].varies && code->goal.races;
       if (skippable || op == SMEM_OP_UNIFORM) count_iterations(s, b);
       after_skippable_barrier |= skippable;
@@ -215,6 +224,8 @@ static uint32_t list_steps(program *code) {
     const smem_block *block = &kernel->blocks[b];
     code->blocks[b].start = count;
     segment++;
+    const bool *observed = code->goal.observed;
+    if (observed) code->steps[count++] = (step){.kind = STEP_TELL_BLOCK, .id = b};
     for (smem_id id = block->first; id < block->end; id++) {
       const uint32_t before = count;
       count = add_trial_barriers(code, count, b, id);
@@ -223,8 +234,10 @@ static uint32_t list_steps(program *code) {
         code->steps[count++] = (step){.kind = STEP_WATCH, .id = id, .watch = watch++};
       const smem_op op = kernel->insts[id].op;
       code->segment_of[id] = segment;
-      if (!code->runs[id] || op == SMEM_OP_PHI || witness_is_constant(op)) continue;
-      code->steps[count++] = (step){.kind = STEP_INST, .id = id};
+      if (!code->runs[id]) continue;
+      if (op != SMEM_OP_PHI && !witness_is_constant(op))
+        code->steps[count++] = (step){.kind = STEP_INST, .id = id};
+      if (observed && observed[id]) code->steps[count++] = (step){.kind = STEP_TELL_INST, .id = id};
       segment += may_wait(op);
     }
     const uint32_t before = count;
@@ -232,6 +245,9 @@ static uint32_t list_steps(program *code) {
     segment += count != before;
     const bool branches = code->blocks[b].branch_matters;
     const bool skips = block->exit == SMEM_EXIT_BRANCH && !branches;
+    const bool returns =
+        skips ? code->flow->blocks[b].join == SMEM_NONE : block->exit == SMEM_EXIT_RETURN;
+    if (observed && returns) code->steps[count++] = (step){.kind = STEP_TELL_RETURN, .id = b};
     code->steps[count++] = (step){.kind = skips ? STEP_SKIP : STEP_EXIT, .id = b};
     if (!branches) continue;
     if (code->flow->blocks[b].join != SMEM_NONE)
@@ -291,6 +307,7 @@ static void fill_step(const program *code, step *into) {
   const smem_kernel *kernel = code->flow->kernel;
   if (into->kind == STEP_EXIT && kernel->blocks[into->id].exit == SMEM_EXIT_BRANCH)
     into->in[0] = code->slots[kernel->blocks[into->id].condition];
+  if (into->kind == STEP_TELL_INST) into->in[0] = code->slots[into->id];
   if (into->kind != STEP_INST) return;
   const smem_inst *inst = &kernel->insts[into->id];
   into->to = code->slots[into->id];

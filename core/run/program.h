@@ -45,6 +45,9 @@ typedef enum {
   STEP_SKIP,  // a branch that controls nothing of interest: go to its join
   STEP_TRIAL_BARRIER,
   STEP_TRIAL_WARP_BARRIER,
+  STEP_TELL_BLOCK, // these three call the observer
+  STEP_TELL_INST,
+  STEP_TELL_RETURN,
 } step_kind;
 
 typedef struct {
@@ -66,6 +69,7 @@ typedef struct {
   bool races;               // follow happens-before, and watch for divergence
   memory_set stored_values; // compute all that is stored in these shared objects
   bool uses;                // compute all that is stored anywhere, and every branch
+  const bool *observed;     // for each instruction: an observer wants it; null if there is none
   unsigned barrier_count;
   trial_barrier barriers[MAX_TRIAL_BARRIERS];
 } program_goal;

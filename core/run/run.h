@@ -3,6 +3,7 @@
 #define SMEM_RUN_RUN_H
 
 #include "ir/hint.h"
+#include "run/observer.h"
 #include "run/program.h"
 
 // What global memory holds where the kernel has not written it.
@@ -40,58 +41,13 @@ typedef struct {
   smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
   bool ends_at_race; // the same for any race
   uint64_t step_limit;
+  const smem_observer *observer; // hears of all but the end, if the goal names what it wants
 } run_setup;
-
-typedef enum {
-  ACCESS_READ,
-  ACCESS_WRITE,
-  ACCESS_ATOMIC_READ,
-  ACCESS_ATOMIC_WRITE,
-  ACCESS_WARP_READ, // by any lane of the warp, as is the next
-  ACCESS_WARP_WRITE,
-  ACCESS_ASYNC_WRITE,
-  ACCESS_CLAIM,
-} access_kind;
-
-typedef enum {
-  FAULT_RACE,            // `inst` came after `other`
-  FAULT_OTHER_BARRIER,   // `other_thread` waits at `other` while `thread` waits at `inst`
-  FAULT_SKIPPED_BARRIER, // `other_thread` skipped `inst` and made the access `other`
-  FAULT_STUCK,           // `thread` waits for `value` arrivals, and `other_value` come
-  FAULT_OUTSIDE_OBJECT,  // `value` is the object's size
-  FAULT_OUTSIDE_CLAIM,   // `other` is the claim; `value` its count, `other_value` its stride
-  FAULT_UNWRITTEN,
-  FAULT_RELEASED,        // `other` is the release
-  FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other` without releasing
-  FAULT_NOT_UNIFORM,
-  FAULT_FAILED_CHECK,
-} fault_kind;
-
-typedef struct {
-  fault_kind kind;
-  smem_id inst, other;
-  smem_id object, other_object;
-  unsigned thread, other_thread;
-  access_kind access, other_access;
-  int64_t offset;
-  uint64_t bytes; // of the access
-  uint64_t value, other_value;
-  uint32_t rests;
-  uint32_t phase; // the number of block barriers before it
-  // These sum up all conflicts between the two instructions.
-  bool across_warps, same_instant, values_differ;
-  uint32_t next; // 1 + the index of the previous fault of `inst`, or 0
-} fault;
-
-typedef enum {
-  RUN_FINISHED,
-  RUN_CUT_SHORT,  // out of steps, or a thread met something that is not modelled
-  RUN_IMPOSSIBLE, // it broke an assertion or an assumption, so it shows nothing
-} run_end;
 
 typedef struct {
   run_end end;
   bool out_of_steps, ended_at_race;
+  bool announced;          // the observer was told of it, and accepted it
   smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;

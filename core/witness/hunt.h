@@ -48,10 +48,12 @@ typedef struct {
 
 // trials.c
 void witness_begin_hunt(hunt *h, smem_arena *arena, const smem_search *search,
-                        smem_findings *findings, bool races);
+                        smem_findings *findings, const program_goal *goal);
 void witness_set_goal(hunt *h, const program_goal *goal);
 // Null if the launch is impossible or the run breaks an assertion; `h->why` then says why.
 const run_result *witness_try(hunt *h, const choice *inputs, uint64_t step_limit);
+// Equal for runs that are alike in all that matters.
+uint64_t witness_fingerprint(const hunt *h, const run_setup *setup);
 
 typedef enum { ABSENT, PRESENT, INCONCLUSIVE } presence;
 

@@ -55,17 +55,7 @@ static bool is_new(explorer *e, const choice *inputs) {
   run_setup setup;
   obstacle why;
   if (!witness_realise(space, inputs, &setup, &why)) return true;
-  uint64_t key = mix_bits(setup.dynamic_bytes.bits + (e->h.goal.races ? setup.order : 0));
-  key = mix_bits(key + !setup.idle_warps);
-  for (int axis = 0; axis < 3; axis++) {
-    key = mix_bits(key + setup.block[axis].bits);
-    if (space->reads_block_index)
-      key = mix_bits(key + (setup.grid[axis].bits << 32) + setup.block_index[axis].bits);
-  }
-  for (smem_id p = 0; p < space->kernel->param_count; p++)
-    if (space->param_matters[p]) key = mix_bits(key + setup.params[p].bits);
-  if (space->reads_data || e->h.goal.stored_values)
-    key = mix_bits(key + setup.pattern + (setup.data_value << 8));
+  const uint64_t key = witness_fingerprint(&e->h, &setup);
   uint64_t *entry = &e->tried[key % TRIED_SLOTS];
   const bool fresh = *entry != key || inputs->lead;
   *entry = key;
@@ -207,7 +197,7 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
   witness_begin_hunt(&e->h, arena, search, findings,
-                     search->thorough && (search->tags & NEED_ORDER));
+                     &(program_goal){.races = search->thorough && (search->tags & NEED_ORDER)});
   e->h.run_limit = search->thorough ? THOROUGH_RUN_STEPS : share_of(&e->h, QUICK_RUN_STEPS);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
   e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);

@@ -227,7 +227,7 @@ void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *fi
   enum { ROUND_SEED = 3, RAGGED_SEED = 1 };
   if (search->kernel->refusal || search->kernel->block_count == 0) return;
   survey *s = SMEM_NEW(arena, survey, 1);
-  witness_begin_hunt(&s->h, arena, search, findings, false);
+  witness_begin_hunt(&s->h, arena, search, findings, &(program_goal){0});
   s->h.run_limit = SURVEY_STEPS;
   s->draws = pictures != NULL;
   s->first_access = SMEM_NEW(arena, uint32_t, 2 * (size_t)search->kernel->inst_count);

@@ -20,7 +20,7 @@ static bool asserts_late(const kernel_flow *flow) {
 }
 
 void witness_begin_hunt(hunt *h, smem_arena *arena, const smem_search *search,
-                        smem_findings *findings, bool races) {
+                        smem_findings *findings, const program_goal *goal) {
   *h = (hunt){.arena = arena,
               .search = search,
               .kernel = search->kernel,
@@ -31,7 +31,7 @@ void witness_begin_hunt(hunt *h, smem_arena *arena, const smem_search *search,
               .dismissals = SMEM_NEW(arena, uint8_t, search->kernel->inst_count)};
   h->asserts_late = asserts_late(h->flow);
   h->code = witness_new_program(arena, h->flow);
-  witness_set_goal(h, &(program_goal){.races = races});
+  witness_set_goal(h, goal);
   h->machine = witness_new_machine(arena, h->code);
   witness_find_inputs(&h->space, arena, search, h->code);
 }
@@ -58,6 +58,22 @@ static const run_result *run(hunt *h, const choice *inputs, uint64_t step_limit,
 
 const run_result *witness_try(hunt *h, const choice *inputs, uint64_t step_limit) {
   return run(h, inputs, step_limit, SMEM_NONE);
+}
+
+uint64_t witness_fingerprint(const hunt *h, const run_setup *setup) {
+  const input_space *space = &h->space;
+  uint64_t key = mix_bits(setup->dynamic_bytes.bits + (h->goal.races ? setup->order : 0));
+  key = mix_bits(key + !setup->idle_warps);
+  for (int axis = 0; axis < 3; axis++) {
+    key = mix_bits(key + setup->block[axis].bits);
+    if (space->reads_block_index)
+      key = mix_bits(key + (setup->grid[axis].bits << 32) + setup->block_index[axis].bits);
+  }
+  for (smem_id p = 0; p < space->kernel->param_count; p++)
+    if (space->param_matters[p]) key = mix_bits(key + setup->params[p].bits);
+  if (space->reads_data || h->goal.stored_values)
+    key = mix_bits(key + setup->pattern + (setup->data_value << 8));
+  return key;
 }
 
 bool witness_same_fault(const fault *a, const fault *b) {

@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "ir/hint.h"
+#include "run/observer.h"
 #include "witness/picture.h"
 
 typedef struct {
@@ -28,5 +29,9 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
 // unless `pictures` is null.
 void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *findings,
                  smem_pictures *pictures);
+
+// Makes a few varied, ordinary runs that are possible under `search->launch` and `search->block`,
+// with every warp in every loop. Of `search` it reads those two and `kernel`.
+void smem_observe_runs(smem_arena *arena, const smem_search *search, const smem_observer *observer);
 
 #endif

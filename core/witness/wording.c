@@ -60,8 +60,9 @@ static const char *object_name(const writer *w, smem_id object) {
 }
 
 static const char *element(const writer *w, smem_id object) {
-  return smem_describe_bytes(w->arena, &w->h->kernel->objects[object], w->fault->offset,
-                             w->fault->bytes);
+  const smem_object *objects = w->h->kernel->objects;
+  const int64_t shift = (int64_t)(objects[w->fault->object].shift - objects[object].shift);
+  return smem_describe_bytes(w->arena, &objects[object], w->fault->offset + shift, w->fault->bytes);
 }
 
 // "this read of 'tile'"
@@ -219,6 +220,12 @@ static smem_finding *word_overrun(const writer *w) {
                               : 0;
   if (wrapped < 0 && wrapped > INT16_MIN)
     return word_access(w, "is out of bounds", ", since an unsigned index goes below zero");
+  if (object->dynamic && object->shift)
+    return word_access(w, "is out of bounds",
+                       smem_format(w->arena,
+                                   ", beyond the %" PRIu64 " bytes of dynamic shared memory that "
+                                   "are left after %" PRIu64 " for its alignment",
+                                   w->fault->value, object->shift));
   if (object->dynamic)
     return word_access(
         w, "is out of bounds",
