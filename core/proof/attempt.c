@@ -229,6 +229,7 @@ static bool prove_guarded(prover *p, const scenario *s, smem_arena *scratch, jmp
                           int64_t work) {
   if (setjmp(*escape)) return false;
   terms_init(p->t, scratch, escape, work);
+  if (p->task->options->self_check) terms_start_checking(p->t, p->task->kernel->inst_count);
   prove(p, s);
   return true;
 }
@@ -253,6 +254,7 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
   result->gave_up = !prove_guarded(&p, s, scratch, &escape, work);
   *task->work -= work - t.work;
   solver_close(&tiers);
+  terms_close(&t);
   smem_arena_guard(task->arena, outer, RESULT_BYTES);
   smem_arena_free_passing_failure(scratch, task->arena);
 }

@@ -1,5 +1,6 @@
 // Bit operations. With a constant operand, or operands that share no bit, they are arithmetic;
 // what is left is cut down to the bits that both operands can have.
+#include "term/samples.h"
 #include "term/term.h"
 
 enum { MAX_MASK_RUNS = 8 };
@@ -63,7 +64,7 @@ static term *masked(terms *t, term *a, wide mask) {
   return result;
 }
 
-term *term_bit_and(terms *t, term *a, term *b) {
+static term *both_bits(terms *t, term *a, term *b) {
   if (term_is_constant(b)) return masked(t, a, b->lo);
   if (term_is_constant(a)) return masked(t, b, a->lo);
   if (a == b) return a;
@@ -77,7 +78,12 @@ term *term_bit_and(terms *t, term *a, term *b) {
   return atom(t, TERM_BIT_AND, term_mod_by(t, a, span), term_mod_by(t, b, span));
 }
 
-term *term_bit_xor(terms *t, term *a, term *b) {
+term *term_bit_and(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  return checked_as(t, TERM_BIT_AND, a, b, 0, both_bits(t, a, b));
+}
+
+static term *differing_bits(terms *t, term *a, term *b) {
   if (a == b) return term_constant(t, 0);
   if (term_is_constant(a) && !term_is_constant(b)) return term_bit_xor(t, b, a);
   if (term_is_constant(b) && b->lo < 0)
@@ -104,21 +110,38 @@ term *term_bit_xor(terms *t, term *a, term *b) {
   return term_add(t, outside, term_times(t, mixed, start));
 }
 
-term *term_bit_or(terms *t, term *a, term *b) {
+term *term_bit_xor(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  return checked_as(t, TERM_BIT_XOR, a, b, 0, differing_bits(t, a, b));
+}
+
+static term *either_bits(terms *t, term *a, term *b) {
   if (term_is_constant(b)) return term_add(t, masked(t, a, ~b->lo), b);
   if (term_is_constant(a)) return term_bit_or(t, b, a);
   return term_sub(t, term_add(t, a, b), term_bit_and(t, a, b));
+}
+
+term *term_bit_or(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  term *result = either_bits(t, a, b);
+  if (t->samples) samples_check_bit_or(t, a, b, result);
+  return result;
 }
 
 static wide clamped_power(wide exponent) {
   return wide_power((unsigned)wide_min(wide_max(exponent, 0), 63));
 }
 
-term *term_power(terms *t, term *exponent) {
+static term *power_of(terms *t, term *exponent) {
   wide lo = clamped_power(exponent->lo), hi = clamped_power(exponent->hi);
   if (lo == hi) return term_constant(t, lo);
   return term_intern(
       t, &(term){.kind = TERM_POWER, .args = &exponent, .count = 1, .lo = lo, .hi = hi});
+}
+
+term *term_power(terms *t, term *exponent) {
+  SMEM_ASSERT(t->arena, !term_is_formula(exponent));
+  return checked_as(t, TERM_POWER, exponent, NULL, 0, power_of(t, exponent));
 }
 
 wide bit_count_of(wide op_and_bits, wide a) {
@@ -135,6 +158,9 @@ wide bit_count_of(wide op_and_bits, wide a) {
 }
 
 term *term_bit_count(terms *t, smem_op op, unsigned bits, term *a) {
+  SMEM_ASSERT(t->arena, op == SMEM_OP_POPCOUNT || op == SMEM_OP_CTLZ || op == SMEM_OP_CTTZ ||
+                            op == SMEM_OP_BIT_REVERSE);
+  SMEM_ASSERT(t->arena, bits >= 1 && bits <= 64 && !term_is_formula(a));
   wide value = (wide)op * 128 + bits;
   if (term_is_constant(a)) return term_constant(t, bit_count_of(value, a->lo));
   wide hi = op == SMEM_OP_BIT_REVERSE ? wide_power(bits) - 1 : bits;

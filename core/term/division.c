@@ -1,5 +1,6 @@
 // Quotients and remainders. The rules read a sum as a mixed-radix number and take it apart at the
 // divisor, so that `(y * 32 + x) / 32` is `y` and a wrap-around that cannot happen leaves no trace.
+#include "term/samples.h"
 #include "term/term.h"
 
 static term *atom(terms *t, term_kind kind, term *a, term *b, wide lo, wide hi) {
@@ -9,6 +10,7 @@ static term *atom(terms *t, term_kind kind, term *a, term *b, wide lo, wide hi) 
 
 // a = *multiples * radix + *rest, with the constant of the rest from 0 to radix - 1.
 static void split_at(terms *t, term *a, wide radix, term **multiples, term **rest) {
+  SMEM_ASSERT(t->arena, radix > 0);
   sum high, low;
   sum_start(&high, wide_floor(constant_part(a), radix));
   sum_start(&low, wide_mod(constant_part(a), radix));
@@ -43,6 +45,7 @@ static wide split_digit(terms *t, term *a, wide divisor, term **high, term **low
 
 // Applies `operation` to each leaf of a sum whose only addend is a choice between constants.
 static term *over_leaves(terms *t, term *a, wide b, term *(*operation)(terms *, term *, wide)) {
+  SMEM_ASSERT(t->arena, addend_count(a) == 1 && addend(a, 0)->kind == TERM_CHOICE);
   term *choice = addend(a, 0), *results[2];
   for (int i = 0; i < 2; i++) {
     term *leaf = term_times(t, choice->args[1 + i], coefficient(a, 0));
@@ -51,7 +54,7 @@ static term *over_leaves(terms *t, term *a, wide b, term *(*operation)(terms *, 
   return term_choice(t, choice->args[0], results[0], results[1]);
 }
 
-term *term_div_by(terms *t, term *a, wide b) {
+static term *quotient_by(terms *t, term *a, wide b) {
   if (b == 1) return a;
   if (wide_floor(a->lo, b) == wide_floor(a->hi, b)) return term_constant(t, wide_floor(a->lo, b));
   if (a->leaves) return over_leaves(t, a, b, term_div_by);
@@ -71,6 +74,13 @@ term *term_div_by(terms *t, term *a, wide b) {
   return atom(t, TERM_DIV, a, term_constant(t, b), wide_floor(a->lo, b), wide_floor(a->hi, b));
 }
 
+term *term_div_by(terms *t, term *a, wide b) {
+  SMEM_ASSERT(t->arena, b > 0 && !term_is_formula(a));
+  term *result = quotient_by(t, a, b);
+  if (t->samples) samples_check_division(t, TERM_DIV, a, b, result);
+  return result;
+}
+
 static wide nearest_residue(wide a, wide modulus) {
   if (2 * wide_abs(a) <= modulus) return a;
   wide residue = wide_mod(a, modulus);
@@ -78,6 +88,7 @@ static wide nearest_residue(wide a, wide modulus) {
 }
 
 term *term_congruent(terms *t, term *a, wide modulus) {
+  SMEM_ASSERT(t->arena, modulus > 0);
   sum s;
   sum_start(&s, constant_part(a));
   for (uint32_t i = 0; i < addend_count(a); i++) {
@@ -92,7 +103,9 @@ term *term_congruent(terms *t, term *a, wide modulus) {
   s.constant = nearest_residue(s.constant, modulus);
   for (uint32_t i = 0; i < s.count; i++)
     s.coefficients[i] = nearest_residue(s.coefficients[i], modulus);
-  return sum_finish(t, &s);
+  term *result = sum_finish(t, &s);
+  if (t->samples) samples_check_congruent(t, a, modulus, result);
+  return result;
 }
 
 static term *unwrapped(terms *t, term *a, wide b) {
@@ -100,7 +113,7 @@ static term *unwrapped(terms *t, term *a, wide b) {
   return quotient == wide_floor(a->hi, b) ? term_plus(t, a, -quotient * b) : NULL;
 }
 
-term *term_mod_by(terms *t, term *a, wide b) {
+static term *remainder_by(terms *t, term *a, wide b) {
   term *plain = unwrapped(t, a, b);
   if (plain) return plain;
   if (a->leaves) return over_leaves(t, a, b, term_mod_by);
@@ -112,6 +125,13 @@ term *term_mod_by(terms *t, term *a, wide b) {
   wide radix = split_digit(t, a, b, &high, &low);
   if (radix > 1) return term_add(t, term_times(t, term_mod_by(t, high, b / radix), radix), low);
   return atom(t, TERM_MOD, a, term_constant(t, b), 0, b - 1);
+}
+
+term *term_mod_by(terms *t, term *a, wide b) {
+  SMEM_ASSERT(t->arena, b > 0 && !term_is_formula(a));
+  term *result = remainder_by(t, a, b);
+  if (t->samples) samples_check_division(t, TERM_MOD, a, b, result);
+  return result;
 }
 
 // a = *multiples * b + *rest, where b is a multiple of one atom.
@@ -126,8 +146,7 @@ static void split_by_term(terms *t, term *a, term *b, term **multiples, term **r
   *rest = term_add(t, others, term_mul(t, fraction, addend(b, 0)));
 }
 
-// Dividing by zero is undefined in the source, so the rules below may take b to be positive.
-term *term_div(terms *t, term *a, term *b) {
+static term *quotient_of(terms *t, term *a, term *b) {
   if (b->hi <= 0) return term_constant(t, 0);
   if (term_is_constant(b)) return term_div_by(t, a, b->lo);
   if (b->kind == TERM_CHOICE && b->leaves)
@@ -144,7 +163,12 @@ term *term_div(terms *t, term *a, term *b) {
   return term_add(t, multiples, atom(t, TERM_DIV, a, b, lo, hi));
 }
 
-term *term_mod(terms *t, term *a, term *b) {
+term *term_div(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  return checked_as(t, TERM_DIV, a, b, 0, quotient_of(t, a, b));
+}
+
+static term *remainder_of(terms *t, term *a, term *b) {
   if (b->hi <= 0) return term_constant(t, 0);
   if (term_is_constant(b)) return term_mod_by(t, a, b->lo);
   if (b->kind == TERM_CHOICE && b->leaves)
@@ -153,4 +177,9 @@ term *term_mod(terms *t, term *a, term *b) {
   split_by_term(t, a, b, &multiples, &a);
   if (a->lo >= 0 && a->hi < wide_max(b->lo, 1)) return a;
   return atom(t, TERM_MOD, a, b, 0, a->lo >= 0 ? wide_min(a->hi, b->hi - 1) : b->hi - 1);
+}
+
+term *term_mod(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  return checked_as(t, TERM_MOD, a, b, 0, remainder_of(t, a, b));
 }

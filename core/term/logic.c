@@ -1,5 +1,6 @@
 // Comparisons and their combinations, with negation pushed down to the comparisons. Comparisons
 // of one linear form share their argument, so that they can be compared by their bounds.
+#include "term/samples.h"
 #include "term/term.h"
 
 enum { IMPLICATION_DEPTH = 3, FEW_PARTS = 32 };
@@ -10,6 +11,7 @@ static term *comparison(terms *t, term_kind kind, term *form, wide bound) {
 
 // x = *scale * form + the constant part of x, with coprime coefficients and the first positive.
 static term *linear_form(terms *t, term *x, wide *scale) {
+  SMEM_ASSERT(t->arena, addend_count(x) > 0);
   *scale = 0;
   for (uint32_t i = 0; i < addend_count(x); i++) *scale = wide_gcd(coefficient(x, i), *scale);
   sum s;
@@ -21,7 +23,7 @@ static term *linear_form(terms *t, term *x, wide *scale) {
   return sum_finish(t, &s);
 }
 
-term *term_at_least(terms *t, term *a, wide bound) {
+static term *at_least(terms *t, term *a, wide bound) {
   a = term_plus(t, a, -bound);
   if (a->lo >= 0 || a->hi < 0) return a->lo >= 0 ? t->truth : t->falsity;
   wide scale = 0;
@@ -33,16 +35,22 @@ term *term_at_least(terms *t, term *a, wide bound) {
     return term_at_least(t, form->args[0], checked_mul(t, bound, form->args[1]->lo));
   // A negative number that wraps around once is above every small bound.
   if (term_is_wrap(form) && form->args[0]->hi < form->args[1]->lo &&
-      form->args[0]->lo >= bound - form->args[1]->lo)
+      form->args[0]->lo >= bound - form->args[1]->lo) {
+    SMEM_ASSERT(t->arena, bound > 0);
     return term_not(t, term_between(t, form->args[0], 0, bound - 1));
+  }
   if (form->kind == TERM_CHOICE && form->leaves)
     return term_choice(t, form->args[0], term_at_least(t, form->args[1], bound),
                        term_at_least(t, form->args[2], bound));
   return comparison(t, TERM_AT_LEAST, form, bound);
 }
 
+term *term_at_least(terms *t, term *a, wide bound) {
+  return checked_as(t, TERM_AT_LEAST, a, NULL, bound, at_least(t, a, bound));
+}
+
 term *term_at_most(terms *t, term *a, wide bound) {
-  return term_not(t, term_at_least(t, a, bound + 1));
+  return checked_as(t, TERM_BELOW, a, NULL, bound + 1, term_not(t, term_at_least(t, a, bound + 1)));
 }
 
 term *term_between(terms *t, term *a, wide lo, wide hi) {
@@ -70,7 +78,8 @@ static term *equals(terms *t, term *a, wide value) {
 
 term *term_eq(terms *t, term *a, term *b) {
   if (term_is_formula(a)) return term_choice(t, a, b, term_not(t, b));
-  return equals(t, term_sub(t, a, b), 0);
+  term *difference = term_sub(t, a, b);
+  return checked_as(t, TERM_EQUAL, difference, NULL, 0, equals(t, difference, 0));
 }
 
 // Sorts `parts`.
@@ -91,7 +100,7 @@ static term **room_for(terms *t, term **few, uint32_t count) {
 
 term *term_not(terms *t, term *a) {
   if (a->negation) return a->negation;
-  if (!term_is_formula(a)) terms_give_up(t);
+  SMEM_ASSERT(t->arena, term_is_formula(a));
   static const term_kind OPPOSITE[] = {[TERM_AT_LEAST] = TERM_BELOW, [TERM_BELOW] = TERM_AT_LEAST,
                                        [TERM_EQUAL] = TERM_UNEQUAL,  [TERM_UNEQUAL] = TERM_EQUAL,
                                        [TERM_ALL] = TERM_ANY,        [TERM_ANY] = TERM_ALL};
@@ -103,7 +112,7 @@ term *term_not(terms *t, term *a) {
     a->negation = junction(t, OPPOSITE[a->kind], parts, a->count);
   }
   a->negation->negation = a;
-  return a->negation;
+  return checked_as(t, TERM_EQUAL, a, NULL, 0, a->negation);
 }
 
 static void narrow_by(const term *known, wide *lo, wide *hi) {
@@ -178,10 +187,15 @@ static term *with_conjunct(terms *t, term *a, term *b) {
   return term_and(t, junction(t, TERM_ALL, parts, count), changed);
 }
 
-term *term_and(terms *t, term *a, term *b) {
+static term *conjoined(terms *t, term *a, term *b) {
   if (a == t->truth) return b;
   for (uint32_t i = 0; i < conjunct_count(b); i++) a = with_conjunct(t, a, conjunct(b, i));
   return a;
+}
+
+term *term_and(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, term_is_formula(a) && term_is_formula(b));
+  return checked_as(t, TERM_ALL, a, b, 0, conjoined(t, a, b));
 }
 
 static bool has_conjunct(term *a, const term *part) {
@@ -199,12 +213,17 @@ static term *filtered(terms *t, term *a, term *b, bool in_b) {
   return junction(t, TERM_ALL, parts, count);
 }
 
-term *term_or(terms *t, term *a, term *b) {
+static term *disjoined(terms *t, term *a, term *b) {
   if (a == t->falsity || b == t->falsity) return a == t->falsity ? b : a;
   term *common = filtered(t, a, b, true);
   term *neither =
       term_and(t, term_not(t, filtered(t, a, b, false)), term_not(t, filtered(t, b, a, false)));
   return term_and(t, common, term_not(t, neither));
+}
+
+term *term_or(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, term_is_formula(a) && term_is_formula(b));
+  return checked_as(t, TERM_ANY, a, b, 0, disjoined(t, a, b));
 }
 
 term *term_if(terms *t, term *premise, term *conclusion) {
@@ -257,6 +276,7 @@ static void add_scaled(terms *t, term *form, wide scale, term *known, wide *lo, 
 }
 
 void term_range_given(terms *t, term *x, term *known, wide *lo, wide *hi) {
+  SMEM_ASSERT(t->arena, term_is_formula(known));
   *lo = x->lo;
   *hi = x->hi;
   if (term_is_constant(x) || !(x->symbols & known->symbols)) return;
@@ -274,4 +294,5 @@ void term_range_given(terms *t, term *x, term *known, wide *lo, wide *hi) {
   }
   *lo = wide_max(*lo, parts_lo);
   *hi = wide_min(*hi, parts_hi);
+  if (t->samples) samples_check_range(t, x, known, *lo, *hi);
 }

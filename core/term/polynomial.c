@@ -1,4 +1,5 @@
 // Sums, products and choices, kept in one normal form.
+#include "term/samples.h"
 #include "term/term.h"
 
 #include <string.h>
@@ -35,6 +36,7 @@ static void add_atom(terms *t, sum *s, term *atom, wide factor) {
 }
 
 void sum_add(terms *t, sum *s, term *x, wide factor) {
+  SMEM_ASSERT(t->arena, !term_is_formula(x));
   s->constant = checked_add(t, s->constant, checked_mul(t, constant_part(x), factor));
   for (uint32_t i = 0; i < addend_count(x); i++)
     add_atom(t, s, addend(x, i), checked_mul(t, coefficient(x, i), factor));
@@ -64,7 +66,16 @@ static term *combine(terms *t, term *a, wide a_factor, term *b, wide b_factor, w
   sum_start(&s, constant);
   sum_add(t, &s, a, a_factor);
   if (b) sum_add(t, &s, b, b_factor);
-  return sum_finish(t, &s);
+  term *result = sum_finish(t, &s);
+  if (t->samples)
+    samples_check_operation(t,
+                            &(term){.kind = TERM_SUM,
+                                    .args = (term *[]){a, b},
+                                    .count = b ? 2 : 1,
+                                    .coefficients = (wide[]){a_factor, b_factor},
+                                    .value = constant},
+                            result);
+  return result;
 }
 
 term *term_add(terms *t, term *a, term *b) { return combine(t, a, 1, b, 1, 0); }
@@ -121,7 +132,7 @@ static bool is_short_choice(const term *x) {
   return x->kind == TERM_CHOICE && x->leaves && x->leaves <= 4;
 }
 
-term *term_mul(terms *t, term *a, term *b) {
+static term *expanded(terms *t, term *a, term *b) {
   if (term_is_constant(a)) return term_times(t, b, a->lo);
   if (term_is_constant(b)) return term_times(t, a, b->lo);
   if (addend_count(a) * addend_count(b) > MAX_EXPANSION) return multiply_atoms(t, a, b);
@@ -139,6 +150,11 @@ term *term_mul(terms *t, term *a, term *b) {
       sum_add(t, &s, product, checked_mul(t, coefficient(a, i), coefficient(b, j)));
     }
   return sum_finish(t, &s);
+}
+
+term *term_mul(terms *t, term *a, term *b) {
+  SMEM_ASSERT(t->arena, !term_is_formula(a) && !term_is_formula(b));
+  return checked_as(t, TERM_PRODUCT, a, b, 0, expanded(t, a, b));
 }
 
 // x / factor if that is a product of atoms, else null.
@@ -164,6 +180,7 @@ void term_factor(terms *t, term *x, term *factor, term **quotient, term **rest) 
   }
   *quotient = sum_finish(t, &multiples);
   *rest = sum_finish(t, &others);
+  if (t->samples) samples_check_factor(t, x, factor, *quotient, *rest);
 }
 
 static term *common_addends(terms *t, term *a, term *b) {
@@ -188,7 +205,7 @@ static term *decided(term *x, term *known) {
   return x;
 }
 
-term *term_choice(terms *t, term *condition, term *a, term *b) {
+static term *chosen(terms *t, term *condition, term *a, term *b) {
   if (term_is_constant(condition)) return condition->lo ? a : b;
   if (a == b) return a;
   term *opposite = term_not(t, condition);
@@ -224,4 +241,13 @@ term *term_choice(terms *t, term *condition, term *a, term *b) {
                                 .leaves = leaves <= MAX_LEAVES ? leaves : 0,
                                 .lo = wide_min(a_lo, b_lo),
                                 .hi = wide_max(a_hi, b_hi)});
+}
+
+term *term_choice(terms *t, term *condition, term *a, term *b) {
+  SMEM_ASSERT(t->arena, term_is_formula(condition) && term_is_formula(a) == term_is_formula(b));
+  term *result = chosen(t, condition, a, b);
+  if (t->samples)
+    samples_check_operation(
+        t, &(term){.kind = TERM_CHOICE, .args = (term *[]){condition, a, b}, .count = 3}, result);
+  return result;
 }

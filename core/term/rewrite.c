@@ -1,4 +1,5 @@
 // Traversals: substitution and search. Each visits a shared subterm once.
+#include "term/samples.h"
 #include "term/term.h"
 
 enum { FEW_ARGS = 16 };
@@ -50,9 +51,18 @@ static term *rebuilt(terms *t, const term *x, term **args) {
   }
 }
 
-static term *decided(terms *t, term *comparison, const term *known) {
-  if (term_implies(known, comparison)) return t->truth;
-  return term_implies(known, term_not(t, comparison)) ? t->falsity : comparison;
+static term *decided(terms *t, term *comparison, term *known) {
+  bool holds = term_implies(known, comparison);
+  if (!holds && !term_implies(known, term_not(t, comparison))) return comparison;
+  if (t->samples) samples_check_range(t, comparison, known, holds, holds);
+  return holds ? t->truth : t->falsity;
+}
+
+__attribute__((noinline)) static void check_rebuilt(terms *t, const term *x, term **args,
+                                                    term *image) {
+  term definition = *x;
+  definition.args = args;
+  samples_check_operation(t, &definition, image);
 }
 
 static term *rewrite(const rewriting *r, term *x) {
@@ -67,6 +77,7 @@ static term *rewrite(const rewriting *r, term *x) {
     changed |= args[i] != x->args[i];
   }
   term *image = changed ? rebuilt(r->t, x, args) : x;
+  if (changed && r->t->samples) check_rebuilt(r->t, x, args, image);
   x->image = r->known && term_is_comparison(image) ? decided(r->t, image, r->known) : image;
   x->visit = r->visit;
   return x->image;
@@ -75,7 +86,10 @@ static term *rewrite(const rewriting *r, term *x) {
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count) {
   rewriting r = {.t = t, .visit = ++t->visit};
   for (size_t i = 0; i < count; i++) {
-    const term *from = bindings[i].from;
+    const term *from = bindings[i].from, *to = bindings[i].to;
+    // Any other term may have been taken apart, or merged into its neighbours.
+    SMEM_ASSERT(t->arena, from->kind == TERM_SYMBOL || from->kind == TERM_MOD);
+    SMEM_ASSERT(t->arena, !term_is_formula(to));
     r.symbols |= from->symbol ? UINT64_C(1) << (from->symbol->id % 64) : from->symbols;
     bindings[i].from->visit = r.visit;
     bindings[i].from->image = bindings[i].to;
@@ -88,24 +102,26 @@ term *term_replace(terms *t, term *x, term *from, term *to) {
 }
 
 term *term_assuming(terms *t, term *x, term *known) {
+  SMEM_ASSERT(t->arena, term_is_formula(known));
   return rewrite(&(rewriting){t, ++t->visit, known->symbols, known}, x);
 }
 
-static term *find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {
-  if (x->visit == t->visit) return NULL;
-  x->visit = t->visit;
+// `matches` may traverse terms too, so the marks are this search's own.
+static term *find(terms *t, uint32_t visit, term *x, bool (*matches)(term *, void *),
+                  void *context) {
+  if (x->visit == visit) return NULL;
+  x->visit = visit;
   terms_spend(t, 1);
   if (matches(x, context)) return x;
   for (uint32_t i = 0; i < x->count; i++) {
-    term *found = find(t, x->args[i], matches, context);
+    term *found = find(t, visit, x->args[i], matches, context);
     if (found) return found;
   }
   return NULL;
 }
 
 term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {
-  t->visit++;
-  return find(t, x, matches, context);
+  return find(t, ++t->visit, x, matches, context);
 }
 
 static bool applies(term *x, void *wanted) { return x->symbol == wanted; }

@@ -1,5 +1,6 @@
 // Terms that go round a short cycle. Written as a table over the cycle's position, a term loses the
 // bit arithmetic that it was computed with.
+#include "term/samples.h"
 #include "term/term.h"
 
 static bool repeats_after(term *const *values, unsigned count, unsigned period) {
@@ -16,7 +17,7 @@ static bool is_even_from(terms *t, term *const *values, unsigned period, unsigne
   return term_is_constant(step);
 }
 
-term *term_cycle(terms *t, term *position, term *const *values, unsigned count) {
+static term *cycle_of(terms *t, term *position, term *const *values, unsigned count) {
   unsigned period = 1;
   while (!repeats_after(values, count, period)) period++;
   for (unsigned start = 0; start < period && period > 1 && !term_is_formula(values[0]); start++)
@@ -29,6 +30,13 @@ term *term_cycle(terms *t, term *position, term *const *values, unsigned count) 
   for (unsigned i = 1; i < period; i++)
     x = term_choice(t, term_at_least(t, phase, i), values[i], x);
   return x;
+}
+
+term *term_cycle(terms *t, term *position, term *const *values, unsigned count) {
+  SMEM_ASSERT(t->arena, count > 0);
+  term *result = cycle_of(t, position, values, count);
+  if (t->samples) samples_check_cycle(t, position, values, count, result);
+  return result;
 }
 
 static bool is_phase(term *x, void *unused) {

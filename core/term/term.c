@@ -1,6 +1,8 @@
 // The table that makes equal terms one object, symbols, and the work budget.
 #include "term/term.h"
 
+#include "term/samples.h"
+
 #include <string.h>
 
 // Traversals recurse, inside someone else's compiler.
@@ -27,9 +29,8 @@ void terms_spend(terms *t, int64_t work) {
   if (t->work < 0) terms_give_up(t);
 }
 
-// Staying well inside the type lets callers negate and add a few results without a test.
 static wide bounded(terms *t, bool overflowed, wide result) {
-  if (overflowed || result > wide_power(122) || result < -wide_power(122)) terms_give_up(t);
+  if (overflowed || result > TERM_LIMIT || result < -TERM_LIMIT) terms_give_up(t);
   return result;
 }
 
@@ -86,7 +87,19 @@ static void grow_table(terms *t) {
     }
 }
 
+// Formulas and numbers do not mix, though an unknown may depend on either.
+static bool has_fitting_arguments(const term *x) {
+  for (uint32_t i = 0; i < x->count && x->kind != TERM_SYMBOL; i++) {
+    bool wants_formula =
+        x->kind == TERM_ALL || x->kind == TERM_ANY || (x->kind == TERM_CHOICE && !i);
+    if (term_is_formula(x->args[i]) != wants_formula) return false;
+  }
+  return true;
+}
+
 static term *create(terms *t, const term *parts, uint32_t hash) {
+  SMEM_ASSERT(t->arena, parts->lo <= parts->hi && has_fitting_arguments(parts));
+  if (parts->lo < -TERM_LIMIT || parts->hi > TERM_LIMIT) terms_give_up(t);
   term *x = SMEM_NEW(t->arena, term, 1);
   *x = *parts;
   x->id = t->term_count++;
@@ -119,9 +132,12 @@ term *term_intern(terms *t, const term *parts) {
   uint32_t hash = hash_of(parts);
   for (term *x = t->table[hash & (t->capacity - 1)]; x; x = x->next)
     if (x->hash == hash && same_parts(x, parts)) {
-      // A symbol may have been narrowed since.
+      // What was made of a symbol would be wrong if its range grew.
+      SMEM_ASSERT(t->arena, !x->symbol || (parts->lo >= x->lo && parts->hi <= x->hi));
+      // A symbol may have been narrowed since. Both ranges hold, so they overlap.
       x->lo = wide_max(x->lo, parts->lo);
       x->hi = wide_min(x->hi, parts->hi);
+      SMEM_ASSERT(t->arena, x->lo <= x->hi);
       return x;
     }
   return create(t, parts, hash);
@@ -155,7 +171,23 @@ term *term_variable(terms *t, wide lo, wide hi, unsigned uses) {
   return term_apply(t, symbol_new(t, lo, hi, uses), NULL, 0);
 }
 
-void term_narrow(term *variable, wide lo, wide hi) {
-  variable->lo = variable->symbol->lo = wide_max(variable->lo, lo);
-  variable->hi = variable->symbol->hi = wide_min(variable->hi, hi);
+static bool is_variable(const term *x) { return x->kind == TERM_SYMBOL && x->count == 0; }
+
+void term_narrow(terms *t, term *variable, wide lo, wide hi) {
+  // The range is the symbol's, so it would bind a function at all its arguments.
+  SMEM_ASSERT(t->arena, is_variable(variable));
+  lo = wide_max(variable->lo, lo);
+  hi = wide_min(variable->hi, hi);
+  // With no point left, everything could be proved.
+  SMEM_ASSERT(t->arena, lo <= hi);
+  if (lo == variable->lo && hi == variable->hi) return;
+  variable->lo = variable->symbol->lo = lo;
+  variable->hi = variable->symbol->hi = hi;
+  if (t->samples) samples_note_range(t, variable->symbol);
+}
+
+void term_set_axis(terms *t, term *variable, unsigned axis) {
+  SMEM_ASSERT(t->arena, is_variable(variable) && axis < 3 && variable->lo >= 0);
+  variable->symbol->axis_bit = 1u << axis;
+  if (t->samples) samples_note_range(t, variable->symbol);
 }

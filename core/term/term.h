@@ -1,12 +1,18 @@
 // Terms over the mathematical integers, in polynomial form, and formulas over them. Equal terms are
 // one object, and each knows a range that holds for all values of its symbols. Wrap-around is
 // explicit, as a remainder.
+//
+// A point gives each symbol a function into the symbol's range, such that no symbols of different
+// axes multiply to more than a block's threads. Every rule and range here holds at every point.
 #ifndef SMEM_TERM_TERM_H
 #define SMEM_TERM_TERM_H
 
 #include "base/arena.h"
 #include "ir/kernel.h"
 #include "term/wide.h"
+
+// No range reaches further. That lets callers negate and add a few numbers without a test.
+#define TERM_LIMIT wide_power(122)
 
 typedef enum {
   TERM_SUM,       // value + the sum of coefficients[i] * args[i]; no argument is a sum
@@ -67,6 +73,7 @@ typedef struct term {
   uint32_t visit; // scratch of one traversal
   struct term *image;
   uint32_t slot; // scratch of one solver
+  struct sampled *sampled;
 } term;
 
 typedef struct {
@@ -76,13 +83,19 @@ typedef struct {
   term **table;
   uint32_t capacity, term_count, symbol_count, visit;
   term *truth, *falsity;
+  struct samples *samples; // null unless the rules are checked
 } terms;
 
 typedef SMEM_LIST(term *) term_list;
 
 void terms_init(terms *t, smem_arena *arena, jmp_buf *escape, int64_t work);
+// From here on, each rule's result is tested at seeded points. It comes before any symbol.
+void terms_start_checking(terms *t, uint64_t seed);
+// Frees what the arena does not hold. No term may be used after it.
+void terms_close(terms *t);
 _Noreturn void terms_give_up(terms *t);
 // Runs a step that can be done without. False if a number or a term grew too large in it.
+// A failed assertion, like exhausted memory, takes the arena's escape and so passes this by.
 bool terms_try(terms *t, void (*step)(void *), void *context);
 void terms_spend(terms *t, int64_t work);
 
@@ -96,8 +109,11 @@ term *term_intern(terms *t, const term *parts);
 symbol *symbol_new(terms *t, wide lo, wide hi, unsigned uses);
 term *term_apply(terms *t, symbol *function, term **args, uint32_t count);
 term *term_variable(terms *t, wide lo, wide hi, unsigned uses);
-// Every later term may rely on the narrower range.
-void term_narrow(term *variable, wide lo, wide hi);
+// Takes points away, so what was made or refuted before stays true. But it reaches back: every
+// term, old ones too, now speaks only of the runs in which the variable is in the range.
+void term_narrow(terms *t, term *variable, wide lo, wide hi);
+// Declares a variable to be the block's extent, or a thread's index, along an axis.
+void term_set_axis(terms *t, term *variable, unsigned axis);
 
 static inline bool term_is_constant(const term *x) { return x->lo == x->hi; }
 static inline bool term_is_formula(const term *x) { return x->kind >= TERM_AT_LEAST; }
@@ -150,6 +166,7 @@ term *term_choice(terms *t, term *condition, term *a, term *b);
 // Splits x into `*quotient * factor + *rest`, where factor is not a sum.
 void term_factor(terms *t, term *x, term *factor, term **quotient, term **rest);
 
+// Dividing by zero is undefined in the source, so where b is not positive this may have any value.
 term *term_div(terms *t, term *a, term *b);
 term *term_mod(terms *t, term *a, term *b);
 term *term_div_by(terms *t, term *a, wide b);
@@ -189,13 +206,17 @@ void term_range_given(terms *t, term *x, term *known, wide *lo, wide *hi);
 
 // The value of x, given those of its arguments at their slots in `values`.
 wide term_evaluate(const term *x, const wide *values);
+// The same, given them in order. Not for an unknown.
+wide term_operate(const term *x, const wide *operands);
+const char *term_kind_name(term_kind kind);
 
 typedef struct {
   term *from, *to; // `from` is an application of a symbol, or a remainder
 } binding;
 
 // Replaces all at once. Terms were simplified for the range of `from`, so the result means what
-// it should only where `to` is in that range.
+// it should only where `to` is in that range. Elsewhere it is some term with a true range: harmless
+// in what has to be proved, but what is assumed needs a guard, as in `i <= 0 || x[i := i - 1]`.
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count);
 term *term_replace(terms *t, term *x, term *from, term *to);
 // A term that equals x where `known` holds.

@@ -24,9 +24,9 @@ static void narrow_threads(trace *tr) {
     wide room = wide_min(most, SMEM_MAX_THREADS) /
                 (tr->block[(axis + 1) % 3]->lo * tr->block[(axis + 2) % 3]->lo);
     tr->infeasible |= room < extent->lo;
-    term_narrow(extent, 1, wide_max(room, extent->lo));
-    term_narrow(tr->thread[axis], 0, extent->hi - 1);
-    term_narrow(tr->other[axis], 0, extent->hi - 1);
+    term_narrow(tr->t, extent, 1, wide_max(room, extent->lo));
+    term_narrow(tr->t, tr->thread[axis], 0, extent->hi - 1);
+    term_narrow(tr->t, tr->other[axis], 0, extent->hi - 1);
   }
   terms *t = tr->t;
   term *row = term_add(t, tr->thread[1], term_mul(t, tr->block[1], tr->thread[2]));
@@ -50,7 +50,7 @@ static bool narrow_variable(trace *tr, term *formula) {
     }
   tr->infeasible |= lo > hi;
   if (lo > hi) return false;
-  term_narrow(x, lo, hi);
+  term_narrow(tr->t, x, lo, hi);
   return true;
 }
 
@@ -196,8 +196,9 @@ void trace_start(trace *tr, const scenario *s) {
   for (smem_id axis = 0; axis < 3; axis++) {
     tr->thread[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_THREAD);
     tr->other[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_OTHER_THREAD);
-    tr->block[axis]->symbol->axis_bit = tr->thread[axis]->symbol->axis_bit =
-        tr->other[axis]->symbol->axis_bit = 1u << axis;
+    term_set_axis(tr->t, tr->block[axis], axis);
+    term_set_axis(tr->t, tr->thread[axis], axis);
+    term_set_axis(tr->t, tr->other[axis], axis);
     tr->grid[axis] = launch_variable(tr, 1, MAX_GRID[axis], SMEM_OP_GRID_DIM, axis);
     tr->block_index[axis] = launch_variable(tr, 0, MAX_GRID[axis] - 1, SMEM_OP_BLOCK_IDX, axis);
   }
@@ -212,6 +213,6 @@ void trace_start(trace *tr, const scenario *s) {
     add_fact(tr, term_lt(tr->t, tr->thread[axis], tr->block[axis]));
     if (s->uses_grid) add_fact(tr, term_lt(tr->t, tr->block_index[axis], tr->grid[axis]));
     if (tr->grid[axis]->hi < MAX_GRID[axis])
-      term_narrow(tr->block_index[axis], 0, tr->grid[axis]->hi - 1);
+      term_narrow(tr->t, tr->block_index[axis], 0, tr->grid[axis]->hi - 1);
   }
 }
