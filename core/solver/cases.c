@@ -60,6 +60,9 @@ static void link_factors(case_search *c, term *product, urgency rank) {
 static bool introduce(case_search *c, term *atom, urgency rank) {
   if (has_variable(c, atom)) return true;
   if (c->top.atoms == MAX_VARIABLES) return false;
+  // The linear system takes a larger bound for none.
+  SMEM_ASSERT(c->t->arena,
+              -TERM_LIMIT <= atom->lo && atom->lo <= atom->hi && atom->hi <= TERM_LIMIT);
   uint32_t slot = atom->slot = c->top.atoms++;
   c->atoms[slot] = atom;
   c->variables[slot] = (variable){.lo = atom->lo, .hi = atom->hi};
@@ -86,6 +89,7 @@ static void add_comparison(case_search *c, term *comparison, reasons why, urgenc
              .why = why};
   c->top.entries += count;
   for (uint32_t i = 0; i < count; i++) {
+    SMEM_ASSERT(c->t->arena, has_variable(c, addend(form, i)) && coefficient(form, i) != 0);
     entry e = {sign * coefficient(form, i), addend(form, i)->slot};
     uint32_t at = i;
     for (; at > 0 && r->entries[at - 1].variable > e.variable; at--)
@@ -106,6 +110,7 @@ static void add_clause(case_search *c, term *clause, reasons why, urgency rank) 
 }
 
 static void add_literal(case_search *c, term *literal, reasons why, urgency rank) {
+  SMEM_ASSERT(c->t->arena, term_is_comparison(literal));
   if (c->top.literals == MAX_CLAUSES || is_listed(c->literals, c->top.literals, literal)) return;
   c->literals[c->top.literals++] = (claim){.formula = literal, .why = why};
   term *form = literal->args[0];
@@ -210,8 +215,9 @@ static bool refute_each_case(case_search *c, const claim *clause, bool forced, u
   const term *formula = clause->formula;
   for (uint32_t i = 0; i < formula->count; i++) is_excluded(c, formula->args[i], &given);
   for (uint32_t i = 0; i < formula->count; i++) {
+    // An earlier case may have refreshed a range, so that more is excluded now than above.
+    if (is_excluded(c, formula->args[i], &total)) continue;
     reasons found = 0;
-    if (is_excluded(c, formula->args[i], &found)) continue;
     heights saved = c->top;
     assume(c, formula->args[i], forced ? given : decision, clause->rank);
     bool refuted = refute(c, depth + !forced, &found);
@@ -260,6 +266,8 @@ bool cases_refute(solver *s, const question *q, int budget) {
   reasons why = 0;
   c->is_splitting = true;
   bool refuted = refute(c, 0, &why);
+  // Every decision has been tried both ways, so none is left to rest on.
+  SMEM_ASSERT(c->t->arena, !refuted || !why);
   s->search_was_cut = c->budget < 0;
   return refuted;
 }

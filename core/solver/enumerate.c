@@ -149,8 +149,8 @@ static void adopt(enumeration *e, term *formula) {
 
 static void for_each_conjunct(enumeration *e, const question *q,
                               void (*visit)(enumeration *, term *)) {
-  for (size_t i = 0; i < q->goals.count + q->context.count; i++) {
-    term *formula = i < q->goals.count ? q->goals.items[i] : q->context.items[i - q->goals.count];
+  for (size_t i = 0; i < question_size(q); i++) {
+    term *formula = question_part(q, i);
     for (uint32_t j = 0; j < conjunct_count(formula); j++) visit(e, conjunct(formula, j));
   }
 }
@@ -233,6 +233,7 @@ bool enumeration_refutes(solver *s, const question *q) {
   for (int side = 0; side < 2 && q->starts[0]; side++) {
     starts[side] = q->starts[side];
     lengths[side] = q->lengths[side];
+    SMEM_ASSERT(t->arena, starts[side] && !term_is_formula(starts[side]));
   }
   cancel_common_addends(t, starts);
   if (!s->enumeration) s->enumeration = SMEM_NEW(t->arena, enumeration, 1);

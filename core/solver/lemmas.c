@@ -28,6 +28,7 @@ static term *division_lemma(terms *t, term *atom) {
 static term *power_lemma(terms *t, term *atom) {
   term *exponent = atom->args[0];
   term *cases[64];
+  SMEM_ASSERT(t->arena, atom->lo >= 1 && atom->hi <= wide_power(63));
   uint32_t count = 0;
   for (unsigned i = wide_length(atom->lo) - 1; wide_power(i) <= atom->hi; i++) {
     term *from = i == 0 ? t->truth : term_at_least(t, exponent, i);
@@ -184,6 +185,7 @@ term *lemma_relating(terms *t, term *a, term *b) {
     return radix_lemma(t, term_sub(t, a, b), a->args[1]);
   if (a->kind != TERM_SYMBOL || a->symbol != b->symbol || a->count != b->count) return t->truth;
   // The two threads differ, so nothing relates their own unknowns.
+  SMEM_ASSERT(t->arena, !a->symbol->per_thread || a->count >= 3);
   if (a->symbol->per_thread && in_two_threads && a->args[a->count - 3]->symbol &&
       b->args[b->count - 3]->symbol)
     return t->truth;

@@ -1,6 +1,8 @@
 // Tries the tiers in the order of their cost, and settles equal questions once.
 #include "solver/solver.h"
 
+#include "solver/recheck.h"
+
 #include <string.h>
 
 enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
@@ -47,25 +49,36 @@ typedef struct {
   solver *s;
   const question *q;
   effort level;
-  bool refuted;
+  const tier *refuter; // or null
 } task;
+
+static const tier CASES = {.name = "arithmetic"}, ENUMERATION = {.name = "enumeration"};
+static const tier RESIDUES = {.name = "arithmetic on residues", .substitutes = true};
+static const tier FACTORS = {.name = "trying each value of a factor", .substitutes = true};
+static const tier SMT = {.name = "Z3", .is_z3 = true};
+
+static const tier *first_to_refute(solver *s, const question *q, effort level) {
+  if (cases_refute(s, q, QUICK_CASES)) return &CASES;
+  if (level == EFFORT_QUICK) return NULL;
+  bool was_cut = s->search_was_cut;
+  if (enumeration_refutes(s, q)) return &ENUMERATION;
+  if (residues_refute(s, q, NORMAL_CASES)) return &RESIDUES;
+  if (was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
+    return &CASES;
+  return factor_values_refute(s, q, QUICK_CASES) ? &FACTORS : NULL;
+}
 
 static void decide_without_z3(void *context) {
   task *t = context;
-  solver *s = t->s;
-  t->refuted = cases_refute(s, t->q, QUICK_CASES);
-  if (t->refuted || t->level == EFFORT_QUICK) return;
-  bool was_cut = s->search_was_cut;
-  t->refuted =
-      enumeration_refutes(s, t->q) || residues_refute(s, t->q, NORMAL_CASES) ||
-      (was_cut && cases_refute(s, t->q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES)) ||
-      factor_values_refute(s, t->q, QUICK_CASES);
+  t->refuter = first_to_refute(t->s, t->q, t->level);
 }
 
 static bool decide(solver *s, const question *q, effort level, model *example) {
-  task t = {s, q, level, false};
+  task t = {s, q, level, NULL};
   terms_try(s->t, decide_without_z3, &t);
-  return t.refuted || (level == EFFORT_FULL && smt_refutes(s, q, example));
+  if (!t.refuter && level == EFFORT_FULL && smt_refutes(s, q, example)) t.refuter = &SMT;
+  if (t.refuter && s->rechecks) recheck_refutation(s, q, t.refuter);
+  return t.refuter != NULL;
 }
 
 // Most questions do not need what is known of long computations, which would slow every case down.
@@ -82,9 +95,16 @@ static bool refuted_lightly(solver *s, const question *q, effort level) {
 }
 
 bool solver_refutes(solver *s, const question *q, effort level, model *example) {
+  for (size_t i = 0; i < question_size(q); i++)
+    SMEM_ASSERT(s->t->arena, term_is_formula(question_part(q, i)));
   if (has_falsity(&q->goals) || has_falsity(&q->context) || refuted_lightly(s, q, level))
     return true;
   uint8_t *answer = answer_to(s, q);
   if (*answer <= level) *answer = decide(s, q, level, example) ? REFUTED : (uint8_t)(level + 1);
   return *answer == REFUTED;
+}
+
+void solver_close(solver *s) {
+  smt_close(s);
+  recheck_close(s);
 }

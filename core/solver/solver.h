@@ -13,6 +13,11 @@ typedef struct {
   wide lengths[2];
 } question;
 
+static inline size_t question_size(const question *q) { return q->goals.count + q->context.count; }
+static inline term *question_part(const question *q, size_t i) {
+  return i < q->goals.count ? q->goals.items[i] : q->context.items[i - q->goals.count];
+}
+
 typedef struct {
   term *unknown; // an application of a symbol
   wide value;
@@ -34,14 +39,15 @@ typedef struct {
   struct smt *smt;
   uint8_t *answers; // by the number of the term that stands for a question
   size_t answer_count;
-  bool rechecks; // Z3 looks for a solution to each question that another tier has refuted
+  bool rechecks; // a solution is looked for even after a refutation
+  struct recheck *recheck;
 } solver;
 
 // Whether the question certainly has no solution. Else `example`, if given, may get one.
 bool solver_refutes(solver *s, const question *q, effort level, model *example);
 
 // Frees what the arena does not hold.
-void solver_close(solver *owner);
+void solver_close(solver *s);
 
 // Reuses the lists of `to`.
 void question_substitute(terms *t, question *to, const question *from, const binding *bindings,
@@ -52,6 +58,7 @@ bool cases_refute(solver *s, const question *q, int budget);
 bool residues_refute(solver *s, const question *q, int budget);
 bool factor_values_refute(solver *s, const question *q, int budget);
 bool enumeration_refutes(solver *s, const question *q);
-bool smt_refutes(solver *s, const question *q, model *example);
+bool smt_refutes(solver *owner, const question *q, model *example);
+void smt_close(solver *owner);
 
 #endif
