@@ -24,15 +24,6 @@ template <class IdentifierLoc> auto locationOf(const IdentifierLoc *Name) {
 #endif
 }
 
-// A clang::AsmLabelAttr.
-template <class Attr, class Context, class Text> Attr *newAsmLabel(Context &In, const Text &Label) {
-#if LLVM_VERSION_MAJOR >= 22
-  return Attr::CreateImplicit(In, Label);
-#else
-  return Attr::CreateImplicit(In, Label, /*IsLiteralLabel=*/false);
-#endif
-}
-
 // Launch bounds are attributes of the kernel, not entries of the module's "nvvm.annotations".
 constexpr bool KernelsHaveAttributes = LLVM_VERSION_MAJOR >= 22;
 

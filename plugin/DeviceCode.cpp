@@ -5,6 +5,7 @@
 #include "check/origins.h"
 #include "device/Flatten.h"
 #include "device/Lowering.h"
+#include "device/ModuleObjects.h"
 #include "device/PrivateModule.h"
 #include "ir/print.h"
 
@@ -35,8 +36,7 @@ private:
   const smem_options &Options;
   ReachMap Reaches;
   std::optional<Flattener> Flat;
-  llvm::DenseMap<const llvm::GlobalVariable *, uint64_t> Ranks; // in the order of the PTX
-  uint64_t DynamicAlignment = 0;
+  ModuleObjects Objects;
 };
 
 } // namespace
@@ -45,21 +45,13 @@ Checker::Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *
                  PrivateModule &Private, Decisions &Decided)
     : Compiler(Compiler), Decls(Decls), Private(Private), Decided(Decided),
       Options(Decided.Options), Reaches(*Private.module(), Private.kernels(),
-                                        Compiler.getLangOpts().GPURelocatableDeviceCode) {}
+                                        Compiler.getLangOpts().GPURelocatableDeviceCode),
+      Objects(Reaches.shared(), Compiler.getLangOpts().GPURelocatableDeviceCode) {}
 
 void Checker::run(ResultHandler Handle) {
   std::vector<Reach> Reached;
-  llvm::DenseMap<const llvm::GlobalVariable *, unsigned> Kernels;
   for (llvm::Function *Kernel : Private.kernels())
-    for (const auto &Entry : Reached.emplace_back(Reaches.from(*Kernel)).Named)
-      ++Kernels[Entry.first];
-  // NVPTX moves an internal object that only one kernel uses into it, after the others.
-  for (auto [Index, Object] : llvm::enumerate(Reaches.shared())) {
-    bool Moves = Object->hasLocalLinkage() && Kernels[Object] == 1;
-    Ranks[Object] = Index + (Moves ? Reaches.shared().size() : 0);
-    if (Object->isDeclaration() && Kernels[Object])
-      DynamicAlignment = std::max(DynamicAlignment, Object->getAlign().valueOrOne().value());
-  }
+    Objects.countKernel(Reached.emplace_back(Reaches.from(*Kernel)));
   for (const llvm::Function *Function : Reaches.exported()) checkExported(*Function, Handle);
   for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached)) check(*Kernel, From, Handle);
 }
@@ -111,8 +103,7 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
     for (const auto &Entry : Reached.Named) Into.addObject(*Entry.first, Private);
   if (Into.Kernel.refusal || Into.HasUnknownCall)
     for (const auto &Entry : Reached.Possible) Into.addObject(*Entry.first, Private);
-  Into.sortObjects([&](const llvm::GlobalVariable *Object) { return Ranks.lookup(Object); });
-  Into.Kernel.dynamic_alignment = DynamicAlignment;
+  Objects.describe(Function, Reached, Into);
   Into.publish();
   Decided.Pinned.find(Function, Into);
   Into.Origins = {};
@@ -188,7 +179,8 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
   Generation.PassBuilderCallbacks.emplace_back(
       [Decided](llvm::PassBuilder &Builder) { registerLowering(Builder, Decided); });
   // Under -save-temps the passes would run in a later process, which knows nothing of the verdicts.
-  if (!Decided->Kernels.empty() || !Decided->Pinned.empty() || hasMarks(*Private.module()))
+  if (!Decided->Kernels.empty() || !Decided->Pinned.empty() ||
+      !Decided->Store.RaisedAlignments.empty() || hasMarks(*Private.module()))
     Generation.DisableLLVMPasses = false;
 }
 

@@ -95,7 +95,8 @@ SmallVector<Mark, 1> marksOf(const Decl *D, smem_attribute Kind) {
   return Marks;
 }
 
-bool isWrittenBeside(const Decl *Local, SourceLocation Loc) {
+// Whether `Loc` is in the function that holds this local declaration.
+static bool isWrittenBeside(const Decl *Local, SourceLocation Loc) {
   const FunctionDecl *Outermost = nullptr;
   for (const DeclContext *In = Local->getLexicalDeclContext(); In; In = In->getLexicalParent())
     if (const auto *Function = dyn_cast<FunctionDecl>(In)) Outermost = Function;

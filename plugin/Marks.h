@@ -43,9 +43,6 @@ llvm::SmallVector<Mark, 1> marksOf(const clang::Decl *D, smem_attribute Kind);
 
 inline bool hasMark(const clang::Decl *D, smem_attribute Kind) { return !marksOf(D, Kind).empty(); }
 
-// Whether `Loc` is in the function that holds this local declaration.
-bool isWrittenBeside(const clang::Decl *Local, clang::SourceLocation Loc);
-
 // An `extern` declaration in a function annotates the array for that function alone.
 bool isAnnotatedShared(const clang::VarDecl *Var);
 

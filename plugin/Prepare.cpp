@@ -1,7 +1,6 @@
 #include "Prepare.h"
 
 #include "Attributes.h"
-#include "Compat.h"
 #include "Definitions.h"
 #include "Marks.h"
 
@@ -61,37 +60,6 @@ void Preparer::prepareFunction(FunctionDecl *Function) {
   if (Chunks) Chunks->claimParameters(Function);
 }
 
-// To C++, the `extern __shared__ float buffer[];` of two kernels are one variable, so annotating
-// one would annotate both. All such arrays have the same address, so the later one can take another
-// name.
-void Preparer::separateDynamicArray(DeclRefExpr *Name) {
-  auto *Var = dyn_cast<VarDecl>(Name->getDecl());
-  if (!Var || !Var->isLocalExternDecl() || !Var->hasAttr<CUDASharedAttr>() || Var->isFirstDecl() ||
-      !Var->getType()->isIncompleteArrayType())
-    return;
-  auto [Entry, IsNew] = Separated.try_emplace(Var, Var);
-  ASTContext &Context = Var->getASTContext();
-  const VarDecl *First = Var->getFirstDecl();
-  const bool IsAnnotated = isAnnotatedShared(Var);
-  if (IsNew && (IsAnnotated != isAnnotatedShared(First) ||
-                (IsAnnotated && Context.getDeclAlign(Var) > Context.getDeclAlign(First)))) {
-    VarDecl *Own =
-        VarDecl::Create(Context, Var->getDeclContext(), Var->getBeginLoc(), Var->getLocation(),
-                        Var->getIdentifier(), Var->getType(), Var->getTypeSourceInfo(), SC_Extern);
-    Own->addAttr(CUDASharedAttr::CreateImplicit(Context, Var->getLocation()));
-    for (AlignedAttr *Aligned : Var->specific_attrs<AlignedAttr>())
-      if (IsAnnotated || isWrittenBeside(Var, Aligned->getLocation())) Own->addAttr(Aligned);
-    if (IsAnnotated) addMark(Own, {SMEM_ATTRIBUTE_SHARED, Var->getLocation(), {}});
-    const std::string Symbol = (Var->getName() + (IsAnnotated ? "_smem_" : "_plain_") +
-                                Twine(Context.getDeclAlign(Own).getQuantity()))
-                                   .str();
-    Own->addAttr(compat::newAsmLabel<AsmLabelAttr>(Context, Symbol));
-    Own->setIsUsed();
-    Entry->second = Own;
-  }
-  Name->setDecl(Entry->second);
-}
-
 // True if the statement was dealt with as a whole.
 bool Preparer::prepareScope(Stmt *S) {
   if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
@@ -123,7 +91,6 @@ void Preparer::prepareCode(Stmt **Code) {
     Stmt *S = *Slot;
     if (!S) continue;
     if (PartsDone) {
-      if (auto *Name = dyn_cast<DeclRefExpr>(S)) separateDynamicArray(Name);
       if (Chunks) *Slot = Chunks->rewrite(cast<Expr>(S), Current);
     } else if (!prepareScope(S)) {
       if (isa<DeclRefExpr, BinaryOperator>(S)) Pending.push_back({Slot, true});

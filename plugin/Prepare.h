@@ -22,13 +22,11 @@ private:
   void prepareFunction(clang::FunctionDecl *Function);
   void prepareCode(clang::Stmt **Code);
   bool prepareScope(clang::Stmt *S);
-  void separateDynamicArray(clang::DeclRefExpr *Name);
 
   Session &Run;
   std::optional<Claims> Chunks; // only in a device compile
   clang::FunctionDecl *Current = nullptr;
   llvm::DenseSet<const clang::Decl *> Done;
-  llvm::DenseMap<const clang::VarDecl *, clang::VarDecl *> Separated;
 };
 
 } // namespace smem

@@ -77,6 +77,7 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
   } else {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
     report_open_questions(task, proofs, &findings);
+    smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
   }
   file_findings(task, &findings, result);
   const char *facts = is_complete(proofs) ? describe_facts(task, proofs) : NULL;
@@ -131,6 +132,7 @@ static void place(task *task, const bool *may_share, smem_result *result) {
 
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   smem_result *result) {
+  kernel = smem_with_extern_shifts(arena, kernel);
   int64_t work = KERNEL_WORK;
   const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
   const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;

@@ -158,6 +158,11 @@ typedef struct {
   bool dynamic;   // all dynamic objects are views of one buffer
   uint64_t shift; // of a dynamic one: the bytes of that buffer that its alignment makes it skip
   bool annotated;
+  // What its place depends on.
+  bool internal;             // its symbol is not visible outside the module
+  bool in_helper;            // a function other than the kernel names it
+  bool in_other_kernels;     // they reach it too
+  uint64_t alignment_before; // the largest of the extern arrays that precede it in the module
   const smem_shape *shape;
   const smem_place *place;
 } smem_object;
@@ -206,6 +211,8 @@ typedef struct {
   unsigned architecture;      // 90 for sm_90
   bool architecture_specific; // sm_90a, where static objects may pass 48 KiB
   uint64_t dynamic_alignment; // the largest of the whole module's extern arrays; 0 if it has none
+  bool linked;                // relocatable code, whose objects the linker places
+  bool names_static_object;   // even if only in code that is never run
   unsigned declared_block[3]; // all 0 if none is declared
   unsigned max_threads;       // from __launch_bounds__, or 0
   const char *refusal;        // why there is no code: past a limit, recursion; else null
@@ -214,7 +221,7 @@ typedef struct {
   const smem_inst *insts;
   const smem_block *blocks;
   const smem_loop *loops;
-  const smem_object *objects; // every shared object that the kernel reaches
+  const smem_object *objects; // every shared object that the kernel reaches, in the module's order
   const smem_global *globals;
   const smem_param *params;
 

@@ -1,6 +1,7 @@
-// Without a release, ptxas places the objects: in the order of the PTX, each at the next multiple
-// of its alignment. This file repeats that. With one, it also packs the objects first-fit, where an
-// object only has to avoid those that are alive with it, and keeps whichever is smaller.
+// Without a release, ptxas or the linker places the objects, each at the next multiple of its
+// alignment. This file repeats what they were measured to do. With one, it also packs the objects
+// first-fit, where an object only has to avoid those that are alive with it, and keeps whichever is
+// smaller.
 #include "layout/placement.h"
 
 #include "ir/limits.h"
@@ -11,8 +12,12 @@
 
 enum { MIN_DYNAMIC_ALIGNMENT = 16, MAX_OBJECT_NOTES = 8 };
 
+// ptxas places these groups in turn, and each in the module's order.
+typedef enum { VISIBLE, DECLARED_IN_KERNEL, OTHER_INTERNAL } group;
+
 typedef struct {
   smem_id id;
+  group group;
   uint64_t bytes, alignment, offset;
 } slot;
 
@@ -31,6 +36,72 @@ static int largest_first(const void *left, const void *right) {
 static int by_id(const void *left, const void *right) {
   const slot *a = left, *b = right;
   return a->id < b->id ? -1 : a->id > b->id;
+}
+
+static int as_ptxas(const void *left, const void *right) {
+  const slot *a = left, *b = right;
+  if (a->group != b->group) return a->group < b->group ? -1 : 1;
+  return by_id(a, b);
+}
+
+static int as_linker(const void *left, const void *right) {
+  const slot *a = left, *b = right;
+  if (a->alignment != b->alignment) return a->alignment > b->alignment ? -1 : 1;
+  if (a->bytes != b->bytes) return a->bytes < b->bytes ? -1 : 1;
+  return by_id(a, b);
+}
+
+// LLVM declares an internal object inside the one function that uses it. This takes it that helpers
+// are inlined.
+static group group_of(const smem_object *object) {
+  if (!object->internal) return VISIBLE;
+  return object->in_other_kernels ? OTHER_INTERNAL : DECLARED_IN_KERNEL;
+}
+
+static bool has_sure_group(const smem_object *object) {
+  return !object->internal || !(object->in_helper || object->in_other_kernels);
+}
+
+// The static objects, in the order in which they are most likely placed.
+static slot *static_slots(smem_arena *arena, const smem_kernel *kernel, size_t *count) {
+  slot *slots = SMEM_NEW(arena, slot, kernel->object_count + 1);
+  *count = 0;
+  for (smem_id id = 0; id < kernel->object_count; id++) {
+    const smem_object *object = &kernel->objects[id];
+    if (!object->dynamic)
+      slots[(*count)++] = (slot){id, group_of(object), object->bytes, object->alignment, 0};
+  }
+  qsort(slots, *count, sizeof *slots, kernel->linked ? as_linker : as_ptxas);
+  return slots;
+}
+
+// Where the objects end at the earliest, whatever the optimiser inlines. Leaving out those whose
+// turn depends on that moves no other object up, and no order needs less than the sum.
+static uint64_t earliest_end(const smem_kernel *kernel, const slot *slots, size_t count) {
+  uint64_t end = 0, bytes = 0;
+  for (size_t i = 0; i < count; i++) {
+    bytes = sum(bytes, slots[i].bytes);
+    if (kernel->linked || has_sure_group(&kernel->objects[slots[i].id]))
+      end = sum(smem_align_up(end, slots[i].alignment), slots[i].bytes);
+  }
+  return larger(end, bytes);
+}
+
+// ptxas goes through all extern arrays of the module, and rounds the end of the static objects up
+// for each in turn. The linker gives them all one start.
+static uint64_t start_of_extern(const smem_kernel *kernel, const smem_object *array, uint64_t end) {
+  uint64_t alignment = kernel->linked ? 0 : larger(array->alignment, array->alignment_before);
+  return smem_align_up(end, larger(alignment, MIN_DYNAMIC_ALIGNMENT));
+}
+
+// Every kernel of a module that has an extern array is padded, whether it uses one or not. The
+// launch's dynamic bytes follow that, so each array has at least as many from its own start.
+static uint64_t padded(const smem_kernel *kernel, uint64_t end) {
+  smem_object last = {.alignment = kernel->dynamic_alignment};
+  for (smem_id id = 0; id < kernel->object_count; id++)
+    if (kernel->objects[id].dynamic)
+      last.alignment = larger(last.alignment, larger(kernel->objects[id].alignment, 1));
+  return last.alignment ? start_of_extern(kernel, &last, end) : end;
 }
 
 static uint64_t place_in_turn(slot *slots, size_t count) {
@@ -116,7 +187,7 @@ static bool exceeds_limit(smem_arena *arena, const smem_launch *launch,
   uint64_t reached;
   if (!is_constant(launch, launch->dynamic_bytes, bytes)) return false;
   if (is_constant(launch, launch->condition, &reached) && !reached) return false;
-  uint64_t total = sum(placement->total, *bytes);
+  uint64_t total = sum(placement->least, *bytes);
   return total > SMEM_LARGEST_LIMIT || (total > placement->limit && is_reached(arena, launch));
 }
 
@@ -146,31 +217,24 @@ void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, const bool
   *placement = (smem_placement){.offsets = SMEM_NEW(arena, uint64_t, kernel->object_count),
                                 .alignment = 1,
                                 .limit = limit ? limit : SMEM_LARGEST_LIMIT};
-  slot *slots = SMEM_NEW(arena, slot, kernel->object_count + 1);
-  size_t count = 0;
-  uint64_t dynamic_alignment = kernel->dynamic_alignment;
-  for (smem_id id = 0; id < kernel->object_count; id++) {
-    const smem_object *object = &kernel->objects[id];
-    if (object->dynamic) {
-      dynamic_alignment = larger(dynamic_alignment, larger(object->alignment, 1));
-    } else {
-      slots[count++] = (slot){.id = id, .bytes = object->bytes, .alignment = object->alignment};
-      placement->alignment = larger(placement->alignment, object->alignment);
-    }
-  }
+  size_t count;
+  slot *slots = static_slots(arena, kernel, &count);
+  for (size_t i = 0; i < count; i++)
+    placement->alignment = larger(placement->alignment, slots[i].alignment);
 
+  uint64_t earliest = earliest_end(kernel, slots, count);
   adopt(placement, slots, count, place_in_turn(slots, count));
   if (may_share) pack(placement, slots, count, may_share, kernel->object_count);
 
-  // ptxas pads every kernel of a module that has an extern array, whether it uses one or not.
-  if (dynamic_alignment)
-    placement->total =
-        smem_align_up(placement->total, larger(dynamic_alignment, MIN_DYNAMIC_ALIGNMENT));
+  uint64_t end = placement->total;
+  placement->total = padded(kernel, end);
+  placement->least = padded(kernel, placement->overlaps ? end : earliest);
   for (smem_id id = 0; id < kernel->object_count; id++)
-    if (kernel->objects[id].dynamic) placement->offsets[id] = placement->total;
+    if (kernel->objects[id].dynamic)
+      placement->offsets[id] = start_of_extern(kernel, &kernel->objects[id], end);
 
   uint64_t static_limit = kernel->architecture_specific ? placement->limit : SMEM_STATIC_LIMIT;
-  if (placement->total <= static_limit) {
+  if (placement->least <= static_limit) {
     check_launches(arena, kernel, placement, findings);
     return;
   }
@@ -186,4 +250,50 @@ void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, const bool
                               "release an object that is no longer needed, or use dynamic memory, "
                               "of which a block on sm_%u can have %" PRIu64 " bytes",
                               kernel->architecture, placement->limit));
+}
+
+const smem_kernel *smem_with_extern_shifts(smem_arena *arena, const smem_kernel *kernel) {
+  size_t count;
+  slot *slots = static_slots(arena, kernel, &count);
+  uint64_t end = place_in_turn(slots, count), first = UINT64_MAX;
+  smem_object *objects = SMEM_NEW(arena, smem_object, kernel->object_count);
+  for (smem_id id = 0; id < kernel->object_count; id++) {
+    objects[id] = kernel->objects[id];
+    if (!objects[id].dynamic) continue;
+    objects[id].shift = start_of_extern(kernel, &objects[id], end);
+    if (objects[id].shift < first) first = objects[id].shift;
+  }
+  for (smem_id id = 0; id < kernel->object_count; id++)
+    if (objects[id].dynamic) objects[id].shift -= first;
+  smem_kernel *shifted = SMEM_NEW(arena, smem_kernel, 1);
+  *shifted = *kernel;
+  shifted->objects = objects;
+  return shifted;
+}
+
+// The end of the static objects and the order of the extern arrays both depend on what the
+// optimiser keeps. Neither matters if the end is 0, or if each array rounds it up as far as any
+// can.
+void smem_report_unsure_starts(smem_arena *arena, const smem_kernel *kernel, const bool *checked,
+                               smem_findings *findings) {
+  if (kernel->linked || !kernel->names_static_object) return;
+  smem_id loose = SMEM_NONE, other = SMEM_NONE;
+  for (smem_id id = 0; id < kernel->object_count; id++) {
+    const smem_object *array = &kernel->objects[id];
+    if (!array->dynamic || !checked[id]) continue;
+    bool is_loose = larger(array->alignment, MIN_DYNAMIC_ALIGNMENT) < kernel->dynamic_alignment;
+    *(is_loose && loose == SMEM_NONE ? &loose : &other) = id;
+  }
+  if (loose == SMEM_NONE || other == SMEM_NONE) return;
+  const smem_object *a = &kernel->objects[loose], *b = &kernel->objects[other];
+  const char *text = smem_format(
+      arena,
+      "cannot prove '%s': after its static objects, the extern arrays '%s' and '%s' may start at "
+      "different addresses; use one array, or align each to %" PRIu64 " bytes",
+      kernel->name, a->name, b->name, kernel->dynamic_alignment);
+  smem_finding *finding =
+      smem_add_finding(arena, findings, SMEM_TAG_UNPROVEN, kernel->place, loose, text);
+  if (a->place)
+    smem_add_note(arena, finding, a->place,
+                  smem_format(arena, "'%s' is aligned to %" PRIu64, a->name, a->alignment));
 }

@@ -220,6 +220,9 @@ void annotateBlocks(Module &Module, const Decisions &Decided) {
 void lower(Module &Module, Decisions &Decided) {
   if (!Decided.Options.audit || !Decided.Kernels.empty())
     refuseUnseenKernels(Module, Decided.Store.Symbols);
+  for (const auto &Raised : Decided.Store.RaisedAlignments)
+    if (GlobalVariable *Array = Module.getNamedGlobal(Raised.first()))
+      Array->setAlignment(std::max(Array->getAlign().valueOrOne(), Align(Raised.second)));
   Decided.Pinned.apply(Module);
   {
     Lowering Pass(Module, Decided);

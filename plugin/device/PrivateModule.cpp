@@ -5,7 +5,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/DeclFriend.h"
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/GlobalDecl.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/TargetInfo.h"
@@ -60,8 +60,28 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
     if (isKernel(D)) Kernels.push_back(&Function);
   }
   for (const llvm::Function *Kernel : Kernels) Store.Symbols.insert(Kernel->getName());
-  for (const llvm::GlobalVariable &Variable : module()->globals())
-    if (Variable.getAddressSpace() == SharedSpace) Store.Symbols.insert(Variable.getName());
+  for (llvm::GlobalVariable &Variable : module()->globals()) {
+    if (Variable.getAddressSpace() != SharedSpace) continue;
+    Store.Symbols.insert(Variable.getName());
+    if (Variable.isDeclaration()) alignAsAnnotated(Variable);
+  }
+}
+
+// Clang aligns an extern array as the first declaration that is used. Like nvcc, honour the later
+// ones too, if they are annotated.
+void PrivateModule::alignAsAnnotated(llvm::GlobalVariable &Array) {
+  const auto *Named = dyn_cast_or_null<VarDecl>(declOf(Array));
+  if (!Named) return;
+  uint64_t Bytes = 0;
+  for (const VarDecl *Declaration : Named->redecls())
+    if (!Declaration->getLexicalDeclContext()->isDependentContext() &&
+        isAnnotatedShared(Declaration))
+      Bytes = std::max<uint64_t>(Bytes, AST.getDeclAlign(Declaration).getQuantity());
+  if (!Bytes) return;
+  if (Bytes > Array.getAlign().valueOrOne().value()) Array.setAlignment(llvm::Align(Bytes));
+  // The real module may have met another declaration first.
+  if (Named->getFirstDecl() != Named->getMostRecentDecl())
+    Store.RaisedAlignments[Array.getName()] = Array.getAlign().valueOrOne().value();
 }
 
 // A function that is only used under another name, through a label or an alias, looks unused.
@@ -107,7 +127,10 @@ void PrivateModule::feed(Decl *D, bool OnlyUsed) {
     }
   } else if (auto *Function = dyn_cast<FunctionDecl>(D)) {
     if (!Function->doesThisDeclarationHaveABody() && !Function->hasAttr<AliasAttr>()) return;
-    bool Exported = AST.getLangOpts().GPURelocatableDeviceCode && !Function->isInlined();
+    // Clang keeps a visible function that nothing calls, and its extern arrays move the others.
+    bool Exported = !Function->isInlined() &&
+                    (AST.getLangOpts().GPURelocatableDeviceCode ||
+                     (Function->isExternallyVisible() && !Function->isTemplateInstantiation()));
     if (!OnlyUsed || Function->isUsed() || Exported || isKernel(Function))
       Generator->HandleTopLevelDecl(DeclGroupRef(D));
   } else if (auto *Variable = dyn_cast<VarDecl>(D)) {
@@ -191,14 +214,26 @@ void PrivateModule::listLibraryFunctions() {
       Store.LibraryFunctions.insert(keyOf(*Description));
 }
 
-static void forEachSharedUse(const Stmt *S, llvm::function_ref<void(const VarDecl *)> Visit) {
-  llvm::SmallVector<const Stmt *> Pending = {S};
+static void forEachSharedUse(const Decl *Function,
+                             llvm::function_ref<void(const VarDecl *)> Visit) {
+  llvm::SmallVector<const Stmt *> Pending = {Function->getBody()};
+  if (const auto *Constructor = dyn_cast_or_null<CXXConstructorDecl>(
+          Function->getAsFunction() ? Function->getAsFunction()->getDefinition() : nullptr))
+    for (const CXXCtorInitializer *Initializer : Constructor->inits())
+      Pending.push_back(Initializer->getInit());
+  llvm::DenseSet<const Stmt *> Seen;
   while (!Pending.empty()) {
     const Stmt *Next = Pending.pop_back_val();
     if (!Next) continue;
     if (const auto *Use = dyn_cast<DeclRefExpr>(Next))
       if (isa<VarDecl>(Use->getDecl()) && Use->getDecl()->hasAttr<CUDASharedAttr>())
         Visit(cast<VarDecl>(Use->getDecl()));
+    if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(Next))
+      Pending.push_back(Default->getExpr());
+    if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(Next))
+      Pending.push_back(Default->getExpr());
+    if (const auto *Opaque = dyn_cast<OpaqueValueExpr>(Next); Opaque && Seen.insert(Opaque).second)
+      Pending.push_back(Opaque->getSourceExpr());
     llvm::append_range(Pending, Next->children());
   }
 }
@@ -215,7 +250,7 @@ const VarDecl *PrivateModule::variableOf(const llvm::GlobalVariable &Object) {
     for (const Reach::Objects *Objects : {&Reached->Named, &Reached->Possible})
       for (const llvm::Function *User : Objects->lookup(Key))
         if (const NamedDecl *Function = declOf(*User))
-          forEachSharedUse(Function->getBody(), [&](const VarDecl *Variable) {
+          forEachSharedUse(Function, [&](const VarDecl *Variable) {
             if (Generator->GetMangledName(Variable) == Object.getName()) Consider(Variable);
           });
   const auto *Named = dyn_cast_or_null<VarDecl>(declOf(Object));

@@ -55,6 +55,7 @@ private:
   void generate(llvm::ArrayRef<clang::Decl *> Decls, bool OnlyUsed);
   void feed(clang::Decl *D, bool OnlyUsed);
   bool mayLackBody() const;
+  void alignAsAnnotated(llvm::GlobalVariable &Array);
   const clang::NamedDecl *declOf(const llvm::GlobalValue &Global) const;
   const clang::VarDecl *variableOf(const llvm::GlobalVariable &Object);
   const smem_place *placeOf(const clang::NamedDecl *D);

@@ -22,8 +22,9 @@ enum AddressSpace : unsigned { GenericSpace = 0, SharedSpace = 3, ClusterSpace =
 struct Descriptions {
   llvm::BumpPtrAllocator Memory;
   llvm::UniqueStringSaver Strings{Memory};
-  llvm::StringSet<> LibraryFunctions; // by `keyOf`
-  llvm::StringSet<> Symbols;          // of the private module's kernels and shared objects
+  llvm::StringSet<> LibraryFunctions;         // by `keyOf`
+  llvm::StringSet<> Symbols;                  // of the private module's kernels and shared objects
+  llvm::StringMap<uint64_t> RaisedAlignments; // of extern arrays, by symbol
 };
 
 // Identifies a function in the private and in the real module.

@@ -62,6 +62,7 @@ config.available_features.add(f"clang-{config.clang_version}")
 if config.cuda_path:
     config.available_features.add("cuda")
     config.substitutions.append(("%nvcc", quote(os.path.join(config.cuda_path, "bin", "nvcc"))))
+    config.substitutions.append(("%ptxas", quote(os.path.join(config.cuda_path, "bin", "ptxas"))))
     if os.path.exists(os.path.join(config.cuda_path, "bin", "nvcc")):
         config.available_features.add("nvcc")
 

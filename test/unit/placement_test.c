@@ -45,6 +45,40 @@ static void test_in_turn(void) {
   EXPECT_EQ(placement.total, 256);
 }
 
+static void test_order(void) {
+  smem_object objects[] = {object(4, 4), object(8, 4), object(47 * KIB + 512, KIB)};
+  objects[0].internal = objects[0].in_helper = objects[0].in_other_kernels = true;
+  objects[1].internal = true;
+  smem_kernel kernel = kernel_of(objects, 3);
+  EXPECT(place(&kernel, NULL));
+  EXPECT_EQ(placement.offsets[2], 0);
+  EXPECT_EQ(placement.offsets[1], 47 * KIB + 512);
+  EXPECT_EQ(placement.offsets[0], 47 * KIB + 520);
+  // The padding after the kernel's own small object is certain.
+  objects[2].internal = true;
+  EXPECT(!place(&kernel, NULL));
+  // That after a helper's is not: it comes last unless the helper is inlined.
+  objects[1].in_helper = true;
+  EXPECT(place(&kernel, NULL) && placement.total > 48ull * KIB);
+  kernel.linked = true;
+  EXPECT(place(&kernel, NULL));
+  EXPECT_EQ(placement.offsets[0], 47 * KIB + 512);
+}
+
+static void test_extern_starts(void) {
+  smem_object objects[] = {object(4, 4), object(0, 4), object(0, 128), object(0, 4)};
+  objects[3].alignment_before = 128;
+  smem_kernel kernel = kernel_of(objects, 4);
+  kernel.dynamic_alignment = 256;
+  EXPECT(place(&kernel, NULL));
+  EXPECT_EQ(placement.offsets[1], 16);
+  EXPECT_EQ(placement.total, 256);
+  const smem_object *shifted = smem_with_extern_shifts(arena, &kernel)->objects;
+  EXPECT(shifted[1].shift == 0 && shifted[2].shift == 112 && shifted[3].shift == 112);
+  kernel.linked = true;
+  EXPECT_EQ(smem_with_extern_shifts(arena, &kernel)->objects[2].shift, 0);
+}
+
 static void test_static_limit(void) {
   smem_object objects[] = {object(32 * 1024ull, 16), object(32 * 1024ull, 16)};
   smem_kernel kernel = kernel_of(objects, 2);
@@ -117,6 +151,8 @@ static void test_random_lives(void) {
 int main(void) {
   arena = smem_arena_new();
   test_in_turn();
+  test_order();
+  test_extern_starts();
   test_static_limit();
   test_launches();
   test_random_lives();
