@@ -124,7 +124,7 @@ void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result)
   if (!Earlier) Earlier.emplace(Compiler.getTargetOpts().CPU);
   if (Report) smem_report_add_kernel(Report.get(), &Kernel, &Result);
   for (const smem_finding &Finding : ArrayRef(Result.findings.items, Result.findings.count)) {
-    if (Finding.silenced) continue;
+    if (Finding.silenced || Finding.folded) continue;
     SmallVector<Message, 4> Messages{
         translate(Finding.place ? Finding.place : Kernel.place, Finding.text)};
     // Each instantiation that is proved gets its remark.

@@ -5,22 +5,22 @@
 enum { MAX_COPY_BYTES = 1 << 18, MAX_ROWS = 256 };
 
 // The bytes from `to->address + skip` that lie together in the interpreter's memory.
-static memory_byte *bytes_at(machine *m, const target *to, uint64_t skip, uint64_t *together) {
+static memory_byte *bytes_at(interpreter *m, const target *to, uint64_t skip, uint64_t *together) {
   const uint64_t address = to->address + skip;
   if (to->kind == REGION_SHARED) {
     *together = PAGE_BYTES - address % PAGE_BYTES;
-    return &witness_page(m, address)->bytes[address % PAGE_BYTES];
+    return &run_page(m, address)->bytes[address % PAGE_BYTES];
   }
   *together = to->kind == REGION_LOCAL ? UINT64_MAX : 8 - address % 8;
   if (to->kind == REGION_LOCAL) return (memory_byte *)m->locals.bytes + address;
-  return witness_global_byte(m, address);
+  return run_global_byte(m, address);
 }
 
 // A load that only feeds the update of a bit-field reads the other fields without using them.
-static bool only_keeps_other_bits(const machine *m, smem_id load) {
+static bool only_keeps_other_bits(const interpreter *m, smem_id load) {
   enum { REACH = 8 };
   const smem_inst *insts = m->kernel->insts;
-  const smem_id end = m->kernel->blocks[m->flow->block_of[load]].end;
+  const smem_id end = m->kernel->blocks[m->facts->block_of[load]].end;
   for (smem_id id = load + 1; id < end && id <= load + REACH; id++) {
     if (insts[id].op != SMEM_OP_STORE || insts[id].operands[0] != insts[load].operands[0]) continue;
     const smem_inst *stored = &insts[insts[id].operands[1]];
@@ -34,11 +34,11 @@ static bool only_keeps_other_bits(const machine *m, smem_id load) {
 // Returns what stands in for the unwritten byte `skip` of a read.
 static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, uint64_t skip,
                                   access_kind kind) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   // Other garbage is near 1 as a float, so that it does not cancel what is followed.
-  const memory_byte guess = {.value = m->setup->followed == SMEM_NONE ? 0 : 0x3f,
+  const memory_byte guess = {.value = m->controls.followed == SMEM_NONE ? 0 : 0x3f,
                              .rests = RESTS_GUESS};
-  const bool followed = m->setup->followed == c->at->id;
+  const bool followed = m->controls.followed == c->at->id;
   if (from->kind != REGION_SHARED || (!followed && ((from->rests | m->shared_rests) & RESTS_GUESS)))
     return guess;
   // An index that is raw data may be meant to stay on what was written.
@@ -46,17 +46,17 @@ static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, 
   if (smem_is_padding(&m->kernel->objects[from->object], from->offset + (int64_t)skip) ||
       (c->inst->op == SMEM_OP_LOAD && only_keeps_other_bits(m, c->at->id)))
     return (memory_byte){0};
-  fault found = witness_access_fault(c, lane, from, FAULT_UNWRITTEN, kind);
+  fault found = run_access_fault(c, lane, from, FAULT_UNWRITTEN, kind);
   found.offset += (int64_t)skip;
   found.rests |= m->shared_rests;
-  witness_add_fault(m, &found);
-  return followed ? (memory_byte){.value = m->setup->garbage} : guess;
+  run_add_fault(m, &found);
+  return followed ? (memory_byte){.value = m->controls.garbage} : guess;
 }
 
 // At most 8 bytes, from `skip` on, each with what it rests on.
 static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t skip, unsigned count,
                        access_kind kind, memory_byte *into) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   if (!from->reaches) {
     for (unsigned i = 0; i < count; i++) into[i] = (memory_byte){.rests = RESTS_GUESS};
     return;
@@ -65,7 +65,7 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
   if (from->kind == REGION_SHARED) rests |= RESTS_SHARED | m->shared_rests;
   if (from->kind == REGION_LOCAL) rests |= c->w->local_rests[lane];
   if (from->kind == REGION_GLOBAL)
-    witness_supply_global(c, lane, (scalar){from->address + skip, 0, from->origin}, count);
+    run_supply_global(c, lane, (scalar){from->address + skip, 0, from->origin}, count);
   const memory_byte *byte = NULL;
   uint64_t together = 0;
   for (unsigned i = 0; i < count; i++, together--, byte++) {
@@ -78,12 +78,12 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
 // Returns a bit for each byte that changed, or may have.
 static uint64_t write_bytes(cursor *c, const target *to, uint64_t skip, unsigned count,
                             const memory_byte *from) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   memory_byte *byte = NULL;
   uint64_t together = 0, changes = 0;
   for (unsigned i = 0; i < count; i++, together--, byte++) {
     if (!together) byte = bytes_at(m, to, skip + i, &together);
-    if (to->kind == REGION_GLOBAL) witness_note_effect(m, to->address + skip + i, from[i].value);
+    if (to->kind == REGION_GLOBAL) run_note_effect(m, to->address + skip + i, from[i].value);
     m->result.bytes_written += to->kind == REGION_SHARED && !byte->written;
     if (!byte->written || byte->value != from[i].value) changes |= UINT64_C(1) << i;
     *byte = from[i];
@@ -102,7 +102,7 @@ static void split_value(scalar value, unsigned count, memory_byte *bytes) {
 // Later loads rest on where this store went. Returns whether it can be carried out.
 static bool begin_write(cursor *c, unsigned lane, const target *to) {
   const bool unknown = to->kind == REGION_GLOBAL && (to->rests & RESTS_GUESS) && !to->reaches;
-  const memory_set may = unknown ? witness_writes(c->m->flow, c->at->id) : 0;
+  const memory_set may = unknown ? run_writes(c->m->facts, c->at->id) : 0;
   const uint32_t rests = to->rests;
   if (to->kind == REGION_SHARED || (may & SHARED_MEMORY)) c->m->shared_rests |= rests;
   if (to->kind == REGION_LOCAL || (may & LOCAL_MEMORY)) c->w->local_rests[lane] |= (uint16_t)rests;
@@ -112,8 +112,8 @@ static bool begin_write(cursor *c, unsigned lane, const target *to) {
 static void finish_access(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
                           access_kind kind, uint64_t changes, warp_request *request) {
   if (to->kind != REGION_SHARED || !to->reaches || (to->rests & RESTS_GUESS)) return;
-  if (c->m->code->goal.races) witness_check_races(c, lanes, to, bytes, kind, changes);
-  if (!c->m->observe ||
+  if (c->m->code->goal.races) run_check_races(c, lanes, to, bytes, kind, changes);
+  if (!c->m->controls.on_request ||
       (request->lanes && (request->object != to->object || request->bytes != bytes)))
     return;
   request->object = to->object;
@@ -131,7 +131,7 @@ static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, access_ki
   if (c->inst->when != SMEM_NONE)
     address.rests |= in_lane(register_at(c->m, c->w, c->at->when), lane).rests;
   const bool shared = (c->inst->flags & SMEM_SHARED_SPACE) || c->inst->op == SMEM_OP_ASYNC_COPY;
-  return witness_locate(c, lane, address, shared, bytes, kind);
+  return run_locate(c, lane, address, shared, bytes, kind);
 }
 
 // `lanes` all read what the first of them does.
@@ -139,7 +139,7 @@ static scalar load(cursor *c, lane_set lanes, warp_request *request) {
   const unsigned lane = first_lane(lanes), count = (unsigned)c->inst->imm;
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_READ : ACCESS_READ;
   const target from = locate_operand(c, lane, count, kind);
-  if (!(c->lanes & LANE_BIT(lane))) witness_give_up(c, lanes);
+  if (!(c->lanes & LANE_BIT(lane))) run_give_up(c, lanes);
   finish_access(c, lanes, &from, count, kind, 0, request);
   if (c->at->to == SLOT_UNUSED && from.kind != REGION_SHARED) return (scalar){0};
   memory_byte bytes[8];
@@ -154,7 +154,7 @@ static void store(cursor *c, unsigned lane, warp_request *request) {
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_WRITE : ACCESS_WRITE;
   const target to = locate_operand(c, lane, count, kind);
   if (!begin_write(c, lane, &to)) {
-    witness_note_effect(c->m, to.address, operand(c, 1, lane).bits);
+    run_note_effect(c->m, to.address, operand(c, 1, lane).bits);
     return;
   }
   memory_byte bytes[8];
@@ -225,7 +225,7 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
   const scalar size =
       op == SMEM_OP_ASYNC_COPY ? (scalar){.bits = c->inst->imm} : operand(c, 2, lane);
   if (size.rests & RESTS_GUESS) {
-    witness_give_up(c, LANE_BIT(lane));
+    run_give_up(c, LANE_BIT(lane));
     return;
   }
   if (size.bits == 0) return;
@@ -237,9 +237,9 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
   // An asynchronous copy may be told to read nothing and fill with zeros.
   if (op == SMEM_OP_COPY ||
       (op == SMEM_OP_ASYNC_COPY && operand(c, 1, lane).bits >= LOWEST_ADDRESS))
-    from = witness_locate(c, lane, operand(c, 1, lane), false, size.bits, ACCESS_READ);
+    from = run_locate(c, lane, operand(c, 1, lane), false, size.bits, ACCESS_READ);
   c->w->control[lane] = control;
-  if (size.bits > MAX_COPY_BYTES) witness_give_up(c, LANE_BIT(lane));
+  if (size.bits > MAX_COPY_BYTES) run_give_up(c, LANE_BIT(lane));
   if (!(c->lanes & LANE_BIT(lane))) return;
   finish_access(c, LANE_BIT(lane), &from, size.bits, ACCESS_READ, 0, &requests[1]);
   if (may_copy_padding(c, &from, size.bits)) from.rests |= RESTS_GUESS;
@@ -269,8 +269,7 @@ static void access_rows(cursor *c, unsigned lane, warp_request *request) {
   scalar address = operand(c, 0, lane);
   address.rests |= pitch.rests | rows.rests;
   for (uint64_t row = 0; row < rows.bits && row < MAX_ROWS; row++, address.bits += (uint64_t)step) {
-    const target to =
-        witness_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind);
+    const target to = run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind);
     if (kind == ACCESS_WARP_WRITE) begin_write(c, lane, &to);
     if (to.kind != REGION_SHARED || !to.reaches) continue;
     for (uint64_t done = 0; done < count; done += 8) {
@@ -283,7 +282,7 @@ static void access_rows(cursor *c, unsigned lane, warp_request *request) {
         read_bytes(c, lane, &to, done, part, kind, bytes);
     }
     // The fragment is not followed, so it counts as used.
-    if (c->m->setup->followed == c->at->id) witness_note_effect(c->m, 0, c->m->setup->garbage);
+    if (c->m->controls.followed == c->at->id) run_note_effect(c->m, 0, c->m->controls.garbage);
     warp_request ignored = {0};
     finish_access(c, LANE_BIT(lane), &to, count, kind, UINT64_MAX,
                   rows.bits == 1 ? request : &ignored);
@@ -301,7 +300,7 @@ static lane_set enabled_lanes(cursor *c) {
       enabled |= LANE_BIT(lane);
     else
       set_lane(c->m, c->w, c->at->to, lane, (scalar){.rests = RESTS_GUESS});
-    if (witness_writes(c->m->flow, c->at->id) & SHARED_MEMORY) c->m->shared_rests |= value.rests;
+    if (run_writes(c->m->facts, c->at->id) & SHARED_MEMORY) c->m->shared_rests |= value.rests;
   }
   return enabled;
 }
@@ -309,7 +308,7 @@ static lane_set enabled_lanes(cursor *c) {
 // Whether one lane's load can stand for all.
 static bool is_broadcast(const cursor *c, lane_set lanes) {
   if (!register_at(c->m, c->w, c->at->in[0])->same || c->inst->when != SMEM_NONE ||
-      (witness_reads(c->m->flow, c->at->id) & LOCAL_MEMORY))
+      (run_reads(c->m->facts, c->at->id) & LOCAL_MEMORY))
     return false;
   FOR_LANES(lane, lanes) if (c->w->control[lane] != c->w->control[first_lane(lanes)]) return false;
   return true;
@@ -320,8 +319,8 @@ static bool repeats_first_lane(const cursor *c, lane_set lanes, unsigned lane) {
          operand(c, 0, lane).bits == operand(c, 0, first_lane(lanes)).bits;
 }
 
-void witness_access(cursor *c) {
-  machine *m = c->m;
+void run_access(cursor *c) {
+  interpreter *m = c->m;
   const smem_inst *inst = c->inst;
   const lane_set lanes = enabled_lanes(c);
   warp_request requests[2];
@@ -331,7 +330,7 @@ void witness_access(cursor *c) {
     set_register(m, c->w, c->at->to, lanes, value);
     m->result.steps += 2;
   } else {
-    const lane_set left = witness_access_plainly(c, lanes);
+    const lane_set left = run_access_plainly(c, lanes);
     FOR_LANES(lane, left) {
       if (inst->op == SMEM_OP_LOAD)
         set_lane(m, c->w, c->at->to, lane, load(c, LANE_BIT(lane), requests));
@@ -349,11 +348,11 @@ void witness_access(cursor *c) {
   }
   const bool atomic = inst->op == SMEM_OP_ATOMIC || (inst->flags & SMEM_ATOMIC_ACCESS);
   c->w->polled |= atomic || (inst->flags & SMEM_VOLATILE);
-  if (atomic && m->code->goal.races) witness_order_atomics(c, lanes);
+  if (atomic && m->code->goal.races) run_order_atomics(c, lanes);
   for (int i = 0; i < 2; i++) {
     if (!requests[i].lanes) continue;
     requests[i].inst = c->at->id;
     requests[i].warp = c->w->index;
-    m->observe(m->observer, &requests[i]);
+    m->controls.on_request(m->controls.context, &requests[i]);
   }
 }

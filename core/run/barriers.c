@@ -1,7 +1,7 @@
 // Block barriers, and the ways in which they diverge.
 #include "run/machine.h"
 
-void witness_wait(cursor *c, lane_set *queue) {
+void run_wait(cursor *c, lane_set *queue) {
   const uint32_t at = (uint32_t)(c->at - c->m->code->steps);
   const unsigned count = c->at->kind == STEP_INST ? c->inst->operand_count : 0;
   FOR_LANES(lane, c->lanes) {
@@ -14,41 +14,41 @@ void witness_wait(cursor *c, lane_set *queue) {
   c->lanes = 0;
 }
 
-void witness_resume(warp *w, lane_set lanes, lane_set *queue) {
+void run_resume(warp *w, lane_set lanes, lane_set *queue) {
   *queue &= ~lanes;
   while (lanes) {
     const uint32_t at = w->waits[first_lane(lanes)].at;
     lane_set together = 0;
     FOR_LANES(lane, lanes) if (w->waits[lane].at == at) together |= LANE_BIT(lane);
-    witness_make_ready(w, at + 1, together);
+    run_make_ready(w, at + 1, together);
     lanes &= ~together;
   }
 }
 
-void witness_arrive_at_barrier(cursor *c) {
-  const machine *m = c->m;
+void run_arrive_at_barrier(cursor *c) {
+  const interpreter *m = c->m;
   const bool counts = c->at->kind == STEP_INST && m->code->goal.races &&
-                      m->flow->blocks[m->flow->block_of[c->at->id]].varies;
-  FOR_LANES(lane, c->lanes) c->w->waits[lane].instance = counts ? witness_instance(c, lane) : 0;
-  witness_wait(c, &c->w->at_barrier);
+                      m->facts->blocks[m->facts->block_of[c->at->id]].varies;
+  FOR_LANES(lane, c->lanes) c->w->waits[lane].instance = counts ? run_instance(c, lane) : 0;
+  run_wait(c, &c->w->at_barrier);
 }
 
-void witness_watch(cursor *c) {
-  machine *m = c->m;
+void run_watch(cursor *c) {
+  interpreter *m = c->m;
   watch_state *watch = (watch_state *)m->watches.bytes + c->at->watch;
   lane_set certain = 0;
   FOR_LANES(lane, c->lanes) if (!(c->w->control[lane] & RESTS_GUESS)) certain |= LANE_BIT(lane);
   if (!certain) return;
   if (watch->skipped != SMEM_NONE) {
     const unsigned lane = first_lane(certain);
-    witness_add_fault(m, &(fault){.kind = FAULT_SKIPPED_BARRIER,
-                                  .inst = watch->skipped,
-                                  .other = c->at->id,
-                                  .object = SMEM_NONE,
-                                  .thread = thread_of(c->w, lane),
-                                  .other_thread = watch->thread,
-                                  .rests = c->w->control[lane]});
-    witness_stop(m, RUN_CUT_SHORT);
+    run_add_fault(m, &(fault){.kind = FAULT_SKIPPED_BARRIER,
+                              .inst = watch->skipped,
+                              .other = c->at->id,
+                              .object = SMEM_NONE,
+                              .thread = thread_of(c->w, lane),
+                              .other_thread = watch->thread,
+                              .rests = c->w->control[lane]});
+    run_stop(m, RUN_CUT_SHORT);
   }
   if (watch->reached[c->w->index].phase != m->phase + 1) watch->reached[c->w->index].lanes = 0;
   watch->reached[c->w->index].phase = m->phase + 1;
@@ -57,16 +57,16 @@ void witness_watch(cursor *c) {
 
 // Whether a thread that made `access`, and has returned without waiting at `barrier`, made it after
 // passing the barrier by. One that left a loop made the loop's accesses before it did.
-static bool lies_beyond(const machine *m, smem_id barrier, smem_id access) {
-  const smem_id at = m->flow->block_of[barrier], block = m->flow->block_of[access];
+static bool lies_beyond(const interpreter *m, smem_id barrier, smem_id access) {
+  const smem_id at = m->facts->block_of[barrier], block = m->facts->block_of[access];
   const smem_id loop = m->kernel->blocks[at].loop;
   if (access < barrier) return false;
-  if (loop == SMEM_NONE || !loop_holds(m->kernel, loop, block)) return true;
-  return !witness_dominates(m->kernel, at, block);
+  if (loop == SMEM_NONE || !run_loop_holds(m->kernel, loop, block)) return true;
+  return !run_dominates(m->kernel, at, block);
 }
 
 // The barrier has diverged as soon as a thread that took it makes the same access.
-static void suspect_returned_threads(machine *m, const warp *w, smem_id barrier) {
+static void suspect_returned_threads(interpreter *m, const warp *w, smem_id barrier) {
   watch_state *watches = m->watches.bytes;
   for (uint32_t i = 0; i < m->code->watch_count; i++) {
     const lane_set lanes = watches[i].reached[w->index].lanes & w->returned_in_phase;
@@ -80,7 +80,7 @@ static void suspect_returned_threads(machine *m, const warp *w, smem_id barrier)
   m->result.steps += m->code->watch_count / 16;
 }
 
-static void give_vote(machine *m, const step *at) {
+static void give_vote(interpreter *m, const step *at) {
   uint64_t yes = 0, voters = 0;
   scalar ballot = {0};
   for (unsigned i = 0; i < m->warp_count; i++) FOR_LANES(lane, m->warps[i]->at_barrier) {
@@ -90,23 +90,23 @@ static void give_vote(machine *m, const step *at) {
       ballot.rests |= predicate.rests;
     }
   const scalar result =
-      witness_vote_result((smem_vote_op)m->kernel->insts[at->id].imm, yes, voters, ballot);
+      run_vote_result((smem_vote_op)m->kernel->insts[at->id].imm, yes, voters, ballot);
   for (unsigned i = 0; i < m->warp_count; i++)
     set_register(m, m->warps[i], at->to, m->warps[i]->at_barrier, result);
 }
 
-static void pass_barrier(machine *m, const step *at) {
+static void pass_barrier(interpreter *m, const step *at) {
   if (at->to != SLOT_UNUSED) give_vote(m, at);
-  if (m->any_released && at->id != SMEM_NONE) witness_check_releases(m, at->id);
-  witness_order_block(m);
+  if (m->any_released && at->id != SMEM_NONE) run_check_releases(m, at->id);
+  run_order_block(m);
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
     if (w->returned_in_phase && at->id != SMEM_NONE) suspect_returned_threads(m, w, at->id);
     w->returned_in_phase = 0;
-    witness_resume(w, w->at_barrier, &w->at_barrier);
+    run_resume(w, w->at_barrier, &w->at_barrier);
   }
   m->phase++;
-  witness_end_if_shown(m);
+  run_end_if_shown(m);
 }
 
 typedef struct {
@@ -116,36 +116,36 @@ typedef struct {
 
 static const lane_wait *wait_of(thread_ref thread) { return &thread.w->waits[thread.lane]; }
 
-static void report_divergence(machine *m, thread_ref a, thread_ref b) {
+static void report_divergence(interpreter *m, thread_ref a, thread_ref b) {
   const smem_id first = m->code->steps[wait_of(a)->at].id,
                 second = m->code->steps[wait_of(b)->at].id;
   if (first == SMEM_NONE || second == SMEM_NONE) { // a trial barrier is in the wrong place
-    witness_stop(m, RUN_IMPOSSIBLE);
+    run_stop(m, RUN_IMPOSSIBLE);
     return;
   }
-  witness_add_fault(m, &(fault){.kind = FAULT_OTHER_BARRIER,
-                                .inst = first,
-                                .other = second,
-                                .object = SMEM_NONE,
-                                .thread = thread_of(a.w, a.lane),
-                                .other_thread = thread_of(b.w, b.lane),
-                                .rests = (uint32_t)a.w->control[a.lane] | b.w->control[b.lane]});
+  run_add_fault(m, &(fault){.kind = FAULT_OTHER_BARRIER,
+                            .inst = first,
+                            .other = second,
+                            .object = SMEM_NONE,
+                            .thread = thread_of(a.w, a.lane),
+                            .other_thread = thread_of(b.w, b.lane),
+                            .rests = (uint32_t)a.w->control[a.lane] | b.w->control[b.lane]});
 }
 
 // The earlier barrier is the one that was skipped, unless the other thread is in the next round of
 // a loop around both; the barrier under a branch that varies is the better guess then.
-static void report_two_barriers(machine *m, thread_ref a, thread_ref b) {
+static void report_two_barriers(interpreter *m, thread_ref a, thread_ref b) {
   const smem_id x = m->code->steps[wait_of(a)->at].id, y = m->code->steps[wait_of(b)->at].id;
   bool a_first = x <= y;
   if (x != SMEM_NONE && y != SMEM_NONE) {
-    const bool x_varies = m->flow->blocks[m->flow->block_of[x]].varies;
-    if (x_varies != m->flow->blocks[m->flow->block_of[y]].varies) a_first = x_varies;
+    const bool x_varies = m->facts->blocks[m->facts->block_of[x]].varies;
+    if (x_varies != m->facts->blocks[m->facts->block_of[y]].varies) a_first = x_varies;
   }
   report_divergence(m, a_first ? a : b, a_first ? b : a);
 }
 
 // A warp barrier names a lane that has gone on to another barrier.
-static void report_stuck_lanes(machine *m) {
+static void report_stuck_lanes(interpreter *m) {
   for (unsigned i = 0; i < m->warp_count; i++) {
     const warp *w = m->warps[i];
     FOR_LANES(lane, w->at_collective) {
@@ -157,7 +157,7 @@ static void report_stuck_lanes(machine *m) {
   }
 }
 
-bool witness_unblock(machine *m) {
+bool run_unblock(interpreter *m) {
   thread_ref first = {0};
   bool all_wait = true, any_alive = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
@@ -170,7 +170,7 @@ bool witness_unblock(machine *m) {
           w->waits[lane].instance == wait_of(first)->instance)
         continue;
       report_two_barriers(m, first, (thread_ref){w, lane});
-      witness_stop(m, RUN_CUT_SHORT);
+      run_stop(m, RUN_CUT_SHORT);
       return false;
     }
   }
@@ -181,12 +181,12 @@ bool witness_unblock(machine *m) {
   }
   bool resumed = false;
   for (unsigned i = 0; i < m->warp_count && m->result.end == RUN_FINISHED; i++)
-    resumed |= witness_complete_collectives(m, m->warps[i], true);
-  if (resumed || (m->result.end == RUN_FINISHED && witness_fail_mbarrier_tests(m))) return true;
+    resumed |= run_complete_collectives(m, m->warps[i], true);
+  if (resumed || (m->result.end == RUN_FINISHED && run_fail_mbarrier_tests(m))) return true;
   if (m->result.end == RUN_FINISHED) {
     report_stuck_lanes(m);
-    witness_report_stuck_signals(m);
+    run_report_stuck_signals(m);
   }
-  witness_stop(m, RUN_CUT_SHORT);
+  run_stop(m, RUN_CUT_SHORT);
   return false;
 }

@@ -1,10 +1,10 @@
 // Takes lanes from one block to the next, and keeps track of what their path rests on.
 #include "run/machine.h"
 
-uint64_t witness_instance(const cursor *c, unsigned lane) {
+uint64_t run_instance(const cursor *c, unsigned lane) {
   const smem_kernel *kernel = c->m->kernel;
   uint64_t instance = 0;
-  for (smem_id loop = kernel->blocks[c->m->flow->block_of[c->at->id]].loop; loop != SMEM_NONE;
+  for (smem_id loop = kernel->blocks[c->m->facts->block_of[c->at->id]].loop; loop != SMEM_NONE;
        loop = kernel->loops[loop].parent)
     if (c->m->code->counted[loop])
       instance = mix_bits(instance + c->w->iterations[loop * SMEM_WARP_SIZE + lane]);
@@ -76,17 +76,17 @@ static void copy_phis(const cursor *c, const smem_block *block, uint32_t edge, l
 // An idle warp goes round a loop that only reads, once other warps have shown it to be long.
 static smem_id destination(const cursor *c, smem_id to) {
   enum { LONG_LOOP_VISITS = 48 };
-  const machine *m = c->m;
+  const interpreter *m = c->m;
   const smem_id loop = m->kernel->blocks[to].loop;
   if (!c->w->idle || loop == SMEM_NONE || m->code->bypass[loop] == SMEM_NONE ||
-      loop_holds(m->kernel, loop, c->at->id) || m->result.visits[to] < LONG_LOOP_VISITS)
+      run_loop_holds(m->kernel, loop, c->at->id) || m->result.visits[to] < LONG_LOOP_VISITS)
     return to;
   return m->code->bypass[loop];
 }
 
 static void enter(const cursor *c, smem_id to, lane_set lanes) {
   if (!lanes) return;
-  machine *m = c->m;
+  interpreter *m = c->m;
   const smem_id from = c->at->id;
   to = destination(c, to);
   const smem_block *block = &m->kernel->blocks[to];
@@ -100,12 +100,12 @@ static void enter(const cursor *c, smem_id to, lane_set lanes) {
   const smem_id loop = block->loop;
   if (loop != SMEM_NONE && m->code->counted[loop] && m->kernel->loops[loop].header == to) {
     uint32_t *counts = &c->w->iterations[(size_t)loop * SMEM_WARP_SIZE];
-    const bool repeats = loop_holds(m->kernel, loop, from);
+    const bool repeats = run_loop_holds(m->kernel, loop, from);
     FOR_LANES(lane, lanes) counts[lane] = repeats ? counts[lane] + 1 : 0;
   }
   m->result.visits[to] += m->result.visits[to] < UINT8_MAX;
   m->result.warp_visits[to] += c->w->index == 0 && m->result.warp_visits[to] < UINT8_MAX;
-  witness_make_ready(c->w, m->code->blocks[to].start, lanes);
+  run_make_ready(c->w, m->code->blocks[to].start, lanes);
 }
 
 static void leave_kernel(cursor *c) {
@@ -113,7 +113,7 @@ static void leave_kernel(cursor *c) {
   w->alive &= ~c->lanes;
   w->returned |= c->lanes;
   w->returned_in_phase |= c->lanes;
-  if (w->at_collective) witness_complete_collectives(c->m, w, false);
+  if (w->at_collective) run_complete_collectives(c->m, w, false);
 }
 
 // An assertion on a guess is taken to hold, as its author says.
@@ -122,9 +122,9 @@ static void pass_assertion(cursor *c, bool expected) {
     const scalar condition = operand(c, 0, lane);
     if ((condition.bits != 0) == expected || (condition.rests & RESTS_GUESS)) continue;
     if (c->w->control[lane] & RESTS_GUESS)
-      witness_give_up(c, LANE_BIT(lane));
+      run_give_up(c, LANE_BIT(lane));
     else
-      witness_break_condition(c->m, c->m->kernel->blocks[c->at->id].condition);
+      run_break_condition(c->m, c->m->kernel->blocks[c->at->id].condition);
   }
   enter(c, c->m->kernel->blocks[c->at->id].successors[!expected], c->lanes);
 }
@@ -133,12 +133,12 @@ static void pass_assertion(cursor *c, bool expected) {
 // that decides on synchronisation leaves nothing to rely on.
 static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
   warp *w = c->w;
-  const block_flow *flow = &c->m->flow->blocks[c->at->id];
-  if ((rests & RESTS_DATA) && witness_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
-  if ((rests & RESTS_GUESS) && (flow->effects & EFFECT_ORDERS)) witness_give_up(c, LANE_BIT(lane));
-  if (flow->effects & EFFECT_WRITES_SHARED) c->m->shared_rests |= rests;
-  if (flow->effects & EFFECT_WRITES_LOCAL) w->local_rests[lane] |= (uint16_t)rests;
-  FOR_LANES(bit, rests & ~(uint32_t)w->control[lane]) w->control_ends[lane][bit] = flow->join;
+  const block_facts *facts = &c->m->facts->blocks[c->at->id];
+  if ((rests & RESTS_DATA) && run_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
+  if ((rests & RESTS_GUESS) && (facts->effects & EFFECT_ORDERS)) run_give_up(c, LANE_BIT(lane));
+  if (facts->effects & EFFECT_WRITES_SHARED) c->m->shared_rests |= rests;
+  if (facts->effects & EFFECT_WRITES_LOCAL) w->local_rests[lane] |= (uint16_t)rests;
+  FOR_LANES(bit, rests & ~(uint32_t)w->control[lane]) w->control_ends[lane][bit] = facts->join;
   w->control[lane] |= (uint16_t)rests;
 }
 
@@ -160,27 +160,27 @@ static void branch(cursor *c, const smem_block *block) {
   enter(c, block->successors[1], c->lanes & ~taken);
 }
 
-void witness_leave_block(cursor *c) {
+void run_leave_block(cursor *c) {
   const smem_block *block = &c->m->kernel->blocks[c->at->id];
-  const block_flow *flows = c->m->flow->blocks;
+  const block_facts *blocks = c->m->facts->blocks;
   if (c->at->kind == STEP_SKIP) {
-    if (flows[c->at->id].join == SMEM_NONE)
+    if (blocks[c->at->id].join == SMEM_NONE)
       leave_kernel(c);
     else
-      enter(c, flows[c->at->id].join, c->lanes);
+      enter(c, blocks[c->at->id].join, c->lanes);
     return;
   }
   switch (block->exit) {
   case SMEM_EXIT_JUMP: enter(c, block->successors[0], c->lanes); break;
   case SMEM_EXIT_BRANCH:
-    if (flows[block->successors[0]].doomed)
+    if (blocks[block->successors[0]].doomed)
       pass_assertion(c, false);
-    else if (flows[block->successors[1]].doomed)
+    else if (blocks[block->successors[1]].doomed)
       pass_assertion(c, true);
     else
       branch(c, block);
     break;
   case SMEM_EXIT_RETURN: leave_kernel(c); break;
-  default: witness_stop(c->m, RUN_IMPOSSIBLE);
+  default: run_stop(c->m, RUN_IMPOSSIBLE);
   }
 }

@@ -3,14 +3,14 @@
 // orders memory.
 #include "run/machine.h"
 
-scalar witness_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ballot) {
+scalar run_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ballot) {
   if (op == SMEM_VOTE_ALL) ballot.bits = yes == voters;
   if (op == SMEM_VOTE_ANY) ballot.bits = yes != 0;
   if (op == SMEM_VOTE_COUNT) ballot.bits = yes;
   return ballot;
 }
 
-static const step *step_of(const machine *m, const warp *w, unsigned lane) {
+static const step *step_of(const interpreter *m, const warp *w, unsigned lane) {
   return &m->code->steps[w->waits[lane].at];
 }
 
@@ -26,7 +26,7 @@ static unsigned shuffle_source(smem_shuffle_op op, unsigned lane, uint64_t b, ui
   return valid ? (unsigned)source : lane;
 }
 
-static void shuffle(machine *m, warp *w, lane_set lanes, const smem_inst *inst) {
+static void shuffle(interpreter *m, warp *w, lane_set lanes, const smem_inst *inst) {
   FOR_LANES(lane, lanes) {
     const scalar *own = w->waits[lane].operands;
     const unsigned source =
@@ -38,7 +38,7 @@ static void shuffle(machine *m, warp *w, lane_set lanes, const smem_inst *inst) 
   }
 }
 
-static void vote(machine *m, warp *w, lane_set lanes, const smem_inst *inst, bool complete) {
+static void vote(interpreter *m, warp *w, lane_set lanes, const smem_inst *inst, bool complete) {
   scalar ballot = {.rests = complete ? 0 : RESTS_GUESS};
   FOR_LANES(lane, lanes) {
     const scalar *own = w->waits[lane].operands;
@@ -46,12 +46,12 @@ static void vote(machine *m, warp *w, lane_set lanes, const smem_inst *inst, boo
     ballot.rests |= own[0].rests | own[1].rests | w->control[lane];
   }
   const scalar result =
-      witness_vote_result((smem_vote_op)inst->imm, (unsigned)__builtin_popcountll(ballot.bits),
-                          (unsigned)__builtin_popcount(lanes), ballot);
+      run_vote_result((smem_vote_op)inst->imm, (unsigned)__builtin_popcountll(ballot.bits),
+                      (unsigned)__builtin_popcount(lanes), ballot);
   FOR_LANES(lane, lanes) set_lane(m, w, step_of(m, w, lane)->to, lane, result);
 }
 
-bool witness_complete_collectives(machine *m, warp *w, bool force) {
+bool run_complete_collectives(interpreter *m, warp *w, bool force) {
   bool resumed = false;
   for (lane_set left = w->at_collective; left;) {
     const unsigned leader = first_lane(left);
@@ -68,24 +68,23 @@ bool witness_complete_collectives(machine *m, warp *w, bool force) {
     const bool complete = here == ((lane_set)mask & w->present & ~w->returned);
     if (!complete && (!force || inst->op == SMEM_OP_WARP_BARRIER)) continue;
     if (inst->op == SMEM_OP_WARP_BARRIER)
-      witness_order_lanes(m, w, here);
+      run_order_lanes(m, w, here);
     else if (inst->op == SMEM_OP_SHUFFLE)
       shuffle(m, w, here, inst);
     else
       vote(m, w, here, inst, complete);
-    witness_resume(w, here, &w->at_collective);
+    run_resume(w, here, &w->at_collective);
     m->result.steps += 6;
     resumed = true;
   }
   return resumed;
 }
 
-void witness_arrive_at_collective(cursor *c) {
+void run_arrive_at_collective(cursor *c) {
   FOR_LANES(lane, c->lanes) {
     const scalar mask = operand(c, 0, lane);
-    if ((mask.rests & RESTS_GUESS) || !(mask.bits & LANE_BIT(lane)))
-      witness_give_up(c, LANE_BIT(lane));
+    if ((mask.rests & RESTS_GUESS) || !(mask.bits & LANE_BIT(lane))) run_give_up(c, LANE_BIT(lane));
   }
-  witness_wait(c, &c->w->at_collective);
-  witness_complete_collectives(c->m, c->w, false);
+  run_wait(c, &c->w->at_collective);
+  run_complete_collectives(c->m, c->w, false);
 }

@@ -2,7 +2,8 @@
 // address keeps its region through the arithmetic that can be done on it as an integer.
 #include "run/machine.h"
 
-static uint32_t merged_origin(const machine *m, smem_op op, scalar a, scalar b, scalar *result) {
+static uint32_t merged_origin(const interpreter *m, smem_op op, scalar a, scalar b,
+                              scalar *result) {
   const bool compares = smem_op_has(op, SMEM_INEQUALITY);
   if (a.origin && b.origin && (op == SMEM_OP_SUB || compares)) {
     // The distance between two objects is this interpreter's choice.
@@ -71,7 +72,7 @@ static scalar integer_result(const cursor *c, unsigned operand_bits, scalar a, s
 // A floating-point function of free data is as free as the data; anything else is a guess.
 static scalar unknown_result(const cursor *c, unsigned lane) {
   const smem_inst *inst = c->inst;
-  if (!inst->operand_count && !c->m->flow->demanded[c->at->id]) return (scalar){0};
+  if (!inst->operand_count && !c->m->facts->demanded[c->at->id]) return (scalar){0};
   const bool pure = inst->flags & SMEM_PURE;
   scalar result = {.bits = pure ? 0 : ++c->m->guesses};
   uint64_t operands = 0;
@@ -82,7 +83,7 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
     operands = mix_bits(operands ^ x.bits);
     result.rests |= x.rests;
   }
-  if (!pure) witness_note_effect(c->m, c->at->id, operands);
+  if (!pure) run_note_effect(c->m, c->at->id, operands);
   const bool floating = (inst->flags & SMEM_FLOATING) && inst->bits >= 32;
   const bool half = inst->bits == 16;
   if (!pure || !(floating || half) || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
@@ -158,8 +159,7 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
     if (inst->bits == 1) result.rests &= ~(uint32_t)RESTS_RAW_DATA;
     return result;
   }
-  case SMEM_OP_UNKNOWN:
-    return witness_is_match(inst) ? match_result(c, lane) : unknown_result(c, lane);
+  case SMEM_OP_UNKNOWN: return run_is_match(inst) ? match_result(c, lane) : unknown_result(c, lane);
   default: return integer_result(c, operand_bits, a, b);
   }
 }
@@ -225,7 +225,7 @@ static bool same_in_all_lanes(const cursor *c) {
   return true;
 }
 
-void witness_compute(cursor *c) {
+void run_compute(cursor *c) {
   const smem_inst *inst = c->inst;
   const unsigned operand_bits =
       inst->operand_count ? c->m->kernel->insts[inst->operands[0]].bits : 0;

@@ -7,9 +7,9 @@
 
 enum { WARP_AGENTS = 2 * SMEM_WARP_SIZE, MAX_AGENTS = 2 * SMEM_MAX_THREADS, MAX_CLOCKS = 2048 };
 
-static size_t agent_count(const machine *m) { return (size_t)m->warp_count * WARP_AGENTS; }
+static size_t agent_count(const interpreter *m) { return (size_t)m->warp_count * WARP_AGENTS; }
 
-void witness_reset_order(machine *m) {
+void run_reset_order(interpreter *m) {
   m->now = 1;
   m->settled = 0;
   m->clocks_used = 0;
@@ -29,8 +29,8 @@ void witness_reset_order(machine *m) {
   }
 }
 
-bool witness_is_ordered(const machine *m, unsigned agent, run_time time, const warp *w,
-                        unsigned lane) {
+bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const warp *w,
+                    unsigned lane) {
   if (time <= m->known[agent] || (w->learned[lane] && time <= w->learned[lane][agent])) return true;
   if (w->knows_warp && agent / WARP_AGENTS == w->index &&
       time <= w->knows[lane][agent % WARP_AGENTS])
@@ -50,9 +50,9 @@ static void use_warp_rows(warp *w) {
   w->knows_warp = true;
 }
 
-run_time *witness_copy_clock(machine *m, vector_clock clock) {
+run_time *run_copy_clock(interpreter *m, vector_clock clock) {
   if (m->clocks_used == MAX_CLOCKS) {
-    witness_stop(m, RUN_CUT_SHORT);
+    run_stop(m, RUN_CUT_SHORT);
     m->clocks_used--;
   }
   if (m->clocks_used == m->clocks.count)
@@ -66,9 +66,9 @@ run_time *witness_copy_clock(machine *m, vector_clock clock) {
   return copy;
 }
 
-void witness_publish(machine *m, warp *w, lane_set lanes, bool with_copies, run_time **clock) {
+void run_publish(interpreter *m, warp *w, lane_set lanes, bool with_copies, run_time **clock) {
   if (!m->code->goal.races) return;
-  if (!*clock) *clock = witness_copy_clock(m, NULL);
+  if (!*clock) *clock = run_copy_clock(m, NULL);
   run_time *own = *clock + (size_t)w->index * WARP_AGENTS;
   vector_clock joined = NULL;
   FOR_LANES(lane, lanes) {
@@ -85,7 +85,7 @@ void witness_publish(machine *m, warp *w, lane_set lanes, bool with_copies, run_
   m->now++;
 }
 
-void witness_acquire(machine *m, warp *w, lane_set lanes, vector_clock clock) {
+void run_acquire(interpreter *m, warp *w, lane_set lanes, vector_clock clock) {
   if (!clock) return;
   vector_clock before = NULL, after = clock;
   FOR_LANES(lane, lanes) {
@@ -94,7 +94,7 @@ void witness_acquire(machine *m, warp *w, lane_set lanes, vector_clock clock) {
       before = w->learned[lane];
       bool adds = false;
       for (size_t i = 0; before && i < agent_count(m); i++) adds |= before[i] > clock[i];
-      run_time *both = adds ? witness_copy_clock(m, clock) : NULL;
+      run_time *both = adds ? run_copy_clock(m, clock) : NULL;
       if (both) join_times(both, before, agent_count(m));
       after = both ? both : clock;
       m->result.steps += m->warp_count;
@@ -104,12 +104,12 @@ void witness_acquire(machine *m, warp *w, lane_set lanes, vector_clock clock) {
 }
 
 // Threads that have returned take no part, so their last accesses stay unordered.
-void witness_order_block(machine *m) {
+void run_order_block(interpreter *m) {
   if (!m->code->goal.races) return;
   bool all_take_part = true;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
-    witness_publish(m, w, w->at_barrier, false, &m->known);
+    run_publish(m, w, w->at_barrier, false, &m->known);
     all_take_part &= w->at_barrier == w->present;
     memset((void *)w->learned, 0, sizeof w->learned);
     w->knows_warp = w->informed = false;
@@ -117,7 +117,7 @@ void witness_order_block(machine *m) {
   if (all_take_part) m->settled = m->now - 1;
 }
 
-void witness_order_lanes(machine *m, warp *w, lane_set lanes) {
+void run_order_lanes(interpreter *m, warp *w, lane_set lanes) {
   if (!m->code->goal.races) return;
   use_warp_rows(w);
   run_time row[WARP_AGENTS] = {0};
@@ -126,7 +126,7 @@ void witness_order_lanes(machine *m, warp *w, lane_set lanes) {
     join_times(row, w->knows[lane], WARP_AGENTS);
     row[agent_of(lane, false)] = w->synchronised[lane] = m->now;
     if (w->learned[lane] != spread) {
-      witness_acquire(m, w, lanes, w->learned[lane]);
+      run_acquire(m, w, lanes, w->learned[lane]);
       spread = w->learned[lane];
     }
   }
@@ -137,17 +137,17 @@ void witness_order_lanes(machine *m, warp *w, lane_set lanes) {
 
 // A thread can learn of others only from a word that an atomic has written before. Words that share
 // a slot of the table make it learn too much, which can only hide a race.
-void witness_order_atomics(cursor *c, lane_set lanes) {
+void run_order_atomics(cursor *c, lane_set lanes) {
   enum { SLOTS = 8192 };
-  machine *m = c->m;
-  uint32_t *written_in_run = witness_reserve(m, &m->atomic_words, SLOTS * sizeof *written_in_run);
+  interpreter *m = c->m;
+  uint32_t *written_in_run = run_reserve(m, &m->atomic_words, SLOTS * sizeof *written_in_run);
   const uint64_t window = c->inst->flags & SMEM_SHARED_SPACE ? SMEM_SHARED_WINDOW : 0;
   FOR_LANES(lane, lanes) {
     const scalar address = operand(c, 0, lane);
     const uint64_t word = (address.bits + window) / 4;
     uint32_t *run = &written_in_run[(word + mix_bits(word / SLOTS)) % SLOTS];
     c->w->informed |=
-        m->flow->polls[c->at->id] && (*run == m->run || (address.rests & RESTS_GUESS));
+        m->facts->polls[c->at->id] && (*run == m->run || (address.rests & RESTS_GUESS));
     if (c->inst->op == SMEM_OP_LOAD) continue;
     *run = m->run;
     c->w->signalled[lane] = m->now;
@@ -155,7 +155,7 @@ void witness_order_atomics(cursor *c, lane_set lanes) {
   m->now += c->inst->op != SMEM_OP_LOAD;
 }
 
-void witness_finish_copies(warp *w, unsigned lane, run_time issued) {
+void run_finish_copies(warp *w, unsigned lane, run_time issued) {
   use_warp_rows(w);
   run_time *known = &w->knows[lane][agent_of(lane, true)];
   if (issued > *known) *known = issued;

@@ -2,14 +2,14 @@
 // even where it would land in a neighbour.
 #include "run/machine.h"
 
-static uint32_t shared_region_at(const machine *m, uint64_t address) {
+static uint32_t shared_region_at(const interpreter *m, uint64_t address) {
   for (uint32_t i = 1; i <= m->kernel->object_count; i++)
     if (address - m->regions.items[i].base < m->regions.items[i].bytes) return i;
   return 0;
 }
 
-fault witness_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,
-                           access_kind access) {
+fault run_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,
+                       access_kind access) {
   return (fault){.kind = kind,
                  .inst = c->at->id,
                  .other = SMEM_NONE,
@@ -22,8 +22,8 @@ fault witness_access_fault(const cursor *c, unsigned lane, const target *to, fau
 }
 
 // Of several threads that overrun, the one whose overrun rests on least is the best witness.
-static void add_overrun(machine *m, const fault *found) {
-  fault *known = witness_add_fault(m, found);
+static void add_overrun(interpreter *m, const fault *found) {
+  fault *known = run_add_fault(m, found);
   if (!known || (found->rests & ~known->rests) || found->rests == known->rests) return;
   known->thread = found->thread;
   known->offset = found->offset;
@@ -43,7 +43,7 @@ static void check_claims(cursor *c, unsigned lane, target *to, uint64_t bytes, a
   for (const region *claim = &regions[to->origin]; claim->kind == REGION_CLAIM;
        claim = &regions[claim->parent]) {
     if (on_claim(claim, to->offset, bytes) || (claim->rests & RESTS_GUESS)) continue;
-    fault found = witness_access_fault(c, lane, to, FAULT_OUTSIDE_CLAIM, kind);
+    fault found = run_access_fault(c, lane, to, FAULT_OUTSIDE_CLAIM, kind);
     found.other = claim->index;
     found.value = (uint64_t)claim->count;
     found.other_value = (uint64_t)claim->stride;
@@ -60,10 +60,10 @@ static void check_released(cursor *c, unsigned lane, const target *to, uint64_t 
   const bool by_itself = c->w->released[to->object] & LANE_BIT(lane);
   if (release->inst == SMEM_NONE || !(by_itself || release->phase < c->m->phase)) return;
   if (to->offset >= release->end || to->offset + (int64_t)bytes <= release->start) return;
-  fault found = witness_access_fault(c, lane, to, FAULT_RELEASED, kind);
+  fault found = run_access_fault(c, lane, to, FAULT_RELEASED, kind);
   found.other = release->inst;
   found.rests |= release->rests;
-  witness_add_fault(c->m, &found);
+  run_add_fault(c->m, &found);
 }
 
 // Unmodelled host code may keep an index below the dynamic bytes, unless those come from it too.
@@ -73,7 +73,7 @@ static uint32_t limit_rests(const run_setup *setup, uint32_t index_rests) {
 }
 
 static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, access_kind kind) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   const region *object = &m->regions.items[to->origin];
   while (object->kind == REGION_CLAIM) object = &m->regions.items[object->parent];
   to->kind = REGION_SHARED;
@@ -88,7 +88,7 @@ static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, 
     return;
   }
   if (to->rests & RESTS_GUESS) return;
-  fault found = witness_access_fault(c, lane, to, FAULT_OUTSIDE_OBJECT, kind);
+  fault found = run_access_fault(c, lane, to, FAULT_OUTSIDE_OBJECT, kind);
   found.value = object->bytes;
   if (to->offset >= 0 && (uint64_t)to->offset < object->bytes)
     found.offset = (int64_t)object->bytes;
@@ -97,9 +97,9 @@ static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, 
   add_overrun(m, &found);
 }
 
-target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space,
-                      uint64_t bytes, access_kind kind) {
-  machine *m = c->m;
+target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
+                  access_kind kind) {
+  interpreter *m = c->m;
   target to = {.kind = REGION_GLOBAL,
                .object = SMEM_NONE,
                .address = address.bits,
@@ -115,17 +115,17 @@ target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_s
     if (to.origin)
       locate_shared(c, lane, &to, bytes, kind);
     else
-      witness_give_up(c, LANE_BIT(lane));
+      run_give_up(c, LANE_BIT(lane));
   } else if (from->kind == REGION_LOCAL || address.bits - LOCAL_WINDOW < m->frame_bytes) {
     const uint64_t offset = address.bits - (to.origin ? from->base : LOCAL_WINDOW);
     const uint64_t size = to.origin ? from->bytes : m->frame_bytes;
     to.kind = REGION_LOCAL;
     to.address += thread_of(c->w, lane) * m->frame_bytes - LOCAL_WINDOW;
     to.reaches = offset <= size && bytes <= size - offset;
-    if (!to.reaches && access_writes(kind)) witness_give_up(c, LANE_BIT(lane));
+    if (!to.reaches && access_writes(kind)) run_give_up(c, LANE_BIT(lane));
   } else {
     to.reaches = address.bits >= LOWEST_ADDRESS;
-    if (!to.reaches) witness_give_up(c, LANE_BIT(lane));
+    if (!to.reaches) run_give_up(c, LANE_BIT(lane));
   }
   return to;
 }

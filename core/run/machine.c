@@ -5,7 +5,7 @@
 
 enum { TURN_STEPS = 2048, TURNS_TO_SHOW = 4, MAX_FAULTS = 512, MAX_REGISTER_BYTES = 96 << 20 };
 
-void *witness_reserve(machine *m, buffer *memory, size_t bytes) {
+void *run_reserve(interpreter *m, buffer *memory, size_t bytes) {
   if (!memory->bytes || bytes > memory->capacity) {
     memory->capacity = bytes > 2 * memory->capacity ? bytes : 2 * memory->capacity;
     memory->bytes = smem_alloc(m->arena, memory->capacity, 1);
@@ -13,52 +13,47 @@ void *witness_reserve(machine *m, buffer *memory, size_t bytes) {
   return memory->bytes;
 }
 
-machine *witness_new_machine(smem_arena *arena, const program *code) {
-  const smem_kernel *kernel = code->flow->kernel;
-  machine *m = SMEM_NEW(arena, machine, 1);
+interpreter *run_new_interpreter(smem_arena *arena, const program *code) {
+  const smem_kernel *kernel = code->facts->kernel;
+  interpreter *m = SMEM_NEW(arena, interpreter, 1);
   m->arena = arena;
   m->kernel = kernel;
-  m->flow = code->flow;
+  m->facts = code->facts;
   m->code = code;
   m->last_fault = SMEM_NEW(arena, uint32_t, kernel->inst_count);
   m->releases = SMEM_NEW(arena, release_state, kernel->object_count);
   m->result.visits = SMEM_NEW(arena, uint8_t, kernel->block_count);
   m->result.warp_visits = SMEM_NEW(arena, uint8_t, kernel->block_count);
-  witness_lay_out_memory(m);
+  run_lay_out_memory(m);
   return m;
 }
 
-void witness_observe(machine *m, void (*observe)(void *context, const warp_request *request),
-                     void *context) {
-  m->observe = observe;
-  m->observer = context;
-}
-
-void witness_stop(machine *m, run_end end) {
+void run_stop(interpreter *m, run_end end) {
   if (end > m->result.end) m->result.end = end;
   m->stopped = true;
 }
 
-void witness_end_if_shown(machine *m) {
+void run_end_if_shown(interpreter *m) {
   // A skipped barrier, which may be the cause, only shows after the barrier.
   if (m->suspects_skip) return;
-  m->result.ended_at_race = m->setup->ends_at_race && m->raced;
-  if (m->result.ended_at_race || (m->setup->sought != SMEM_NONE && m->last_fault[m->setup->sought]))
-    witness_stop(m, RUN_CUT_SHORT);
+  m->result.ended_at_race = m->controls.ends_at_race && m->raced;
+  if (m->result.ended_at_race ||
+      (m->controls.sought != SMEM_NONE && m->last_fault[m->controls.sought]))
+    run_stop(m, RUN_CUT_SHORT);
 }
 
-void witness_break_condition(machine *m, smem_id condition) {
+void run_break_condition(interpreter *m, smem_id condition) {
   m->result.broken = condition;
-  witness_stop(m, RUN_IMPOSSIBLE);
+  run_stop(m, RUN_IMPOSSIBLE);
 }
 
-void witness_give_up(cursor *c, lane_set lanes) {
+void run_give_up(cursor *c, lane_set lanes) {
   c->lanes &= ~lanes;
   c->w->alive &= ~lanes;
   if (lanes && c->m->result.end == RUN_FINISHED) c->m->result.end = RUN_CUT_SHORT;
 }
 
-fault *witness_add_fault(machine *m, const fault *found) {
+fault *run_add_fault(interpreter *m, const fault *found) {
   run_result *result = &m->result;
   for (uint32_t i = m->last_fault[found->inst]; i; i = result->faults.items[i - 1].next) {
     fault *known = &result->faults.items[i - 1];
@@ -76,11 +71,11 @@ fault *witness_add_fault(machine *m, const fault *found) {
   return added;
 }
 
-void witness_note_effect(machine *m, uint64_t where, uint64_t value) {
+void run_note_effect(interpreter *m, uint64_t where, uint64_t value) {
   m->result.effects += mix_bits(mix_bits(where) + value);
 }
 
-void witness_make_ready(warp *w, uint32_t at, lane_set lanes) {
+void run_make_ready(warp *w, uint32_t at, lane_set lanes) {
   if (!lanes) return;
   unsigned i = w->group_count;
   while (i > 0 && w->groups[i - 1].at < at) i--;
@@ -93,7 +88,7 @@ void witness_make_ready(warp *w, uint32_t at, lane_set lanes) {
   w->groups[i] = (lane_group){at, lanes};
 }
 
-static scalar constant_value(machine *m, smem_id id) {
+static scalar constant_value(interpreter *m, smem_id id) {
   const smem_inst *inst = &m->kernel->insts[id];
   const run_setup *setup = m->setup;
   switch (inst->op) {
@@ -102,22 +97,22 @@ static scalar constant_value(machine *m, smem_id id) {
   case SMEM_OP_BLOCK_IDX: return setup->block_index[inst->imm];
   case SMEM_OP_GRID_DIM: return setup->grid[inst->imm];
   case SMEM_OP_DYNAMIC_BYTES: return setup->dynamic_bytes;
-  case SMEM_OP_PARAM: return witness_argument(m, (smem_id)inst->imm);
-  default: return witness_address_of(m, id);
+  case SMEM_OP_PARAM: return setup->params[inst->imm];
+  default: return run_address_of(m, id);
   }
 }
 
-static void load_constants(machine *m) {
-  witness_reserve(m, &m->common, m->code->common_bytes);
+static void load_constants(interpreter *m) {
+  run_reserve(m, &m->common, m->code->common_bytes);
   warp_register *unused = m->common.bytes;
   unused->same = true;
   unused->lanes[0] = (scalar){.rests = RESTS_GUESS};
   for (smem_id id = 0; id < m->kernel->inst_count; id++)
-    if (m->code->needed[id] && witness_is_constant(m->kernel->insts[id].op))
+    if (m->code->needed[id] && run_is_constant(m->kernel->insts[id].op))
       set_register(m, m->warps[0], m->code->slots[id], 0, constant_value(m, id));
 }
 
-static void start_warp(machine *m, unsigned index) {
+static void start_warp(interpreter *m, unsigned index) {
   warp *w = m->warps[index];
   if (!w) {
     w = m->warps[index] = SMEM_NEW(m->arena, warp, 1);
@@ -130,17 +125,18 @@ static void start_warp(machine *m, unsigned index) {
   w->returned = w->returned_in_phase = 0;
   w->at_barrier = w->at_collective = w->at_named = w->at_mbarrier = 0;
   w->polled = w->informed = false;
-  w->idle = (m->setup->idle_warps >> index & 1) && index + 1 < m->warp_count && !m->observe;
+  w->idle =
+      (m->setup->idle_warps >> index & 1) && index + 1 < m->warp_count && !m->controls.on_request;
   w->registers = (unsigned char *)m->registers.bytes + index * m->code->private_bytes;
   memset(w->control, 0, sizeof w->control);
   memset(w->local_rests, 0, sizeof w->local_rests);
   memset(w->released, 0, m->kernel->object_count * sizeof *w->released);
   if (w->copies) memset(w->copies, 0, SMEM_WARP_SIZE * sizeof *w->copies);
   w->group_count = 0;
-  witness_make_ready(w, 0, w->present);
+  run_make_ready(w, 0, w->present);
 }
 
-static void reset_result(machine *m) {
+static void reset_result(interpreter *m) {
   run_result *result = &m->result;
   for (size_t i = 0; i < result->faults.count; i++) m->last_fault[result->faults.items[i].inst] = 0;
   result->faults.count = 0;
@@ -148,14 +144,14 @@ static void reset_result(machine *m) {
   result->broken = SMEM_NONE;
   result->bytes_written = 0;
   result->effects = 0;
-  result->has_wish = result->ended_at_race = result->announced = false;
+  result->has_wish = result->ended_at_race = result->met_rival = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);
   memset(result->warp_visits, 0, m->kernel->block_count);
 }
 
-static bool start(machine *m, const run_setup *setup) {
+static bool start(interpreter *m, const run_setup *setup) {
   m->setup = setup;
   m->run++;
   m->stopped = m->raced = m->suspects_skip = m->any_released = false;
@@ -165,68 +161,69 @@ static bool start(machine *m, const run_setup *setup) {
   m->warp_count = (m->thread_count + SMEM_WARP_SIZE - 1) / SMEM_WARP_SIZE;
   reset_result(m);
   const size_t register_bytes = m->code->private_bytes * m->warp_count;
-  if (register_bytes + m->code->common_bytes > MAX_REGISTER_BYTES || !witness_reset_memory(m))
+  if (register_bytes + m->code->common_bytes > MAX_REGISTER_BYTES || !run_reset_memory(m))
     return false;
-  witness_reserve(m, &m->registers, register_bytes);
+  run_reserve(m, &m->registers, register_bytes);
   for (unsigned i = 0; i < m->warp_count; i++) start_warp(m, i);
   load_constants(m);
-  witness_reset_order(m);
+  run_reset_order(m);
   for (smem_id i = 0; i < m->kernel->object_count; i++) m->releases[i].inst = SMEM_NONE;
-  watch_state *watches = witness_reserve(m, &m->watches, m->code->watch_count * sizeof *watches);
+  watch_state *watches = run_reserve(m, &m->watches, m->code->watch_count * sizeof *watches);
   for (uint32_t i = 0; i < m->code->watch_count; i++)
     watches[i] = (watch_state){.skipped = SMEM_NONE};
-  if (m->flow->blocks[0].doomed) return false;
-  m->result.announced = setup->observer && witness_announce(m);
-  return m->result.announced || !setup->observer;
+  if (m->facts->blocks[0].doomed) return false;
+  if (!m->controls.observer) return true;
+  *m->controls.announced = run_announce(m);
+  return *m->controls.announced;
 }
 
 static void execute_inst(cursor *c) {
   c->inst = &c->m->kernel->insts[c->at->id];
   switch (c->inst->op) {
-  case SMEM_OP_BARRIER: witness_arrive_at_barrier(c); break;
+  case SMEM_OP_BARRIER: run_arrive_at_barrier(c); break;
   case SMEM_OP_WARP_BARRIER:
   case SMEM_OP_SHUFFLE:
-  case SMEM_OP_VOTE: witness_arrive_at_collective(c); break;
+  case SMEM_OP_VOTE: run_arrive_at_collective(c); break;
   case SMEM_OP_ASYNC_COMMIT:
   case SMEM_OP_ASYNC_WAIT:
   case SMEM_OP_NAMED_BARRIER:
   case SMEM_OP_MBARRIER_INIT:
   case SMEM_OP_MBARRIER_ARRIVE:
-  case SMEM_OP_MBARRIER_TEST: witness_signal(c); break;
+  case SMEM_OP_MBARRIER_TEST: run_signal(c); break;
   default:
     if (!smem_op_has_effect(c->inst->op) || c->inst->op == SMEM_OP_ACTIVE_MASK)
-      witness_compute(c);
+      run_compute(c);
     else if (smem_op_is(c->inst->op, SMEM_KIND_ACCESS))
-      witness_access(c);
+      run_access(c);
     else
-      witness_mark(c);
+      run_mark(c);
   }
 }
 
-static void run_group(machine *m, warp *w, lane_group group) {
+static void run_group(interpreter *m, warp *w, lane_group group) {
   cursor c = {.m = m, .w = w, .lanes = group.lanes, .at = &m->code->steps[group.at]};
   for (; c.lanes && !m->stopped; c.at++) {
     m->result.steps++;
     switch (c.at->kind) {
     case STEP_INST: execute_inst(&c); break;
-    case STEP_WATCH: witness_watch(&c); break;
-    case STEP_TRIAL_BARRIER: witness_arrive_at_barrier(&c); break;
+    case STEP_WATCH: run_watch(&c); break;
+    case STEP_TRIAL_BARRIER: run_arrive_at_barrier(&c); break;
     case STEP_TRIAL_WARP_BARRIER:
       if (c.lanes == w->present)
-        witness_order_lanes(m, w, c.lanes);
+        run_order_lanes(m, w, c.lanes);
       else
-        witness_stop(m, RUN_IMPOSSIBLE);
+        run_stop(m, RUN_IMPOSSIBLE);
       break;
     case STEP_TELL_BLOCK:
     case STEP_TELL_INST:
-    case STEP_TELL_RETURN: witness_tell(&c); break;
+    case STEP_TELL_RETURN: run_tell(&c); break;
     case STEP_EXIT:
-    case STEP_SKIP: witness_leave_block(&c); return;
+    case STEP_SKIP: run_leave_block(&c); return;
     }
   }
 }
 
-static void take_turn(machine *m, warp *w) {
+static void take_turn(interpreter *m, warp *w) {
   // Lanes that spin on a lock stand before the lane that holds it.
   if (w->polled && w->group_count > 1) {
     const lane_group latest = w->groups[0];
@@ -237,12 +234,12 @@ static void take_turn(machine *m, warp *w) {
   w->polled = false;
   while (w->group_count && !m->stopped && m->result.steps < end) {
     run_group(m, w, w->groups[--w->group_count]);
-    if (m->result.steps > m->setup->step_limit) witness_stop(m, RUN_CUT_SHORT);
+    if (m->result.steps > m->controls.step_limit) run_stop(m, RUN_CUT_SHORT);
   }
   w->polled &= w->group_count > 0;
 }
 
-static warp *warp_in_turn(const machine *m, unsigned turn) {
+static warp *warp_in_turn(const interpreter *m, unsigned turn) {
   const unsigned evens = (m->warp_count + 1) / 2;
   switch (m->setup->order) {
   case ORDER_BACKWARD: return m->warps[m->warp_count - 1 - turn];
@@ -251,8 +248,27 @@ static warp *warp_in_turn(const machine *m, unsigned turn) {
   }
 }
 
-const run_result *witness_run(machine *m, const run_setup *setup) {
-  if (!start(m, setup)) witness_stop(m, RUN_CUT_SHORT);
+static bool lanes_collide_in(const interpreter *m, smem_id inst) {
+  const fault *faults = m->result.faults.items;
+  for (uint32_t i = m->last_fault[inst]; i; i = faults[i - 1].next)
+    if (faults[i - 1].kind == FAULT_RACE && faults[i - 1].other == inst &&
+        faults[i - 1].same_instant)
+      return true;
+  return false;
+}
+
+// No barrier between two accesses helps while the lanes collide in one of them.
+static void mark_collisions(interpreter *m) {
+  for (size_t i = 0; i < m->result.faults.count; i++) {
+    fault *race = &m->result.faults.items[i];
+    if (race->kind == FAULT_RACE && race->values_differ && !race->same_instant)
+      race->same_instant = lanes_collide_in(m, race->inst) || lanes_collide_in(m, race->other);
+  }
+}
+
+const run_result *run_block(interpreter *m, const run_setup *setup, const run_controls *controls) {
+  m->controls = *controls;
+  if (!start(m, setup)) run_stop(m, RUN_CUT_SHORT);
   for (unsigned turns = 0; !m->stopped;) {
     bool ran = false;
     for (unsigned i = 0; i < m->warp_count; i++) {
@@ -261,10 +277,15 @@ const run_result *witness_run(machine *m, const run_setup *setup) {
       take_turn(m, w);
     }
     turns = ran ? turns + 1 : 0;
-    if (!ran && !m->stopped && !witness_unblock(m)) break;
+    if (!ran && !m->stopped && !run_unblock(m)) break;
     // Without block barriers a phase can be long. Each warp has had some turns by now.
-    if (turns >= TURNS_TO_SHOW) witness_end_if_shown(m);
+    if (turns >= TURNS_TO_SHOW) run_end_if_shown(m);
   }
-  m->result.out_of_steps = m->result.steps > setup->step_limit;
+  mark_collisions(m);
+  m->result.out_of_steps = m->result.steps > m->controls.step_limit;
+  const smem_observer *observer = controls->observer;
+  if (observer && *controls->announced && observer->ends)
+    observer->ends(observer->context, m->result.end, m->result.faults.items,
+                   m->result.faults.count);
   return &m->result;
 }

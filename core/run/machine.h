@@ -170,12 +170,13 @@ typedef struct {
   size_t capacity;
 } buffer;
 
-struct machine {
+struct interpreter {
   smem_arena *arena;
   const smem_kernel *kernel;
-  const kernel_flow *flow;
+  const kernel_facts *facts;
   const program *code;
   const run_setup *setup;
+  run_controls controls;
   run_result result;
   uint32_t run; // counts from 1
   bool stopped, raced, suspects_skip;
@@ -205,14 +206,11 @@ struct machine {
   unsigned vain_rounds; // how often all tests of mbarriers have failed since the last arrival
   SMEM_LIST(run_time *) clocks; // reused from run to run
   size_t clocks_used;
-
-  void (*observe)(void *context, const warp_request *request);
-  void *observer;
 };
 
 // The lanes of one warp at one step.
 typedef struct {
-  machine *m;
+  interpreter *m;
   warp *w;
   lane_set lanes; // a step removes those that stop or wait
   const step *at;
@@ -223,7 +221,7 @@ static inline unsigned thread_of(const warp *w, unsigned lane) {
   return w->index * SMEM_WARP_SIZE + lane;
 }
 
-static inline warp_register *register_at(const machine *m, const warp *w, slot at) {
+static inline warp_register *register_at(const interpreter *m, const warp *w, slot at) {
   unsigned char *file = at & SLOT_PRIVATE ? w->registers : (unsigned char *)m->common.bytes;
   return (warp_register *)(void *)(file + (at & ~(slot)SLOT_PRIVATE));
 }
@@ -237,7 +235,7 @@ static inline scalar operand(const cursor *c, unsigned index, unsigned lane) {
 }
 
 // Prepares a register for writes to some lanes, and keeps the values of the others.
-static inline scalar *open_register(const machine *m, const warp *w, slot at, lane_set lanes) {
+static inline scalar *open_register(const interpreter *m, const warp *w, slot at, lane_set lanes) {
   warp_register *r = register_at(m, w, at);
   if (r->same && (at & SLOT_PRIVATE) && lanes != w->alive)
     for (unsigned lane = 1; lane < SMEM_WARP_SIZE; lane++) r->lanes[lane] = r->lanes[0];
@@ -245,7 +243,7 @@ static inline scalar *open_register(const machine *m, const warp *w, slot at, la
   return r->lanes;
 }
 
-static inline void set_register(const machine *m, const warp *w, slot at, lane_set lanes,
+static inline void set_register(const interpreter *m, const warp *w, slot at, lane_set lanes,
                                 scalar value) {
   if (at == SLOT_UNUSED) return;
   if ((at & SLOT_PRIVATE) && lanes != w->alive) {
@@ -258,44 +256,44 @@ static inline void set_register(const machine *m, const warp *w, slot at, lane_s
   r->lanes[0] = value;
 }
 
-static inline void set_lane(const machine *m, const warp *w, slot at, unsigned lane, scalar value) {
+static inline void set_lane(const interpreter *m, const warp *w, slot at, unsigned lane,
+                            scalar value) {
   if (at != SLOT_UNUSED) open_register(m, w, at, LANE_BIT(lane))[lane] = value;
 }
 
 // machine.c
-void *witness_reserve(machine *m, buffer *memory, size_t bytes);
-void witness_make_ready(warp *w, uint32_t at, lane_set lanes);
+void *run_reserve(interpreter *m, buffer *memory, size_t bytes);
+void run_make_ready(warp *w, uint32_t at, lane_set lanes);
 // The run can no longer tell what these lanes do. The others go on until they wait for them.
-void witness_give_up(cursor *c, lane_set lanes);
-void witness_stop(machine *m, run_end end);
+void run_give_up(cursor *c, lane_set lanes);
+void run_stop(interpreter *m, run_end end);
 // Ends the run if it has shown what it was started for.
-void witness_end_if_shown(machine *m);
-void witness_break_condition(machine *m, smem_id condition);
+void run_end_if_shown(interpreter *m);
+void run_break_condition(interpreter *m, smem_id condition);
 // The run's fault of that kind at those instructions, which is `found` if it had none; or null.
-fault *witness_add_fault(machine *m, const fault *found);
-void witness_note_effect(machine *m, uint64_t where, uint64_t value);
+fault *run_add_fault(interpreter *m, const fault *found);
+void run_note_effect(interpreter *m, uint64_t where, uint64_t value);
 
 // compute.c
-void witness_compute(cursor *c);
+void run_compute(cursor *c);
 
 // branch.c
-void witness_leave_block(cursor *c);
-uint64_t witness_instance(const cursor *c, unsigned lane);
+void run_leave_block(cursor *c);
+uint64_t run_instance(const cursor *c, unsigned lane);
 
 // memory.c
-void witness_lay_out_memory(machine *m);
-bool witness_reset_memory(machine *m);
-scalar witness_argument(const machine *m, smem_id param);
-scalar witness_address_of(machine *m, smem_id id);
-shared_page *witness_clear_page(machine *m, uint64_t address);
+void run_lay_out_memory(interpreter *m);
+bool run_reset_memory(interpreter *m);
+scalar run_address_of(interpreter *m, smem_id id);
+shared_page *run_clear_page(interpreter *m, uint64_t address);
 
-static inline shared_page *witness_page(machine *m, uint64_t address) {
+static inline shared_page *run_page(interpreter *m, uint64_t address) {
   shared_page *page = m->pages[address / PAGE_BYTES];
-  return page && page->run == m->run ? page : witness_clear_page(m, address);
+  return page && page->run == m->run ? page : run_clear_page(m, address);
 }
 
-memory_byte *witness_global_byte(machine *m, uint64_t address);
-void witness_supply_global(const cursor *c, unsigned lane, scalar address, unsigned bytes);
+memory_byte *run_global_byte(interpreter *m, uint64_t address);
+void run_supply_global(const cursor *c, unsigned lane, scalar address, unsigned bytes);
 
 // locate.c
 // Where an access goes.
@@ -311,63 +309,63 @@ typedef struct {
 
 // Reports an access that is out of bounds or comes after a release. Gives the lane up where the
 // address means nothing.
-target witness_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space,
-                      uint64_t bytes, access_kind kind);
-fault witness_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,
-                           access_kind access);
+target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
+                  access_kind kind);
+fault run_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,
+                       access_kind access);
 
 // access.c
-void witness_access(cursor *c);
+void run_access(cursor *c);
 
 // plain_access.c
 // Returns the lanes that it leaves alone.
-lane_set witness_access_plainly(cursor *c, lane_set lanes);
+lane_set run_access_plainly(cursor *c, lane_set lanes);
 
 // shadow.c
 // `changes` has a bit for each of the first 64 bytes that a write gives a new value.
-void witness_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
-                         access_kind kind, uint64_t changes);
+void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
+                     uint64_t changes);
 
 // order.c
-void witness_reset_order(machine *m);
-bool witness_is_ordered(const machine *m, unsigned agent, run_time time, const warp *w,
-                        unsigned lane);
-void witness_order_block(machine *m);
-void witness_order_lanes(machine *m, warp *w, lane_set lanes);
-void witness_order_atomics(cursor *c, lane_set lanes);
-void witness_finish_copies(warp *w, unsigned lane, run_time issued);
+void run_reset_order(interpreter *m);
+bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const warp *w,
+                    unsigned lane);
+void run_order_block(interpreter *m);
+void run_order_lanes(interpreter *m, warp *w, lane_set lanes);
+void run_order_atomics(cursor *c, lane_set lanes);
+void run_finish_copies(warp *w, unsigned lane, run_time issued);
 // Adds what the lanes know to `*clock`, which may be null.
-void witness_publish(machine *m, warp *w, lane_set lanes, bool with_copies, run_time **clock);
-void witness_acquire(machine *m, warp *w, lane_set lanes, vector_clock clock);
-run_time *witness_copy_clock(machine *m, vector_clock clock);
+void run_publish(interpreter *m, warp *w, lane_set lanes, bool with_copies, run_time **clock);
+void run_acquire(interpreter *m, warp *w, lane_set lanes, vector_clock clock);
+run_time *run_copy_clock(interpreter *m, vector_clock clock);
 
 // barriers.c
-void witness_wait(cursor *c, lane_set *queue);
-void witness_resume(warp *w, lane_set lanes, lane_set *queue);
-void witness_arrive_at_barrier(cursor *c);
-void witness_watch(cursor *c);
+void run_wait(cursor *c, lane_set *queue);
+void run_resume(warp *w, lane_set lanes, lane_set *queue);
+void run_arrive_at_barrier(cursor *c);
+void run_watch(cursor *c);
 // Called when no lane can run. False if none ever will.
-bool witness_unblock(machine *m);
+bool run_unblock(interpreter *m);
 
 // collectives.c
-void witness_arrive_at_collective(cursor *c);
+void run_arrive_at_collective(cursor *c);
 // With `force`, shuffles and votes go ahead without the lanes that never came.
-bool witness_complete_collectives(machine *m, warp *w, bool force);
-scalar witness_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ballot);
+bool run_complete_collectives(interpreter *m, warp *w, bool force);
+scalar run_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ballot);
 
 // signals.c
-void witness_signal(cursor *c);
+void run_signal(cursor *c);
 // These two are called when no lane can run. False if none should go on.
-bool witness_fail_mbarrier_tests(machine *m);
-void witness_report_stuck_signals(machine *m);
+bool run_fail_mbarrier_tests(interpreter *m);
+void run_report_stuck_signals(interpreter *m);
 
 // observer.c
 // False if the observer refuses the run.
-bool witness_announce(machine *m);
-void witness_tell(const cursor *c);
+bool run_announce(interpreter *m);
+void run_tell(const cursor *c);
 
 // marks.c
-void witness_mark(cursor *c);
-void witness_check_releases(machine *m, smem_id barrier);
+void run_mark(cursor *c);
+void run_check_releases(interpreter *m, smem_id barrier);
 
 #endif

@@ -16,26 +16,26 @@ static void require(cursor *c, unsigned lane) {
   const scalar condition = operand(c, 0, lane);
   if (condition.bits || (condition.rests & RESTS_GUESS)) return;
   if (c->w->control[lane] & RESTS_GUESS) {
-    witness_give_up(c, LANE_BIT(lane));
+    run_give_up(c, LANE_BIT(lane));
   } else if (c->inst->op == SMEM_OP_ASSUME) {
-    witness_break_condition(c->m, c->inst->operands[0]);
+    run_break_condition(c->m, c->inst->operands[0]);
   } else {
     const fault found = mark_fault(c, lane, FAULT_FAILED_CHECK, condition.rests);
-    witness_add_fault(c->m, &found);
-    witness_give_up(c, LANE_BIT(lane));
+    run_add_fault(c->m, &found);
+    run_give_up(c, LANE_BIT(lane));
   }
 }
 
 // The table forgets a value when another takes its slot, which can only hide a difference.
 static void compare_uniform(cursor *c, unsigned lane) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   scalar value = operand(c, 0, lane);
   value.rests |= c->w->control[lane];
   if (value.rests & RESTS_GUESS) return;
   const unsigned thread = thread_of(c->w, lane);
   const uint64_t tile = c->inst->imm ? thread / c->inst->imm : 0;
-  const uint64_t key = mix_bits(mix_bits(witness_instance(c, lane) + c->at->id) + tile);
-  uniform_value *table = witness_reserve(m, &m->uniforms, UNIFORM_SLOTS * sizeof *table);
+  const uint64_t key = mix_bits(mix_bits(run_instance(c, lane) + c->at->id) + tile);
+  uniform_value *table = run_reserve(m, &m->uniforms, UNIFORM_SLOTS * sizeof *table);
   uniform_value *first = &table[key % UNIFORM_SLOTS];
   if (first->run != m->run || first->key != key) {
     *first = (uniform_value){key, m->run, thread, value};
@@ -44,7 +44,7 @@ static void compare_uniform(cursor *c, unsigned lane) {
     found.value = value.bits;
     found.other_thread = first->thread;
     found.other_value = first->value.bits;
-    witness_add_fault(m, &found);
+    run_add_fault(m, &found);
   }
 }
 
@@ -59,7 +59,7 @@ static void compare_claims(cursor *c, unsigned lane, target element, const regio
   const uint64_t pitch = (uint64_t)claim->stride * claim->bytes;
   for (int64_t i = 0; i < claim->count; i++) {
     if (element.offset < 0 || (uint64_t)element.offset + claim->bytes > object->bytes) break;
-    witness_check_races(c, LANE_BIT(lane), &element, claim->bytes, ACCESS_CLAIM, UINT64_MAX);
+    run_check_races(c, LANE_BIT(lane), &element, claim->bytes, ACCESS_CLAIM, UINT64_MAX);
     c->m->result.steps++;
     element.address += pitch;
     element.offset += (int64_t)pitch;
@@ -67,10 +67,9 @@ static void compare_claims(cursor *c, unsigned lane, target element, const regio
 }
 
 static void claim(cursor *c, unsigned lane) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   scalar pointer = operand(c, 0, lane);
-  target first =
-      witness_locate(c, lane, pointer, c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM);
+  target first = run_locate(c, lane, pointer, c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM);
   if (first.kind == REGION_SHARED && c->inst->imm) {
     first.rests |= operand(c, 1, lane).rests | operand(c, 2, lane).rests;
     const region made = {.kind = REGION_CLAIM,
@@ -85,11 +84,11 @@ static void claim(cursor *c, unsigned lane) {
     if (!valid && !(made.rests & RESTS_GUESS)) {
       const fault found = mark_fault(c, lane, FAULT_FAILED_CHECK,
                                      operand(c, 1, lane).rests | operand(c, 2, lane).rests);
-      witness_add_fault(m, &found);
+      run_add_fault(m, &found);
     }
     if (!valid || made.count > MAX_CLAIM_FACTOR || made.stride > MAX_CLAIM_FACTOR ||
         m->regions.count == MAX_REGIONS) {
-      witness_give_up(c, LANE_BIT(lane));
+      run_give_up(c, LANE_BIT(lane));
       return;
     }
     if (m->code->goal.races && !(made.rests & RESTS_GUESS)) compare_claims(c, lane, first, &made);
@@ -101,9 +100,9 @@ static void claim(cursor *c, unsigned lane) {
 
 // Of the parts of dynamic memory that are released, only the first is followed.
 static void release(cursor *c, unsigned lane) {
-  machine *m = c->m;
-  const target at = witness_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE,
-                                   0, ACCESS_CLAIM);
+  interpreter *m = c->m;
+  const target at =
+      run_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM);
   if (at.kind != REGION_SHARED) return;
   release_state made = {c->at->id, thread_of(c->w, lane), m->phase, at.rests, 0, INT64_MAX};
   if (m->kernel->objects[at.object].dynamic) {
@@ -118,26 +117,26 @@ static void release(cursor *c, unsigned lane) {
   m->any_released = true;
 }
 
-void witness_check_releases(machine *m, smem_id barrier) {
+void run_check_releases(interpreter *m, smem_id barrier) {
   for (smem_id object = 0; object < m->kernel->object_count; object++) {
     const release_state *release = &m->releases[object];
     if (release->inst == SMEM_NONE || release->phase != m->phase) continue;
     for (unsigned i = 0; i < m->warp_count; i++) {
       const lane_set without = m->warps[i]->at_barrier & ~m->warps[i]->released[object];
       if (!without) continue;
-      witness_add_fault(m, &(fault){.kind = FAULT_PARTIAL_RELEASE,
-                                    .inst = release->inst,
-                                    .other = barrier,
-                                    .object = object,
-                                    .thread = release->thread,
-                                    .other_thread = thread_of(m->warps[i], first_lane(without)),
-                                    .rests = release->rests});
+      run_add_fault(m, &(fault){.kind = FAULT_PARTIAL_RELEASE,
+                                .inst = release->inst,
+                                .other = barrier,
+                                .object = object,
+                                .thread = release->thread,
+                                .other_thread = thread_of(m->warps[i], first_lane(without)),
+                                .rests = release->rests});
       break;
     }
   }
 }
 
-void witness_mark(cursor *c) {
+void run_mark(cursor *c) {
   c->m->result.steps += 4;
   FOR_LANES(lane, c->lanes) {
     switch (c->inst->op) {
@@ -147,7 +146,7 @@ void witness_mark(cursor *c) {
     case SMEM_OP_CLAIM: claim(c, lane); break;
     case SMEM_OP_OWNED: set_lane(c->m, c->w, c->at->to, lane, operand(c, 0, lane)); break;
     case SMEM_OP_RELEASE: release(c, lane); break;
-    default: witness_give_up(c, LANE_BIT(lane));
+    default: run_give_up(c, LANE_BIT(lane));
     }
   }
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BUFFER_SHIFT = 36, MISALIGNMENT = 4, MAX_LOCAL_BYTES = 4 << 20, MAX_GLOBAL_WORDS = 1 << 18 };
+enum { MAX_LOCAL_BYTES = 4 << 20, MAX_GLOBAL_WORDS = 1 << 18 };
 
 // Of the pointers that are loaded from global memory. They stay far below the shared window.
 enum { LOADED_BUFFERS = 1 << 16 };
@@ -12,9 +12,6 @@ enum { LOADED_BUFFERS = 1 << 16 };
 static uint64_t align_up(uint64_t value, uint64_t alignment) {
   return alignment ? (value + alignment - 1) / alignment * alignment : value;
 }
-
-// Far enough apart that no index leads from one to the next.
-static uint64_t buffer_address(uint64_t number) { return (2 * number + 2) << BUFFER_SHIFT; }
 
 // The buffer starts where each view of it, once shifted, has its alignment.
 static uint64_t dynamic_start(const smem_kernel *kernel, uint64_t static_end) {
@@ -27,7 +24,7 @@ static uint64_t dynamic_start(const smem_kernel *kernel, uint64_t static_end) {
   return align_up(static_end + shift, alignment) - shift;
 }
 
-void witness_lay_out_memory(machine *m) {
+void run_lay_out_memory(interpreter *m) {
   const smem_kernel *kernel = m->kernel;
   SMEM_PUSH(m->arena, m->regions, (region){.kind = REGION_GLOBAL, .index = SMEM_NONE});
   uint64_t next = FIRST_SHARED_ADDRESS;
@@ -43,22 +40,24 @@ void witness_lay_out_memory(machine *m) {
     SMEM_PUSH(m->arena, m->regions,
               (region){.kind = REGION_GLOBAL,
                        .index = i,
-                       .base = buffer_address(kernel->param_count + (uint64_t)i),
+                       .base = run_buffer_address(kernel->param_count + (uint64_t)i),
                        .bytes = kernel->globals[i].bytes});
   m->lasting_regions = m->regions.count;
   m->pages = SMEM_NEW(m->arena, shared_page *, MAX_SHARED_BYTES / PAGE_BYTES);
 }
 
-bool witness_reset_memory(machine *m) {
+bool run_reset_memory(interpreter *m) {
   const smem_kernel *kernel = m->kernel;
   m->regions.count = m->lasting_regions;
   m->global_count = 0;
   m->shared_rests = 0;
   for (smem_id i = 0; i < kernel->object_count; i++) {
     if (!kernel->objects[i].dynamic) continue;
-    const uint64_t bytes = m->setup->dynamic_bytes.bits, shift = kernel->objects[i].shift;
-    m->regions.items[i + 1].base = m->dynamic_base + shift;
-    m->regions.items[i + 1].bytes = bytes > shift ? bytes - shift : 0;
+    // Each has all the launch's bytes from its own start.
+    region *view = &m->regions.items[i + 1];
+    view->base = m->dynamic_base + kernel->objects[i].shift;
+    view->bytes = m->setup->dynamic_bytes.bits;
+    if (view->base + view->bytes > MAX_SHARED_BYTES) return false;
   }
   m->frame_bytes = 0;
   for (smem_id id = 0; id < kernel->blocks[0].end; id++) {
@@ -73,19 +72,13 @@ bool witness_reset_memory(machine *m) {
   }
   const uint64_t local_bytes = m->frame_bytes * m->thread_count;
   if (local_bytes > MAX_LOCAL_BYTES) return false;
-  memset(witness_reserve(m, &m->locals, local_bytes * sizeof(memory_byte)), 0,
+  memset(run_reserve(m, &m->locals, local_bytes * sizeof(memory_byte)), 0,
          local_bytes * sizeof(memory_byte));
   m->result.steps += local_bytes / 64;
-  return m->dynamic_base + m->setup->dynamic_bytes.bits <= MAX_SHARED_BYTES;
+  return m->dynamic_base <= MAX_SHARED_BYTES;
 }
 
-scalar witness_argument(const machine *m, smem_id param) {
-  const scalar given = m->setup->params[param];
-  if (!m->kernel->params[param].is_pointer || !given.bits) return given;
-  return (scalar){.bits = buffer_address(param) + (given.bits == 2 ? MISALIGNMENT : 0)};
-}
-
-scalar witness_address_of(machine *m, smem_id id) {
+scalar run_address_of(interpreter *m, smem_id id) {
   const smem_inst *inst = &m->kernel->insts[id];
   size_t origin = 1 + inst->imm;
   if (inst->op == SMEM_OP_GLOBAL) origin += m->kernel->object_count;
@@ -97,7 +90,7 @@ scalar witness_address_of(machine *m, smem_id id) {
   return (scalar){.bits = m->regions.items[origin].base, .origin = (uint32_t)origin};
 }
 
-shared_page *witness_clear_page(machine *m, uint64_t address) {
+shared_page *run_clear_page(interpreter *m, uint64_t address) {
   shared_page **entry = &m->pages[address / PAGE_BYTES];
   if (!*entry) *entry = SMEM_NEW(m->arena, shared_page, 1);
   shared_page *page = *entry;
@@ -109,14 +102,14 @@ shared_page *witness_clear_page(machine *m, uint64_t address) {
   return page;
 }
 
-static global_word *find_word(const machine *m, uint64_t word) {
+static global_word *find_word(const interpreter *m, uint64_t word) {
   for (size_t i = mix_bits(word / 8) + word;; i++) {
     global_word *entry = &m->global_words[i & (m->global_capacity - 1)];
     if (entry->run != m->run || entry->word == word) return entry;
   }
 }
 
-static void grow_global_memory(machine *m) {
+static void grow_global_memory(interpreter *m) {
   const global_word *old = m->global_words;
   const size_t old_capacity = m->global_capacity;
   m->global_capacity = old_capacity ? 4 * old_capacity : 1024;
@@ -125,12 +118,12 @@ static void grow_global_memory(machine *m) {
     if (old[i].run == m->run) *find_word(m, old[i].word) = old[i];
 }
 
-memory_byte *witness_global_byte(machine *m, uint64_t address) {
+memory_byte *run_global_byte(interpreter *m, uint64_t address) {
   if (2 * m->global_count >= m->global_capacity) {
     if (m->global_capacity < MAX_GLOBAL_WORDS) {
       grow_global_memory(m);
     } else {
-      witness_stop(m, RUN_CUT_SHORT);
+      run_stop(m, RUN_CUT_SHORT);
       return m->global_words->bytes + address % 8;
     }
   }
@@ -145,7 +138,7 @@ memory_byte *witness_global_byte(machine *m, uint64_t address) {
 // Seldom negative, since few kernels are meant for negative indices and sizes.
 static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
   const run_setup *setup = c->m->setup;
-  const smem_id compared = c->m->flow->compared_to[c->at->id];
+  const smem_id compared = c->m->facts->compared_to[c->at->id];
   const uint64_t index = address % (UINT64_C(1) << BUFFER_SHIFT) / bytes;
   const uint64_t random = mix_bits(address ^ mix_bits(setup->data_value));
   switch (setup->pattern) {
@@ -175,16 +168,16 @@ static uint64_t made_up_value(const cursor *c, unsigned lane, uint64_t address, 
       return hint->value;
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
-    return buffer_address(LOADED_BUFFERS / 2 + mix_bits(address) % LOADED_BUFFERS);
+    return run_buffer_address(LOADED_BUFFERS / 2 + mix_bits(address) % LOADED_BUFFERS);
   const uint64_t value = patterned(c, address, bytes);
   const bool floating =
-      (c->inst->flags & SMEM_FLOATING) || c->m->flow->used_as[c->at->id] == USED_AS_FLOAT;
+      (c->inst->flags & SMEM_FLOATING) || c->m->facts->used_as[c->at->id] == USED_AS_FLOAT;
   if (!floating || (bytes != 4 && bytes != 8)) return value;
   return smem_float_bits((double)(int64_t)value, bytes * 8);
 }
 
-void witness_supply_global(const cursor *c, unsigned lane, scalar address, unsigned bytes) {
-  machine *m = c->m;
+void run_supply_global(const cursor *c, unsigned lane, scalar address, unsigned bytes) {
+  interpreter *m = c->m;
   const region *from = &m->regions.items[address.origin];
   const uint8_t *contents = NULL;
   const uint64_t offset = address.bits - from->base;
@@ -195,7 +188,7 @@ void witness_supply_global(const cursor *c, unsigned lane, scalar address, unsig
   const uint16_t rests = contents ? (outside ? RESTS_GUESS : 0) : RESTS_DATA | RESTS_RAW_DATA;
   memory_byte *byte = NULL;
   for (unsigned i = 0; i < bytes; i++) {
-    byte = i && (address.bits + i) % 8 ? byte + 1 : witness_global_byte(m, address.bits + i);
+    byte = i && (address.bits + i) % 8 ? byte + 1 : run_global_byte(m, address.bits + i);
     if (byte->written) continue;
     const uint8_t part = contents && !outside ? contents[offset + i] : (uint8_t)(value >> 8 * i);
     *byte = (memory_byte){.value = part, .written = true, .rests = rests};

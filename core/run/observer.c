@@ -1,13 +1,13 @@
 // The steps that tell an observer what the lanes have done. Only its program has any.
 #include "run/machine.h"
 
-bool witness_announce(machine *m) {
+bool run_announce(interpreter *m) {
   const smem_kernel *kernel = m->kernel;
   const run_setup *setup = m->setup;
-  if (!setup->observer->begins) return true;
+  if (!m->controls.observer->begins) return true;
   uint64_t *params = SMEM_NEW(m->arena, uint64_t, kernel->param_count);
   uint64_t *objects = SMEM_NEW(m->arena, uint64_t, kernel->object_count);
-  for (smem_id i = 0; i < kernel->param_count; i++) params[i] = witness_argument(m, i).bits;
+  for (smem_id i = 0; i < kernel->param_count; i++) params[i] = setup->params[i].bits;
   for (smem_id i = 0; i < kernel->object_count; i++) objects[i] = m->regions.items[i + 1].base;
   smem_run_start start = {.dynamic_bytes = setup->dynamic_bytes.bits,
                           .dynamic_known = setup->dynamic_known,
@@ -18,11 +18,11 @@ bool witness_announce(machine *m) {
     start.grid[axis] = (unsigned)setup->grid[axis].bits;
     start.block_index[axis] = (unsigned)setup->block_index[axis].bits;
   }
-  return setup->observer->begins(setup->observer->context, &start);
+  return m->controls.observer->begins(m->controls.observer->context, &start);
 }
 
-void witness_tell(const cursor *c) {
-  const smem_observer *observer = c->m->setup->observer;
+void run_tell(const cursor *c) {
+  const smem_observer *observer = c->m->controls.observer;
   if (!observer) return;
   const step *at = c->at;
   FOR_LANES(lane, c->lanes) {

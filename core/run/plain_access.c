@@ -10,7 +10,7 @@ typedef struct {
 
 // Null if the lane has to go the long way.
 static inline memory_byte *reach(const plain_access *p, unsigned lane, target *to) {
-  machine *m = p->c->m;
+  interpreter *m = p->c->m;
   const scalar address = in_lane(p->addresses, lane);
   const region *object = &m->regions.items[address.origin];
   to->address = address.bits - p->window;
@@ -21,13 +21,13 @@ static inline memory_byte *reach(const plain_access *p, unsigned lane, target *t
       (uint64_t)to->offset >= object->bytes || object->bytes - (uint64_t)to->offset < p->count ||
       to->address % PAGE_BYTES + p->count > PAGE_BYTES)
     return NULL;
-  return &witness_page(m, to->address)->bytes[to->address % PAGE_BYTES];
+  return &run_page(m, to->address)->bytes[to->address % PAGE_BYTES];
 }
 
 // Neighbouring lanes that read one address are checked for races together.
 static lane_set load_lanes(const plain_access *p, lane_set lanes) {
   cursor *c = p->c;
-  machine *m = c->m;
+  interpreter *m = c->m;
   scalar *values = c->at->to == SLOT_UNUSED ? NULL : open_register(m, c->w, c->at->to, lanes);
   lane_set left = 0, together = 0;
   target from = {0}, first = {0};
@@ -47,19 +47,19 @@ static lane_set load_lanes(const plain_access *p, lane_set lanes) {
     if (!m->code->goal.races) continue;
     if (together && (from.address != first.address || from.rests != first.rests ||
                      from.object != first.object)) {
-      witness_check_races(c, together, &first, p->count, ACCESS_READ, 0);
+      run_check_races(c, together, &first, p->count, ACCESS_READ, 0);
       together = 0;
     }
     if (!together) first = from;
     together |= LANE_BIT(lane);
   }
-  if (together) witness_check_races(c, together, &first, p->count, ACCESS_READ, 0);
+  if (together) run_check_races(c, together, &first, p->count, ACCESS_READ, 0);
   return left;
 }
 
 static lane_set store_lanes(const plain_access *p, lane_set lanes) {
   cursor *c = p->c;
-  machine *m = c->m;
+  interpreter *m = c->m;
   const warp_register *values = register_at(m, c->w, c->at->in[1]);
   lane_set left = 0;
   target to = {0};
@@ -79,15 +79,15 @@ static lane_set store_lanes(const plain_access *p, lane_set lanes) {
     }
     m->shared_rests |= to.rests;
     if (m->code->goal.races)
-      witness_check_races(c, LANE_BIT(lane), &to, p->count, ACCESS_WRITE, changes);
+      run_check_races(c, LANE_BIT(lane), &to, p->count, ACCESS_WRITE, changes);
   }
   return left;
 }
 
-lane_set witness_access_plainly(cursor *c, lane_set lanes) {
+lane_set run_access_plainly(cursor *c, lane_set lanes) {
   const smem_inst *inst = c->inst;
   if ((inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_STORE) || inst->when != SMEM_NONE ||
-      (inst->flags & SMEM_ATOMIC_ACCESS) || c->m->any_released || c->m->observe)
+      (inst->flags & SMEM_ATOMIC_ACCESS) || c->m->any_released || c->m->controls.on_request)
     return lanes;
   const plain_access p = {.c = c,
                           .addresses = register_at(c->m, c->w, c->at->in[0]),

@@ -11,15 +11,15 @@ typedef struct {
   memory_set read;      // memory whose contents are used
 } slicer;
 
-bool witness_is_constant(smem_op op) {
+bool run_is_constant(smem_op op) {
   return smem_op_is(op, SMEM_KIND_LEAF) && !smem_op_has(op, SMEM_NAMES_THREAD);
 }
 
-program *witness_new_program(smem_arena *arena, const kernel_flow *flow) {
-  const smem_kernel *kernel = flow->kernel;
+program *run_new_program(smem_arena *arena, const kernel_facts *facts) {
+  const smem_kernel *kernel = facts->kernel;
   const size_t insts = kernel->inst_count, blocks = kernel->block_count;
   program *code = SMEM_NEW(arena, program, 1);
-  *code = (program){.flow = flow,
+  *code = (program){.facts = facts,
                     .steps = SMEM_NEW(arena, step, 3 * insts + 3 * blocks + MAX_TRIAL_BARRIERS),
                     .blocks = SMEM_NEW(arena, program_block, blocks),
                     .slots = SMEM_NEW(arena, slot, insts),
@@ -48,7 +48,7 @@ static void keep_inst(slicer *s, smem_id id) {
 
 static void keep_value(slicer *s, smem_id id) {
   s->code->needed[id] = true;
-  s->read |= witness_reads(s->code->flow, id);
+  s->read |= run_reads(s->code->facts, id);
   keep_inst(s, id);
 }
 
@@ -60,29 +60,29 @@ static void keep_branch(slicer *s, smem_id block) {
 }
 
 // Whether the operand only supplies what is written to memory.
-static bool is_data(const kernel_flow *flow, smem_id id, uint32_t operand) {
-  switch (flow->kernel->insts[id].op) {
+static bool is_data(const kernel_facts *facts, smem_id id, uint32_t operand) {
+  switch (facts->kernel->insts[id].op) {
   case SMEM_OP_STORE:
   case SMEM_OP_FILL:
   case SMEM_OP_ASYNC_COPY: return operand == 1;
   case SMEM_OP_ATOMIC: return operand >= 1;
-  case SMEM_OP_COPY: return operand == 1 && !(witness_reads(flow, id) & SHARED_MEMORY);
+  case SMEM_OP_COPY: return operand == 1 && !(run_reads(facts, id) & SHARED_MEMORY);
   default: return false;
   }
 }
 
 static void keep_causes(slicer *s, smem_id id) {
-  const kernel_flow *flow = s->code->flow;
+  const kernel_facts *facts = s->code->facts;
   const smem_inst *inst = &s->kernel->insts[id];
-  if (witness_is_constant(inst->op)) return;
-  keep_block(s, flow->block_of[id]);
+  if (run_is_constant(inst->op)) return;
+  keep_block(s, facts->block_of[id]);
   if (inst->when != SMEM_NONE) keep_value(s, inst->when);
   const bool ignores_operands =
       inst->op == SMEM_OP_UNMODELLED ||
-      (inst->op == SMEM_OP_UNKNOWN && !(inst->flags & SMEM_PURE) && !witness_is_match(inst));
+      (inst->op == SMEM_OP_UNKNOWN && !(inst->flags & SMEM_PURE) && !run_is_match(inst));
   for (uint32_t i = 0; i < inst->operand_count && (!ignores_operands || s->code->goal.uses); i++)
-    if (!is_data(flow, id, i)) keep_value(s, inst->operands[i]);
-  const smem_block *block = &s->kernel->blocks[flow->block_of[id]];
+    if (!is_data(facts, id, i)) keep_value(s, inst->operands[i]);
+  const smem_block *block = &s->kernel->blocks[facts->block_of[id]];
   for (uint32_t i = 0; inst->op == SMEM_OP_PHI && i < block->predecessor_count; i++)
     keep_branch(s, block->predecessors[i]);
 }
@@ -94,21 +94,21 @@ static void drain(slicer *s) {
       keep_causes(s, id);
       continue;
     }
-    const id_list *controllers = &s->code->flow->blocks[id - s->kernel->inst_count].controllers;
+    const id_list *controllers = &s->code->facts->blocks[id - s->kernel->inst_count].controllers;
     for (size_t i = 0; i < controllers->count; i++) keep_branch(s, controllers->items[i]);
   }
 }
 
 static void keep_stored_data(slicer *s) {
-  const kernel_flow *flow = s->code->flow;
+  const kernel_facts *facts = s->code->facts;
   for (memory_set served = 0; drain(s), served != s->read;) {
     served = s->read;
     for (smem_id id = 0; id < s->kernel->inst_count; id++) {
-      if (s->code->moves_data[id] || !(witness_writes(flow, id) & served) ||
-          flow->blocks[flow->block_of[id]].doomed)
+      if (s->code->moves_data[id] || !(run_writes(facts, id) & served) ||
+          facts->blocks[facts->block_of[id]].doomed)
         continue;
       s->code->moves_data[id] = true;
-      s->read |= witness_reads(flow, id);
+      s->read |= run_reads(facts, id);
       keep_inst(s, id);
       const smem_inst *inst = &s->kernel->insts[id];
       for (uint32_t i = 0; i < inst->operand_count; i++) keep_value(s, inst->operands[i]);
@@ -117,7 +117,7 @@ static void keep_stored_data(slicer *s) {
 }
 
 static bool always_runs(const program *code, smem_id id) {
-  const smem_inst *inst = &code->flow->kernel->insts[id];
+  const smem_inst *inst = &code->facts->kernel->insts[id];
   switch (inst->op) {
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:
@@ -127,7 +127,7 @@ static bool always_runs(const program *code, smem_id id) {
   default:
     return !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS) ||
            smem_op_orders(inst->op) != SMEM_ORDERS_NOTHING ||
-           ((witness_reads(code->flow, id) | witness_writes(code->flow, id)) & SHARED_MEMORY);
+           ((run_reads(code->facts, id) | run_writes(code->facts, id)) & SHARED_MEMORY);
   }
 }
 
@@ -138,7 +138,7 @@ static void count_iterations(slicer *s, smem_id block) {
 }
 
 static void keep_observed(slicer *s, smem_id id) {
-  keep_block(s, s->code->flow->block_of[id]);
+  keep_block(s, s->code->facts->block_of[id]);
   if (s->kernel->insts[id].bits)
     keep_value(s, id);
   else
@@ -147,27 +147,27 @@ static void keep_observed(slicer *s, smem_id id) {
 
 static void keep_roots(slicer *s) {
   program *code = s->code;
-  const kernel_flow *flow = code->flow;
+  const kernel_facts *facts = code->facts;
   bool after_skippable_barrier = false;
   for (smem_id b = 0; b < s->kernel->block_count; b++) {
     const smem_block *block = &s->kernel->blocks[b];
-    if (flow->blocks[b].doomed) continue;
+    if (facts->blocks[b].doomed) continue;
     for (smem_id id = block->first; id < block->end; id++) {
       const smem_op op = s->kernel->insts[id].op;
       if (always_runs(code, id)) keep_inst(s, id);
       if (code->goal.observed && code->goal.observed[id]) keep_observed(s, id);
-      const bool skippable = op == SMEM_OP_BARRIER && flow->blocks[b].varies && code->goal.races;
+      const bool skippable = op == SMEM_OP_BARRIER && facts->blocks[b].varies && code->goal.races;
       if (skippable || op == SMEM_OP_UNIFORM) count_iterations(s, b);
       after_skippable_barrier |= skippable;
-      const memory_set touched = witness_reads(flow, id) | witness_writes(flow, id);
+      const memory_set touched = run_reads(facts, id) | run_writes(facts, id);
       if (after_skippable_barrier && touched && !(touched & LOCAL_MEMORY)) {
         code->watched[code->watch_count++] = id;
         keep_block(s, b);
       }
     }
     if (block->exit == SMEM_EXIT_BRANCH &&
-        (code->goal.uses || flow->blocks[block->successors[0]].doomed ||
-         flow->blocks[block->successors[1]].doomed))
+        (code->goal.uses || facts->blocks[block->successors[0]].doomed ||
+         facts->blocks[block->successors[1]].doomed))
       keep_branch(s, b);
   }
   for (unsigned i = 0; i < code->goal.barrier_count; i++)
@@ -182,7 +182,7 @@ static bool only_looks(const smem_inst *inst) {
 
 // The rest of a run is the same without such a loop, so leaving it out can only hide a fault.
 static smem_id bypass_of(const program *code, smem_id loop) {
-  const smem_kernel *kernel = code->flow->kernel;
+  const smem_kernel *kernel = code->facts->kernel;
   smem_id exit = SMEM_NONE;
   for (smem_id b = kernel->loops[loop].header; b < kernel->loops[loop].end; b++) {
     const smem_block *block = &kernel->blocks[b];
@@ -190,9 +190,9 @@ static smem_id bypass_of(const program *code, smem_id loop) {
       if (code->runs[id] && !only_looks(&kernel->insts[id])) return SMEM_NONE;
     for (unsigned i = 0; i < code->goal.barrier_count; i++)
       if (code->goal.barriers[i].block == b) return SMEM_NONE;
-    for (unsigned i = 0; i < successor_count(block); i++) {
+    for (unsigned i = 0; i < run_successor_count(block); i++) {
       const smem_id next = block->successors[i];
-      if (loop_holds(kernel, loop, next)) continue;
+      if (run_loop_holds(kernel, loop, next)) continue;
       if (exit != SMEM_NONE && exit != next) return SMEM_NONE;
       exit = next;
     }
@@ -218,7 +218,7 @@ static uint32_t add_trial_barriers(program *code, uint32_t count, smem_id block,
 
 // A segment is a run of steps that no other warp interrupts.
 static uint32_t list_steps(program *code) {
-  const smem_kernel *kernel = code->flow->kernel;
+  const smem_kernel *kernel = code->facts->kernel;
   uint32_t count = 0, segment = 0, watch = 0;
   for (smem_id b = 0; b < kernel->block_count; b++) {
     const smem_block *block = &kernel->blocks[b];
@@ -235,7 +235,7 @@ static uint32_t list_steps(program *code) {
       const smem_op op = kernel->insts[id].op;
       code->segment_of[id] = segment;
       if (!code->runs[id]) continue;
-      if (op != SMEM_OP_PHI && !witness_is_constant(op))
+      if (op != SMEM_OP_PHI && !run_is_constant(op))
         code->steps[count++] = (step){.kind = STEP_INST, .id = id};
       if (observed && observed[id]) code->steps[count++] = (step){.kind = STEP_TELL_INST, .id = id};
       segment += may_wait(op);
@@ -246,19 +246,19 @@ static uint32_t list_steps(program *code) {
     const bool branches = code->blocks[b].branch_matters;
     const bool skips = block->exit == SMEM_EXIT_BRANCH && !branches;
     const bool returns =
-        skips ? code->flow->blocks[b].join == SMEM_NONE : block->exit == SMEM_EXIT_RETURN;
+        skips ? code->facts->blocks[b].join == SMEM_NONE : block->exit == SMEM_EXIT_RETURN;
     if (observed && returns) code->steps[count++] = (step){.kind = STEP_TELL_RETURN, .id = b};
     code->steps[count++] = (step){.kind = skips ? STEP_SKIP : STEP_EXIT, .id = b};
     if (!branches) continue;
-    if (code->flow->blocks[b].join != SMEM_NONE)
-      code->blocks[code->flow->blocks[b].join].is_join = true;
+    if (code->facts->blocks[b].join != SMEM_NONE)
+      code->blocks[code->facts->blocks[b].join].is_join = true;
     if (code->segment_of[block->condition] != segment) code->slots[block->condition] = SLOT_PRIVATE;
   }
   return count;
 }
 
 static void find_private_values(program *code) {
-  const smem_kernel *kernel = code->flow->kernel;
+  const smem_kernel *kernel = code->facts->kernel;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
     if (!code->runs[id]) continue;
@@ -273,11 +273,11 @@ static void find_private_values(program *code) {
 }
 
 static void assign_slots(program *code) {
-  const smem_kernel *kernel = code->flow->kernel;
+  const smem_kernel *kernel = code->facts->kernel;
   size_t constants = CONSTANT_BYTES;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     if (!code->needed[id]) code->slots[id] = SLOT_UNUSED;
-    if (!code->needed[id] || !witness_is_constant(kernel->insts[id].op)) continue;
+    if (!code->needed[id] || !run_is_constant(kernel->insts[id].op)) continue;
     code->slots[id] = (slot)constants;
     constants += CONSTANT_BYTES;
   }
@@ -289,7 +289,7 @@ static void assign_slots(program *code) {
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_op op = kernel->insts[id].op;
     if (id && code->segment_of[id] != code->segment_of[id - 1]) next = next_phi = constants;
-    if (!code->needed[id] || witness_is_constant(op)) continue;
+    if (!code->needed[id] || run_is_constant(op)) continue;
     if (code->slots[id] == SLOT_PRIVATE) {
       code->slots[id] |= (slot)code->private_bytes;
       code->private_bytes += sizeof(warp_register);
@@ -304,7 +304,7 @@ static void assign_slots(program *code) {
 }
 
 static void fill_step(const program *code, step *into) {
-  const smem_kernel *kernel = code->flow->kernel;
+  const smem_kernel *kernel = code->facts->kernel;
   if (into->kind == STEP_EXIT && kernel->blocks[into->id].exit == SMEM_EXIT_BRANCH)
     into->in[0] = code->slots[kernel->blocks[into->id].condition];
   if (into->kind == STEP_TELL_INST) into->in[0] = code->slots[into->id];
@@ -316,8 +316,8 @@ static void fill_step(const program *code, step *into) {
     into->in[i] = code->slots[inst->operands[i]];
 }
 
-void witness_plan(program *code, const program_goal *goal) {
-  const smem_kernel *kernel = code->flow->kernel;
+void run_plan(program *code, const program_goal *goal) {
+  const smem_kernel *kernel = code->facts->kernel;
   code->goal = *goal;
   code->watch_count = 0;
   memset(code->blocks, 0, kernel->block_count * sizeof *code->blocks);

@@ -2,7 +2,7 @@
 #ifndef SMEM_RUN_PROGRAM_H
 #define SMEM_RUN_PROGRAM_H
 
-#include "run/flow.h"
+#include "run/facts.h"
 
 // What a value rests on.
 enum {
@@ -80,7 +80,7 @@ typedef struct {
 } program_block;
 
 typedef struct {
-  const kernel_flow *flow;
+  const kernel_facts *facts;
   program_goal goal;
   step *steps;
   program_block *blocks;
@@ -98,12 +98,12 @@ typedef struct {
   uint32_t *segment_of;
 } program;
 
-program *witness_new_program(smem_arena *arena, const kernel_flow *flow);
+program *run_new_program(smem_arena *arena, const kernel_facts *facts);
 
 // May be called again for another goal, and allocates nothing.
-void witness_plan(program *code, const program_goal *goal);
+void run_plan(program *code, const program_goal *goal);
 
 // Its value is the same for the whole run.
-bool witness_is_constant(smem_op op);
+bool run_is_constant(smem_op op);
 
 #endif

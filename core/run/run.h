@@ -29,35 +29,16 @@ typedef enum { ORDER_FORWARD, ORDER_BACKWARD, ORDER_EVEN_FIRST, ORDER_COUNT } wa
 typedef struct {
   scalar block[3], grid[3], block_index[3];
   scalar dynamic_bytes;
-  bool dynamic_known; // else `dynamic_bytes` is merely as many as any target has
-  scalar *params;     // a pointer is 0 for null, else a buffer of its own: 1 aligned, 2 not
+  bool dynamic_known;   // else `dynamic_bytes` is merely as many as any target has
+  const scalar *params; // a pointer to a buffer of its own is at or near `run_buffer_address`
   data_pattern pattern;
   uint64_t data_value;    // or the seed of a random pattern
   const smem_hints *lead; // its loads come before the pattern; may be null
   warp_order order;
   uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
-  smem_id followed;    // a read that gets `garbage` for each unwritten byte, or SMEM_NONE
-  uint8_t garbage;
-  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
-  bool ends_at_race; // the same for any race
-  uint64_t step_limit;
-  const smem_observer *observer; // hears of all but the end, if the goal names what it wants
+  const bool *flags;   // for each instruction: a load that gets `flag_value` at first; may be null
+  uint64_t flag_value;
 } run_setup;
-
-typedef struct {
-  run_end end;
-  bool out_of_steps, ended_at_race;
-  bool announced;          // the observer was told of it, and accepted it
-  smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
-  SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
-  uint64_t steps;
-  uint64_t bytes_written; // distinct bytes of shared memory
-  uint64_t effects;       // a digest of what it did outside shared and local memory
-  bool has_wish;          // loaded data was tested for equality with `wish`, the last time in vain
-  uint64_t wish;
-  uint8_t *visits;      // for each block: how often the warps entered it, up to 255
-  uint8_t *warp_visits; // the same for the first warp alone
-} run_result;
 
 // The shared accesses that the lanes of a warp make at one step.
 typedef struct {
@@ -69,16 +50,57 @@ typedef struct {
   int64_t offsets[SMEM_WARP_SIZE];
 } warp_request;
 
-typedef struct machine machine;
+// How far a run goes, and what is watched on the way.
+typedef struct {
+  uint64_t step_limit;
+  smem_id sought;    // the run ends with the phase of a fault at this instruction; or SMEM_NONE
+  bool ends_at_race; // the same for any race
+  smem_id followed;  // a read that gets `garbage` for each unwritten byte, or SMEM_NONE
+  uint8_t garbage;
+  // For each instruction, or null. Where not all accesses can be remembered, these are preferred.
+  const bool *suspected;
+  // The previous run was of another block of the same grid. All that it wrote to global memory
+  // appears when a second warp loads a flag that it changed, if this block has written none yet.
+  bool meets_rival;
+  const smem_observer *observer; // the goal must name what it wants; may be null
+  bool *announced;               // set if there is an observer, and it accepts the run
+  // Called for each request that stays inside its object and rests on no guess; may be null.
+  void (*on_request)(void *context, const warp_request *request);
+  void *context;
+} run_controls;
 
-machine *witness_new_machine(smem_arena *arena, const program *code);
+static inline run_controls run_for(uint64_t steps) {
+  return (run_controls){.step_limit = steps, .sought = SMEM_NONE, .followed = SMEM_NONE};
+}
 
-// `observe` is called for each request that stays inside its object and rests on no guess.
-void witness_observe(machine *m, void (*observe)(void *context, const warp_request *request),
-                     void *context);
+typedef struct {
+  run_end end;
+  bool out_of_steps, ended_at_race, met_rival;
+  smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
+  SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
+  uint64_t steps;
+  uint64_t bytes_written; // distinct bytes of shared memory
+  uint64_t effects;       // a digest of what it did outside shared and local memory
+  bool has_wish;          // loaded data was tested for equality with `wish`, the last time in vain
+  uint64_t wish;
+  uint8_t *visits;      // for each block: how often the warps entered it, up to 255
+  uint8_t *warp_visits; // the same for the first warp alone
+} run_result;
 
-// The result is valid until the next run.
-const run_result *witness_run(machine *m, const run_setup *setup);
+typedef struct interpreter interpreter;
+
+// The program may be planned anew between runs.
+interpreter *run_new_interpreter(smem_arena *arena, const program *code);
+
+// The block must have from 1 to SMEM_MAX_THREADS threads. The result is valid until the next run.
+const run_result *run_block(interpreter *m, const run_setup *setup, const run_controls *controls);
+
+// Buffers are so far apart that no index leads from one to the next. Those of the parameters come
+// first.
+enum { BUFFER_SHIFT = 36 };
+static inline uint64_t run_buffer_address(uint64_t number) {
+  return (2 * number + 2) << BUFFER_SHIFT;
+}
 
 static inline bool access_writes(access_kind kind) {
   return kind != ACCESS_READ && kind != ACCESS_ATOMIC_READ && kind != ACCESS_WARP_READ;

@@ -37,7 +37,7 @@ static bool is_atomic(access_kind kind) {
   return kind == ACCESS_ATOMIC_READ || kind == ACCESS_ATOMIC_WRITE;
 }
 
-static void reserve_trails(machine *m, shared_page *page, int kind, uint32_t count) {
+static void reserve_trails(interpreter *m, shared_page *page, int kind, uint32_t count) {
   if (page->trails[kind].capacity >= count) return;
   access_trail *cells = SMEM_NEW(m->arena, access_trail, count);
   if (page->trails[kind].in_use)
@@ -46,7 +46,7 @@ static void reserve_trails(machine *m, shared_page *page, int kind, uint32_t cou
   page->trails[kind].capacity = count;
 }
 
-static void split_words(machine *m, shared_page *page) {
+static void split_words(interpreter *m, shared_page *page) {
   page->bytewise = true;
   for (int kind = 0; kind < TRAIL_KINDS; kind++) {
     if (!page->trails[kind].in_use) continue;
@@ -56,7 +56,7 @@ static void split_words(machine *m, shared_page *page) {
   }
 }
 
-static access_trail *trails_in_use(machine *m, shared_page *page, int kind) {
+static access_trail *trails_in_use(interpreter *m, shared_page *page, int kind) {
   if (!page->trails[kind].in_use) {
     const uint32_t count = page->bytewise ? PAGE_BYTES : PAGE_BYTES / WORD_BYTES;
     reserve_trails(m, page, kind, count);
@@ -76,7 +76,7 @@ typedef struct {
   bool changes;
 } cell_access;
 
-static bool is_settled(const machine *m, const past_access *past) {
+static bool is_settled(const interpreter *m, const past_access *past) {
   return past->time <= m->settled && (past->kind != ACCESS_ASYNC_WRITE || !past->time);
 }
 
@@ -92,7 +92,7 @@ static bool precedes(const cell_access *now, const past_access *past, unsigned p
     if (past_lane == lane) return then_any == now_any || past->time <= w->synchronised[lane];
   }
   const unsigned agent = agent_of(past->warp * SMEM_WARP_SIZE + past_lane, copies);
-  return witness_is_ordered(now->c->m, agent, past->time, w, lane);
+  return run_is_ordered(now->c->m, agent, past->time, w, lane);
 }
 
 static void report(const cell_access *now, const past_access *past, unsigned past_lane,
@@ -117,7 +117,7 @@ static void report(const cell_access *now, const past_access *past, unsigned pas
                                        past->time == access->time && past->kind == access->kind &&
                                        (now->c->lanes & LANE_BIT(past_lane)) && past_lane < lane,
                        .values_differ = !both_store || now->changes || past->overwritten};
-  fault *known = witness_add_fault(now->c->m, &found);
+  fault *known = run_add_fault(now->c->m, &found);
   if (!known) return;
   // The example must show what the tag will claim.
   const bool worse = (found.values_differ && !known->values_differ) ||
@@ -166,13 +166,13 @@ static bool reads_own_value(const past_access *access, const access_trail *write
 
 // How little is lost by forgetting `past`. An access of another warp is worth most, since only a
 // block barrier can order it.
-static int forgettable(const machine *m, const past_access *past, const past_access *access) {
+static int forgettable(const interpreter *m, const past_access *past, const past_access *access) {
   if (is_settled(m, past)) return 3;
   if (past->warp != access->warp) return 0;
   return past->kind == access->kind && !(past->lanes & ~access->lanes) ? 4 : 1;
 }
 
-static void remember(const machine *m, access_trail *trail, const past_access *access) {
+static void remember(const interpreter *m, access_trail *trail, const past_access *access) {
   past_access *weakest = NULL;
   int weakness = -1;
   for (int i = 0; i < TRAIL_LENGTH; i++) {
@@ -193,7 +193,7 @@ static void remember(const machine *m, access_trail *trail, const past_access *a
 }
 
 static void check_cell(cell_access *now, shared_page *page, unsigned cell) {
-  machine *m = now->c->m;
+  interpreter *m = now->c->m;
   const int own = trail_for(now->access.kind);
   access_trail *writes =
       page->trails[TRAIL_WRITES].in_use ? &page->trails[TRAIL_WRITES].cells[cell] : NULL;
@@ -209,8 +209,8 @@ static void check_cell(cell_access *now, shared_page *page, unsigned cell) {
   remember(m, &trails_in_use(m, page, own)[cell], &now->access);
 }
 
-void witness_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
-                         access_kind kind, uint64_t changes) {
+void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
+                     uint64_t changes) {
   cell_access now = {.c = c,
                      .access = {.time = c->m->now,
                                 .inst = c->at->id,
@@ -223,7 +223,7 @@ void witness_check_races(cursor *c, lane_set lanes, const target *to, uint64_t b
                      .changes = changes != 0};
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t address = to->address + done;
-    shared_page *page = witness_page(c->m, address);
+    shared_page *page = run_page(c->m, address);
     if (!page->bytewise && (address % WORD_BYTES || bytes - done < WORD_BYTES))
       split_words(c->m, page);
     const unsigned grain = page->bytewise ? 1 : WORD_BYTES;

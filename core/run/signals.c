@@ -7,7 +7,7 @@
 enum { MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
 
 static void commit_or_wait(cursor *c) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   warp *w = c->w;
   if (!m->code->goal.races) return;
   if (!w->copies) w->copies = SMEM_NEW(m->arena, copy_groups, SMEM_WARP_SIZE);
@@ -17,26 +17,25 @@ static void commit_or_wait(cursor *c) {
     if (c->inst->op == SMEM_OP_ASYNC_COMMIT)
       groups->closed[groups->count++ % MAX_COPY_GROUPS] = m->now;
     else if (groups->count > pending)
-      witness_finish_copies(w, lane,
-                            groups->closed[(groups->count - 1 - pending) % MAX_COPY_GROUPS]);
+      run_finish_copies(w, lane, groups->closed[(groups->count - 1 - pending) % MAX_COPY_GROUPS]);
   }
   m->now++;
 }
 
 // The hardware counts whole warps, so a warp arrives when all its lanes have.
 static void arrive_at_named(cursor *c) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   warp *w = c->w;
   const scalar number = operand(c, 0, first_lane(c->lanes)),
                count = operand(c, 1, first_lane(c->lanes));
   if (((number.rests | count.rests) & RESTS_GUESS) || number.bits >= NAMED_BARRIER_COUNT ||
       c->lanes != (w->present & ~w->returned) || count.bits % SMEM_WARP_SIZE) {
-    witness_give_up(c, c->lanes);
+    run_give_up(c, c->lanes);
     return;
   }
   named_barrier *barrier = &m->named[number.bits];
-  witness_publish(m, w, c->lanes, false, &barrier->clock);
-  if (c->inst->imm) witness_wait(c, &w->at_named);
+  run_publish(m, w, c->lanes, false, &barrier->clock);
+  if (c->inst->imm) run_wait(c, &w->at_named);
   barrier->arrived += SMEM_WARP_SIZE;
   if (barrier->arrived < (count.bits ? count.bits : m->thread_count)) return;
   for (unsigned i = 0; i < m->warp_count; i++) {
@@ -44,13 +43,13 @@ static void arrive_at_named(cursor *c) {
     if (!waiter->at_named ||
         waiter->waits[first_lane(waiter->at_named)].operands[0].bits != number.bits)
       continue;
-    witness_acquire(m, waiter, waiter->at_named, barrier->clock);
-    witness_resume(waiter, waiter->at_named, &waiter->at_named);
+    run_acquire(m, waiter, waiter->at_named, barrier->clock);
+    run_resume(waiter, waiter->at_named, &waiter->at_named);
   }
   *barrier = (named_barrier){0};
 }
 
-static mbarrier *find_mbarrier(machine *m, uint64_t address) {
+static mbarrier *find_mbarrier(interpreter *m, uint64_t address) {
   for (size_t i = 0; i < m->mbarriers.count; i++)
     if (m->mbarriers.items[i].address == address) return &m->mbarriers.items[i];
   return NULL;
@@ -58,30 +57,30 @@ static mbarrier *find_mbarrier(machine *m, uint64_t address) {
 
 // Null, and the lane is given up, if there is no such barrier.
 static mbarrier *reach_mbarrier(cursor *c, unsigned lane) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   const bool initialises = c->inst->op == SMEM_OP_MBARRIER_INIT;
   const access_kind kind = initialises ? ACCESS_WRITE : ACCESS_ATOMIC_WRITE;
-  const target at = witness_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE,
-                                   MBARRIER_BYTES, kind);
+  const target at = run_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE,
+                               MBARRIER_BYTES, kind);
   mbarrier *barrier = NULL;
   if (at.kind == REGION_SHARED && at.reaches &&
       !((at.rests | operand(c, 1, lane).rests) & RESTS_GUESS)) {
     if (m->code->goal.races)
-      witness_check_races(c, LANE_BIT(lane), &at, MBARRIER_BYTES, kind, UINT64_MAX);
+      run_check_races(c, LANE_BIT(lane), &at, MBARRIER_BYTES, kind, UINT64_MAX);
     if (initialises && !find_mbarrier(m, at.address))
       SMEM_PUSH(m->arena, m->mbarriers, (mbarrier){.address = at.address});
     for (uint64_t byte = at.address; initialises && byte < at.address + MBARRIER_BYTES; byte++)
-      witness_page(m, byte)->bytes[byte % PAGE_BYTES] =
+      run_page(m, byte)->bytes[byte % PAGE_BYTES] =
           (memory_byte){.written = true, .rests = RESTS_GUESS};
     barrier = find_mbarrier(m, at.address);
   }
-  if (!barrier) witness_give_up(c, LANE_BIT(lane));
+  if (!barrier) run_give_up(c, LANE_BIT(lane));
   m->result.steps++;
   return barrier;
 }
 
 // `waits[lane].instance` is the address of the lane's barrier.
-static void pass_tests(machine *m, warp *w, const mbarrier *barrier) {
+static void pass_tests(interpreter *m, warp *w, const mbarrier *barrier) {
   lane_set passed = 0;
   FOR_LANES(lane, w->at_mbarrier) {
     const lane_wait *wait = &w->waits[lane];
@@ -94,26 +93,26 @@ static void pass_tests(machine *m, warp *w, const mbarrier *barrier) {
     set_lane(m, w, at->to, lane, (scalar){.bits = 1});
     passed |= LANE_BIT(lane);
   }
-  witness_acquire(m, w, passed, barrier->completed);
-  witness_resume(w, passed, &w->at_mbarrier);
+  run_acquire(m, w, passed, barrier->completed);
+  run_resume(w, passed, &w->at_mbarrier);
 }
 
 static void arrive(cursor *c, unsigned lane, mbarrier *barrier) {
-  machine *m = c->m;
+  interpreter *m = c->m;
   const smem_arrival how = (smem_arrival)c->inst->imm;
   const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
   m->vain_rounds = 0;
   set_lane(m, c->w, c->at->to, lane, (scalar){.bits = barrier->phase});
-  witness_publish(m, c->w, LANE_BIT(lane), how >= SMEM_ARRIVE_AFTER_COPIES, &barrier->arrivals);
+  run_publish(m, c->w, LANE_BIT(lane), how >= SMEM_ARRIVE_AFTER_COPIES, &barrier->arrivals);
   if (how == SMEM_ARRIVE_AFTER_COPIES) return;
   if (how == SMEM_ARRIVE_AND_DROP) barrier->expected -= count;
   barrier->pending -= count;
-  if (barrier->pending < 0) witness_stop(m, RUN_CUT_SHORT);
+  if (barrier->pending < 0) run_stop(m, RUN_CUT_SHORT);
   if (barrier->pending != 0) return;
   barrier->phase++;
   barrier->pending = barrier->expected;
   barrier->completed = barrier->arrivals;
-  if (barrier->completed) barrier->arrivals = witness_copy_clock(m, barrier->completed);
+  if (barrier->completed) barrier->arrivals = run_copy_clock(m, barrier->completed);
   for (unsigned i = 0; i < m->warp_count; i++) pass_tests(m, m->warps[i], barrier);
 }
 
@@ -130,25 +129,25 @@ static bool comes_from(const smem_inst *insts, smem_id id, smem_id source, unsig
 }
 
 // Whether nothing but the test's success leads out of the loop around it.
-static bool is_awaited(const machine *m, smem_id test) {
+static bool is_awaited(const interpreter *m, smem_id test) {
   enum { DEPTH = 8 };
   const smem_kernel *kernel = m->kernel;
-  const smem_id loop = kernel->blocks[m->flow->block_of[test]].loop;
+  const smem_id loop = kernel->blocks[m->facts->block_of[test]].loop;
   if (loop == SMEM_NONE) return false;
   unsigned exits = 0;
   for (smem_id b = kernel->loops[loop].header; b < kernel->loops[loop].end; b++)
-    for (unsigned i = 0; i < successor_count(&kernel->blocks[b]); i++) {
+    for (unsigned i = 0; i < run_successor_count(&kernel->blocks[b]); i++) {
       const smem_id next = kernel->blocks[b].successors[i];
-      if (loop_holds(kernel, loop, next) || m->flow->blocks[next].doomed) continue;
+      if (run_loop_holds(kernel, loop, next) || m->facts->blocks[next].doomed) continue;
       if (!comes_from(kernel->insts, kernel->blocks[b].condition, test, DEPTH)) return false;
       exits++;
     }
   return exits == 1;
 }
 
-static void fail_tests(machine *m, warp *w, lane_set lanes) {
+static void fail_tests(interpreter *m, warp *w, lane_set lanes) {
   FOR_LANES(lane, lanes) set_lane(m, w, m->code->steps[w->waits[lane].at].to, lane, (scalar){0});
-  witness_resume(w, lanes, &w->at_mbarrier);
+  run_resume(w, lanes, &w->at_mbarrier);
 }
 
 static void use_mbarrier(cursor *c) {
@@ -156,7 +155,7 @@ static void use_mbarrier(cursor *c) {
     if (c->inst->when != SMEM_NONE) {
       const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
       if ((when.rests & RESTS_GUESS) || (!when.bits && c->inst->op == SMEM_OP_MBARRIER_TEST))
-        witness_give_up(c, LANE_BIT(lane));
+        run_give_up(c, LANE_BIT(lane));
       if (!when.bits || !(c->lanes & LANE_BIT(lane))) continue;
     }
     mbarrier *barrier = reach_mbarrier(c, lane);
@@ -171,14 +170,14 @@ static void use_mbarrier(cursor *c) {
   }
   if (c->inst->op != SMEM_OP_MBARRIER_TEST) return;
   const lane_set testing = c->lanes;
-  witness_wait(c, &c->w->at_mbarrier);
+  run_wait(c, &c->w->at_mbarrier);
   for (size_t i = 0; i < c->m->mbarriers.count && c->w->at_mbarrier; i++)
     pass_tests(c->m, c->w, &c->m->mbarriers.items[i]);
   if (c->m->setup->order != ORDER_FORWARD && !is_awaited(c->m, c->at->id))
     fail_tests(c->m, c->w, testing & c->w->at_mbarrier);
 }
 
-bool witness_fail_mbarrier_tests(machine *m) {
+bool run_fail_mbarrier_tests(interpreter *m) {
   if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
   bool any = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
@@ -190,7 +189,7 @@ bool witness_fail_mbarrier_tests(machine *m) {
 }
 
 // The hardware releases a named barrier that waits only for threads that have exited.
-void witness_report_stuck_signals(machine *m) {
+void run_report_stuck_signals(interpreter *m) {
   fault found = {.kind = FAULT_STUCK, .inst = SMEM_NONE, .other = SMEM_NONE, .object = SMEM_NONE};
   bool any_returned = false;
   for (unsigned i = 0; i < m->warp_count; i++) any_returned |= m->warps[i]->returned != 0;
@@ -214,10 +213,10 @@ void witness_report_stuck_signals(machine *m) {
       found.other_value = arrived;
     }
   }
-  if (found.inst != SMEM_NONE) witness_add_fault(m, &found);
+  if (found.inst != SMEM_NONE) run_add_fault(m, &found);
 }
 
-void witness_signal(cursor *c) {
+void run_signal(cursor *c) {
   if (c->inst->op == SMEM_OP_NAMED_BARRIER)
     arrive_at_named(c);
   else if (smem_op_is(c->inst->op, SMEM_KIND_MBARRIER))

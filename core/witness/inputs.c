@@ -3,6 +3,7 @@
 #include "witness/inputs.h"
 
 #include "ir/evaluate.h"
+#include "witness/grid_flags.h"
 
 enum { LARGEST_CONSTANT = 1 << 20 };
 
@@ -160,6 +161,18 @@ static void find_alignment_test(input_space *space, const smem_inst *inst) {
     space->param_matters[tested->imm] = space->alignment_matters[tested->imm] = true;
 }
 
+static void find_equality_test(input_space *space, const smem_inst *inst) {
+  const smem_inst *insts = space->kernel->insts;
+  for (uint32_t i = 0; (inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE) && i < 2; i++) {
+    const smem_inst *tested = &insts[inst->operands[i]], *other = &insts[inst->operands[1 - i]];
+    if (tested->op != SMEM_OP_PARAM) continue;
+    space->param_matters[tested->imm] = true;
+    if (other->op == SMEM_OP_TO_POINTER) other = &insts[other->operands[0]];
+    if (space->kernel->params[tested->imm].is_pointer && other->op == SMEM_OP_CONST && other->imm)
+      space->sentinels[tested->imm] = other->imm;
+  }
+}
+
 // A pointer is only worth varying if the kernel compares it, or tests its alignment.
 static void read_kernel(input_space *space, const program *code) {
   const smem_kernel *kernel = space->kernel;
@@ -168,17 +181,15 @@ static void read_kernel(input_space *space, const program *code) {
     if (!code->needed[id]) continue;
     if (inst->op == SMEM_OP_PARAM && !kernel->params[inst->imm].is_pointer)
       space->param_matters[inst->imm] = true;
-    for (uint32_t i = 0; (inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE) && i < 2; i++)
-      if (kernel->insts[inst->operands[i]].op == SMEM_OP_PARAM)
-        space->param_matters[kernel->insts[inst->operands[i]].imm] = true;
+    find_equality_test(space, inst);
     find_alignment_test(space, inst);
-    space->reads_data |= (witness_reads(code->flow, id) & GLOBAL_MEMORY) != 0;
+    space->reads_data |= (run_reads(code->facts, id) & GLOBAL_MEMORY) != 0;
     space->reads_block_index |= inst->op == SMEM_OP_BLOCK_IDX || inst->op == SMEM_OP_GRID_DIM;
     if (inst->op != SMEM_OP_ADD && inst->op != SMEM_OP_SUB && inst->op != SMEM_OP_MUL)
       witness_add_constants_of(&space->constants, kernel->insts, id);
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
-    space->reads_data |= code->moves_data[id] && (witness_reads(code->flow, id) & GLOBAL_MEMORY);
+    space->reads_data |= code->moves_data[id] && (run_reads(code->facts, id) & GLOBAL_MEMORY);
     const smem_op op = kernel->insts[id].op;
     space->counts_arrivals |= op == SMEM_OP_NAMED_BARRIER || op == SMEM_OP_MBARRIER_TEST;
     if (code->needed[id]) witness_add_constants_of(&space->constants, kernel->insts, id);
@@ -200,6 +211,19 @@ static void find_sizes(input_space *space, const program *code) {
   if (space->launch) space->sizes |= space->support[space->launch->dynamic_bytes];
 }
 
+// Without a launch, only a kernel that tells its blocks apart is known to have several.
+static bool may_have_rival(const input_space *space, unsigned axis) {
+  const smem_launch *launch = space->launch;
+  if (launch) {
+    const smem_inst *extent = &launch->code.insts[launch->grid[axis]];
+    return extent->op != SMEM_OP_CONST || extent->imm > 1;
+  }
+  for (smem_id id = 0; id < space->kernel->inst_count; id++)
+    if (space->kernel->insts[id].op == SMEM_OP_BLOCK_IDX && space->kernel->insts[id].imm == axis)
+      return true;
+  return false;
+}
+
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
                          const program *code) {
   const smem_kernel *kernel = search->kernel;
@@ -212,6 +236,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
                          .variable_of = SMEM_NEW(arena, smem_id, kernel->param_count),
                          .param_matters = SMEM_NEW(arena, bool, kernel->param_count),
                          .alignment_matters = SMEM_NEW(arena, bool, kernel->param_count),
+                         .sentinels = SMEM_NEW(arena, uint64_t, kernel->param_count),
                          .params = SMEM_NEW(arena, scalar, kernel->param_count),
                          .seen = SMEM_NEW(arena, uint32_t, nodes),
                          .stack = SMEM_NEW(arena, smem_id, nodes)};
@@ -237,4 +262,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
                                              param->is_floating, param->is_pointer});
   }
   find_sizes(space, code);
+  for (unsigned axis = 0; axis < 3 && search->thorough; axis++)
+    if (may_have_rival(space, axis))
+      space->flags[axis] = witness_find_grid_flags(arena, code, axis);
 }

@@ -23,6 +23,16 @@ typedef struct {
   int64_t values[MAX_CONSTANTS];
 } constant_pool;
 
+// The values of a variable that is a pointer. Any other is like the second.
+enum { POINTER_NULL, POINTER_ALIGNED, POINTER_MISALIGNED, POINTER_SENTINEL };
+
+// Another block of the grid, which runs between the loads that two warps make of a flag.
+typedef struct {
+  bool exists;
+  unsigned axis;       // along which it lies
+  uint64_t flag_value; // that the flags hold before
+} rival_block;
+
 typedef struct {
   int64_t values[MAX_VARIABLES];
   unsigned block[3], grid[3]; // used where there is no launch
@@ -32,8 +42,10 @@ typedef struct {
   const smem_hints *lead;
   warp_order order;
   uint32_t idle_warps;
+  rival_block rival;
 } choice;
 
+// Filled in once. Only the functions below write to it after that, and only to its scratch arrays.
 typedef struct {
   smem_arena *arena;
   const smem_search *search;
@@ -55,8 +67,10 @@ typedef struct {
 
   smem_id *argument_of; // for each parameter: its node in the launch, or SMEM_NONE
   smem_id *variable_of; // for each parameter, or SMEM_NONE
-  bool *param_matters;  // for each parameter, as is the next
+  bool *param_matters;  // for each parameter, as are the next two
   bool *alignment_matters;
+  uint64_t *sentinels;   // a constant other than null that a pointer is compared with, or 0
+  const bool *flags[3];  // as in grid_flags.h, for each axis that can have a rival
   variable_set *support; // for each node of the launch, as are the next three
   uint32_t *node_rests;
   uint64_t *node_values;
@@ -77,8 +91,12 @@ typedef struct {
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
                          const program *code);
 
-// Fills all of `setup` but its limits. The parameters are valid until the next call.
-bool witness_realise(input_space *space, const choice *chosen, run_setup *setup, obstacle *why);
+// False if the launch does not allow the choice. The parameters are valid until the next call.
+bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *setup, obstacle *why);
+
+// For a choice that has given a run before. The parameters last.
+run_setup witness_setup_of(input_space *space, const choice *chosen);
+void witness_rival_index(const run_setup *setup, const choice *chosen, scalar index[3]);
 
 // Changes one variable so that the launch's `node` has the value. False if it finds none.
 bool witness_solve(input_space *space, choice *chosen, smem_id node, uint64_t value);
@@ -89,6 +107,11 @@ variable_set witness_blame(input_space *space, const obstacle *why, constant_poo
 
 void witness_add_constant(constant_pool *pool, int64_t value);
 void witness_add_constants_of(constant_pool *pool, const smem_inst *insts, smem_id id);
+
+// A guessed shape is not changed along with the other inputs.
+static inline bool is_guessed_extent(const input_space *space, unsigned variable) {
+  return space->shape_is_guessed && (space->shaping & VARIABLE_BIT(variable));
+}
 
 static inline bool is_host_value(const smem_inst *node) {
   return node->op == SMEM_OP_INPUT || node->op == SMEM_OP_UNKNOWN;

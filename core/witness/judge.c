@@ -1,163 +1,103 @@
-// Decides which of a run's faults become findings: those that are definite, asked for, confirmed by
-// further runs, and not the effect of a cause that is already reported.
-#include "witness/hunt.h"
+#include "witness/judge.h"
 
-#include <string.h>
+#include "witness/confirm.h"
+#include "witness/shrink.h"
+#include "witness/wording.h"
 
-enum { MAX_DISMISSALS = 3 };
+enum { MAX_DISMISSALS = 3, MAX_PRINTED = 24, TURNS = 3 };
 
-static bool is_race_tag(smem_tag tag) { return tag >= SMEM_TAG_RACE && tag <= SMEM_TAG_LOCKSTEP; }
+// How often a fault of one instruction has failed to be confirmed.
+typedef struct {
+  fault_kind kind;
+  smem_id other;
+  unsigned count;
+} dismissal;
 
-static bool lockstep_explains(const fault *race) {
-  const bool special =
-      race->access >= ACCESS_ASYNC_WRITE || race->other_access >= ACCESS_ASYNC_WRITE;
-  return !race->across_warps && !race->same_instant && !special;
-}
+typedef SMEM_LIST(dismissal) dismissal_list;
 
-smem_tag witness_tag_of(const hunt *h, const fault *found) {
-  const smem_inst *inst = &h->kernel->insts[found->inst];
-  switch (found->kind) {
-  case FAULT_RACE:
-    if (!found->values_differ) return SMEM_TAG_SAME_VALUE;
-    return lockstep_explains(found) ? SMEM_TAG_LOCKSTEP : SMEM_TAG_RACE;
-  case FAULT_OTHER_BARRIER:
-  case FAULT_SKIPPED_BARRIER:
-  case FAULT_STUCK: return SMEM_TAG_DIVERGENCE;
-  case FAULT_UNWRITTEN: return SMEM_TAG_UNINIT;
-  case FAULT_RELEASED: return SMEM_TAG_RELEASED;
-  case FAULT_PARTIAL_RELEASE:
-  case FAULT_NOT_UNIFORM: return SMEM_TAG_UNIFORM;
-  case FAULT_FAILED_CHECK:
-    return inst->op == SMEM_OP_CHECK &&
-                   (inst->imm == SMEM_CHECK_BOUNDS || inst->imm == SMEM_CHECK_ARENA)
-               ? SMEM_TAG_BOUNDS
-               : SMEM_TAG_MAP;
-  default: return SMEM_TAG_BOUNDS;
+struct judge {
+  const search_context *cx;
+  ledger *book;
+  dismissal_list *dismissals; // for each instruction; null until there is one
+  trial_barrier cures[MAX_TRIAL_BARRIERS];
+  unsigned cure_count;
+  bool leaves_out_cures;
+  bool asserts_late; // an assertion or assumption follows a shared access
+  bool values_cost_too_much;
+  SMEM_LIST(fault) faults; // of the run in hand, which further runs would overwrite
+};
+
+static bool asserts_late(const kernel_facts *facts) {
+  const smem_kernel *kernel = facts->kernel;
+  bool late = false;
+  for (smem_id b = 0; b < kernel->block_count; b++) {
+    const smem_block *block = &kernel->blocks[b];
+    const bool repeats = block->loop != SMEM_NONE;
+    for (smem_id id = block->first; id < block->end; id++) {
+      if (kernel->insts[id].op == SMEM_OP_ASSUME && (late || repeats)) return true;
+      late |= ((run_reads(facts, id) | run_writes(facts, id)) & SHARED_MEMORY) != 0;
+    }
+    for (unsigned i = 0; i < run_successor_count(block); i++)
+      if (facts->blocks[block->successors[i]].doomed && (late || repeats)) return true;
   }
-}
-
-// Where a run-time check is added, only what fails whatever the inputs is an error. Elsewhere an
-// overrun counts unless it takes data that the kernel has no reason to expect.
-bool witness_is_definite(const hunt *h, const fault *found) {
-  uint32_t excuses = RESTS_GUESS;
-  if (found->kind != FAULT_OUTSIDE_OBJECT && found->kind != FAULT_OUTSIDE_CLAIM &&
-      found->kind != FAULT_FAILED_CHECK)
-    return !(found->rests & excuses);
-  const smem_inst *inst = &h->kernel->insts[found->inst];
-  const smem_object *object =
-      found->kind == FAULT_OUTSIDE_OBJECT ? &h->kernel->objects[found->object] : NULL;
-  excuses |= RESTS_RAW_DATA | (object && object->dynamic && found->offset >= 0 && !object->annotated
-                                   ? 0
-                                   : RESTS_OPAQUE_HOST);
-  if (!object || object->annotated || !h->search->checked[found->object]) {
-    const bool about_bytes =
-        object ? object->dynamic : inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_ARENA;
-    excuses |=
-        RESTS_DATA | RESTS_ARGUMENT | RESTS_LAUNCH | (about_bytes ? 0 : RESTS_FIXED_ARGUMENT);
-  }
-  return !(found->rests & excuses);
-}
-
-bool witness_is_telling(const hunt *h, const fault *found) {
-  return witness_is_definite(h, found) ||
-         (h->accepts_checks && found->kind == FAULT_OUTSIDE_OBJECT &&
-          !(found->rests & (RESTS_GUESS | RESTS_RAW_DATA | RESTS_OPAQUE_HOST)));
-}
-
-static bool is_wanted(const hunt *h, const fault *found) {
-  const smem_tag tag = witness_tag_of(h, found);
-  const bool *checked = h->search->checked;
-  if (found->object != SMEM_NONE && !checked[found->object] &&
-      !(found->kind == FAULT_RACE && checked[found->other_object]))
-    return false;
-  return (h->search->tags >> tag & 1) && h->dismissals[found->inst] < MAX_DISMISSALS;
-}
-
-static bool is_silenced(const hunt *h, const smem_finding *finding) {
-  const smem_options *options = h->search->options;
-  if (finding->silenced || (options->allowed >> finding->tag & 1)) return true;
-  if (!options->line_silences) return false;
-  bool silenced =
-      finding->place && options->line_silences(options->context, finding->place, finding->tag);
-  for (size_t i = 0; i < finding->notes.count && !silenced; i++) {
-    const smem_place *place = finding->notes.items[i].place;
-    silenced = place && options->line_silences(options->context, place, finding->tag);
-  }
-  return silenced;
-}
-
-static const smem_place *user_place_of(const hunt *h, smem_id inst) {
-  return inst == SMEM_NONE ? NULL : smem_user_place(h->kernel->insts[inst].place);
-}
-
-static bool same_storage(const hunt *h, smem_id a, smem_id b) {
-  if (a == SMEM_NONE || b == SMEM_NONE) return false;
-  return a == b || (h->kernel->objects[a].dynamic && h->kernel->objects[b].dynamic);
-}
-
-static bool same_line(const smem_place *a, const smem_place *b) {
-  return a && b && a->line == b->line && strcmp(a->file, b->file) == 0;
-}
-
-static bool was_cured(const hunt *h, const smem_finding *finding) {
-  bool inserts = false;
-  for (size_t i = 0; i < finding->notes.count; i++)
-    inserts |= finding->notes.items[i].insertion != NULL;
-  return inserts && (size_t)(finding - h->findings->items) >= h->earlier_findings;
-}
-
-// A silenced finding answers for its own places alone, so that all else stays checked. So does one
-// whose barrier the runs now include, since what is left then has another cause.
-static bool has_same_cause(const hunt *h, const smem_finding *finding, const fault *found) {
-  const smem_tag tag = witness_tag_of(h, found);
-  if (finding->tag != tag && !(is_race_tag(tag) && is_race_tag(finding->tag))) return false;
-  const smem_place *place = user_place_of(h, found->inst), *other = user_place_of(h, found->other);
-  bool same_places = smem_same_place(finding->place, place);
-  if (found->kind == FAULT_RACE)
-    same_places =
-        (same_places && smem_same_place(finding->other_place, other)) ||
-        (smem_same_place(finding->place, other) && smem_same_place(finding->other_place, place));
-  const bool same_object = same_storage(h, finding->object, found->object);
-  if (!same_places && !same_object && found->object != SMEM_NONE && found->kind != FAULT_RACE)
-    return false;
-  if (is_silenced(h, finding))
-    return same_places && (finding->tag == tag || finding->tag == SMEM_TAG_RACE);
-  if (same_places) return true;
-  switch (found->kind) {
-  case FAULT_RACE:
-    if (was_cured(h, finding) ||
-        (finding->tag == SMEM_TAG_SAME_VALUE && tag != SMEM_TAG_SAME_VALUE))
-      return false;
-    return same_object || (size_t)(finding - h->findings->items) < h->earlier_findings ||
-           (found->rests & RESTS_SHARED);
-  case FAULT_OUTSIDE_OBJECT:
-  case FAULT_OUTSIDE_CLAIM:
-    return found->rests || h->kernel->objects[found->object].dynamic ||
-           same_line(finding->place, place) || finding->offset == found->offset;
-  case FAULT_FAILED_CHECK: return same_line(finding->place, place);
-  default: return true;
-  }
-}
-
-static bool is_covered(const hunt *h, const fault *found) {
-  if (found->kind == FAULT_RACE && found->same_instant &&
-      h->flow->block_of[found->inst] == h->collision)
-    return true;
-  for (size_t i = 0; i < h->findings->count; i++)
-    if (has_same_cause(h, &h->findings->items[i], found)) return true;
   return false;
 }
 
+judge *witness_new_judge(const search_context *cx, ledger *book) {
+  judge *j = SMEM_NEW(cx->arena, judge, 1);
+  *j = (judge){.cx = cx, .book = book, .asserts_late = asserts_late(cx->facts)};
+  return j;
+}
+
+bool judge_has_cures(const judge *j) { return j->cure_count > 0; }
+
+void judge_include_cures(judge *j, bool include) {
+  program_goal goal = runner_goal(j->cx->runner);
+  j->leaves_out_cures = !include;
+  goal.barrier_count = include ? j->cure_count : 0;
+  for (unsigned i = 0; i < goal.barrier_count; i++) goal.barriers[i] = j->cures[i];
+  runner_set_goal(j->cx->runner, &goal);
+}
+
+static dismissal *find_dismissal(const judge *j, const fault *found) {
+  const dismissal_list *list = j->dismissals ? &j->dismissals[found->inst] : NULL;
+  for (size_t i = 0; list && i < list->count; i++)
+    if (list->items[i].kind == found->kind && list->items[i].other == found->other)
+      return &list->items[i];
+  return NULL;
+}
+
+static void dismiss(judge *j, const fault *found) {
+  smem_arena *arena = j->cx->arena;
+  if (!j->dismissals) j->dismissals = SMEM_NEW(arena, dismissal_list, j->cx->kernel->inst_count);
+  if (!find_dismissal(j, found))
+    SMEM_PUSH(arena, j->dismissals[found->inst], (dismissal){found->kind, found->other, 0});
+  find_dismissal(j, found)->count++;
+}
+
+static bool is_news(const judge *j, const fault *found) {
+  const smem_search *search = j->cx->search;
+  if (found->object != SMEM_NONE && !search->checked[found->object] &&
+      !(found->kind == FAULT_RACE && search->checked[found->other_object]))
+    return false;
+  const dismissal *before = find_dismissal(j, found);
+  if (!(search->tags >> witness_tag_of(j->cx, found) & 1) || !witness_is_definite(j->cx, found) ||
+      (before && before->count >= MAX_DISMISSALS))
+    return false;
+  const fault_record record = ledger_record_of(j->book, found);
+  return record == UNRECORDED || record == RECORDED_MILDLY;
+}
+
 // Whether `found` may be no more than an effect of `cause`, in the same run.
-static bool may_follow_from(const hunt *h, const fault *found, const fault *cause) {
-  if (cause->phase > found->phase || witness_same_fault(found, cause)) return false;
+static bool may_follow_from(const search_context *cx, const fault *found, const fault *cause) {
   if (found->kind == FAULT_STUCK) return cause->kind != FAULT_UNWRITTEN;
   switch (cause->kind) {
   case FAULT_RACE:
     if (found->kind == FAULT_UNWRITTEN)
       return cause->values_differ &&
-             (same_storage(h, found->object, cause->object) || (found->rests & RESTS_SHARED));
-    return found->kind != FAULT_RACE && witness_tag_of(h, found) != SMEM_TAG_DIVERGENCE &&
+             (witness_same_storage(cx->kernel, found->object, cause->object) ||
+              (found->rests & RESTS_SHARED));
+    return found->kind != FAULT_RACE && witness_tag_of(cx, found) != SMEM_TAG_DIVERGENCE &&
            (found->rests & RESTS_SHARED) && cause->values_differ;
   case FAULT_OTHER_BARRIER:
   case FAULT_SKIPPED_BARRIER:
@@ -169,123 +109,182 @@ static bool may_follow_from(const hunt *h, const fault *found, const fault *caus
     return found->kind != FAULT_NOT_UNIFORM && found->kind != FAULT_PARTIAL_RELEASE;
   case FAULT_OUTSIDE_OBJECT:
   case FAULT_OUTSIDE_CLAIM:
-  case FAULT_FAILED_CHECK:
-    // A check would have trapped, or the inputs are not ones that the kernel is meant for.
-    if (witness_tag_of(h, found) == SMEM_TAG_BOUNDS || witness_tag_of(h, found) == SMEM_TAG_MAP ||
-        found->kind == FAULT_NOT_UNIFORM)
-      return false;
-    return !witness_is_telling(h, cause) || found->kind == FAULT_UNWRITTEN;
+  case FAULT_FAILED_CHECK: return found->kind == FAULT_UNWRITTEN;
   default: return false;
   }
 }
 
-static bool is_primary(const hunt *h, const fault *found, const fault *faults, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    fault cause = faults[i];
+static bool is_overrun(const fault *found) {
+  return found->kind == FAULT_OUTSIDE_OBJECT || found->kind == FAULT_OUTSIDE_CLAIM ||
+         found->kind == FAULT_FAILED_CHECK;
+}
+
+typedef enum {
+  BY_ITSELF,
+  AS_AN_EFFECT, // of a fault that is reported
+  NOT_SHOWN,    // by this run, or not until its cause is reported
+} standing;
+
+static standing standing_of(const judge *j, const fault *found, bool accepts_checks) {
+  standing result = BY_ITSELF;
+  runner_charge(j->cx->runner, j->faults.count / 8);
+  for (size_t i = 0; i < j->faults.count; i++) {
+    const fault *cause = &j->faults.items[i];
     // A skipped barrier comes to light one phase late.
-    if (cause.kind == FAULT_SKIPPED_BARRIER && cause.phase) cause.phase--;
-    if (may_follow_from(h, found, &cause)) return false;
+    const uint32_t phase = cause->phase - (cause->kind == FAULT_SKIPPED_BARRIER && cause->phase);
+    if (phase > found->phase || witness_same_fault(found, cause)) continue;
+    if (is_overrun(cause) && !is_overrun(found) && found->kind != FAULT_NOT_UNIFORM &&
+        witness_discredits(j->cx, cause, found, accepts_checks))
+      return NOT_SHOWN;
+    if (!may_follow_from(j->cx, found, cause)) continue;
+    // The write that a read comes too early for is the other half of the cause, not a new fault.
+    if (found->kind == FAULT_UNWRITTEN) return NOT_SHOWN;
+    const fault_record record = ledger_record_of(j->book, cause);
+    if (record == UNRECORDED) return NOT_SHOWN;
+    if (record == RECORDED) result = AS_AN_EFFECT;
   }
-  return true;
+  return result;
+}
+
+static bool is_folded(const judge *j, const fault *found, standing stands) {
+  return stands == AS_AN_EFFECT || ledger_printed(j->book) >= MAX_PRINTED ||
+         ledger_explains(j->book, found, j->leaves_out_cures);
+}
+
+static smem_finding word_briefly(const judge *j, const sighting *seen) {
+  const circumstances when = witness_explain_briefly(j->cx, seen);
+  return witness_word(j->cx, seen, &when, NULL);
+}
+
+static bool is_silenced(const judge *j, const sighting *seen) {
+  const smem_finding finding = word_briefly(j, seen);
+  return ledger_silences(j->book, &finding);
+}
+
+// Its runs may have ended early, and a later assertion may reject their inputs.
+static bool passes_assertions(const judge *j, const sighting *seen) {
+  return !j->asserts_late || runner_recall(j->cx->runner, &seen->inputs, j->cx->run_limit);
 }
 
 // Returns whether the runs now include a barrier that cures it.
-static bool report(hunt *h, sighting *seen) {
+static bool report_in_full(judge *j, sighting *seen) {
+  const search_context *cx = j->cx;
   const sighting original = *seen;
-  witness_shrink(h, seen);
-  // The runs so far ended early, and a later assertion may reject their inputs.
-  if (h->asserts_late && !witness_try(h, &seen->inputs, h->run_limit)) {
-    *seen = original;
-    if (!witness_try(h, &seen->inputs, h->run_limit)) return false;
-  }
-  const smem_tag tag = witness_tag_of(h, &seen->fault);
+  witness_shrink(cx, seen);
+  if (!passes_assertions(j, seen)) *seen = original;
+  if (!passes_assertions(j, seen)) return false;
+  const smem_tag tag = witness_tag_of(cx, &seen->fault);
   barrier_cure cure = {0};
   if (tag == SMEM_TAG_RACE || tag == SMEM_TAG_LOCKSTEP)
-    cure = witness_find_cure(h, seen, tag == SMEM_TAG_LOCKSTEP);
-  const circumstances when = witness_explain(h, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
-  if (is_silenced(h, witness_word(h, seen, &when, &cure))) return false;
-  // The count that hangs one schedule often lets another race.
-  h->reported += tag != SMEM_TAG_UNINIT && (tag != SMEM_TAG_BOUNDS || !h->search->thorough) &&
-                 seen->fault.kind != FAULT_STUCK;
-  if (seen->fault.kind == FAULT_RACE && seen->fault.same_instant && tag == SMEM_TAG_RACE)
-    h->collision = h->flow->block_of[seen->fault.inst];
-  if (!cure.place) return false;
-  program_goal goal = h->goal;
-  goal.barriers[goal.barrier_count++] = cure.barrier;
-  witness_set_goal(h, &goal);
-  return true;
+    cure = witness_find_cure(cx, seen, tag == SMEM_TAG_LOCKSTEP);
+  const circumstances when = witness_explain(cx, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
+  const bool cured = cure.place && j->cure_count + 1 < MAX_TRIAL_BARRIERS;
+  if (!ledger_add(j->book, &seen->fault, witness_word(cx, seen, &when, &cure), cured) || !cured)
+    return false;
+  j->cures[j->cure_count++] = cure.barrier;
+  if (!j->leaves_out_cures) judge_include_cures(j, true);
+  return !j->leaves_out_cures;
 }
 
-static bool is_calculated(const hunt *h, smem_id id, unsigned depth) {
-  const smem_inst *inst = &h->kernel->insts[id];
-  if (inst->op == SMEM_OP_LOAD) return witness_reads(h->flow, id) & LOCAL_MEMORY;
+// What will not be printed gets no small witness and no cure. Returns whether the program changed.
+static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
+  const search_context *cx = j->cx;
+  const fault first = seen->fault;
+  const standing stands = standing_of(j, &first, seen->accepts_checks);
+  if (stands == NOT_SHOWN) return false;
+  const bool is_review = ledger_record_of(j->book, &first) == RECORDED_MILDLY;
+  seen->in_full = is_review || is_folded(j, &first, stands) || is_silenced(j, seen);
+  if (seen->in_full && runner_steps(cx->runner) >= give_up && witness_needs_confirming(cx, &first))
+    return false;
+  const confirmation result = witness_confirm(cx, seen);
+  if (is_review) ledger_review(j->book, &first);
+  if (result == DISMISSED) dismiss(j, &first);
+  if (result != CONFIRMED || ledger_record_of(j->book, &seen->fault) != UNRECORDED) return false;
+  smem_finding finding = word_briefly(j, seen);
+  finding.folded = is_folded(j, &seen->fault, stands);
+  if (!finding.folded && !ledger_silences(j->book, &finding)) return report_in_full(j, seen);
+  if (passes_assertions(j, seen)) ledger_add(j->book, &seen->fault, finding, false);
+  return false;
+}
+
+static bool is_calculated(const search_context *cx, smem_id id, unsigned depth) {
+  const smem_inst *inst = &cx->kernel->insts[id];
+  if (inst->op == SMEM_OP_LOAD) return run_reads(cx->facts, id) & LOCAL_MEMORY;
   bool calculated = inst->op == SMEM_OP_FLOAT || inst->op == SMEM_OP_UNKNOWN;
   for (uint32_t i = 0; depth && i < inst->operand_count && i < 3; i++)
-    calculated |= is_calculated(h, inst->operands[i], depth - 1);
+    calculated |= is_calculated(cx, inst->operands[i], depth - 1);
   return calculated;
 }
 
 // Computing values can make a run ten times as long. Two different calculations seldom agree, and
 // `smem-race` is true of them even then.
-static bool may_store_same(const hunt *h, const fault *race) {
+static bool may_store_same(const search_context *cx, const fault *race) {
   enum { DEPTH = 3 };
   if (race->kind != FAULT_RACE ||
       (race->access != ACCESS_WRITE && race->access != ACCESS_ASYNC_WRITE) ||
       (race->other_access != ACCESS_WRITE && race->other_access != ACCESS_ASYNC_WRITE))
     return false;
-  const smem_id a = h->kernel->insts[race->inst].operands[1];
-  const smem_id b = h->kernel->insts[race->other].operands[1];
-  return a == b || (!is_calculated(h, a, DEPTH) && !is_calculated(h, b, DEPTH));
+  const smem_id a = cx->kernel->insts[race->inst].operands[1];
+  const smem_id b = cx->kernel->insts[race->other].operands[1];
+  return a == b || (!is_calculated(cx, a, DEPTH) && !is_calculated(cx, b, DEPTH));
 }
 
 // Where the run then no longer gets to the store, the race goes without the milder tag.
-static void compute_values(hunt *h, smem_id store, const choice *inputs) {
-  const program_goal before = h->goal;
+static void compute_values(judge *j, smem_id store, const choice *inputs) {
+  const search_context *cx = j->cx;
+  const program_goal before = runner_goal(cx->runner);
   program_goal goal = before;
-  goal.stored_values |= witness_writes(h->flow, store) & SHARED_MEMORY;
-  witness_set_goal(h, &goal);
-  h->ends_at_race = true;
-  const run_result *run = witness_try(h, inputs, h->run_limit / 4);
-  h->ends_at_race = false;
-  h->values_cost_too_much = run && run->out_of_steps && !run->faults.count;
-  if (h->values_cost_too_much) witness_set_goal(h, &before);
+  goal.stored_values |= run_writes(cx->facts, store) & SHARED_MEMORY;
+  runner_set_goal(cx->runner, &goal);
+  run_controls controls = run_for(cx->run_limit / 4);
+  controls.sought = store;
+  const run_result *run = runner_try(cx->runner, inputs, controls);
+  j->values_cost_too_much = run && run->out_of_steps && !run->faults.count;
+  if (j->values_cost_too_much) runner_set_goal(cx->runner, &before);
 }
 
 // The graver tag of a cause goes first, and then answers for the milder ones. A divergence that a
 // race may cause comes last, so that the race's cure can remove it.
-static int turn_of(const hunt *h, const fault *found) {
-  const smem_tag tag = witness_tag_of(h, found);
+static int turn_of(const search_context *cx, const fault *found) {
+  const smem_tag tag = witness_tag_of(cx, found);
   if (tag == SMEM_TAG_SAME_VALUE || (tag == SMEM_TAG_DIVERGENCE && (found->rests & RESTS_SHARED)))
     return 2;
   return tag == SMEM_TAG_LOCKSTEP;
 }
 
-bool witness_judge(hunt *h, const run_result *run, const choice *inputs) {
-  const size_t count = run->faults.count;
-  const uint64_t steps = run->steps;
-  bool any_new = false;
-  for (size_t i = 0; i < count; i++) {
-    const fault *found = &run->faults.items[i];
-    if (may_store_same(h, found) && !h->values_cost_too_much &&
-        (witness_writes(h->flow, found->inst) & SHARED_MEMORY & ~h->goal.stored_values)) {
-      compute_values(h, found->inst, inputs);
-      return true;
-    }
-    const fault whole = witness_in_context(run, found);
-    any_new |= is_wanted(h, &whole) && witness_is_definite(h, &whole) && !is_covered(h, &whole);
-  }
-  h->steps += count * (1 + count / 16 + h->findings->count);
-  if (!any_new) return false;
-  fault *faults = SMEM_NEW(h->arena, fault, count);
-  for (size_t i = 0; i < count; i++) faults[i] = witness_in_context(run, &run->faults.items[i]);
-  for (int turn = 0; turn < 3; turn++)
-    for (size_t i = 0; i < count; i++) {
-      sighting seen = {.fault = faults[i], .inputs = *inputs, .steps = steps};
-      if (turn_of(h, &seen.fault) != turn || !is_wanted(h, &seen.fault) ||
-          !witness_is_definite(h, &seen.fault) || is_covered(h, &seen.fault) ||
-          !is_primary(h, &seen.fault, faults, count))
-        continue;
-      if (witness_confirm(h, &seen) && !is_covered(h, &seen.fault) && report(h, &seen)) return true;
+static bool judge_in_turn(judge *j, sighting run, uint64_t give_up) {
+  for (int turn = 0; turn < TURNS; turn++)
+    for (size_t i = 0; i < j->faults.count; i++) {
+      if (turn_of(j->cx, &j->faults.items[i]) != turn || !is_news(j, &j->faults.items[i])) continue;
+      sighting seen = run;
+      seen.fault = j->faults.items[i];
+      if (judge_fault(j, &seen, give_up)) return true;
     }
   return false;
+}
+
+bool judge_run(judge *j, const run_result *run, const choice *inputs, judging how) {
+  const search_context *cx = j->cx;
+  const memory_set computed = runner_goal(cx->runner).stored_values;
+  const size_t count = run->faults.count;
+  bool any_news = false;
+  for (size_t i = 0; i < count; i++) {
+    const fault *found = &run->faults.items[i];
+    if (may_store_same(cx, found) && !j->values_cost_too_much &&
+        (run_writes(cx->facts, found->inst) & SHARED_MEMORY & ~computed)) {
+      compute_values(j, found->inst, inputs);
+      return true;
+    }
+    any_news = any_news || is_news(j, found);
+  }
+  runner_charge(cx->runner, count * (1 + ledger_count(j->book) / 8));
+  if (!any_news) return false;
+  j->faults.count = 0;
+  for (size_t i = 0; i < count; i++) SMEM_PUSH(cx->arena, j->faults, run->faults.items[i]);
+  const sighting seen = {
+      .inputs = *inputs, .steps = run->steps, .accepts_checks = how.accepts_checks};
+  const size_t known = ledger_count(j->book);
+  if (judge_in_turn(j, seen, how.give_up)) return true;
+  // An effect may have come up before its cause.
+  return ledger_count(j->book) > known && judge_in_turn(j, seen, how.give_up);
 }

@@ -1,8 +1,9 @@
-// The search for inputs that show a fault: the leads, then the seeds, then random changes of the
-// inputs that reached something new. Its budget is counted in steps, so its results repeat.
-#include "witness/hunt.h"
-
-#include <string.h>
+// The search for inputs that show a fault: the leads, then the seeds, then inputs aimed at the
+// kernel's tests, then random changes of those that reached something new. It goes on while any
+// suspicion is open, whatever it has found. Its budget is counted in steps, so its results repeat.
+#include "witness/aimed_inputs.h"
+#include "witness/judge.h"
+#include "witness/sampling.h"
 
 // A step is about the work of one addition in all the lanes of a warp.
 enum {
@@ -13,51 +14,67 @@ enum {
   THOROUGH_STEPS = 2500000,
   THOROUGH_RUN_STEPS = 600000,
   THOROUGH_MUTATIONS = 1000,
+  STEPS_PER_PAIR = 60000,
+  MAX_PAID_PAIRS = 64,
   STALE_STEPS = 600000,
   SLACK_STEPS = 6000,
-  STEPS_AFTER_FINDING = 25000,
   MAX_CORPUS = 48,
-  MAX_LEADS = 32,
+  MAX_LONG_LEADS = 2,
   MAX_WISHES = 4,
-  MAX_FINDINGS = 24,
   TRIED_SLOTS = 512,
 };
 
 typedef struct {
-  hunt h;
+  const search_context *cx;
+  ledger *book;
+  judge *judge;
   uint64_t budget;
   uint64_t usual_steps; // of the longest seed that finished
   uint16_t *coverage;   // for each block: the classes of visit counts seen
   choice *corpus;
   unsigned corpus_count;
   uint64_t last_novelty; // when a run last reached something new
-  bool runs_in_full;
+  bool runs_in_full;     // else they end with the phase of their first race
+  bool accepts_checks;
+  bool ran_out; // the latest run did, of steps
   bool has_racy;
-  unsigned wish_count;
+  choice racy; // the first inputs that showed a race
+  unsigned wish_count, wishes_tried;
   choice wishes[MAX_WISHES]; // inputs whose data pass a test that other data failed
-  choice racy;               // the first inputs that showed a race
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
-// The launches of one kernel are much alike, so they share what a proved kernel may cost.
-static uint64_t share_of(const hunt *h, uint64_t steps) {
-  const uint32_t launches = h->kernel->launch_count;
-  return launches > 2 ? steps / 4 : steps;
+static uint64_t steps_of(const explorer *e) { return runner_steps(e->cx->runner); }
+
+static bool has_budget(const explorer *e) { return steps_of(e) < e->budget; }
+
+static bool follows_races(const explorer *e) { return runner_goal(e->cx->runner).races; }
+
+// Without open suspicions, what is left are the overruns and unwritten reads of any proved kernel.
+static bool is_thorough(const explorer *e) {
+  return e->cx->search->thorough && ledger_open_count(e->book);
 }
 
-static bool has_budget(const explorer *e) {
-  return e->h.steps < e->budget && e->h.findings->count - e->h.earlier_findings < MAX_FINDINGS;
+// The launches of one kernel are much alike, so they share what a proved kernel may cost.
+static uint64_t share_of(const smem_kernel *kernel, uint64_t steps) {
+  return kernel->launch_count > 2 ? steps / 4 : steps;
+}
+
+// Once the compile has its answer, a pair that stays unproven instead costs the user little.
+static uint64_t allowance(const explorer *e) {
+  const uint64_t quick = share_of(e->cx->kernel, QUICK_SEED_STEPS);
+  if (!is_thorough(e)) return quick;
+  const size_t open = ledger_open_count(e->book);
+  return (ledger_has_answer(e->book) ? quick : THOROUGH_STEPS) +
+         STEPS_PER_PAIR * (open < MAX_PAID_PAIRS ? open : MAX_PAID_PAIRS);
 }
 
 // False if inputs that are alike in all that matters were run before.
 static bool is_new(explorer *e, const choice *inputs) {
-  input_space *space = &e->h.space;
-  run_setup setup;
-  obstacle why;
-  if (!witness_realise(space, inputs, &setup, &why)) return true;
-  const uint64_t key = witness_fingerprint(&e->h, &setup);
+  const uint64_t key = runner_fingerprint(e->cx->runner, inputs);
   uint64_t *entry = &e->tried[key % TRIED_SLOTS];
-  const bool fresh = *entry != key || inputs->lead;
+  if (!key) return true;
+  const bool fresh = *entry != key;
   *entry = key;
   return fresh;
 }
@@ -68,23 +85,24 @@ static unsigned count_class(unsigned visits) {
 
 static void keep_if_novel(explorer *e, const run_result *run, const choice *inputs) {
   bool novel = false;
-  for (smem_id b = 0; b < e->h.kernel->block_count; b++) {
+  for (smem_id b = 0; b < e->cx->kernel->block_count; b++) {
     const unsigned classes =
         1U << count_class(run->visits[b]) | 0x100U << count_class(run->warp_visits[b]);
     novel |= (classes & ~(unsigned)e->coverage[b]) != 0;
     e->coverage[b] |= (uint16_t)classes;
   }
-  if (novel) e->last_novelty = e->h.steps;
+  if (novel) e->last_novelty = steps_of(e);
   if (!novel || (run->out_of_steps && e->corpus_count)) return;
   if (e->corpus_count < MAX_CORPUS)
     e->corpus[e->corpus_count++] = *inputs;
   else
-    e->corpus[witness_random(&e->h, MAX_CORPUS)] = *inputs;
+    e->corpus[witness_random(e->cx, MAX_CORPUS)] = *inputs;
 }
 
 // This is how the block that finishes last is reached: its ticket equals the size of the grid.
 static void keep_wish(explorer *e, const run_result *run, const choice *inputs) {
-  if (!run->has_wish || e->wish_count == MAX_WISHES || ((int64_t)run->wish < 0 && !e->h.goal.races))
+  if (!run->has_wish || e->wish_count == MAX_WISHES ||
+      ((int64_t)run->wish < 0 && !follows_races(e)))
     return;
   for (unsigned i = 0; i < e->wish_count; i++)
     if (e->wishes[i].data_value == run->wish) return;
@@ -95,13 +113,26 @@ static void keep_wish(explorer *e, const run_result *run, const choice *inputs) 
   wish->lead = NULL;
 }
 
-// Most runs that race need not go on, and those that yield no finding are run again in full.
-// Returns whether the inputs are worth another run.
+// What is printed renews the budget, since to word it takes many runs.
+static bool judge_within_budget(explorer *e, const run_result *run, const choice *inputs) {
+  const unsigned printed = ledger_printed(e->book);
+  const bool changed = judge_run(
+      e->judge, run, inputs,
+      (judging){.give_up = e->budget + allowance(e) / 2, .accepts_checks = e->accepts_checks});
+  const uint64_t renewed = steps_of(e) + allowance(e);
+  if (e->cx->search->thorough && (ledger_printed(e->book) > printed || renewed < e->budget))
+    e->budget = renewed;
+  return changed;
+}
+
+// A run that races need not go on while a barrier may yet cure it. Returns whether the inputs are
+// worth another run.
 static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
-  hunt *h = &e->h;
-  h->ends_at_race = !e->runs_in_full;
-  const run_result *run = witness_try_nearby(h, inputs, step_limit);
-  h->ends_at_race = false;
+  const uint64_t quick = share_of(e->cx->kernel, QUICK_RUN_STEPS);
+  run_controls controls = run_for(is_thorough(e) || step_limit < quick ? step_limit : quick);
+  controls.ends_at_race = !e->runs_in_full;
+  const run_result *run = witness_try_nearby(e->cx, inputs, controls);
+  e->ran_out = run && run->out_of_steps;
   if (!run) return false;
   keep_if_novel(e, run, inputs);
   keep_wish(e, run, inputs);
@@ -111,82 +142,126 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
     e->racy = *inputs;
   }
   const bool ended_early = run->ended_at_race;
-  if (witness_judge(h, run, inputs)) return true;
-  if (!ended_early || h->reported) return false;
-  e->runs_in_full = true;
-  return true;
+  if (judge_within_budget(e, run, inputs)) return true;
+  e->runs_in_full |= ended_early;
+  return ended_early;
+}
+
+// Runs the kernel as it is written, without the suggested barriers. The interpreter remembers only
+// a few accesses to each word, so each round asks for those of the pairs that are still open.
+static void collect_open_pairs(explorer *e, const choice *inputs, uint64_t step_limit) {
+  run_controls controls = run_for(step_limit);
+  controls.suspected = ledger_suspected(e->book);
+  judge_include_cures(e->judge, false);
+  for (bool again = true; again;) {
+    const size_t open = ledger_open_count(e->book);
+    const run_result *run = runner_try(e->cx->runner, inputs, controls);
+    again = run && (judge_within_budget(e, run, inputs) ||
+                    (ledger_open_count(e->book) < open && is_thorough(e) && has_budget(e)));
+  }
+  judge_include_cures(e->judge, true);
+}
+
+static void examine_again(explorer *e, choice *inputs, uint64_t step_limit) {
+  const size_t known = ledger_count(e->book);
+  while (run_and_judge(e, inputs, step_limit)) continue;
+  if (is_thorough(e) && (judge_has_cures(e->judge) || ledger_count(e->book) > known))
+    collect_open_pairs(e, inputs, step_limit);
 }
 
 static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
-  hunt *h = &e->h;
-  if (!is_new(e, inputs)) return;
-  const unsigned reported = h->reported;
-  while (run_and_judge(e, inputs, step_limit))
-    if (h->reported && step_limit > STEPS_AFTER_FINDING * 2) step_limit = STEPS_AFTER_FINDING * 2;
-  // The compile has its answer. What is left to find is worth little time.
-  if (!reported && h->reported) e->budget = h->steps + STEPS_AFTER_FINDING;
+  e->ran_out = false;
+  if (is_new(e, inputs)) examine_again(e, inputs, step_limit);
 }
 
 // The guessed shape is the one that does least harm. An annotated kernel must suit them all.
 static void try_other_shapes(explorer *e) {
-  hunt *h = &e->h;
+  const search_context *cx = e->cx;
   bool annotated = false;
-  for (smem_id i = 0; i < h->kernel->object_count; i++)
-    annotated |= h->search->checked[i] && h->kernel->objects[i].annotated;
-  for (unsigned i = 0;
-       annotated && h->goal.races && i < h->shape_count && !h->reported && has_budget(e); i++) {
-    choice inputs = witness_seed(h, 3);
-    if (witness_set_shape(&h->space, &inputs, h->shapes[i])) examine(e, &inputs, h->run_limit / 8);
+  for (smem_id i = 0; i < cx->kernel->object_count; i++)
+    annotated |= cx->search->checked[i] && cx->kernel->objects[i].annotated;
+  for (unsigned i = 0; annotated && follows_races(e) && i < cx->shapes.count && has_budget(e) &&
+                       !ledger_has_answer(e->book);
+       i++) {
+    choice inputs = witness_seed(cx, ROUND_SEED);
+    if (witness_set_shape(cx->space, &inputs, cx->shapes.items[i]))
+      examine(e, &inputs, cx->run_limit / 8);
   }
 }
 
+// A lead may name a late iteration, or need one warp to have written before another reads.
 static void try_leads(explorer *e) {
-  hunt *h = &e->h;
-  for (size_t i = 0; i < h->search->suspicion_count && i < MAX_LEADS && h->steps < e->budget / 4;
-       i++) {
-    if (!h->search->suspicions[i].lead.count) continue;
-    choice inputs = witness_follow_lead(h, &h->search->suspicions[i].lead);
-    examine(e, &inputs, h->run_limit / 4);
+  const search_context *cx = e->cx;
+  const uint64_t start = steps_of(e);
+  unsigned long_runs = 0;
+  for (size_t i = 0; i < cx->search->suspicion_count && 2 * steps_of(e) < start + e->budget; i++) {
+    const smem_suspicion *suspicion = &cx->search->suspicions[i];
+    if (!suspicion->lead.count || !ledger_is_open(e->book, i)) continue;
+    choice inputs = witness_follow_lead(cx, &suspicion->lead);
+    examine(e, &inputs, cx->run_limit / 4);
+    if (e->ran_out && ledger_is_open(e->book, i) && long_runs++ < MAX_LONG_LEADS)
+      examine_again(e, &inputs, cx->run_limit);
+    inputs.order = ORDER_BACKWARD;
+    if (!e->ran_out && cx->space->reads_data) examine(e, &inputs, cx->run_limit / 4);
+  }
+}
+
+static void try_wishes(explorer *e) {
+  for (; e->wishes_tried < e->wish_count && has_budget(e); e->wishes_tried++) {
+    choice inputs = e->wishes[e->wishes_tried];
+    examine(e, &inputs, e->cx->run_limit / 3);
   }
 }
 
 static void try_seeds(explorer *e) {
-  hunt *h = &e->h;
-  for (unsigned i = 0; i < SEED_COUNT + e->wish_count && has_budget(e); i++) {
-    choice inputs = i < SEED_COUNT ? witness_seed(h, i) : e->wishes[i - SEED_COUNT];
-    const uint64_t step_limit = i < 2 ? h->run_limit : h->run_limit / 3;
-    examine(e, &inputs, h->reported ? STEPS_AFTER_FINDING : step_limit);
+  const search_context *cx = e->cx;
+  for (unsigned i = 0; i < SEED_COUNT && has_budget(e); i++) {
+    choice inputs = witness_seed(cx, i);
+    examine(e, &inputs, i < 2 ? cx->run_limit : cx->run_limit / 3);
   }
-  if (h->goal.races && !h->reported) { // a fault that needs no input may need every warp
-    choice inputs = witness_seed(h, 3);
+  try_wishes(e);
+  // A fault that needs no input may need every warp.
+  if (follows_races(e) && (is_thorough(e) || !ledger_has_answer(e->book))) {
+    choice inputs = witness_seed(cx, ROUND_SEED);
     inputs.idle_warps = 0;
-    examine(e, &inputs, h->run_limit);
+    examine(e, &inputs, cx->run_limit);
   }
 }
 
+// Each kind gets wishes of its own, which keep what is special about it.
+static void try_aimed(explorer *e, choices aimed, uint64_t step_limit) {
+  e->wish_count = e->wishes_tried = 0;
+  for (size_t i = 0; i < aimed.count && has_budget(e); i++) examine(e, &aimed.items[i], step_limit);
+  try_wishes(e);
+}
+
 static void try_mutations(explorer *e) {
-  hunt *h = &e->h;
-  if (!h->search->thorough && e->budget > share_of(h, QUICK_STEPS))
-    e->budget = share_of(h, QUICK_STEPS);
-  const uint64_t step_limit = e->usual_steps && e->usual_steps < h->run_limit / 8
+  const search_context *cx = e->cx;
+  const uint64_t step_limit = e->usual_steps && e->usual_steps < cx->run_limit / 8
                                   ? 2 * e->usual_steps + SLACK_STEPS
-                                  : h->run_limit / 2;
-  const unsigned mutations = h->search->thorough ? THOROUGH_MUTATIONS : QUICK_MUTATIONS;
-  e->last_novelty = h->steps;
-  for (unsigned i = 0; i < mutations && has_budget(e) && h->steps - e->last_novelty < STALE_STEPS;
-       i++) {
-    choice inputs = e->corpus_count ? e->corpus[witness_random(h, e->corpus_count)]
-                                    : witness_seed(h, i % SEED_COUNT);
-    witness_mutate(h, &inputs);
-    examine(e, &inputs, h->reported ? STEPS_AFTER_FINDING : step_limit);
+                                  : cx->run_limit / 2;
+  e->last_novelty = steps_of(e);
+  const uint64_t quick_end =
+      (cx->search->thorough ? steps_of(e) : 0) + share_of(cx->kernel, QUICK_STEPS);
+  for (unsigned i = 0; has_budget(e) && steps_of(e) - e->last_novelty < STALE_STEPS; i++) {
+    if (is_thorough(e) ? i >= THOROUGH_MUTATIONS : i >= QUICK_MUTATIONS || steps_of(e) >= quick_end)
+      break;
+    choice inputs = e->corpus_count ? e->corpus[witness_random(cx, e->corpus_count)]
+                                    : witness_seed(cx, i % SEED_COUNT);
+    witness_mutate(cx, &inputs);
+    examine(e, &inputs, step_limit);
   }
 }
 
 static void explore(explorer *e) {
+  const search_context *cx = e->cx;
   try_leads(e);
-  if (e->h.search->leads_only) return;
+  if (cx->search->leads_only) return;
   try_seeds(e);
   try_other_shapes(e);
+  if (follows_races(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
+  if (is_thorough(e)) try_aimed(e, witness_needles(cx), cx->run_limit / 8);
+  if (is_thorough(e)) try_aimed(e, witness_rivals(cx), cx->run_limit / 8);
   try_mutations(e);
 }
 
@@ -196,16 +271,16 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   const smem_kernel *kernel = search->kernel;
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
-  witness_begin_hunt(&e->h, arena, search, findings,
-                     &(program_goal){.races = search->thorough && (search->tags & NEED_ORDER)});
-  e->h.run_limit = search->thorough ? THOROUGH_RUN_STEPS : share_of(&e->h, QUICK_RUN_STEPS);
+  e->cx = witness_new_context(arena, search, &(program_goal){.races = search->tags & NEED_ORDER},
+                              search->thorough ? THOROUGH_RUN_STEPS
+                                               : share_of(kernel, QUICK_RUN_STEPS));
+  e->book = witness_new_ledger(e->cx, findings);
+  e->judge = witness_new_judge(e->cx, e->book);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
   e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);
-  witness_choose_shape(&e->h);
-  e->budget = search->thorough ? e->h.steps + THOROUGH_STEPS
-                               : e->h.steps / 2 + share_of(&e->h, QUICK_SEED_STEPS);
+  e->budget = (search->thorough ? steps_of(e) : steps_of(e) / 2) + allowance(e);
   explore(e);
   // An index that is one too high both races and overruns, so no run shows the race alone.
-  e->h.accepts_checks = true;
-  while (e->has_racy && !e->h.reported && run_and_judge(e, &e->racy, e->h.run_limit / 4)) continue;
+  e->accepts_checks = true;
+  if (e->has_racy && !ledger_has_answer(e->book)) examine_again(e, &e->racy, e->cx->run_limit / 4);
 }

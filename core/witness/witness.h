@@ -15,15 +15,23 @@ typedef struct {
   const smem_launch *launch; // the runs are possible under this launch; null if there is none
   unsigned block[3];         // the shape to use; 0 where the search may choose
   uint32_t tags;             // bit N asks for findings of smem_tag N
-  const smem_suspicion *suspicions; // their leads are tried before the search's own guesses
+  const smem_suspicion *suspicions; // all that the proof left open; their leads are tried first
   size_t suspicion_count;
   bool thorough;   // the proof failed, so a fault is likely and worth many runs
   bool leads_only; // an earlier search has tried the guesses
 } smem_search;
 
-// Adds worded findings, one for each cause that `findings` lacks: SMEM_TAG_RACE, _SAME_VALUE,
-// _LOCKSTEP, _DIVERGENCE, _BOUNDS, _UNINIT, _RELEASED, _UNIFORM and _MAP. `arena` is guarded.
+// Adds a worded finding for each fault at places that `findings` lacks, or has under a milder tag:
+// SMEM_TAG_RACE, _SAME_VALUE, _LOCKSTEP, _DIVERGENCE, _BOUNDS, _UNINIT, _RELEASED, _UNIFORM and
+// _MAP. One is `folded` if a printed finding has the same cause, or a graver tag at the same
+// places. A thorough search goes on until each suspicion has a witness or its budget ends. `arena`
+// is guarded.
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings);
+
+// The gravest finding at the suspicion's places, be it silenced or folded; or null. It may be
+// milder than the truth. Of `search` it reads only `kernel`.
+const smem_finding *smem_witness_of(const smem_search *search, const smem_suspicion *suspicion,
+                                    const smem_findings *findings);
 
 // Runs the block once. Adds SMEM_TAG_BANK findings if `search->tags` asks for them, and pictures
 // unless `pictures` is null.

@@ -1,14 +1,15 @@
-// Puts a confirmed fault into words.
+#include "witness/wording.h"
+
 #include "ir/describe.h"
 #include "ir/evaluate.h"
-#include "witness/hunt.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct {
-  hunt *h;
+  const search_context *cx;
   smem_arena *arena;
+  smem_findings *worded; // holds the one finding
   const fault *fault;
   smem_tag tag;
   unsigned block[3];
@@ -24,8 +25,8 @@ typedef struct {
 } party;
 
 static const smem_place *place_of(const writer *w, smem_id inst) {
-  const smem_place *place = w->h->kernel->insts[inst].place;
-  return place ? place : w->h->kernel->place;
+  const smem_place *place = w->cx->kernel->insts[inst].place;
+  return place ? place : w->cx->kernel->place;
 }
 
 static const char *thread_name(const writer *w, unsigned rank) {
@@ -56,11 +57,11 @@ static const char *preposition(access_kind kind) {
 }
 
 static const char *object_name(const writer *w, smem_id object) {
-  return w->h->kernel->objects[object].name;
+  return w->cx->kernel->objects[object].name;
 }
 
 static const char *element(const writer *w, smem_id object) {
-  const smem_object *objects = w->h->kernel->objects;
+  const smem_object *objects = w->cx->kernel->objects;
   const int64_t shift = (int64_t)(objects[w->fault->object].shift - objects[object].shift);
   return smem_describe_bytes(w->arena, &objects[object], w->fault->offset + shift, w->fault->bytes);
 }
@@ -73,7 +74,7 @@ static const char *this_access(const writer *w, access_kind kind, smem_id object
 
 static smem_finding *begin(const writer *w, smem_id inst, smem_id object, const char *text) {
   smem_finding *finding =
-      smem_add_finding(w->arena, w->h->findings, w->tag, place_of(w, inst), object, text);
+      smem_add_finding(w->arena, w->worded, w->tag, place_of(w, inst), object, text);
   finding->has_offset = object != SMEM_NONE && w->fault->kind != FAULT_PARTIAL_RELEASE;
   finding->offset = w->fault->offset;
   return finding;
@@ -102,9 +103,9 @@ static const char *race_text(const writer *w, party here, party there) {
 // Both threads are in one execution of one statement.
 static bool collides(const writer *w) {
   const fault *race = w->fault;
-  const smem_id block = w->h->flow->block_of[race->inst];
+  const smem_id block = w->cx->facts->block_of[race->inst];
   return race->same_instant ||
-         (race->inst == race->other && w->h->kernel->blocks[block].loop == SMEM_NONE);
+         (race->inst == race->other && w->cx->kernel->blocks[block].loop == SMEM_NONE);
 }
 
 static void advise_on_race(const writer *w, smem_finding *finding, party here, party there,
@@ -128,7 +129,7 @@ static void advise_on_race(const writer *w, smem_finding *finding, party here, p
     note(w, finding, here.inst,
          smem_format(w->arena, "no barrier helps: give each thread its own element%s",
                      here.kind == ACCESS_CLAIM ? "s" : other_way));
-  } else if (w->h->space.counts_arrivals && w->tag == SMEM_TAG_RACE) {
+  } else if (w->cx->space->counts_arrivals && w->tag == SMEM_TAG_RACE) {
     note(w, finding, here.inst,
          "one thread must arrive at a barrier after its access, and the other must wait for that "
          "arrival before its own; check the counts and the phases");
@@ -146,8 +147,8 @@ static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   const fault *race = w->fault;
   party here = {race->inst, race->object, race->thread, race->access};
   party there = {race->other, race->other_object, race->other_thread, race->other_access};
-  const bool cure_first =
-      cure->place && cure->barrier.before <= here.inst && cure->barrier.before <= there.inst;
+  const bool cure_first = cure && cure->place && cure->barrier.before <= here.inst &&
+                          cure->barrier.before <= there.inst;
   if (cure_first ? here.inst > there.inst : here.inst < there.inst) {
     const party first = here;
     here = there;
@@ -168,13 +169,13 @@ static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   note(w, finding, there.inst,
        smem_format(w->arena, "%s %s %s here, and %s %s%s", first, verb(there.kind),
                    element(w, there.object), alone ? "also" : second, again, w->when));
-  advise_on_race(w, finding, here, there, cure);
+  if (cure) advise_on_race(w, finding, here, there, cure);
   return finding;
 }
 
 static smem_finding *word_divergence(const writer *w) {
   const fault *f = w->fault;
-  const bool of_warp = w->h->kernel->insts[f->inst].op == SMEM_OP_WARP_BARRIER;
+  const bool of_warp = w->cx->kernel->insts[f->inst].op == SMEM_OP_WARP_BARRIER;
   smem_finding *finding =
       begin(w, f->inst, SMEM_NONE,
             of_warp ? "only some of the lanes in its mask reach this warp barrier"
@@ -212,7 +213,7 @@ static smem_finding *word_access(const writer *w, const char *problem, const cha
 }
 
 static smem_finding *word_overrun(const writer *w) {
-  const smem_object *object = &w->h->kernel->objects[w->fault->object];
+  const smem_object *object = &w->cx->kernel->objects[w->fault->object];
   if (w->fault->offset < 0) return word_access(w, "is out of bounds", ", before its start");
   const smem_shape *element = smem_element_shape(object);
   const int64_t wrapped = element && element->bytes
@@ -220,12 +221,6 @@ static smem_finding *word_overrun(const writer *w) {
                               : 0;
   if (wrapped < 0 && wrapped > INT16_MIN)
     return word_access(w, "is out of bounds", ", since an unsigned index goes below zero");
-  if (object->dynamic && object->shift)
-    return word_access(w, "is out of bounds",
-                       smem_format(w->arena,
-                                   ", beyond the %" PRIu64 " bytes of dynamic shared memory that "
-                                   "are left after %" PRIu64 " for its alignment",
-                                   w->fault->value, object->shift));
   if (object->dynamic)
     return word_access(
         w, "is out of bounds",
@@ -256,7 +251,7 @@ static smem_finding *word_failed_check(const writer *w) {
       [SMEM_CHECK_ARENA] = "this allocation needs more dynamic shared memory than the launch gives",
       [SMEM_CHECK_RETYPE] = "the address or size of this slice does not suit the new element type",
   };
-  const smem_inst *inst = &w->h->kernel->insts[w->fault->inst];
+  const smem_inst *inst = &w->cx->kernel->insts[w->fault->inst];
   const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE;
   smem_finding *finding =
       begin(w, w->fault->inst, SMEM_NONE,
@@ -269,8 +264,8 @@ static smem_finding *word_failed_check(const writer *w) {
 
 static smem_finding *word_not_uniform(const writer *w) {
   const fault *f = w->fault;
-  const smem_inst *inst = &w->h->kernel->insts[f->inst];
-  const unsigned bits = w->h->kernel->insts[inst->operands[0]].bits;
+  const smem_inst *inst = &w->cx->kernel->insts[f->inst];
+  const unsigned bits = w->cx->kernel->insts[inst->operands[0]].bits;
   const char *scope = inst->imm
                           ? smem_format(w->arena, "all lanes of a tile of %" PRIu64, inst->imm)
                           : "all threads of the block";
@@ -318,8 +313,8 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
 
 // The launch is worth a note where it is to blame, or where it is one of several.
 static void note_launch(const writer *w, smem_finding *finding, const run_setup *setup) {
-  const smem_kernel *kernel = w->h->kernel;
-  const smem_launch *launch = w->h->space.launch;
+  const smem_kernel *kernel = w->cx->kernel;
+  const smem_launch *launch = w->cx->space->launch;
   const fault *f = w->fault;
   const bool about_bytes =
       (f->kind == FAULT_OUTSIDE_OBJECT && kernel->objects[f->object].dynamic) ||
@@ -335,24 +330,25 @@ static void note_launch(const writer *w, smem_finding *finding, const run_setup 
   SMEM_PUSH(w->arena, finding->notes, (smem_note){.place = launch->place, .text = text});
 }
 
-const smem_finding *witness_word(hunt *h, const sighting *seen, const circumstances *when,
-                                 const barrier_cure *cure) {
-  run_setup setup;
-  witness_realise(&h->space, &seen->inputs, &setup, &h->why);
-  writer w = {.h = h,
-              .arena = h->arena,
+smem_finding witness_word(const search_context *cx, const sighting *seen, const circumstances *when,
+                          const barrier_cure *cure) {
+  const run_setup setup = witness_setup_of(cx->space, &seen->inputs);
+  smem_findings worded = {0};
+  writer w = {.cx = cx,
+              .arena = cx->arena,
+              .worded = &worded,
               .fault = &seen->fault,
-              .tag = witness_tag_of(h, &seen->fault),
+              .tag = witness_tag_of(cx, &seen->fault),
               .has_requirement = when->requirement != NULL,
-              .when = when->values ? smem_format(h->arena, ", when %s", when->values) : ""};
+              .when = when->values ? smem_format(cx->arena, ", when %s", when->values) : ""};
   for (int axis = 0; axis < 3; axis++) w.block[axis] = (unsigned)setup.block[axis].bits;
   smem_finding *finding = word_fault(&w, cure);
   note_launch(&w, finding, &setup);
   if (when->requirement)
-    SMEM_PUSH(h->arena, finding->notes,
-              (smem_note){.place = h->kernel->place,
+    SMEM_PUSH(cx->arena, finding->notes,
+              (smem_note){.place = cx->kernel->place,
                           .text = smem_format(
-                              h->arena, "if that cannot happen, say so with 'SMEM_REQUIRES(%s);'",
+                              cx->arena, "if that cannot happen, say so with 'SMEM_REQUIRES(%s);'",
                               when->requirement)});
-  return finding;
+  return *finding;
 }

@@ -1,6 +1,6 @@
 // How each value is used, which tells what to make up for it.
 #include "ir/evaluate.h"
-#include "run/flow.h"
+#include "run/facts.h"
 
 // The bits of an operand that decide the `wanted` bits of the result.
 static uint64_t demand_on(const smem_inst *insts, const smem_inst *inst, uint32_t operand,
@@ -53,18 +53,18 @@ static const uint64_t *demanded_bits(smem_arena *arena, const smem_kernel *kerne
   return demanded;
 }
 
-static void find_comparisons(kernel_flow *flow) {
-  const smem_inst *insts = flow->kernel->insts;
-  for (smem_id id = 0; id < flow->kernel->inst_count; id++) {
+static void find_comparisons(kernel_facts *facts) {
+  const smem_inst *insts = facts->kernel->insts;
+  for (smem_id id = 0; id < facts->kernel->inst_count; id++) {
     const smem_inst *inst = &insts[id];
-    flow->compared_to[id] = SMEM_NONE;
+    facts->compared_to[id] = SMEM_NONE;
     const bool swaps = inst->op == SMEM_OP_ATOMIC && inst->imm == SMEM_ATOMIC_COMPARE_EXCHANGE;
     if (!swaps && inst->op != SMEM_OP_EQ && inst->op != SMEM_OP_NE) continue;
     smem_id tested = swaps ? id : inst->operands[0];
     while (insts[tested].op == SMEM_OP_ZEXT || insts[tested].op == SMEM_OP_SEXT)
       tested = insts[tested].operands[0];
     const smem_id constant = inst->operands[swaps ? 2 : 1];
-    if (insts[constant].op == SMEM_OP_CONST) flow->compared_to[tested] = constant;
+    if (insts[constant].op == SMEM_OP_CONST) facts->compared_to[tested] = constant;
   }
 }
 
@@ -80,34 +80,34 @@ static uint8_t use_of(const smem_inst *inst, uint32_t operand, uint8_t own, uint
 
 // Vectors and structures of floats are moved as integers or bytes. Small integers in their place
 // would all be nearly zero.
-static void find_types(kernel_flow *flow) {
+static void find_types(kernel_facts *facts) {
   memory_set floats = 0, integers = 0;
   for (bool changed = true; changed;) {
     const memory_set floats_before = floats, integers_before = integers;
     changed = false;
-    for (smem_id id = flow->kernel->inst_count; id-- > 0;) {
-      const smem_inst *inst = &flow->kernel->insts[id];
-      const memory_set written = witness_writes(flow, id);
+    for (smem_id id = facts->kernel->inst_count; id-- > 0;) {
+      const smem_inst *inst = &facts->kernel->insts[id];
+      const memory_set written = run_writes(facts, id);
       const uint8_t stored =
           (written & floats ? USED_AS_FLOAT : 0) | (written & integers ? USED_AS_INTEGER : 0);
-      if (inst->op == SMEM_OP_COPY || inst->op == SMEM_OP_ASYNC_COPY) flow->used_as[id] |= stored;
-      const memory_set read = witness_reads(flow, id) & ~GLOBAL_MEMORY;
-      if (flow->used_as[id] & USED_AS_FLOAT) floats |= read;
-      if (flow->used_as[id] & USED_AS_INTEGER) integers |= read;
+      if (inst->op == SMEM_OP_COPY || inst->op == SMEM_OP_ASYNC_COPY) facts->used_as[id] |= stored;
+      const memory_set read = run_reads(facts, id) & ~GLOBAL_MEMORY;
+      if (facts->used_as[id] & USED_AS_FLOAT) floats |= read;
+      if (facts->used_as[id] & USED_AS_INTEGER) integers |= read;
       for (uint32_t i = 0; i < inst->operand_count; i++) {
-        const uint8_t use = use_of(inst, i, flow->used_as[id], stored);
-        changed |= inst->operands[i] >= id && (use & ~flow->used_as[inst->operands[i]]);
-        flow->used_as[inst->operands[i]] |= use;
+        const uint8_t use = use_of(inst, i, facts->used_as[id], stored);
+        changed |= inst->operands[i] >= id && (use & ~facts->used_as[inst->operands[i]]);
+        facts->used_as[inst->operands[i]] |= use;
       }
     }
     changed |= floats != floats_before || integers != integers_before;
   }
 }
 
-void witness_find_uses(smem_arena *arena, kernel_flow *flow) {
-  flow->compared_to = SMEM_NEW(arena, smem_id, flow->kernel->inst_count);
-  flow->used_as = SMEM_NEW(arena, uint8_t, flow->kernel->inst_count);
-  flow->demanded = demanded_bits(arena, flow->kernel);
-  find_comparisons(flow);
-  find_types(flow);
+void run_find_uses(smem_arena *arena, kernel_facts *facts) {
+  facts->compared_to = SMEM_NEW(arena, smem_id, facts->kernel->inst_count);
+  facts->used_as = SMEM_NEW(arena, uint8_t, facts->kernel->inst_count);
+  facts->demanded = demanded_bits(arena, facts->kernel);
+  find_comparisons(facts);
+  find_types(facts);
 }

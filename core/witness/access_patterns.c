@@ -1,12 +1,12 @@
 // Watches ordinary runs of a block, and reports each access's bank conflicts and owners.
 #include "ir/describe.h"
 #include "witness/banks.h"
-#include "witness/hunt.h"
+#include "witness/sampling.h"
 
 #include <string.h>
 
 enum {
-  SURVEY_STEPS = 400000,
+  RUN_STEPS = 400000,
   MAX_REQUESTS = 96,
   MAX_ACCESSES = 512,
   MAX_ELEMENTS = 4096,
@@ -25,7 +25,8 @@ typedef struct {
 } access_summary;
 
 typedef struct {
-  hunt h;
+  const search_context *cx;
+  smem_findings *findings;
   unsigned run;
   bool draws;
   uint32_t *first_access; // for each instruction, reading and writing: 1 + an index, or 0
@@ -33,10 +34,10 @@ typedef struct {
   SMEM_LIST(access_summary) summaries;
   warp_request pending[WINDOW]; // requests that the next may continue
   unsigned pending_count;
-} survey;
+} access_log;
 
-static void size_picture(survey *s, smem_picture *picture, const warp_request *request) {
-  const smem_object *object = &s->h.kernel->objects[request->object];
+static void size_picture(access_log *s, smem_picture *picture, const warp_request *request) {
+  const smem_object *object = &s->cx->kernel->objects[request->object];
   const smem_shape *element = smem_element_shape(object), *rows = object->shape;
   const bool typed =
       element && element->bytes && element->bytes <= WIDEST_REQUEST && element->bytes > 1;
@@ -46,16 +47,17 @@ static void size_picture(survey *s, smem_picture *picture, const warp_request *r
   const uint64_t row = rows && rows != object->shape ? rows->bytes / picture->element_bytes : 0;
   picture->row_elements = row ? (uint32_t)row : SMEM_BANK_COUNT;
   const uint64_t count =
-      (object->dynamic ? s->h.setup.dynamic_bytes.bits : object->bytes) / picture->element_bytes;
+      (object->dynamic ? runner_setup(s->cx->runner)->dynamic_bytes.bits : object->bytes) /
+      picture->element_bytes;
   picture->element_count = count < MAX_ELEMENTS ? (uint32_t)count : MAX_ELEMENTS;
   if (!picture->writes || !s->draws) return;
-  picture->owners = SMEM_NEW(s->h.arena, int16_t, picture->element_count);
+  picture->owners = SMEM_NEW(s->cx->arena, int16_t, picture->element_count);
   for (uint32_t i = 0; i < picture->element_count; i++) picture->owners[i] = SMEM_UNTOUCHED;
 }
 
 // SIZE_MAX if the request is not kept: there are too many, or the instruction reached another
 // object before.
-static size_t access_of(survey *s, const warp_request *request) {
+static size_t access_of(access_log *s, const warp_request *request) {
   const bool writes = access_writes(request->access);
   uint32_t *entry = &s->first_access[2 * request->inst + writes];
   if (*entry)
@@ -63,14 +65,14 @@ static size_t access_of(survey *s, const warp_request *request) {
   if (s->accesses.count == MAX_ACCESSES) return SIZE_MAX;
   access_summary summary = {.inst = request->inst, .kind = request->access, .run = s->run};
   summary.picture =
-      (smem_picture){.place = smem_user_place(s->h.kernel->insts[request->inst].place),
+      (smem_picture){.place = smem_user_place(s->cx->kernel->insts[request->inst].place),
                      .object = request->object,
                      .writes = writes};
   for (int axis = 0; axis < 3; axis++)
-    summary.picture.block[axis] = (unsigned)s->h.setup.block[axis].bits;
+    summary.picture.block[axis] = (unsigned)runner_setup(s->cx->runner)->block[axis].bits;
   size_picture(s, &summary.picture, request);
-  SMEM_PUSH(s->h.arena, s->summaries, summary);
-  SMEM_PUSH(s->h.arena, s->accesses, (access_requests){.object = request->object});
+  SMEM_PUSH(s->cx->arena, s->summaries, summary);
+  SMEM_PUSH(s->cx->arena, s->accesses, (access_requests){.object = request->object});
   *entry = (uint32_t)s->accesses.count;
   return *entry - 1;
 }
@@ -97,7 +99,7 @@ static uint32_t piece_bytes(const warp_request *request) {
   return (uint32_t)1 << __builtin_ctzll(low_bits);
 }
 
-static void record(survey *s, warp_request request) {
+static void record(access_log *s, warp_request request) {
   const size_t index = access_of(s, &request);
   if (index == SIZE_MAX) return;
   access_requests *access = &s->accesses.items[index];
@@ -120,22 +122,24 @@ static void record(survey *s, warp_request request) {
   }
   // Past the limit, a sample of the later requests replaces some of the earlier.
   if (worse || access->requests.count < MAX_REQUESTS) {
-    SMEM_PUSH(s->h.arena, access->requests, request);
+    SMEM_PUSH(s->cx->arena, access->requests, request);
   } else {
-    const size_t victim = witness_random(&s->h, 4 * (uint64_t)MAX_REQUESTS);
+    const size_t victim = witness_random(s->cx, 4 * (uint64_t)MAX_REQUESTS);
     if (victim < MAX_REQUESTS && victim != access->worst) access->requests.items[victim] = request;
   }
 }
 
 // The parts of a vector, or the fields of one small element, are one access in the machine code.
-static bool continues(const survey *s, const warp_request *head, const warp_request *next) {
-  const smem_kernel *kernel = s->h.kernel;
+static bool continues(const access_log *s, const warp_request *head, const warp_request *next) {
+  const smem_kernel *kernel = s->cx->kernel;
   const smem_shape *element = smem_element_shape(&kernel->objects[head->object]);
   const uint32_t bytes = head->bytes + next->bytes;
   if (next->inst <= head->inst ||
-      s->h.flow->block_of[next->inst] != s->h.flow->block_of[head->inst] ||
+      s->cx->facts->block_of[next->inst] != s->cx->facts->block_of[head->inst] ||
       next->warp != head->warp || next->lanes != head->lanes || next->object != head->object ||
-      next->access != head->access || next->access > ACCESS_WRITE || bytes > WIDEST_REQUEST)
+      next->access != head->access || bytes > WIDEST_REQUEST)
+    return false;
+  if (next->access > ACCESS_WRITE && !(kernel->insts[next->inst].flags & SMEM_CONTINUES))
     return false;
   if (!(kernel->insts[next->inst].flags & SMEM_CONTINUES) &&
       !(element && element->bytes >= bytes) &&
@@ -150,8 +154,8 @@ static bool continues(const survey *s, const warp_request *head, const warp_requ
 }
 
 static void observe(void *context, const warp_request *request) {
-  survey *s = context;
-  if (!s->h.search->checked[request->object]) return;
+  access_log *s = context;
+  if (!s->cx->search->checked[request->object]) return;
   for (unsigned i = s->pending_count; i-- > 0;) {
     if (!continues(s, &s->pending[i], request)) continue;
     s->pending[i].bytes += request->bytes;
@@ -164,22 +168,23 @@ static void observe(void *context, const warp_request *request) {
   s->pending[s->pending_count++] = *request;
 }
 
-static void watch_run(survey *s, unsigned seed) {
-  choice inputs = witness_seed(&s->h, seed);
+static void watch_run(access_log *s, unsigned seed) {
+  choice inputs = witness_seed(s->cx, seed);
   inputs.pattern = DATA_ASCENDING;
   memset(inputs.block_index, 0, sizeof inputs.block_index);
-  if (!witness_try_nearby(&s->h, &inputs, s->h.run_limit / 16)) return;
-  witness_observe(s->h.machine, observe, s);
-  witness_try(&s->h, &inputs, s->h.run_limit);
-  witness_observe(s->h.machine, NULL, NULL);
+  if (!witness_try_nearby(s->cx, &inputs, run_for(RUN_STEPS / 16))) return;
+  run_controls controls = run_for(RUN_STEPS);
+  controls.on_request = observe;
+  controls.context = s;
+  runner_try(s->cx->runner, &inputs, controls);
   for (unsigned i = 0; i < s->pending_count; i++) record(s, s->pending[i]);
   s->pending_count = 0;
   s->run++;
 }
 
-static bool is_reported(const survey *s, const smem_picture *picture) {
-  for (size_t i = 0; i < s->h.findings->count; i++) {
-    const smem_finding *finding = &s->h.findings->items[i];
+static bool is_reported(const access_log *s, const smem_picture *picture) {
+  for (size_t i = 0; i < s->findings->count; i++) {
+    const smem_finding *finding = &s->findings->items[i];
     if (finding->tag == SMEM_TAG_BANK && finding->object == picture->object &&
         smem_same_place(finding->place, picture->place))
       return true;
@@ -193,16 +198,16 @@ static bool is_inherent(const access_summary *summary) {
   return !(summary->rests & RESTS_ARGUMENT) || summary->other_degree > 1;
 }
 
-static void report_conflict(survey *s, size_t index) {
-  smem_arena *arena = s->h.arena;
+static void report_conflict(access_log *s, size_t index) {
+  smem_arena *arena = s->cx->arena;
   const access_requests *access = &s->accesses.items[index];
   const access_summary *summary = &s->summaries.items[index];
   if (access->degree < 2 || !is_inherent(summary) || is_reported(s, &summary->picture)) return;
-  const smem_object *object = &s->h.kernel->objects[access->object];
+  const smem_object *object = &s->cx->kernel->objects[access->object];
   const char *article =
       access->degree == 8 || access->degree == 11 || access->degree == 18 ? "an" : "a";
   smem_finding *finding = smem_add_finding(
-      arena, s->h.findings, SMEM_TAG_BANK, s->h.kernel->insts[summary->inst].place, access->object,
+      arena, s->findings, SMEM_TAG_BANK, s->cx->kernel->insts[summary->inst].place, access->object,
       smem_format(arena, "this %s '%s' has %s %u-way bank conflict",
                   summary->picture.writes ? "write to" : "read of", object->name, article,
                   access->degree));
@@ -214,8 +219,9 @@ static void report_conflict(survey *s, size_t index) {
 }
 
 // Without a launch, dynamic memory ends where the writes do.
-static smem_picture trimmed(const survey *s, smem_picture picture) {
-  if (!s->h.kernel->objects[picture.object].dynamic || s->h.setup.dynamic_known || !picture.owners)
+static smem_picture trimmed(const access_log *s, smem_picture picture) {
+  if (!s->cx->kernel->objects[picture.object].dynamic ||
+      runner_setup(s->cx->runner)->dynamic_known || !picture.owners)
     return picture;
   while (picture.element_count > 1 && picture.owners[picture.element_count - 1] == SMEM_UNTOUCHED)
     picture.element_count--;
@@ -224,16 +230,14 @@ static smem_picture trimmed(const survey *s, smem_picture picture) {
 
 void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *findings,
                  smem_pictures *pictures) {
-  enum { ROUND_SEED = 3, RAGGED_SEED = 1 };
   if (search->kernel->refusal || search->kernel->block_count == 0) return;
-  survey *s = SMEM_NEW(arena, survey, 1);
-  witness_begin_hunt(&s->h, arena, search, findings, &(program_goal){0});
-  s->h.run_limit = SURVEY_STEPS;
+  access_log *s = SMEM_NEW(arena, access_log, 1);
+  s->cx = witness_new_context(arena, search, &(program_goal){0}, RUN_STEPS);
+  s->findings = findings;
   s->draws = pictures != NULL;
   s->first_access = SMEM_NEW(arena, uint32_t, 2 * (size_t)search->kernel->inst_count);
-  witness_choose_shape(&s->h);
   watch_run(s, ROUND_SEED);
-  if (s->h.space.count) watch_run(s, RAGGED_SEED);
+  if (s->cx->space->count) watch_run(s, RAGGED_SEED);
   for (unsigned seed = RAGGED_SEED + 3; seed < SEED_COUNT && !s->accesses.count; seed++)
     watch_run(s, seed);
   for (size_t i = 0; i < s->accesses.count; i++) {

@@ -5,10 +5,17 @@
 #include "ir/limits.h"
 #include "witness/inputs.h"
 
-enum { DEFAULT_VALUE = 3, MAX_GRID_YZ = 65535 };
+enum { DEFAULT_VALUE = 3, MAX_GRID_YZ = 65535, MISALIGNMENT = 4 };
 
 // The stages of `obstacle.progress`. The kernel's instructions follow.
-enum { AT_CONDITION = 0, AT_EXTENTS = 100, AT_THREADS = 110, AT_BYTES = 111, AT_ARGUMENTS = 112 };
+enum {
+  AT_CONDITION = 0,
+  AT_EXTENTS = 100,
+  AT_RIVAL = 109,
+  AT_THREADS = 110,
+  AT_BYTES = 111,
+  AT_ARGUMENTS = 112
+};
 
 // A value that is not defined spoils only what it is selected into.
 static void evaluate_launch(input_space *space, const choice *chosen) {
@@ -60,8 +67,8 @@ static scalar launch_value(const input_space *space, smem_id node) {
   return (scalar){.bits = space->node_values[node], .rests = space->node_rests[node]};
 }
 
-static bool realise_launch(input_space *space, const choice *chosen, run_setup *setup,
-                           obstacle *why) {
+static bool set_up_launch(input_space *space, const choice *chosen, run_setup *setup,
+                          obstacle *why) {
   enum { CONDITION_DEPTH = 8 };
   const smem_launch *launch = space->launch;
   evaluate_launch(space, chosen);
@@ -87,11 +94,14 @@ static bool realise_launch(input_space *space, const choice *chosen, run_setup *
   return true;
 }
 
-static uint64_t pointer_kind(const input_space *space, smem_id param, int64_t value) {
-  return value == 2 && space->alignment_matters[param] ? 2 : value != 0;
+static uint64_t pointer_value(const input_space *space, smem_id param, int64_t value) {
+  if (value == POINTER_NULL) return 0;
+  if (value == POINTER_SENTINEL && space->sentinels[param]) return space->sentinels[param];
+  const bool misaligned = value == POINTER_MISALIGNED && space->alignment_matters[param];
+  return run_buffer_address(param) + (misaligned ? MISALIGNMENT : 0);
 }
 
-static bool realise_params(input_space *space, const choice *chosen, obstacle *why) {
+static bool set_up_params(input_space *space, const choice *chosen, obstacle *why) {
   for (smem_id p = 0; p < space->kernel->param_count; p++) {
     const smem_param *param = &space->kernel->params[p];
     const smem_id node = space->argument_of[p], variable = space->variable_of[p];
@@ -109,12 +119,13 @@ static bool realise_params(input_space *space, const choice *chosen, obstacle *w
     if (param->is_floating && param->bits >= 32)
       into->bits = smem_float_bits((double)value, param->bits);
     into->bits =
-        param->is_pointer ? pointer_kind(space, p, value) : smem_low_bits(into->bits, param->bits);
+        param->is_pointer ? pointer_value(space, p, value) : smem_low_bits(into->bits, param->bits);
+    if (param->is_pointer && into->bits && into->bits != space->sentinels[p]) into->rests = 0;
   }
   return true;
 }
 
-bool witness_realise(input_space *space, const choice *chosen, run_setup *setup, obstacle *why) {
+bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *setup, obstacle *why) {
   const smem_kernel *kernel = space->kernel;
   *setup = (run_setup){.dynamic_bytes = {.bits = SMEM_LARGEST_LIMIT, .rests = RESTS_LAUNCH},
                        .params = space->params,
@@ -123,9 +134,9 @@ bool witness_realise(input_space *space, const choice *chosen, run_setup *setup,
                        .lead = chosen->lead,
                        .order = chosen->order,
                        .idle_warps = chosen->idle_warps,
-                       .followed = SMEM_NONE,
-                       .sought = SMEM_NONE};
-  if (space->launch && !realise_launch(space, chosen, setup, why)) return false;
+                       .flags = chosen->rival.exists ? space->flags[chosen->rival.axis] : NULL,
+                       .flag_value = chosen->rival.flag_value};
+  if (space->launch && !set_up_launch(space, chosen, setup, why)) return false;
   for (int axis = 0; axis < 3; axis++) {
     if (!space->launch) {
       const unsigned extent =
@@ -139,6 +150,9 @@ bool witness_realise(input_space *space, const choice *chosen, run_setup *setup,
     setup->block_index[axis] =
         (scalar){.bits = index, .rests = index ? setup->grid[axis].rests : 0};
   }
+  const unsigned across = chosen->rival.axis;
+  if (chosen->rival.exists && setup->grid[across].bits < 2)
+    return fail(why, AT_RIVAL, space->launch ? space->launch->grid[across] : SMEM_NONE);
   const uint64_t threads = setup->block[0].bits * setup->block[1].bits * setup->block[2].bits;
   if (threads == 0 || threads > SMEM_MAX_THREADS || setup->block[2].bits > SMEM_MAX_BLOCK_Z ||
       (kernel->max_threads && threads > kernel->max_threads)) {
@@ -149,9 +163,26 @@ bool witness_realise(input_space *space, const choice *chosen, run_setup *setup,
   if (setup->dynamic_known && (!space->node_defined[space->launch->dynamic_bytes] ||
                                setup->dynamic_bytes.bits > SMEM_LARGEST_LIMIT))
     return fail(why, AT_BYTES, space->launch->dynamic_bytes);
-  if (!realise_params(space, chosen, why)) return false;
+  if (!set_up_params(space, chosen, why)) return false;
   fail(why, AT_ARGUMENTS + 1, SMEM_NONE);
   return true;
+}
+
+run_setup witness_setup_of(input_space *space, const choice *chosen) {
+  run_setup setup;
+  obstacle why;
+  const bool possible = witness_set_up_run(space, chosen, &setup, &why);
+  SMEM_ASSERT(space->arena, possible);
+  scalar *params = SMEM_NEW(space->arena, scalar, space->kernel->param_count);
+  for (smem_id p = 0; p < space->kernel->param_count; p++) params[p] = setup.params[p];
+  setup.params = params;
+  return setup;
+}
+
+void witness_rival_index(const run_setup *setup, const choice *chosen, scalar index[3]) {
+  const unsigned across = chosen->rival.axis;
+  for (int axis = 0; axis < 3; axis++) index[axis] = setup->block_index[axis];
+  index[across] = (scalar){.bits = !index[across].bits, .rests = setup->grid[across].rests};
 }
 
 static bool gives(input_space *space, choice *chosen, unsigned variable, int64_t candidate,

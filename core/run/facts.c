@@ -1,29 +1,29 @@
 // Post-dominators come from Cooper, Harvey and Kennedy's iteration on the reversed graph, from
 // which the paths that trap are left out: an assertion then controls nothing after it.
-#include "run/flow.h"
+#include "run/facts.h"
 
 #include <string.h>
 
 typedef struct {
   smem_arena *arena;
   const smem_kernel *kernel;
-  kernel_flow *flow;
+  kernel_facts *facts;
 } analysis;
 
-bool witness_dominates(const smem_kernel *kernel, smem_id above, smem_id below) {
+bool run_dominates(const smem_kernel *kernel, smem_id above, smem_id below) {
   while (below != SMEM_NONE && below > above) below = kernel->blocks[below].dominator;
   return below == above;
 }
 
-bool witness_is_match(const smem_inst *inst) {
+bool run_is_match(const smem_inst *inst) {
   return inst->op == SMEM_OP_UNKNOWN && inst->operand_count == 2 && inst->name &&
          strstr(inst->name, "'match.any");
 }
 
-bool witness_leaves_loop(const smem_kernel *kernel, smem_id block) {
+bool run_leaves_loop(const smem_kernel *kernel, smem_id block) {
   const smem_block *from = &kernel->blocks[block];
-  for (unsigned i = 0; from->loop != SMEM_NONE && i < successor_count(from); i++)
-    if (!loop_holds(kernel, from->loop, from->successors[i])) return true;
+  for (unsigned i = 0; from->loop != SMEM_NONE && i < run_successor_count(from); i++)
+    if (!run_loop_holds(kernel, from->loop, from->successors[i])) return true;
   return false;
 }
 
@@ -31,9 +31,9 @@ static void find_doomed(analysis *a) {
   for (smem_id b = a->kernel->block_count; b-- > 0;) {
     const smem_block *block = &a->kernel->blocks[b];
     bool doomed = block->exit != SMEM_EXIT_RETURN;
-    for (unsigned i = 0; i < successor_count(block); i++)
-      doomed &= block->successors[i] > b && a->flow->blocks[block->successors[i]].doomed;
-    a->flow->blocks[b].doomed = doomed;
+    for (unsigned i = 0; i < run_successor_count(block); i++)
+      doomed &= block->successors[i] > b && a->facts->blocks[block->successors[i]].doomed;
+    a->facts->blocks[b].doomed = doomed;
   }
 }
 
@@ -87,7 +87,7 @@ static void find_joins(analysis *a) {
   for (smem_id b = 0; b < exit; b++)
     if (a->kernel->blocks[b].exit == SMEM_EXIT_RETURN) visit_backwards(a, &order, b);
   for (smem_id b = exit; b-- > 0;) // an endless loop counts as leaving from its last block
-    if (!order.seen[b] && !a->flow->blocks[b].doomed) visit_backwards(a, &order, b);
+    if (!order.seen[b] && !a->facts->blocks[b].doomed) visit_backwards(a, &order, b);
   order.number[exit] = order.count;
 
   smem_id *join = SMEM_NEW(a->arena, smem_id, exit);
@@ -98,7 +98,7 @@ static void find_joins(analysis *a) {
       const smem_id b = order.nodes[i];
       const smem_block *block = &a->kernel->blocks[b];
       smem_id found = order.exits[b] ? exit : SMEM_NONE;
-      for (unsigned s = 0; s < successor_count(block); s++)
+      for (unsigned s = 0; s < run_successor_count(block); s++)
         if (join[block->successors[s]] != SMEM_NONE)
           found = meet(&order, join, found, block->successors[s]);
       changed |= found != join[b];
@@ -106,11 +106,11 @@ static void find_joins(analysis *a) {
     }
   }
   for (smem_id b = 0; b < exit; b++)
-    a->flow->blocks[b].join = join[b] == exit ? SMEM_NONE : join[b];
+    a->facts->blocks[b].join = join[b] == exit ? SMEM_NONE : join[b];
 }
 
 static void find_controllers(analysis *a) {
-  block_flow *blocks = a->flow->blocks;
+  block_facts *blocks = a->facts->blocks;
   for (smem_id b = 0; b < a->kernel->block_count; b++) {
     const smem_block *block = &a->kernel->blocks[b];
     for (unsigned s = 0; block->exit == SMEM_EXIT_BRANCH && s < 2; s++) {
@@ -122,34 +122,34 @@ static void find_controllers(analysis *a) {
   }
 }
 
-static memory_set operand_set(const kernel_flow *flow, const smem_inst *inst, unsigned operand) {
-  const memory_set set = flow->points_to[inst->operands[operand]];
+static memory_set operand_set(const kernel_facts *facts, const smem_inst *inst, unsigned operand) {
+  const memory_set set = facts->points_to[inst->operands[operand]];
   if (operand == 0 && ((inst->flags & SMEM_SHARED_SPACE) || inst->op == SMEM_OP_ASYNC_COPY))
     return set & SHARED_MEMORY ? set & SHARED_MEMORY : SHARED_MEMORY;
   return set ? set : ~(memory_set)0;
 }
 
-memory_set witness_reads(const kernel_flow *flow, smem_id id) {
-  const smem_inst *inst = &flow->kernel->insts[id];
+memory_set run_reads(const kernel_facts *facts, smem_id id) {
+  const smem_inst *inst = &facts->kernel->insts[id];
   switch (inst->op) {
   case SMEM_OP_LOAD:
   case SMEM_OP_ATOMIC:
-  case SMEM_OP_READ_ROWS: return operand_set(flow, inst, 0);
-  case SMEM_OP_COPY: return operand_set(flow, inst, 1);
+  case SMEM_OP_READ_ROWS: return operand_set(facts, inst, 0);
+  case SMEM_OP_COPY: return operand_set(facts, inst, 1);
   case SMEM_OP_ASYNC_COPY: return GLOBAL_MEMORY;
   default: return 0;
   }
 }
 
-memory_set witness_writes(const kernel_flow *flow, smem_id id) {
-  const smem_inst *inst = &flow->kernel->insts[id];
+memory_set run_writes(const kernel_facts *facts, smem_id id) {
+  const smem_inst *inst = &facts->kernel->insts[id];
   switch (inst->op) {
   case SMEM_OP_STORE:
   case SMEM_OP_ATOMIC:
   case SMEM_OP_COPY:
   case SMEM_OP_FILL:
   case SMEM_OP_WRITE_ROWS:
-  case SMEM_OP_ASYNC_COPY: return operand_set(flow, inst, 0);
+  case SMEM_OP_ASYNC_COPY: return operand_set(facts, inst, 0);
   default: return 0;
   }
 }
@@ -160,8 +160,8 @@ static memory_set one_of(memory_set kind, uint64_t index) {
 }
 
 // `stored` is where the addresses that the kernel puts in memory may point.
-static memory_set origins(const kernel_flow *flow, smem_id id, memory_set stored) {
-  const smem_kernel *kernel = flow->kernel;
+static memory_set origins(const kernel_facts *facts, smem_id id, memory_set stored) {
+  const smem_kernel *kernel = facts->kernel;
   const smem_inst *inst = &kernel->insts[id];
   memory_set set = 0;
   switch (inst->op) {
@@ -176,21 +176,21 @@ static memory_set origins(const kernel_flow *flow, smem_id id, memory_set stored
     if (inst->bits < 32 || (inst->flags & SMEM_FLOATING)) return 0;
     return stored | (inst->flags & SMEM_POINTER ? GLOBAL_MEMORY : 0);
   case SMEM_OP_OFFSET:
-  case SMEM_OP_CLAIM: return flow->points_to[inst->operands[0]];
+  case SMEM_OP_CLAIM: return facts->points_to[inst->operands[0]];
   default:
     if (inst->bits < 32) return 0;
-    for (uint32_t i = 0; i < inst->operand_count; i++) set |= flow->points_to[inst->operands[i]];
+    for (uint32_t i = 0; i < inst->operand_count; i++) set |= facts->points_to[inst->operands[i]];
     return set;
   }
 }
 
 static void find_pointees(analysis *a) {
-  memory_set *sets = a->flow->points_to, stored = 0;
+  memory_set *sets = a->facts->points_to, stored = 0;
   for (bool changed = true; changed;) {
     changed = false;
     for (smem_id id = 0; id < a->kernel->inst_count; id++) {
       const smem_inst *inst = &a->kernel->insts[id];
-      const memory_set set = sets[id] | origins(a->flow, id, stored);
+      const memory_set set = sets[id] | origins(a->facts, id, stored);
       const bool stores = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC;
       const memory_set escapes = stores ? sets[inst->operands[1]] : 0;
       changed |= set != sets[id] || (escapes & ~stored);
@@ -200,8 +200,8 @@ static void find_pointees(analysis *a) {
   }
 }
 
-static uint8_t effects_of(const kernel_flow *flow, smem_id id) {
-  switch (flow->kernel->insts[id].op) {
+static uint8_t effects_of(const kernel_facts *facts, smem_id id) {
+  switch (facts->kernel->insts[id].op) {
   case SMEM_OP_ASYNC_COMMIT:
   case SMEM_OP_ASYNC_WAIT:
   case SMEM_OP_BARRIER:
@@ -214,30 +214,30 @@ static uint8_t effects_of(const kernel_flow *flow, smem_id id) {
   case SMEM_OP_UNMODELLED: return EFFECT_ORDERS;
   default: break;
   }
-  const memory_set written = witness_writes(flow, id);
+  const memory_set written = run_writes(facts, id);
   return (written & SHARED_MEMORY ? EFFECT_WRITES_SHARED : 0) |
          (written & LOCAL_MEMORY ? EFFECT_WRITES_LOCAL : 0);
 }
 
 static void find_effects(analysis *a) {
-  block_flow *blocks = a->flow->blocks;
+  block_facts *blocks = a->facts->blocks;
   uint8_t *own = SMEM_NEW(a->arena, uint8_t, a->kernel->block_count);
   for (smem_id id = 0; id < a->kernel->inst_count; id++)
-    own[a->flow->block_of[id]] |= effects_of(a->flow, id);
+    own[a->facts->block_of[id]] |= effects_of(a->facts, id);
   for (bool changed = true; changed;) {
     changed = false;
     for (smem_id b = a->kernel->block_count; b-- > 0;)
       for (size_t i = 0; i < blocks[b].controllers.count; i++) {
-        block_flow *above = &blocks[blocks[b].controllers.items[i]];
+        block_facts *above = &blocks[blocks[b].controllers.items[i]];
         changed |= ((own[b] | blocks[b].effects) & ~above->effects) != 0;
         above->effects |= own[b] | blocks[b].effects;
       }
   }
 }
 
-static bool value_varies(const kernel_flow *flow, const bool *varies, smem_id id) {
-  const smem_inst *inst = &flow->kernel->insts[id];
-  const smem_block *block = &flow->kernel->blocks[flow->block_of[id]];
+static bool value_varies(const kernel_facts *facts, const bool *varies, smem_id id) {
+  const smem_inst *inst = &facts->kernel->insts[id];
+  const smem_block *block = &facts->kernel->blocks[facts->block_of[id]];
   switch (inst->op) {
   case SMEM_OP_THREAD_IDX:
   case SMEM_OP_LANE:
@@ -247,8 +247,8 @@ static bool value_varies(const kernel_flow *flow, const bool *varies, smem_id id
   case SMEM_OP_BARRIER: return false;
   case SMEM_OP_PHI:
     for (uint32_t i = 0; i < block->predecessor_count; i++) {
-      const smem_block *before = &flow->kernel->blocks[block->predecessors[i]];
-      if (flow->blocks[block->predecessors[i]].varies ||
+      const smem_block *before = &facts->kernel->blocks[block->predecessors[i]];
+      if (facts->blocks[block->predecessors[i]].varies ||
           (before->exit == SMEM_EXIT_BRANCH && varies[before->condition]))
         return true;
     }
@@ -256,7 +256,7 @@ static bool value_varies(const kernel_flow *flow, const bool *varies, smem_id id
   default: break;
   }
   bool any = (inst->op == SMEM_OP_UNKNOWN && !(inst->flags & SMEM_PURE)) ||
-             (inst->op == SMEM_OP_LOAD && (witness_reads(flow, id) & LOCAL_MEMORY));
+             (inst->op == SMEM_OP_LOAD && (run_reads(facts, id) & LOCAL_MEMORY));
   for (uint32_t i = 0; i < inst->operand_count; i++) any |= varies[inst->operands[i]];
   return any;
 }
@@ -268,14 +268,15 @@ static void find_varying(analysis *a) {
   for (bool changed = true; changed;) {
     changed = false;
     for (smem_id b = 0; b < a->kernel->block_count; b++) {
-      block_flow *block = &a->flow->blocks[b];
+      block_facts *block = &a->facts->blocks[b];
       for (size_t i = 0; i < block->controllers.count && !block->varies; i++) {
         const smem_id above = block->controllers.items[i];
-        block->varies = a->flow->blocks[above].varies || varies[a->kernel->blocks[above].condition];
+        block->varies =
+            a->facts->blocks[above].varies || varies[a->kernel->blocks[above].condition];
         changed |= block->varies;
       }
       for (smem_id id = a->kernel->blocks[b].first; id < a->kernel->blocks[b].end; id++)
-        if (!varies[id] && value_varies(a->flow, varies, id)) varies[id] = changed = true;
+        if (!varies[id] && value_varies(a->facts, varies, id)) varies[id] = changed = true;
     }
   }
 }
@@ -285,7 +286,7 @@ static void find_varying(analysis *a) {
 static void mark_polls(analysis *a, smem_id id, bool waits, unsigned depth) {
   const smem_inst *inst = &a->kernel->insts[id];
   if (inst->op == SMEM_OP_ATOMIC || inst->op == SMEM_OP_LOAD) {
-    a->flow->polls[id] |= inst->op == SMEM_OP_ATOMIC ? waits : inst->flags & SMEM_ATOMIC_ACCESS;
+    a->facts->polls[id] |= inst->op == SMEM_OP_ATOMIC ? waits : inst->flags & SMEM_ATOMIC_ACCESS;
     return;
   }
   waits |= inst->op == SMEM_OP_EQ || inst->op == SMEM_OP_NE;
@@ -293,20 +294,20 @@ static void mark_polls(analysis *a, smem_id id, bool waits, unsigned depth) {
     mark_polls(a, inst->operands[i], waits, depth - 1);
 }
 
-const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel) {
+const kernel_facts *run_analyse(smem_arena *arena, const smem_kernel *kernel) {
   enum { POLL_DEPTH = 4 };
-  kernel_flow *flow = SMEM_NEW(arena, kernel_flow, 1);
-  *flow = (kernel_flow){.kernel = kernel,
-                        .blocks = SMEM_NEW(arena, block_flow, kernel->block_count),
-                        .block_of = SMEM_NEW(arena, smem_id, kernel->inst_count),
-                        .points_to = SMEM_NEW(arena, memory_set, kernel->inst_count),
-                        .polls = SMEM_NEW(arena, bool, kernel->inst_count)};
-  analysis a = {arena, kernel, flow};
+  kernel_facts *facts = SMEM_NEW(arena, kernel_facts, 1);
+  *facts = (kernel_facts){.kernel = kernel,
+                          .blocks = SMEM_NEW(arena, block_facts, kernel->block_count),
+                          .block_of = SMEM_NEW(arena, smem_id, kernel->inst_count),
+                          .points_to = SMEM_NEW(arena, memory_set, kernel->inst_count),
+                          .polls = SMEM_NEW(arena, bool, kernel->inst_count)};
+  analysis a = {arena, kernel, facts};
   for (smem_id b = 0; b < kernel->block_count; b++) {
     const smem_block *block = &kernel->blocks[b];
-    for (smem_id id = block->first; id < block->end; id++) flow->block_of[id] = b;
+    for (smem_id id = block->first; id < block->end; id++) facts->block_of[id] = b;
     if (block->exit == SMEM_EXIT_BRANCH)
-      mark_polls(&a, block->condition, witness_leaves_loop(kernel, b), POLL_DEPTH);
+      mark_polls(&a, block->condition, run_leaves_loop(kernel, b), POLL_DEPTH);
   }
   find_doomed(&a);
   find_joins(&a);
@@ -314,6 +315,6 @@ const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel)
   find_pointees(&a);
   find_effects(&a);
   find_varying(&a);
-  witness_find_uses(arena, flow);
-  return flow;
+  run_find_uses(arena, facts);
+  return facts;
 }

@@ -1,7 +1,7 @@
 // What is known of a kernel before it runs: where branches meet again, what they control, where
 // pointers may point and which values may differ between threads.
-#ifndef SMEM_RUN_FLOW_H
-#define SMEM_RUN_FLOW_H
+#ifndef SMEM_RUN_FACTS_H
+#define SMEM_RUN_FACTS_H
 
 #include "base/arena.h"
 #include "ir/kernel.h"
@@ -28,41 +28,41 @@ typedef struct {
   uint8_t effects;     // of all that its own branch controls
   bool doomed;         // every path from it traps
   bool varies;         // some threads of a block may run it while others do not
-} block_flow;
+} block_facts;
 
 typedef struct {
   const smem_kernel *kernel;
-  block_flow *blocks;
+  block_facts *blocks;
   smem_id *block_of;     // for each instruction, as are all the rest
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
   uint8_t *used_as;      // USED_AS_FLOAT and USED_AS_INTEGER, also after a stay in memory
   const uint64_t *demanded; // the bits that anything depends on
-} kernel_flow;
+} kernel_facts;
 
-const kernel_flow *witness_analyse(smem_arena *arena, const smem_kernel *kernel);
+const kernel_facts *run_analyse(smem_arena *arena, const smem_kernel *kernel);
 
 // Fills in how values are used, once the rest is known.
-void witness_find_uses(smem_arena *arena, kernel_flow *flow);
+void run_find_uses(smem_arena *arena, kernel_facts *facts);
 
 // What the instruction may read and write.
-memory_set witness_reads(const kernel_flow *flow, smem_id id);
-memory_set witness_writes(const kernel_flow *flow, smem_id id);
+memory_set run_reads(const kernel_facts *facts, smem_id id);
+memory_set run_writes(const kernel_facts *facts, smem_id id);
 
-static inline bool loop_holds(const smem_kernel *kernel, smem_id loop, smem_id block) {
+static inline bool run_loop_holds(const smem_kernel *kernel, smem_id loop, smem_id block) {
   return block >= kernel->loops[loop].header && block < kernel->loops[loop].end;
 }
 
-static inline unsigned successor_count(const smem_block *block) {
+static inline unsigned run_successor_count(const smem_block *block) {
   if (block->exit == SMEM_EXIT_BRANCH) return 2;
   return block->exit == SMEM_EXIT_JUMP;
 }
 
 // match.any, which the IR leaves unknown: [value, mask].
-bool witness_is_match(const smem_inst *inst);
+bool run_is_match(const smem_inst *inst);
 
-bool witness_dominates(const smem_kernel *kernel, smem_id above, smem_id below);
-bool witness_leaves_loop(const smem_kernel *kernel, smem_id block);
+bool run_dominates(const smem_kernel *kernel, smem_id above, smem_id below);
+bool run_leaves_loop(const smem_kernel *kernel, smem_id block);
 
 #endif
