@@ -33,6 +33,12 @@ bool smem_same_place(const smem_place *a, const smem_place *b) {
   return a->line == b->line && a->column == b->column && strcmp(a->file, b->file) == 0;
 }
 
+bool smem_same_lines(const smem_place *a, const smem_place *b) {
+  for (; a && b && a != b; a = a->caller, b = b->caller)
+    if (a->line != b->line || (a->file != b->file && strcmp(a->file, b->file) != 0)) return false;
+  return a == b;
+}
+
 static bool has_note(const smem_finding *finding, const smem_place *place, const char *text) {
   for (size_t i = 0; i < finding->notes.count; i++) {
     const smem_note *note = &finding->notes.items[i];

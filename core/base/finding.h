@@ -75,6 +75,9 @@ void smem_add_call_path(smem_arena *arena, smem_finding *finding, const smem_pla
 const smem_place *smem_user_place(const smem_place *place);
 
 bool smem_same_place(const smem_place *a, const smem_place *b);
+// Whether they are on one line, reached through calls on the same lines. No comment tells such
+// places apart.
+bool smem_same_lines(const smem_place *a, const smem_place *b);
 
 #ifdef __cplusplus
 }

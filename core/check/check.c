@@ -2,6 +2,9 @@
 // whose proof changes nothing. Keeping the two apart keeps audit out of the generated code.
 #include "check/check.h"
 
+#include "check/entry.h"
+#include "check/launch_shapes.h"
+#include "check/open_questions.h"
 #include "check/verdict.h"
 #include "layout/placement.h"
 
@@ -43,11 +46,11 @@ static void add_checks(const task *task, const outcome *o, bool is_first, bool h
                        smem_result *result) {
   if (task->options->checks != SMEM_CHECKS_ON) return;
   result->entry = is_first ? o->entry : either_expression(task->arena, result->entry, o->entry);
-  for (size_t i = 0; i < o->checks.count; i++) {
-    smem_runtime_check check = o->checks.items[i];
+  for (size_t i = 0; i < o->proof.plan.checks.count; i++) {
+    smem_runtime_check check = o->proof.plan.checks.items[i];
     smem_id address = task->kernel->insts[check.inst].operands[check.operand];
     // Under another scenario a pointer with several origins may go elsewhere.
-    if (has_others && task->flow->addresses->of[address].root >= SMEM_LOST)
+    if (has_others && task->slice->addresses->of[address].root >= SMEM_LOST)
       check.object = SMEM_NONE;
     add_check(task->arena, result, check);
   }
@@ -55,24 +58,26 @@ static void add_checks(const task *task, const outcome *o, bool is_first, bool h
 
 // Two objects share their bytes only if that is right under every scenario.
 static const bool *disjoint_lives(const smem_kernel *kernel, const smem_proofs *proofs) {
-  bool *all = proofs->proved.count ? proofs->proved.items[0].outcome.may_share : NULL;
-  for (size_t i = 1; i < proofs->proved.count && all; i++) {
-    const bool *one = proofs->proved.items[i].outcome.may_share;
+  bool *all = proofs->all.count ? proofs->all.items[0].outcome.proof.may_share : NULL;
+  for (size_t i = 1; i < proofs->all.count && all; i++) {
+    const bool *one = proofs->all.items[i].outcome.proof.may_share;
     for (size_t j = 0; j < (size_t)kernel->object_count * kernel->object_count; j++)
       all[j] &= one && one[j];
   }
   return all;
 }
 
-static bool is_complete(const smem_proofs *proofs) {
-  return !proofs->refuted && !proofs->gave_up && proofs->suspects.count == 0;
+static bool has_given_up(const smem_proofs *proofs) {
+  bool gave_up = proofs->all.count == 0;
+  for (size_t i = 0; i < proofs->all.count; i++) gave_up |= proofs->all.items[i].outcome.gave_up;
+  return gave_up;
 }
 
 static const smem_proofs *run_task(const task *task, smem_result *result) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
   smem_findings findings = {0};
   if (task->kernel->refusal) {
-    proofs->gave_up = true;
+    proofs->open_launches = 1;
     report_refusal(task, task->kernel->refusal, &findings);
   } else {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
@@ -80,19 +85,18 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
     smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
   }
   file_findings(task, &findings, result);
-  const char *facts = is_complete(proofs) ? describe_facts(task, proofs) : NULL;
+  const char *facts = !has_given_up(proofs) ? describe_facts(task, proofs) : NULL;
   if (facts) result->relied_on = facts;
   return proofs;
 }
 
-// Without a proof for every launch, which compiles only if it is silenced, the checks assume
-// nothing.
+// Where a proof gave up, which compiles only if it is silenced, the checks assume nothing.
 static const smem_proofs *unconditional_checks(const task *task) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
   proof p = {.scenario = any_launch(task->kernel), .launch = SMEM_NONE};
   *task->work = KERNEL_WORK / 8;
   if (!task->kernel->refusal) attempt(task, &p.scenario, &PLAN, &p.outcome);
-  if (!task->kernel->refusal && !p.outcome.gave_up) SMEM_PUSH(task->arena, proofs->proved, p);
+  if (!task->kernel->refusal && !p.outcome.gave_up) SMEM_PUSH(task->arena, proofs->all, p);
   return proofs;
 }
 
@@ -103,14 +107,14 @@ static bool has_errors(const smem_result *result) {
   return false;
 }
 
-static const bool *enforce(const task *task, smem_result *result) {
-  const smem_proofs *proofs = run_task(task, result);
-  const bool *may_share = is_complete(proofs) ? disjoint_lives(task->kernel, proofs) : NULL;
-  if (!is_complete(proofs) && has_errors(result)) return NULL;
-  if (!is_complete(proofs)) proofs = unconditional_checks(task);
+// What was not accepted was proved under the same scenarios, so those are enforced in any case.
+static const bool *enforce(const task *task, const smem_proofs *proofs, smem_result *result) {
+  if (proofs->open_launches && has_errors(result)) return NULL;
+  const bool *may_share = has_given_up(proofs) ? NULL : disjoint_lives(task->kernel, proofs);
+  if (has_given_up(proofs)) proofs = unconditional_checks(task);
   result->proofs = proofs;
-  for (size_t i = 0; i < proofs->proved.count; i++)
-    add_checks(task, &proofs->proved.items[i].outcome, i == 0, proofs->proved.count > 1, result);
+  for (size_t i = 0; i < proofs->all.count; i++)
+    add_checks(task, &proofs->all.items[i].outcome, i == 0, proofs->all.count > 1, result);
   if (result->entry.count) result->entry_text = result->relied_on;
   return may_share;
 }
@@ -142,23 +146,26 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     smem_findings findings = {0};
     check_launches(&task, &findings);
     file_findings(&task, &findings, result);
-    if (findings.count) pronounce(arena, kernel, options, result);
+    if (findings.count) pronounce(arena, kernel, options, 0, result);
     return;
   }
-  if (!kernel->refusal) task.flow = flow_analyse(arena, kernel, false);
+  if (!kernel->refusal) task.slice = slice_kernel(arena, kernel, false);
+  size_t open = 0;
   if (annotated) {
     task.checked = annotated;
     task.enforces = true;
-    may_share = enforce(&task, result);
+    const smem_proofs *proofs = run_task(&task, result);
+    open += proofs->open_launches;
+    may_share = enforce(&task, proofs, result);
   }
   if (plain) {
     work = KERNEL_WORK;
     task.checked = plain;
     task.enforces = false;
-    run_task(&task, result);
+    open += run_task(&task, result)->open_launches;
   }
   place(&task, may_share, result);
-  pronounce(arena, kernel, options, result);
+  pronounce(arena, kernel, options, open, result);
 }
 
 static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
@@ -169,19 +176,20 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
   task task = {.arena = arena,
                .kernel = emitted,
                .options = options,
-               .flow = flow_analyse(arena, emitted, false),
+               .slice = slice_kernel(arena, emitted, false),
                .checked = select_objects(arena, emitted, true),
                .enforces = true,
                .work = &work};
   if (!task.checked) task.checked = SMEM_NEW(arena, bool, emitted->object_count);
-  for (size_t i = 0; i < proofs->proved.count; i++) {
-    const proof *p = &proofs->proved.items[i];
+  for (size_t i = 0; i < proofs->all.count; i++) {
+    const proof *p = &proofs->all.items[i];
     scenario s = p->scenario;
     s.launch = p->launch == SMEM_NONE ? NULL : &emitted->launches[p->launch];
     outcome o;
     attempt(&task, &s, &PLAN, &o);
-    if (o.gave_up || (o.loses_pointer && !p->outcome.loses_pointer)) return false;
-    add_checks(&task, &o, i == 0, proofs->proved.count > 1, result);
+    if (!succeeded(&o) || (o.proof.plan.loses_pointer && !p->outcome.proof.plan.loses_pointer))
+      return false;
+    add_checks(&task, &o, i == 0, proofs->all.count > 1, result);
   }
   return true;
 }

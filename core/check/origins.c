@@ -1,8 +1,8 @@
 // An address keeps its origin through arithmetic with values that have none, and through casts.
 #include "check/origins.h"
 
-#include "proof/silence.h"
-#include "trace/flow.h"
+#include "base/silence.h"
+#include "trace/slice.h"
 
 static const size_t MEMORY_LIMIT = (size_t)1 << 29;
 
@@ -10,7 +10,7 @@ static bool is_merge(const smem_inst *inst) {
   return inst->op == SMEM_OP_PHI || inst->op == SMEM_OP_SELECT;
 }
 
-static smem_id origin_of(const flow *f, const smem_id *origins, smem_id id) {
+static smem_id origin_of(const slice *f, const smem_id *origins, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   if (inst->op == SMEM_OP_OBJECT) return id;
   if (!f->addresses->of[id].shared) return SMEM_NONE;
@@ -43,7 +43,7 @@ static smem_id origin_of(const flow *f, const smem_id *origins, smem_id id) {
 
 // Only a phi's operand can come later than its use, and an origin changes again only to be lost.
 static const smem_id *follow_all(smem_arena *arena, const smem_kernel *kernel) {
-  const flow *f = flow_analyse(arena, kernel, false);
+  const slice *f = slice_kernel(arena, kernel, false);
   smem_id *origins = SMEM_NEW(arena, smem_id, kernel->inst_count);
   for (smem_id id = 0; id < kernel->inst_count; id++) origins[id] = SMEM_NONE;
   for (bool changed = true; changed;) {
@@ -84,7 +84,7 @@ static void report(smem_arena *arena, const smem_runtime_check *check, const sme
   smem_add_note(arena, finding, check->place,
                 "choose the pointer with '?:', or bound the index with SMEM_REQUIRES");
   finding->severity = SMEM_ERROR;
-  finding->silenced = finding_is_silenced(options, finding);
+  finding->silenced = smem_is_silenced(options, finding);
   if (result->verdict == SMEM_VERDICT_FAULTY || result->verdict == SMEM_VERDICT_UNPROVEN) return;
   result->verdict = finding->silenced ? SMEM_VERDICT_SILENCED : SMEM_VERDICT_UNPROVEN;
   size_t kept = 0;

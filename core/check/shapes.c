@@ -51,7 +51,7 @@ static void read_shape(mentions *m, const smem_shape *shape) {
 
 static void read_constant(mentions *m, const task *task, smem_id id) {
   const smem_inst *insts = task->kernel->insts, *inst = &insts[id];
-  if (!task->flow->insts[id].matters || inst->operand_count != 2) return;
+  if (!task->slice->insts[id].matters || inst->operand_count != 2) return;
   const smem_inst *a = &insts[inst->operands[0]], *b = &insts[inst->operands[1]];
   if (b->op != SMEM_OP_CONST) return;
   if (inst->op == SMEM_OP_ADD && a->op == SMEM_OP_PHI) {
@@ -64,11 +64,11 @@ static void read_constant(mentions *m, const task *task, smem_id id) {
 
 static mentions sizes_mentioned(const task *task) {
   // One warp would let warp barriers pass for the block barriers that are missing.
-  mentions m = {.least_total = SMEM_WARP_SIZE + task->flow->has_warp_operations};
+  mentions m = {.least_total = SMEM_WARP_SIZE + task->slice->has_warp_operations};
   for (smem_id i = 0; i < task->kernel->object_count; i++)
     if (task->checked[i]) read_shape(&m, task->kernel->objects[i].shape);
   for (smem_id id = 0; id < task->kernel->inst_count; id++) read_constant(&m, task, id);
-  if (task->flow->has_warp_operations) add_size(&m.widths, SMEM_WARP_SIZE, 2);
+  if (task->slice->has_warp_operations) add_size(&m.widths, SMEM_WARP_SIZE, 2);
   if (task->kernel->max_threads) add_size(&m.totals, task->kernel->max_threads, 1);
   return m;
 }
@@ -89,7 +89,7 @@ static scenario limited(scenario s, int axis, unsigned size, bool exactly) {
 scenario flattened(const task *task, const scenario *base) {
   scenario s = *base;
   for (int axis = 1; axis < 3; axis++)
-    if (!task->flow->uses_axis[axis] && s.lo[axis] == 1) s.hi[axis] = 1;
+    if (!task->slice->uses_axis[axis] && s.lo[axis] == 1) s.hi[axis] = 1;
   return s;
 }
 
@@ -132,7 +132,7 @@ scenarios shape_candidates(const task *task, const scenario *base) {
   scenario flat = flattened(task, base);
   propose(task, &all, base, flat);
   // A kernel that reads all three axes most often only computes a rank from them.
-  if (flat.hi[1] == 1 || task->flow->uses_axis[2])
+  if (flat.hi[1] == 1 || task->slice->uses_axis[2])
     propose_lines(task, &all, base, limited(limited(flat, 1, 1, false), 2, 1, false), &m.totals);
   if (flat.hi[1] > 1) propose_planes(task, &all, base, limited(flat, 2, 1, false), &m);
   return all;
@@ -165,4 +165,11 @@ const char *describe_shapes(smem_arena *arena, const scenario *narrow, const sce
   if (narrow->whole_warps) text = joined(arena, text, "blockDim.x is a multiple of 32");
   if (narrow->power_of_two) text = joined(arena, text, "blockDim.x is a power of two");
   return text;
+}
+
+scenario any_launch(const smem_kernel *kernel) {
+  scenario s = {.lo = {1, 1, 1}, .hi = {SMEM_MAX_THREADS, SMEM_MAX_THREADS, SMEM_MAX_BLOCK_Z}};
+  if (!kernel->declared_block[0]) return s;
+  for (int axis = 0; axis < 3; axis++) s.lo[axis] = s.hi[axis] = kernel->declared_block[axis];
+  return s;
 }

@@ -2,9 +2,12 @@
 #ifndef SMEM_CHECK_SHAPES_H
 #define SMEM_CHECK_SHAPES_H
 
-#include "proof/attempt.h"
+#include "check/attempt.h"
 
 typedef SMEM_LIST(scenario) scenarios;
+
+// Every shape that the kernel's attributes allow.
+scenario any_launch(const smem_kernel *kernel);
 
 // Narrower versions of `base` that the kernel's author may have meant, the weakest first.
 scenarios shape_candidates(const task *task, const scenario *base);

@@ -1,42 +1,26 @@
 #include "check/strategy.h"
 
-#include "proof/silence.h"
+#include "check/evidence.h"
+#include "check/launch_shapes.h"
 
-#include <string.h>
-
-enum { MAX_SEARCHED_LAUNCHES = 6, USUAL_BLOCK = 256 };
+enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24 };
 
 // A unit of work takes some 10 ns.
 static const method GUESS = {.effort = EFFORT_NORMAL, .work = 8000000};
 static const method PLAIN = {.effort = EFFORT_NORMAL, .work = 120000000};
 static const method WITH_Z3 = {.effort = EFFORT_FULL, .work = 120000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
-static const method SHAPE = {.work = 4000000, .extent = READ_LAUNCH_ONLY};
-
-#define BIT(tag) (UINT32_C(1) << (tag))
-static const uint32_t UNPROVED_TAGS =
-    BIT(SMEM_TAG_BOUNDS) | BIT(SMEM_TAG_UNINIT) | BIT(SMEM_TAG_MAP);
-static const uint32_t PROVED_TAGS = BIT(SMEM_TAG_RACE) | BIT(SMEM_TAG_SAME_VALUE) |
-                                    BIT(SMEM_TAG_LOCKSTEP) | BIT(SMEM_TAG_DIVERGENCE) |
-                                    BIT(SMEM_TAG_RELEASED) | BIT(SMEM_TAG_UNIFORM);
+static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
 
 typedef struct {
   const task *task;
   smem_proofs *proofs;
-  smem_findings *findings;
-  const smem_launch *launch; // the one in hand, or null
-  scenario shapes;           // that it can have
+  launch_runs runs;  // of the launch in hand
+  unsigned searches; // after a failure, so far
 } strategy;
 
-scenario any_launch(const smem_kernel *kernel) {
-  scenario s = {.lo = {1, 1, 1}, .hi = {SMEM_MAX_THREADS, SMEM_MAX_THREADS, SMEM_MAX_BLOCK_Z}};
-  if (!kernel->declared_block[0]) return s;
-  for (int axis = 0; axis < 3; axis++) s.lo[axis] = s.hi[axis] = kernel->declared_block[axis];
-  return s;
-}
-
 static scenario with_launch(const strategy *s, scenario shapes, bool uses_arguments) {
-  shapes.launch = s->launch;
+  shapes.launch = s->runs.launch;
   shapes.uses_bytes = true;
   shapes.uses_arguments = uses_arguments;
   shapes.enforceable = s->task->enforces;
@@ -52,61 +36,16 @@ static bool tries(const strategy *s, scenario under, const method *how, proof *r
   return succeeded(&result->outcome);
 }
 
-static smem_search search_in(const strategy *s, const scenario *shapes, uint32_t tags) {
-  smem_search search = {.kernel = s->task->kernel,
-                        .options = s->task->options,
-                        .checked = s->task->checked,
-                        .launch = s->launch,
-                        .tags = tags,
-                        .thorough = tags & PROVED_TAGS};
-  for (int axis = 0; axis < 3; axis++)
-    if (shapes->lo[axis] == shapes->hi[axis] ||
-        (shapes->hi[axis] < s->shapes.hi[axis] &&
-         (axis == 0 || shapes->hi[0] * shapes->hi[axis] <= SMEM_MAX_THREADS)))
-      search.block[axis] = shapes->hi[axis];
-  if (!search.block[0] && (shapes->whole_warps || shapes->power_of_two) &&
-      shapes->hi[0] >= USUAL_BLOCK)
-    search.block[0] = USUAL_BLOCK;
-  return search;
-}
-
-// Whether a run shows a fault that stops the proof and that the user has not silenced.
-static bool finds_fault(const strategy *s, const outcome *failed, bool leads_only) {
-  smem_suspicion *suspicions = SMEM_NEW(s->task->arena, smem_suspicion, failed->suspects.count);
-  smem_search search = search_in(s, &s->shapes, PROVED_TAGS | UNPROVED_TAGS);
-  // Without a launch, the kernel's own assertions may fix the block.
-  for (int axis = 0; axis < 3 && !s->launch; axis++)
-    if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
-      search.block[axis] = failed->lo[axis];
-  search.suspicions = suspicions;
-  search.leads_only = leads_only;
-  for (size_t i = 0; i < failed->suspects.count; i++) {
-    const suspect *open = &failed->suspects.items[i];
-    suspicions[search.suspicion_count++] =
-        (smem_suspicion){open->tag, open->inst, open->other, open->lead};
-  }
-  smem_find_witnesses(s->task->arena, &search, s->findings);
-  for (size_t i = 0; i < s->findings->count; i++) {
-    const smem_finding *finding = &s->findings->items[i];
-    if (BIT(finding->tag) & PROVED_TAGS && !finding_is_silenced(s->task->options, finding))
-      s->proofs->refuted = true;
-  }
-  return s->proofs->refuted;
-}
-
-// A block so small that it reads what nobody wrote is not what the author meant.
-static bool runs_cleanly(const strategy *s, const scenario *shapes) {
-  smem_findings found = {0};
-  smem_search search = search_in(s, shapes, BIT(SMEM_TAG_UNINIT));
-  if (shapes->hi[0] < s->shapes.hi[0]) smem_find_witnesses(s->task->arena, &search, &found);
-  return found.count == 0;
+// What is not searched for stays unproven.
+static bool shows_fault(strategy *s, const outcome *failed, bool leads_only) {
+  return s->searches++ < MAX_SEARCHED_FAILURES && finds_fault(&s->runs, failed, leads_only);
 }
 
 static bool tries_conditions(const strategy *s, const scenario *base, proof *result) {
   scenarios candidates = shape_candidates(s->task, base);
   for (size_t i = 0; i < candidates.count; i++)
     if (tries(s, candidates.items[i], i == 0 ? &PLAIN : &GUESS, result) &&
-        !result->outcome.infeasible && runs_cleanly(s, &candidates.items[i]))
+        !result->outcome.infeasible && runs_cleanly(&s->runs, &candidates.items[i]))
       return true;
   return false;
 }
@@ -115,7 +54,7 @@ static bool tries_conditions(const strategy *s, const scenario *base, proof *res
 static void narrow_to_bounds(const strategy *s, proof *p) {
   scenario narrower = p->scenario;
   proof better;
-  narrower.hi[0] = p->outcome.widest;
+  narrower.hi[0] = p->outcome.proof.widest;
   if (narrower.hi[0] < p->outcome.hi[0] && narrower.hi[0] >= p->outcome.lo[0] &&
       tries(s, narrower, &PLAIN, &better) && !better.outcome.infeasible)
     *p = better;
@@ -127,22 +66,21 @@ static bool has_dynamic_object(const task *task) {
   return false;
 }
 
+static void keep(const strategy *s, proof p) {
+  p.condition = describe_shapes(s->task->arena, &p.scenario, &s->runs.shapes);
+  SMEM_PUSH(s->task->arena, s->proofs->all, p);
+}
+
 static void accept(const strategy *s, proof p) {
   const task *task = s->task;
   proof better;
-  if (task->enforces || !same_shapes(&p.scenario, &s->shapes)) narrow_to_bounds(s, &p);
-  if (p.outcome.checks.count && s->launch && !p.scenario.launch && has_dynamic_object(task) &&
+  if (task->enforces || !same_shapes(&p.scenario, &s->runs.shapes)) narrow_to_bounds(s, &p);
+  size_t checks = p.outcome.proof.plan.checks.count;
+  if (checks && task->options->checks == SMEM_CHECKS_ON && s->runs.launch && !p.scenario.launch && has_dynamic_object(task) &&
       tries(s, with_launch(s, p.scenario, false), &PLAIN, &better) && !better.outcome.infeasible &&
-      better.outcome.checks.count < p.outcome.checks.count)
+      better.outcome.proof.plan.checks.count < checks)
     p = better;
-  p.condition = describe_shapes(task->arena, &p.scenario, &s->shapes);
-  SMEM_PUSH(task->arena, s->proofs->proved, p);
-}
-
-static void give_up(const strategy *s, const outcome *failed) {
-  s->proofs->gave_up |= failed->gave_up;
-  for (size_t i = 0; i < failed->suspects.count; i++)
-    SMEM_PUSH(s->task->arena, s->proofs->suspects, failed->suspects.items[i]);
+  keep(s, p);
 }
 
 static bool says_more_than_shape(const smem_launch *launch) {
@@ -167,154 +105,134 @@ static bool chooses_block(const smem_launch *launch) {
 }
 
 static bool is_beyond_the_model(const outcome *o) {
-  return o->gave_up || (o->suspects.count && o->suspects.items[0].tag == SMEM_TAG_UNPROVEN);
+  return o->gave_up || (suspects_of(o)->count && suspects_of(o)->items[0].tag == SMEM_TAG_UNPROVEN);
 }
 
 static bool has_lead(const outcome *o) {
-  for (size_t i = 0; i < o->suspects.count; i++)
-    if (o->suspects.items[i].lead.count) return true;
+  for (size_t i = 0; i < suspects_of(o)->count; i++)
+    if (suspects_of(o)->items[i].lead.count) return true;
   return false;
 }
 
-// Cheap things first. Z3 comes after the search for a witness, which settles most failures.
-static void prove_launch(const strategy *s) {
-  proof p, conditional;
-  scenario informed = s->shapes;
-  bool proved = tries(s, s->shapes, &PLAIN, &p);
-  if (!proved && s->launch && says_more_than_shape(s->launch)) {
-    informed = with_launch(s, s->shapes, true);
-    proved = tries(s, informed, &PLAIN, &p);
-  }
-  if (!proved && s->launch && p.outcome.rests_on_grid) {
-    scenario on_grid = with_launch(s, s->shapes, true);
-    on_grid.uses_grid = true;
-    proved = tries(s, on_grid, &GUESS, &conditional);
-    if (proved) p = conditional;
-  }
-  bool is_open = !shape_is_fixed(&s->shapes);
-  bool runs_first = !proved && chooses_block(s->launch);
-  if (runs_first && finds_fault(s, &p.outcome, false)) return;
-  if (!proved && is_open && !is_beyond_the_model(&p.outcome) &&
-      tries_conditions(s, &informed, &conditional)) {
-    scenario flat = flattened(s->task, &informed);
-    bool is_flat = same_shapes(&conditional.scenario, &flat);
-    proved = !is_flat && tries(s, flat, &WITH_Z3, &p);
-    // A check that only makes up for a weak solver would trap on good launches.
-    if (!proved && (is_flat || !s->task->enforces || has_lead(&p.outcome))) {
-      p = conditional;
-      proved = true;
-    }
-  }
-  if (!proved && !runs_first && finds_fault(s, &p.outcome, false)) return;
+// Only a race that may be one of equal values needs the values.
+static bool tries_exhaustively(const strategy *s, scenario under, const method *how,
+                               proof *result) {
   task exact = *s->task;
-  strategy last = *s;
-  // Only a race that may be silenced as one of equal values needs the values.
-  if (!proved && s->findings->count) exact.flow = flow_analyse(exact.arena, exact.kernel, true);
-  last.task = &exact;
-  if (proved || tries(&last, flattened(s->task, &informed), &LAST, &p)) {
-    accept(s, p);
-    return;
+  strategy with_values = *s;
+  with_values.task = &exact;
+  for (size_t i = 0; i < s->runs.findings->count && exact.slice == s->task->slice; i++)
+    if (s->runs.findings->items[i].tag == SMEM_TAG_SAME_VALUE)
+      exact.slice = slice_kernel(exact.arena, exact.kernel, true);
+  return tries(&with_values, flattened(s->task, &under), how, result);
+}
+
+// The user may accept this fault, so every other obligation is still settled or reported.
+static void list_the_rest(strategy *s, scenario under) {
+  proof p;
+  if (!tries_exhaustively(s, under, &LIST, &p)) shows_fault(s, &p.outcome, false);
+  p.refuted = true;
+  keep(s, p);
+}
+
+// Sets `informed` to the scenario with all that helps of the launch.
+static bool tries_launch_facts(const strategy *s, scenario *informed, proof *p) {
+  const smem_launch *launch = s->runs.launch;
+  *informed = s->runs.shapes;
+  if (tries(s, *informed, &PLAIN, p)) return true;
+  if (launch && says_more_than_shape(launch)) {
+    *informed = with_launch(s, s->runs.shapes, true);
+    if (tries(s, *informed, &PLAIN, p)) return true;
   }
-  if (has_lead(&p.outcome) && finds_fault(s, &p.outcome, true)) return;
-  give_up(s, &p.outcome);
+  if (!launch || !p->outcome.proof.rests_on_grid) return false;
+  scenario on_grid = with_launch(s, s->runs.shapes, true);
+  on_grid.uses_grid = true;
+  proof with_grid;
+  if (!tries(s, on_grid, &GUESS, &with_grid)) return false;
+  *p = with_grid;
+  return true;
+}
+
+static bool tries_narrower_shapes(const strategy *s, const scenario *informed, proof *p) {
+  proof conditional;
+  if (shape_is_fixed(&s->runs.shapes) || is_beyond_the_model(&p->outcome) ||
+      !tries_conditions(s, informed, &conditional))
+    return false;
+  scenario flat = flattened(s->task, informed);
+  bool is_flat = same_shapes(&conditional.scenario, &flat);
+  if (!is_flat && tries(s, flat, &WITH_Z3, p)) return true;
+  // A check that only makes up for a weak solver would trap on good launches.
+  if (!is_flat && s->task->enforces && !has_lead(&p->outcome)) return false;
+  *p = conditional;
+  return true;
+}
+
+// Adds one proof. Cheap things first: Z3 comes after the search for a witness, which settles most
+// failures.
+static void prove_launch(strategy *s) {
+  proof p;
+  scenario informed;
+  bool proved = tries_launch_facts(s, &informed, &p), runs_first = chooses_block(s->runs.launch);
+  bool refuted = !proved && runs_first && shows_fault(s, &p.outcome, false);
+  if (!proved && !refuted) proved = tries_narrower_shapes(s, &informed, &p);
+  if (!proved && !runs_first) refuted = shows_fault(s, &p.outcome, false);
+  if (refuted) {
+    list_the_rest(s, informed);
+  } else if (proved || tries_exhaustively(s, informed, &LAST, &p)) {
+    accept(s, p);
+  } else {
+    // The first search knew of the first suspect alone.
+    bool has_more = suspects_of(&p.outcome)->count > 1;
+    p.refuted = (has_more || has_lead(&p.outcome)) && shows_fault(s, &p.outcome, !has_more);
+    keep(s, p);
+  }
 }
 
 static const proof *proof_covering(const strategy *s) {
-  for (size_t i = 0; i < s->proofs->proved.count; i++) {
-    const proof *p = &s->proofs->proved.items[i];
-    bool covers = !p->scenario.launch && !p->scenario.whole_warps && !p->scenario.power_of_two;
+  for (size_t i = 0; i < s->proofs->all.count; i++) {
+    const proof *p = &s->proofs->all.items[i];
+    bool covers = succeeded(&p->outcome) && !p->scenario.launch && !p->scenario.whole_warps &&
+                  !p->scenario.power_of_two;
     for (int axis = 0; axis < 3; axis++)
-      covers &=
-          p->scenario.lo[axis] <= s->shapes.lo[axis] && p->scenario.hi[axis] >= s->shapes.hi[axis];
+      covers &= p->scenario.lo[axis] <= s->runs.shapes.lo[axis] &&
+                p->scenario.hi[axis] >= s->runs.shapes.hi[axis];
     if (covers) return p;
   }
   return NULL;
 }
 
-static void report_launch(const strategy *s, const outcome *launched) {
-  const smem_kernel *kernel = s->task->kernel;
-  scenario given = {0}, open = any_launch(&(smem_kernel){0});
-  memcpy(given.lo, launched->lo, sizeof given.lo);
-  memcpy(given.hi, launched->hi, sizeof given.hi);
-  const unsigned *block = kernel->declared_block;
-  const char *shapes = launched->infeasible ? "no block can be that large or empty"
-                                            : describe_shapes(s->task->arena, &given, &open);
-  const char *text =
-      smem_format(s->task->arena, "'%s' declares a block of (%u,%u,%u), but here %s", kernel->name,
-                  block[0], block[1], block[2], shapes ? shapes : "it is another");
-  smem_finding *finding = smem_add_finding(s->task->arena, s->findings, SMEM_TAG_LAUNCH,
-                                           s->launch->place, SMEM_NONE, text);
-  finding->severity = SMEM_ERROR;
-  smem_add_note(s->task->arena, finding, kernel->place, "the block is declared here");
-}
-
-// Sets the shapes of the launch in hand. False if it can never succeed.
-static bool read_launch(strategy *s) {
-  const smem_kernel *kernel = s->task->kernel;
-  s->shapes = any_launch(kernel);
-  proof read;
-  if (!s->launch) return true;
-  smem_kernel unbounded = *kernel;
-  task plain = *s->task;
-  unbounded.max_threads = 0;
-  plain.kernel = &unbounded;
-  scenario open = with_launch(s, any_launch(&(smem_kernel){0}), true);
-  open.uses_bytes = open.enforceable = false;
-  attempt(&plain, &open, &SHAPE, &read.outcome);
-  if (read.outcome.gave_up) return true;
-  bool possible = !read.outcome.infeasible;
-  for (int axis = 0; axis < 3; axis++) {
-    if (read.outcome.lo[axis] > s->shapes.lo[axis]) s->shapes.lo[axis] = read.outcome.lo[axis];
-    if (read.outcome.hi[axis] < s->shapes.hi[axis]) s->shapes.hi[axis] = read.outcome.hi[axis];
-    possible &= s->shapes.lo[axis] <= s->shapes.hi[axis];
-  }
-  if (!possible && kernel->declared_block[0]) report_launch(s, &read.outcome);
-  return possible;
-}
-
-void check_launches(const task *task, smem_findings *findings) {
-  const smem_kernel *kernel = task->kernel;
-  for (uint32_t i = 0; i < kernel->launch_count && kernel->declared_block[0]; i++)
-    read_launch(&(strategy){.task = task, .findings = findings, .launch = &kernel->launches[i]});
-}
-
 // An annotated kernel that needs nothing of its launches needs no check on entry.
-static void try_without_launches(strategy *s) {
+static void try_without_launches(const strategy *s) {
   proof p;
-  s->shapes = any_launch(s->task->kernel);
-  if (s->task->enforces && s->task->kernel->launch_count && !shape_is_fixed(&s->shapes) &&
-      tries(s, s->shapes, &GUESS, &p) && p.outcome.checks.count == 0)
-    SMEM_PUSH(s->task->arena, s->proofs->proved, p);
-}
-
-static void survey(const strategy *s, const scenario *shapes, smem_pictures *pictures) {
-  bool banks = s->task->options->banks;
-  smem_search search = search_in(s, shapes, banks ? BIT(SMEM_TAG_BANK) : 0);
-  if (banks || pictures) smem_survey(s->task->arena, &search, s->findings, pictures);
-}
-
-// What the proof leaves to runs: overruns, unwritten reads, and the faults that were silenced.
-static void search_rest(const strategy *s, const proof *p) {
-  uint32_t tags = UNPROVED_TAGS | (p->outcome.suspects.count ? PROVED_TAGS : 0);
-  smem_search search = search_in(s, p->condition ? &p->scenario : &s->shapes, tags);
-  smem_find_witnesses(s->task->arena, &search, s->findings);
+  scenario any = any_launch(s->task->kernel);
+  if (s->task->enforces && s->task->kernel->launch_count && !shape_is_fixed(&any) &&
+      tries(s, any, &GUESS, &p) && p.outcome.proof.plan.checks.count == 0)
+    SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
 void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings,
                   smem_pictures *pictures) {
   const smem_kernel *kernel = task->kernel;
-  strategy s = {.task = task, .proofs = proofs, .findings = findings};
+  strategy s = {.task = task, .proofs = proofs, .runs = {.task = task, .findings = findings}};
+  proofs->open_launches = kernel->launch_count + 1;
   try_without_launches(&s);
   unsigned handled = 0;
   for (uint32_t i = 0; i <= kernel->launch_count; i++) {
-    s.launch = i < kernel->launch_count ? &kernel->launches[i] : NULL;
-    if ((!s.launch && handled && !kernel->launched_unseen) || !read_launch(&s)) continue;
-    if (proofs->refuted || proofs->suspects.count || proofs->gave_up) continue;
-    size_t known = proofs->proved.count;
+    s.runs.launch = i < kernel->launch_count ? &kernel->launches[i] : NULL;
+    bool all_are_seen = !s.runs.launch && handled && !kernel->launched_unseen;
+    if (all_are_seen || !read_launch(task, s.runs.launch, &s.runs.shapes, findings)) {
+      proofs->open_launches--;
+      continue;
+    }
     const proof *p = proof_covering(&s);
-    if (!p) prove_launch(&s);
-    if (proofs->proved.count > known) p = &proofs->proved.items[known];
-    if (p && handled < MAX_SEARCHED_LAUNCHES) search_rest(&s, p);
-    if (handled++ == 0) survey(&s, p && p->condition ? &p->scenario : &s.shapes, pictures);
+    bool is_own = !p;
+    if (is_own) {
+      prove_launch(&s);
+      p = &proofs->all.items[proofs->all.count - 1];
+    }
+    bool holds = succeeded(&p->outcome) && !p->refuted;
+    const scenario *shapes = holds && is_own && p->condition ? &p->scenario : &s.runs.shapes;
+    if (holds && !suspects_of(&p->outcome)->count) proofs->open_launches--;
+    if (holds && handled < MAX_SEARCHED_LAUNCHES) search_after_proof(&s.runs, shapes, &p->outcome);
+    if (handled++ == 0) watch_accesses(&s.runs, shapes, pictures);
   }
 }

@@ -4,30 +4,26 @@
 #define SMEM_CHECK_STRATEGY_H
 
 #include "check/shapes.h"
-#include "witness/witness.h"
+#include "witness/picture.h"
 
-// A scenario that the kernel is proved for.
+// The best that could be done for one scenario. It may have suspects, or have given up.
 typedef struct {
   scenario scenario;
   smem_id launch;        // its number, or SMEM_NONE if the scenario has none
   const char *condition; // on the shape, beyond what the launch says; or null
+  bool refuted;          // a run shows a fault that is not silenced
   outcome outcome;
 } proof;
 
 typedef struct smem_proofs {
-  SMEM_LIST(proof) proved;
-  SMEM_LIST(suspect) suspects; // that no run confirmed
-  bool gave_up, refuted;
+  SMEM_LIST(proof) all;
+  // Each launch, and any that cannot be seen, is an obligation. These are the ones that no proof
+  // without a suspect has discharged.
+  size_t open_launches;
 } smem_proofs;
 
 // Adds the findings that have a witness, and the pictures if asked for.
 void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings,
                   smem_pictures *pictures);
-
-// For a kernel with nothing to prove: adds the launches that contradict its declared block.
-void check_launches(const task *task, smem_findings *findings);
-
-// Every shape that the kernel's attributes allow.
-scenario any_launch(const smem_kernel *kernel);
 
 #endif

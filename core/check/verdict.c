@@ -1,184 +1,87 @@
 #include "check/verdict.h"
 
-#include "proof/silence.h"
+#include "base/silence.h"
+#include "check/evidence.h"
 
 #include <string.h>
 
-enum { MAX_UNPROVEN = 4, MAX_LISTED_FACTS = 4 };
+enum { MAX_SHOWN_UNPROVEN = 4 };
 
-static const char *object_name(const task *task, const suspect *s) {
-  return s->object == SMEM_NONE ? "shared memory" : task->kernel->objects[s->object].name;
+static bool only_warns(smem_tag tag) {
+  return tag == SMEM_TAG_UNINIT || tag == SMEM_TAG_BANK || tag == SMEM_TAG_RESTRICT;
 }
 
-static const char *open_question(const task *task, const suspect *s) {
-  smem_arena *arena = task->arena;
-  switch (s->tag) {
-  case SMEM_TAG_RACE:
-    return smem_format(arena, "cannot prove that this %s of '%s' does not race with another %s",
-                       s->what, object_name(task, s), s->other_what);
-  case SMEM_TAG_DIVERGENCE: return "cannot prove that all threads reach this barrier together";
-  case SMEM_TAG_UNIFORM:
-    return smem_format(arena, "cannot prove that this %s is the same for all threads", s->what);
-  case SMEM_TAG_RELEASED:
-    return smem_format(arena, "cannot prove that this %s of '%s' comes before its release", s->what,
-                       object_name(task, s));
-  default:
-    return smem_format(arena, "cannot prove '%s': the proof does not model %s", task->kernel->name,
-                       s->what);
-  }
-}
-
-static const char *advice(const task *task, const suspect *s) {
-  const smem_kernel *kernel = task->kernel;
-  if (s->advice) return s->advice;
-  if (s->tag == SMEM_TAG_UNPROVEN)
-    return "use something that the proof can follow, or accept it with '// NOLINT(smem-unproven)'";
-  if (s->guess && s->tag == SMEM_TAG_RACE)
-    return "add a barrier, write through a chunk or an atomic, or bound the value with "
-           "SMEM_REQUIRES";
-  if (s->guess)
-    return "decide it with '__syncthreads_or', or through a shared variable and a barrier";
-  if (!kernel->declared_block[0] && !kernel->launch_count)
-    return "no launch is in sight; declare the block shape with SMEM_BLOCK";
-  if (s->argument)
-    return smem_format(task->arena, "state the range of '%s' with SMEM_REQUIRES", s->argument);
-  return "the index arithmetic is beyond the solver's budget; declare the block shape with "
-         "SMEM_BLOCK, or write through a chunk";
-}
-
-static void report_suspect(const task *task, const suspect *s, smem_findings *findings) {
-  smem_arena *arena = task->arena;
-  smem_finding *finding = smem_add_finding(arena, findings, SMEM_TAG_UNPROVEN, s->place, s->object,
-                                           open_question(task, s));
-  finding->other_place = s->other_place;
-  finding->silenced = s->silenced;
-  const char *relation = s->tag == SMEM_TAG_DIVERGENCE || s->tag == SMEM_TAG_UNIFORM
-                             ? "a thread that skips it would go on to this %s"
-                             : "the %s is here";
-  if (s->other_place && s->other_place != s->place)
-    smem_add_note(arena, finding, s->other_place, smem_format(arena, relation, s->other_what));
-  if (s->guess && s->tag != SMEM_TAG_UNPROVEN)
-    smem_add_note(
-        arena, finding, s->guess_place ? s->guess_place : s->place,
-        smem_format(arena, "that depends on %s, which the proof treats as unknown", s->guess));
-  smem_add_note(arena, finding, s->place, advice(task, s));
-}
-
-void report_refusal(const task *task, const char *why, smem_findings *findings) {
-  const smem_kernel *kernel = task->kernel;
-  smem_add_finding(task->arena, findings, SMEM_TAG_UNPROVEN, kernel->place, SMEM_NONE,
-                   smem_format(task->arena, "cannot prove '%s': %s", kernel->name, why));
-}
-
-static void report_condition(const task *task, const proof *p, smem_findings *findings) {
-  const smem_kernel *kernel = task->kernel;
-  smem_finding *finding = smem_add_finding(
-      task->arena, findings, SMEM_TAG_ASSUMES, kernel->place, SMEM_NONE,
-      smem_format(task->arena, "'%s' is free of races if %s", kernel->name, p->condition));
-  smem_add_note(task->arena, finding, kernel->place,
-                "state that with SMEM_BLOCK, SMEM_REQUIRES or an assert");
-}
-
-// A precondition is the user's own word, and maps and arenas trap under every compiler.
-static void report_check(const task *task, const smem_runtime_check *check,
-                         smem_findings *findings) {
-  const smem_inst *inst = &task->kernel->insts[check->inst];
-  bool is_library = inst->op == SMEM_OP_CHECK;
-  if (inst->op == SMEM_OP_ASSUME ||
-      (is_library && (inst->imm == SMEM_CHECK_ARENA || inst->imm == SMEM_CHECK_MAP)))
-    return;
-  smem_tag tag = is_library && inst->imm == SMEM_CHECK_SHAPE ? SMEM_TAG_ASSUMES : SMEM_TAG_UNPROVEN;
-  smem_finding *finding = smem_add_finding(
-      task->arena, findings, tag, check->place, check->object,
-      smem_format(task->arena, "a run-time check is needed for %s, and 'checks=error' allows none",
-                  check->text));
-  smem_add_note(task->arena, finding, check->place,
-                "bound the value with a test or a mask, or state its range with SMEM_REQUIRES");
-}
-
-static bool has_silenced_fault(const task *task, const smem_findings *findings) {
-  for (size_t i = 0; i < findings->count; i++)
-    if (findings->items[i].tag >= SMEM_TAG_UNIFORM &&
-        findings->items[i].tag <= SMEM_TAG_DIVERGENCE &&
-        finding_is_silenced(task->options, &findings->items[i]))
-      return true;
-  return false;
-}
-
-void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings) {
-  if (proofs->gave_up)
-    report_refusal(task, "it is past the proof's budget; split it, or declare its block shape",
-                   findings);
-  unsigned shown = 0;
-  for (size_t i = 0; i < proofs->suspects.count && shown < MAX_UNPROVEN; i++) {
-    report_suspect(task, &proofs->suspects.items[i], findings);
-    smem_finding *finding = &findings->items[findings->count - 1];
-    shown += !finding->silenced && !finding_is_silenced(task->options, finding);
-  }
-  bool forbids_checks = task->enforces && task->options->checks == SMEM_CHECKS_ERROR;
-  for (size_t i = 0; i < proofs->proved.count && !proofs->refuted; i++) {
-    const proof *p = &proofs->proved.items[i];
-    if (p->outcome.suspects.count && !has_silenced_fault(task, findings))
-      report_suspect(task, &p->outcome.suspects.items[0], findings);
-    if (p->condition && (!task->enforces || forbids_checks)) report_condition(task, p, findings);
-    for (size_t j = 0; forbids_checks && j < p->outcome.checks.count; j++)
-      report_check(task, &p->outcome.checks.items[j], findings);
-    for (size_t j = 0; j < p->outcome.findings.count; j++)
-      SMEM_PUSH(task->arena, *findings, p->outcome.findings.items[j]);
-  }
-}
-
-static const char *describe_proof(const task *task, const proof *p) {
-  scenario open = any_launch(&(smem_kernel){0});
-  const char *shapes = describe_shapes(task->arena, &p->scenario, &open);
-  if (!p->scenario.launch) return shapes;
-  const char *launch = smem_format(task->arena, "the %s as at the launch on line %u",
-                                   p->scenario.uses_grid        ? "grid and the arguments are"
-                                   : p->scenario.uses_arguments ? "arguments are"
-                                                                : "dynamic bytes are",
-                                   p->scenario.launch->place->line);
-  return shapes ? smem_format(task->arena, "%s and %s", shapes, launch) : launch;
-}
-
-const char *describe_facts(const task *task, const smem_proofs *proofs) {
-  const char *text = NULL;
-  for (size_t i = 0; i < proofs->proved.count; i++) {
-    const char *one = describe_proof(task, &proofs->proved.items[i]);
-    if (!one) return NULL;
-    if (i == MAX_LISTED_FACTS)
-      return smem_format(task->arena, "%s, or as at %zu more launches", text,
-                         proofs->proved.count - i);
-    if (!text || !strstr(text, one))
-      text = text ? smem_format(task->arena, "%s, or %s", text, one) : one;
-  }
-  return text;
-}
-
-static bool is_filed(const smem_result *result, const smem_finding *finding) {
+static smem_finding *filed_as(const smem_result *result, const smem_finding *finding) {
   for (size_t i = 0; i < result->findings.count; i++) {
-    const smem_finding *old = &result->findings.items[i];
+    smem_finding *old = &result->findings.items[i];
     if (old->tag == finding->tag && smem_same_place(old->place, finding->place) &&
+        smem_same_lines(old->place, finding->place) &&
+        smem_same_lines(old->other_place, finding->other_place) &&
         old->silenced == finding->silenced && strcmp(old->text, finding->text) == 0)
-      return true;
+      return old;
   }
-  return false;
+  return NULL;
+}
+
+// Folding only shortens what is printed. It needs a finding that is shown and counts as much.
+static void fold(const task *task, smem_finding *first, smem_finding *end) {
+  bool has_fault = false;
+  for (const smem_finding *f = first; f < end; f++)
+    has_fault |= !f->silenced && !f->folded && is_excluded_by_proof(f->tag);
+  smem_finding *last_shown = NULL;
+  size_t unproven = 0, folded = 0;
+  for (smem_finding *f = first; f < end; f++) {
+    if (f->silenced || f->folded || only_warns(f->tag)) continue;
+    if (f->tag == SMEM_TAG_UNPROVEN) f->folded = has_fault || unproven++ >= MAX_SHOWN_UNPROVEN;
+    if (!f->folded) last_shown = f;
+  }
+  for (smem_finding *f = first; f < end; f++) {
+    if (f->silenced || (!last_shown && !only_warns(f->tag))) f->folded = false;
+    folded += f->folded && !only_warns(f->tag) && f->tag != SMEM_TAG_ASSUMES;
+  }
+  if (!folded) return;
+  const char *text = smem_format(
+      task->arena, "%zu more finding%s of this kernel %s not shown until %s mended or silenced",
+      folded, folded == 1 ? "" : "s", folded == 1 ? "is" : "are", "the ones above are");
+  SMEM_PUSH(task->arena, last_shown->notes, (smem_note){.place = last_shown->place, .text = text});
 }
 
 void file_findings(const task *task, const smem_findings *findings, smem_result *result) {
+  size_t first = result->findings.count;
   for (size_t i = 0; i < findings->count; i++) {
     smem_finding finding = findings->items[i];
-    bool only_warns = finding.tag == SMEM_TAG_UNINIT || finding.tag == SMEM_TAG_BANK;
-    if (task->enforces && !only_warns) finding.severity = SMEM_ERROR;
-    finding.silenced |= finding_is_silenced(task->options, &finding);
-    if (!is_filed(result, &finding)) SMEM_PUSH(task->arena, result->findings, finding);
+    if (task->enforces && !only_warns(finding.tag)) finding.severity = SMEM_ERROR;
+    finding.silenced = smem_is_silenced(task->options, &finding);
+    smem_finding *old = filed_as(result, &finding);
+    if (!old) SMEM_PUSH(task->arena, result->findings, finding);
+    if (!old) continue;
+    old->folded &= finding.folded;
+    if (finding.severity > old->severity) old->severity = finding.severity;
   }
+  if (result->findings.count > first)
+    fold(task, result->findings.items + first, result->findings.items + result->findings.count);
 }
 
+// SMEM_VERDICT_SKIPPED if it says nothing about the verdict.
 static smem_verdict verdict_for(const smem_finding *finding) {
-  if (finding->tag == SMEM_TAG_UNINIT || finding->tag == SMEM_TAG_BANK) return SMEM_VERDICT_PROVED;
+  if (only_warns(finding->tag)) return SMEM_VERDICT_SKIPPED;
   if (finding->silenced) return SMEM_VERDICT_SILENCED;
   if (finding->tag == SMEM_TAG_ASSUMES) return SMEM_VERDICT_CONDITIONAL;
   return finding->tag == SMEM_TAG_UNPROVEN ? SMEM_VERDICT_UNPROVEN : SMEM_VERDICT_FAULTY;
+}
+
+static smem_verdict weigh(smem_arena *arena, const smem_findings *findings,
+                          size_t open_obligations) {
+  unsigned said = 0;
+  for (size_t i = 0; i < findings->count; i++) said |= 1U << verdict_for(&findings->items[i]);
+  const unsigned explains =
+      1U << SMEM_VERDICT_FAULTY | 1U << SMEM_VERDICT_UNPROVEN | 1U << SMEM_VERDICT_SILENCED;
+  SMEM_ASSERT(arena, open_obligations == 0 || said & explains);
+  static const smem_verdict GRAVEST_FIRST[] = {SMEM_VERDICT_FAULTY, SMEM_VERDICT_UNPROVEN,
+                                               SMEM_VERDICT_CONDITIONAL, SMEM_VERDICT_SILENCED};
+  for (size_t i = 0; i < sizeof GRAVEST_FIRST / sizeof *GRAVEST_FIRST; i++)
+    if (said >> GRAVEST_FIRST[i] & 1) return GRAVEST_FIRST[i];
+  return SMEM_VERDICT_PROVED;
 }
 
 static const char *silenced_tags(smem_arena *arena, const smem_result *result) {
@@ -207,17 +110,8 @@ static const char *remark_for(smem_arena *arena, const smem_kernel *kernel,
 }
 
 void pronounce(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-               smem_result *result) {
-  result->verdict = SMEM_VERDICT_PROVED;
-  for (size_t i = 0; i < result->findings.count; i++) {
-    smem_verdict verdict = verdict_for(&result->findings.items[i]);
-    if (verdict > result->verdict) result->verdict = verdict;
-  }
-  bool is_conditional = false;
-  for (size_t i = 0; i < result->findings.count; i++)
-    is_conditional |= verdict_for(&result->findings.items[i]) == SMEM_VERDICT_CONDITIONAL;
-  if (is_conditional && result->verdict == SMEM_VERDICT_SILENCED)
-    result->verdict = SMEM_VERDICT_CONDITIONAL;
+               size_t open_obligations, smem_result *result) {
+  result->verdict = weigh(arena, &result->findings, open_obligations);
   bool stands = result->verdict == SMEM_VERDICT_PROVED || result->verdict == SMEM_VERDICT_SILENCED;
   if (stands && options->remarks)
     smem_add_finding(arena, &result->findings, SMEM_TAG_PROVED, kernel->place, SMEM_NONE,

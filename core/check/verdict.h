@@ -1,23 +1,17 @@
-// Words what the proof left open, and turns all findings into a verdict.
+// Turns what is left of a kernel's obligations, and its findings, into a verdict.
 #ifndef SMEM_CHECK_VERDICT_H
 #define SMEM_CHECK_VERDICT_H
 
-#include "check/strategy.h"
+#include "check/attempt.h"
 #include "report/result.h"
 
-// Adds the findings for suspects, conditions that nothing enforces and checks that are not allowed.
-void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings);
-
-void report_refusal(const task *task, const char *why, smem_findings *findings);
-
-// The facts that the proofs used, in words; null if there are none.
-const char *describe_facts(const task *task, const smem_proofs *proofs);
-
-// Moves the task's findings into the result, with their severity, and once each.
+// Moves the task's findings into the result, with their severity, and once each. Of many, it
+// folds some.
 void file_findings(const task *task, const smem_findings *findings, smem_result *result);
 
-// Sets the verdict from the findings, and adds the remark.
+// Sets the verdict, and adds the remark. Only a kernel without open obligations is proved; the
+// findings have to say why another is not.
 void pronounce(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-               smem_result *result);
+               size_t open_obligations, smem_result *result);
 
 #endif

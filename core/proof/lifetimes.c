@@ -1,5 +1,7 @@
 // Nothing is used after its release, and two objects may share their bytes only if a block barrier
 // lies between every use of the released one and every use of the other.
+#include "proof/lifetimes.h"
+
 #include "proof/spans.h"
 
 static bool uses(const event *e, smem_id region) {
@@ -7,68 +9,94 @@ static bool uses(const event *e, smem_id region) {
 }
 
 // A release of dynamic memory, where nothing takes the bytes over, concerns only its own.
-static bool never_follows(prover *p, const event *first, const event *second) {
-  bool in_part = first->kind == EVENT_RELEASE && p->tr->kernel->objects[first->region].dynamic;
+static bool never_follows(inquiry *in, const event *first, const event *second) {
+  bool in_part = first->kind == EVENT_RELEASE && in->tr->kernel->objects[first->region].dynamic;
   ordering o = {.first = first, .second = second};
   for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
-    viewpoint view = second_view(p, &o, true);
-    both_happen(p, &o, &view);
+    viewpoint view = second_view(in, &o, true);
+    both_happen(in, &o, &view);
     if (in_part)
-      ranges_meet(p, &(span){.e = first, .offset = first->offset, .size = first->size},
+      ranges_meet(in, &(span){.e = first, .offset = first->offset, .size = first->size},
                   &(span){.e = second, .offset = second->offset, .size = second->size}, &view);
-    if (!refuted(p)) return false;
+    if (!inquiry_excluded(in)) return false;
   }
   return true;
 }
 
-static bool barrier_between(prover *p, const event *first, const event *second) {
-  if (horizon_of(p, first) < index_of(p, second) && !shared_frame(first, second)) return true;
+static bool barrier_between(inquiry *in, barrier_index *index, const event *first,
+                            const event *second) {
+  if (horizon_of(index, first) < index_of(in->tr, second) && !shared_frame(first, second))
+    return true;
   ordering o = {.first = first, .second = second};
   for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
     viewpoint view;
-    if (happen_unordered(p, &o, &view, true) && !refuted(p)) return false;
+    if (happen_unordered(index, &o, &view, true) && !inquiry_excluded(in)) return false;
   }
-  return never_follows(p, second, first);
+  return never_follows(in, second, first);
 }
 
-static bool ends_before(prover *p, const event *release, smem_id successor) {
-  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
+static bool ends_before(inquiry *in, barrier_index *index, const event *release,
+                        smem_id successor) {
+  const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   for (const event *later = events; later < end; later++) {
     if (!uses(later, successor)) continue;
     if (later < release) return false;
     for (const event *earlier = events; earlier < end; earlier++) {
-      terms_spend(p->t, 1);
+      terms_spend(in->t, 1);
       if (!uses(earlier, release->region)) continue;
       // Inside a loop without barriers the two would alternate.
-      bool alternate = earlier->frame && earlier->frame->end > index_of(p, later) &&
+      bool alternate = earlier->frame && earlier->frame->end > index_of(in->tr, later) &&
                        !shared_frame(earlier, later);
-      if (earlier > later || alternate || !barrier_between(p, earlier, later)) return false;
+      if (earlier > later || alternate || !barrier_between(in, index, earlier, later)) return false;
     }
   }
   return true;
 }
 
-static bool can_move(const prover *p, smem_id object) {
-  return p->task->enforces && p->tr->checked[object] && !p->tr->kernel->objects[object].dynamic;
+static bool can_move(const trace *tr, smem_id object) {
+  return tr->checked[object] && !tr->kernel->objects[object].dynamic;
 }
 
-static void find_successors(prover *p, const event *release) {
-  smem_id count = p->tr->kernel->object_count, a = release->region;
-  bool **may_share = &p->outcome->may_share;
-  for (smem_id b = 0; b < count && can_move(p, a); b++) {
-    if (b == a || !can_move(p, b) || !ends_before(p, release, b)) continue;
-    if (!*may_share) *may_share = SMEM_NEW(p->task->arena, bool, (size_t)count *count);
-    (*may_share)[a * count + b] = (*may_share)[b * count + a] = true;
-  }
+bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index) {
+  const trace *tr = in->tr;
+  smem_id count = tr->kernel->object_count;
+  bool *may_share = NULL;
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++)
+    for (smem_id a = e->region, b = 0; e->kind == EVENT_RELEASE && b < count && can_move(tr, a);
+         b++) {
+      if (b == a || !can_move(tr, b) || !ends_before(in, index, e, b)) continue;
+      if (!may_share) may_share = SMEM_NEW(arena, bool, (size_t)count *count);
+      may_share[a * count + b] = may_share[b * count + a] = true;
+    }
+  return may_share;
 }
 
-void prove_lifetimes(prover *p) {
-  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
-  for (const event *release = events; release < end && !may_stop(p); release++) {
-    if (release->kind != EVENT_RELEASE || !p->tr->checked[release->region]) continue;
-    for (const event *e = events; e < end && !may_stop(p); e++)
-      if (uses(e, release->region) && !never_follows(p, release, e))
-        add_suspect(p, describe_suspect(p, SMEM_TAG_RELEASED, e, release));
-    find_successors(p, release);
+// Copies make this arrival when they land. The thread knows that they have once it has waited on
+// the mbarrier, since it arrives in a phase only when the one before is complete.
+static bool may_arrive_later(const inquiry *in, const event *e, const event *release) {
+  const smem_inst *inst = &in->tr->kernel->insts[e->inst];
+  if (inst->op != SMEM_OP_MBARRIER_ARRIVE ||
+      (inst->imm != SMEM_ARRIVE_AFTER_COPIES && inst->imm != SMEM_ARRIVE_AFTER_COPIES_COUNTED))
+    return false;
+  term *key = term_plus(in->t, e->offset, mbarrier_keys(e->region));
+  for (const event *wait = e; wait < release; wait++)
+    if (wait->kind == EVENT_AWAIT && wait->key == key && encloses(wait->frame, e->frame) &&
+        term_implies(e->guard, wait->guard))
+      return false;
+  return true;
+}
+
+void prove_lifetimes(inquiry *in, ledger *l) {
+  const event *events = in->tr->events.items, *end = events + in->tr->events.count;
+  for (const event *release = events; release < end && !may_stop(l); release++) {
+    if (!owes(l, release, OWES_LAST_USE)) continue;
+    for (const event *e = events; e < end && !may_stop(l); e++) {
+      if (!uses(e, release->region) ||
+          (never_follows(in, release, e) && !may_arrive_later(in, e, release)))
+        continue;
+      suspect s = describe_suspect(in, SMEM_TAG_RELEASED, e, release);
+      leave_open(l, release, OWES_LAST_USE, &s);
+    }
+    if (owes(l, release, OWES_LAST_USE)) discharge(l, release, OWES_LAST_USE, RULE_USES_ARE_OVER);
   }
 }

@@ -2,7 +2,24 @@
 // of accesses that no barrier certainly separates is one question for two symbolic threads.
 //
 // The accesses are taken to be inside their objects, which bounds.c enforces where it can.
+#include "proof/races.h"
+
+#include "proof/ranks.h"
 #include "proof/spans.h"
+#include "proof/tickets.h"
+
+typedef struct {
+  inquiry *in;
+  barrier_index *index;
+  split *split;
+  ledger *ledger;
+  bool lines_apart;
+  tickets tickets;
+  ballot_ranks ranks;
+  spans spans;
+  rule strongest; // that the span in hand has needed
+  bool found_racy_value;
+} race_proof;
 
 static bool may_conflict(const span *a, const span *b) {
   const event *x = a->e, *y = b->e;
@@ -11,24 +28,18 @@ static bool may_conflict(const span *a, const span *b) {
          a->offset->lo < b->offset->hi + b->size->hi && b->offset->lo < a->offset->hi + a->size->hi;
 }
 
-static bool needs_proof(prover *p, const span *a, const span *b, bool warp_has_met) {
-  if (!may_conflict(a, b) || may_stop(p)) return false;
-  meeting m = groups_meet(p, a, b);
-  return m == MEET_ANYWHERE || (m == MEET_IN_WARP && !warp_has_met);
-}
-
 // The lanes of one matrix store write different bytes, but any of them may stand behind a thread.
-static term *rivals(prover *p, const ordering *o) {
+static term *rivals(inquiry *in, const ordering *o) {
   const event *e = o->first;
-  const smem_inst *inst = &p->tr->kernel->insts[e->inst];
-  if (!e->by_any_lane && !o->second->by_any_lane) return threads_differ(p->tr);
-  if (e != o->second || o->split) return p->t->truth;
-  const smem_inst *rows = &p->tr->kernel->insts[inst->operands[2]];
+  const smem_inst *inst = &in->tr->kernel->insts[e->inst];
+  if (!e->by_any_lane && !o->second->by_any_lane) return threads_differ(in->tr);
+  if (e != o->second || o->split) return in->t->truth;
+  const smem_inst *rows = &in->tr->kernel->insts[inst->operands[2]];
   bool has_rows = rows->op != SMEM_OP_CONST || rows->imm != 1;
-  term *differ = has_rows ? term_not(p->t, same_warp(p->tr)) : threads_differ(p->tr);
+  term *differ = has_rows ? term_not(in->t, same_warp(in->tr)) : threads_differ(in->tr);
   for (const frame *f = has_rows ? e->frame->parent : e->frame; f && !f->synchronises;
        f = f->parent)
-    differ = term_or(p->t, differ, term_ne(p->t, f->counter, f->other));
+    differ = term_or(in->t, differ, term_ne(in->t, f->counter, f->other));
   return differ;
 }
 
@@ -39,21 +50,22 @@ static bool is_wrapped_product(term *x, void *unused) {
 
 // Every thread's access is inside, so also that of thread 1, or of iteration 1. That bounds a
 // stride, and shows that its other multiples do not wrap around.
-static void bound_strides(prover *p, const span *s) {
-  const trace *tr = p->tr;
-  terms *t = p->t;
+static void bound_strides(inquiry *in, const span *s) {
+  const trace *tr = in->tr;
+  terms *t = in->t;
+  if (!stays_inside(tr, s->e) || !term_find(t, s->offset, is_wrapped_product, NULL)) return;
   viewpoint origin = {0};
   for (int axis = 0; axis < 3; axis++)
     origin.bindings[origin.count++] = (binding){tr->thread[axis], term_constant(t, 0)};
   for (const frame *f = s->e->frame; f && !f->synchronises; f = f->parent)
     view_iteration(&origin, f, term_constant(t, 0));
-  term *holds = term_if(t, s->e->guard, span_inside(p, s));
-  inquiry_given(&p->in, seen_from(tr, &origin, holds));
+  term *holds = term_if(t, s->e->guard, span_inside(in, s));
+  inquiry_given(in, seen_from(tr, &origin, holds));
   for (size_t i = 0; i < origin.count; i++) {
     viewpoint step = origin;
     step.bindings[i].to = term_constant(t, 1);
     term *exists = i < 3 ? term_at_least(t, tr->block[i], 2) : t->truth;
-    inquiry_given(&p->in, term_if(t, exists, seen_from(tr, &step, holds)));
+    inquiry_given(in, term_if(t, exists, seen_from(tr, &step, holds)));
   }
 }
 
@@ -63,133 +75,140 @@ static bool is_wrap(term *x, void *unused) {
 }
 
 // A loop that starts at a wrapped index would have left the object in its first iteration.
-static void bound_start(prover *p, const span *s, const viewpoint *view) {
+static void bound_start(inquiry *in, const span *s, const viewpoint *view) {
   const frame *f = s->e->frame;
-  if (!f || !term_find(p->t, s->offset, is_wrap, NULL)) return;
-  term *holds = term_if(p->t, s->e->guard, span_inside(p, s));
-  holds = term_replace(p->t, holds, f->counter, term_constant(p->t, 0));
-  inquiry_given(&p->in, seen_from(p->tr, view, holds));
+  if (!f || !term_find(in->t, s->offset, is_wrap, NULL)) return;
+  term *holds = term_if(in->t, s->e->guard, span_inside(in, s));
+  holds = term_replace(in->t, holds, f->counter, term_constant(in->t, 0));
+  inquiry_given(in, seen_from(in->tr, view, holds));
 }
 
-static bool refuted_in_any_way(prover *p, const span *a, const span *b, const viewpoint *view) {
-  if (a->e->kind == EVENT_ACCESS) {
-    bound_start(p, a, NULL);
-    bound_start(p, b, view);
+static bool refuted_in_any_way(inquiry *in, const span *a, const span *b, const viewpoint *view) {
+  if (a->e->kind == EVENT_ACCESS && stays_inside(in->tr, a->e)) bound_start(in, a, NULL);
+  if (b->e->kind == EVENT_ACCESS && stays_inside(in->tr, b->e)) bound_start(in, b, view);
+  bound_strides(in, a);
+  if (a != b) bound_strides(in, b);
+  return inquiry_excluded(in);
+}
+
+static bool refuted_with(inquiry *in, term *formula) {
+  inquiry narrower = inquiry_copy(in);
+  inquiry_goal(&narrower, formula);
+  return inquiry_refuted(&narrower, EFFORT_NORMAL, NULL);
+}
+
+// The trace gave a load the value that it has without a race, and a counter's additions distinct
+// results. That no longer holds if the user accepts this race.
+static void distrust_values(race_proof *p, const event *reader, const event *rival) {
+  const trace *tr = p->in->tr;
+  const smem_inst *insts = tr->kernel->insts;
+  if (!p->lines_apart || !rival->writes || (reader->writes && !reader->atomic)) return;
+  terms_spend(tr->t, (int64_t)tr->events.count / 8);
+  for (const event *e = reader; e < tr->events.items + tr->events.count; e++) {
+    if (e->kind != EVENT_ACCESS || e->region != reader->region || e->writes != reader->writes ||
+        !tr->slice->insts[e->inst].matters || tr->lessons->racy[e->inst] ||
+        !smem_same_lines(insts[e->inst].place, insts[reader->inst].place))
+      continue;
+    p->found_racy_value = tr->lessons->racy[e->inst] = true;
   }
-  bool wraps[] = {term_find(p->t, a->offset, is_wrapped_product, NULL),
-                  term_find(p->t, b->offset, is_wrapped_product, NULL)};
-  if (wraps[0]) bound_strides(p, a);
-  if (wraps[1] && a != b) bound_strides(p, b);
-  return refuted(p);
 }
 
-static bool refuted_with(prover *p, term *formula) {
-  inquiry_goal(&p->in, formula);
-  return inquiry_refuted(&p->in, EFFORT_NORMAL, NULL);
-}
-
-static void suspect_race(prover *p, const ordering *o, const viewpoint *view) {
-  suspect s = describe_suspect(p, SMEM_TAG_RACE, o->second, o->first);
+// For the latest question. Without a viewpoint, it was about one thread.
+static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view) {
+  inquiry *in = p->in;
   const event *a = o->first, *b = o->second;
-  size_t goals = p->in.q.goals.count;
-  if (p->method->exhaustive && a->value && b->value && !a->atomic && !b->atomic &&
+  suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
+  if (view && p->lines_apart && a->stored && b->stored && !a->atomic && !b->atomic &&
       a->size == b->size)
-    s.same_value =
-        refuted_with(p, term_or(p->t, term_ne(p->t, a->value, seen_from(p->tr, view, b->value)),
-                                term_ne(p->t, a->offset, seen_from(p->tr, view, b->offset))));
-  p->in.q.goals.count = goals;
-  s.same_warp = p->method->exhaustive && refuted_with(p, term_not(p->t, same_warp(p->tr)));
-  if (!s.guess && p->warp_barriers == WARP_BARRIERS_STRAY)
-    s.guess = "warp barriers that the lanes of their masks may not all reach";
-  add_suspect(p, s);
+    s.same_value = refuted_with(
+        in, term_or(in->t, term_ne(in->t, a->stored, seen_from(in->tr, view, b->stored)),
+                    term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
+  s.same_warp = view && p->lines_apart && refuted_with(in, term_not(in->t, same_warp(in->tr)));
+  s.warp_barriers_stray = view && warp_barriers_stray(p->index);
+  leave_open(p->ledger, a, OWES_NO_RACE, &s);
+  distrust_values(p, a, b);
+  distrust_values(p, b, a);
+}
+
+static bool hands_over(const race_proof *p, const ordering *o, const viewpoint *view) {
+  return p->split && is_handed_over(p->split, o->first, o->second, view);
 }
 
 // A copy in flight also races with its own thread.
-static void prove_copy_awaited(prover *p, const span *a, const span *b, const ordering *o) {
-  if (a == b && !o->split) return;
-  viewpoint view = second_view(p, o, false);
-  both_happen(p, o, &view);
-  ranges_meet(p, a, b, &view);
-  inquiry_goal(&p->in, term_le(p->t, seen_from(p->tr, &view, b->e->landed), a->e->group));
-  if (!is_handed_over(p, a->e, b->e, &view) && !refuted(p))
-    add_suspect(p, describe_suspect(p, SMEM_TAG_RACE, b->e, a->e));
+static bool is_copy_awaited(race_proof *p, const span *a, const span *b, const ordering *o) {
+  inquiry *in = p->in;
+  if (a == b && !o->split) return true;
+  viewpoint view = second_view(in, o, false);
+  both_happen(in, o, &view);
+  ranges_meet(in, a, b, &view);
+  inquiry_goal(in, term_le(in->t, seen_from(in->tr, &view, b->e->landed), a->e->group));
+  return hands_over(p, o, &view) || inquiry_excluded(in);
 }
 
-static void prove_ordering(prover *p, const span *a, const span *b, const ordering *o) {
-  if (a->e->group) prove_copy_awaited(p, a, b, o);
-  viewpoint view;
-  if (!happen_unordered(p, o, &view, false)) return;
-  ranges_meet(p, a, b, &view);
-  inquiry_goal(&p->in, rivals(p, o));
-  tell_of_tickets(p, a->e, b->e, &view);
-  tell_of_ranks(p, a->e, b->e, &view);
-  if (!is_handed_over(p, a->e, b->e, &view) && !refuted_in_any_way(p, a, b, &view))
-    suspect_race(p, o, &view);
+static rule separate_threads(race_proof *p, const span *a, const span *b, const ordering *o,
+                             viewpoint *view) {
+  inquiry *in = p->in;
+  if (!happen_unordered(p->index, o, view, false)) return RULE_BARRIER_BETWEEN;
+  ranges_meet(in, a, b, view);
+  inquiry_goal(in, rivals(in, o));
+  tell_of_tickets(in, &p->tickets, a->e, b->e, view);
+  tell_of_ranks(in, &p->ranks, a->e, b->e, view);
+  if (hands_over(p, o, view)) return RULE_HANDED_OVER;
+  return refuted_in_any_way(in, a, b, view) ? RULE_APART : RULE_NONE;
 }
 
-static void prove_across_iterations(prover *p, const spans *all, size_t index, const frame *f,
-                                    bool warp_has_met) {
-  const span *a = &all->items[index];
-  while (index > 0 && index_of(p, all->items[index - 1].e) >= f->first) index--;
-  for (; index < all->count && index_of(p, all->items[index].e) < f->end && !may_stop(p); index++) {
-    const span *b = &all->items[index];
-    terms_spend(p->t, 1);
-    for (int is_far = 0; is_far < 2 && needs_proof(p, a, b, warp_has_met); is_far++)
-      prove_ordering(p, a, b, &(ordering){a->e, b->e, f, is_far});
-  }
-}
-
-void prove_no_races(prover *p) {
-  spans all = gather_spans(p);
-  for (size_t i = 0; i < all.count && !may_stop(p); i++) {
-    const span *a = &all.items[i];
-    size_t horizon = horizon_of(p, a->e), warp_horizon = warp_horizon_of(p, a->e, horizon);
-    for (const span *b = a; b < all.items + all.count && index_of(p, b->e) < horizon; b++) {
-      terms_spend(p->t, 1);
-      if (needs_proof(p, a, b, index_of(p, b->e) > warp_horizon))
-        prove_ordering(p, a, b, &(ordering){a->e, b->e, NULL, false});
-    }
-    for (const frame *f = a->e->frame; f && f->end <= horizon; f = f->parent)
-      if (f->synchronises) prove_across_iterations(p, &all, i, f, warp_horizon < f->end);
-  }
-}
-
-static bool may_alias(const prover *p, const event *load, const event *write) {
-  const smem_inst *insts = p->tr->kernel->insts;
-  if (write->kind != EVENT_ACCESS || !write->writes || write->region != load->region) return false;
-  smem_id a = p->tr->flow->addresses->of[insts[load->inst].operands[0]].root;
-  smem_id b = p->tr->flow->addresses->of[insts[write->inst].operands[0]].root;
-  return load->offset || a == b || a >= SMEM_LOST || b >= SMEM_LOST;
-}
-
-static bool may_run_beside(prover *p, const event *a, const event *b) {
-  ordering o = {.first = a, .second = b};
-  for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
+static void prove_pair(race_proof *p, const span *a, const span *b, ordering o, bool warp_has_met) {
+  if (!may_conflict(a, b) || may_stop(p->ledger) || is_open_race(p->ledger, a->e, b->e)) return;
+  meeting m = groups_meet(p->in, a, b);
+  rule by = m == MEET_NEVER                     ? RULE_APART
+            : m == MEET_IN_WARP && warp_has_met ? RULE_BARRIER_BETWEEN
+                                                : RULE_NONE;
+  if (by == RULE_NONE) {
     viewpoint view;
-    if (!happen_unordered(p, &o, &view, false)) continue;
-    if (a->offset)
-      ranges_meet(p, &(span){.e = a, .offset = a->offset, .size = a->size},
-                  &(span){.e = b, .offset = b->offset, .size = b->size}, &view);
-    inquiry_goal(&p->in, threads_differ(p->tr));
-    if (a->group || !inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return true;
+    if (a->e->group && !is_copy_awaited(p, a, b, &o))
+      suspect_race(p, &o, NULL);
+    else if ((by = separate_threads(p, a, b, &o, &view)) == RULE_NONE)
+      suspect_race(p, &o, &view);
   }
-  return false;
+  if (by > p->strongest) p->strongest = by;
 }
 
-bool distrust_contested_loads(prover *p) {
-  bool found = false;
-  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
-  for (const event *load = events; load < end; load++) {
-    scope *learnt = &p->tr->lessons->insts[load->inst];
-    for (const event *write = events; load->trusted && *learnt != SCOPE_THREAD && write < end;
-         write++) {
-      terms_spend(p->t, 1);
-      if (may_alias(p, load, write) &&
-          (may_run_beside(p, load, write) || may_run_beside(p, write, load))) {
-        *learnt = SCOPE_THREAD;
-        found = true;
-      }
-    }
+static void prove_across_iterations(race_proof *p, const span *a, const frame *f,
+                                    bool warp_has_met) {
+  const trace *tr = p->in->tr;
+  const span *b = a, *end = p->spans.items + p->spans.count;
+  while (b > p->spans.items && index_of(tr, b[-1].e) >= f->first) b--;
+  for (; b < end && index_of(tr, b->e) < f->end; b++) {
+    terms_spend(tr->t, 1);
+    for (int is_far = 0; is_far < 2; is_far++)
+      prove_pair(p, a, b, (ordering){a->e, b->e, f, is_far}, warp_has_met);
   }
-  return found;
+}
+
+static void prove_span(race_proof *p, const span *a) {
+  const trace *tr = p->in->tr;
+  size_t horizon = horizon_of(p->index, a->e),
+         warp_horizon = warp_horizon_of(p->index, a->e, horizon);
+  p->strongest = a->is_absorbed ? RULE_MERGED : RULE_NO_CONFLICT;
+  for (const span *b = a; b < p->spans.items + p->spans.count && index_of(tr, b->e) < horizon;
+       b++) {
+    terms_spend(tr->t, 1);
+    prove_pair(p, a, b, (ordering){a->e, b->e, NULL, false}, index_of(tr, b->e) > warp_horizon);
+  }
+  for (const frame *f = a->e->frame; f && f->end <= horizon; f = f->parent)
+    if (f->synchronises) prove_across_iterations(p, a, f, warp_horizon < f->end);
+  if (!may_stop(p->ledger) && owes(p->ledger, a->e, OWES_NO_RACE))
+    discharge(p->ledger, a->e, OWES_NO_RACE, p->strongest);
+}
+
+bool prove_no_races(inquiry *in, barrier_index *index, split *understood, ledger *l,
+                    bool lines_apart) {
+  if (may_stop(l)) return true;
+  race_proof p = {
+      .in = in, .index = index, .split = understood, .ledger = l, .lines_apart = lines_apart};
+  p.tickets = find_tickets(in);
+  p.ranks = find_ranks(in);
+  p.spans = gather_spans(in, index, l, lines_apart);
+  for (size_t i = 0; i < p.spans.count && !may_stop(l); i++) prove_span(&p, &p.spans.items[i]);
+  return !p.found_racy_value;
 }

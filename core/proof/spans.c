@@ -10,19 +10,19 @@ typedef struct span_group {
   uint8_t meetings[MAX_GROUPS];
 } span_group;
 
-static bool same_line(const smem_place *a, const smem_place *b) {
-  for (; a && b && a != b; a = a->caller, b = b->caller)
-    if (a->line != b->line || a->file != b->file) return false;
-  return a == b;
-}
+typedef struct {
+  inquiry *in;
+  const barrier_index *index;
+  bool lines_apart;
+} merger;
 
-static bool happen_together(const prover *p, const event *a, const event *b) {
-  const smem_inst *insts = p->tr->kernel->insts;
+static bool happen_together(const merger *m, const event *a, const event *b) {
+  const smem_inst *insts = m->in->tr->kernel->insts;
   return a->kind == b->kind && a->region == b->region && a->guard == b->guard &&
          a->frame == b->frame && a->group == b->group && a->landed == b->landed &&
          a->by_any_lane == b->by_any_lane && a->atomic == b->atomic &&
-         p->next_sync[index_of(p, a)] == p->next_sync[index_of(p, b)] &&
-         (!p->method->exhaustive || same_line(insts[a->inst].place, insts[b->inst].place));
+         next_sync_after(m->index, a) == next_sync_after(m->index, b) &&
+         (!m->lines_apart || smem_same_lines(insts[a->inst].place, insts[b->inst].place));
 }
 
 static bool differ_by_constant(term *a, term *b) {
@@ -34,8 +34,8 @@ static bool differ_by_constant(term *a, term *b) {
 
 // Neighbouring accesses of one kind are one wider access, and a write stands for a read of its
 // bytes.
-static bool absorb(prover *p, span *old, span *next) {
-  if (old->is_absorbed || !happen_together(p, old->e, next->e) || !term_is_constant(old->size) ||
+static bool absorb(const merger *m, span *old, span *next) {
+  if (old->is_absorbed || !happen_together(m, old->e, next->e) || !term_is_constant(old->size) ||
       !term_is_constant(next->size) || !differ_by_constant(old->offset, next->offset))
     return false;
   wide start = constant_part(next->offset) - constant_part(old->offset),
@@ -45,32 +45,37 @@ static bool absorb(prover *p, span *old, span *next) {
   bool is_loose = old->e->group || (old->e->by_any_lane && (old->e->writes || next->e->writes));
   if (is_loose && start < length && end > 0) return false;
   if (old->e->writes != next->e->writes) {
-    if (p->method->exhaustive) return false;
+    if (m->lines_apart) return false;
     old->is_absorbed = next->e->writes && start <= 0 && end >= length;
     return old->e->writes && start >= 0 && end <= length;
   }
-  if (start > length || end < 0 || (p->method->exhaustive && old->e->value)) return false;
-  old->offset = term_plus(p->t, old->offset, wide_min(start, 0));
-  old->size = term_constant(p->t, wide_max(end, length) - wide_min(start, 0));
+  if (start > length || end < 0 || (m->lines_apart && old->e->stored)) return false;
+  old->offset = term_plus(m->in->t, old->offset, wide_min(start, 0));
+  old->size = term_constant(m->in->t, wide_max(end, length) - wide_min(start, 0));
   return true;
 }
 
-static spans merge_accesses(prover *p) {
+static spans merge_accesses(const merger *m, ledger *l) {
   spans all = {0};
-  for (size_t i = 0; i < p->tr->events.count; i++) {
-    const event *e = &p->tr->events.items[i];
-    if ((e->kind != EVENT_ACCESS && e->kind != EVENT_CLAIM) || !e->offset ||
-        !p->tr->checked[e->region] || e->guard == p->t->falsity)
+  for (size_t i = 0; i < m->in->tr->events.count; i++) {
+    const event *e = &m->in->tr->events.items[i];
+    if (!owes(l, e, OWES_NO_RACE)) continue;
+    if (e->guard == m->in->t->falsity) {
+      discharge(l, e, OWES_NO_RACE, RULE_NEVER_HAPPENS);
       continue;
+    }
     span next = {.e = e, .offset = e->offset, .size = e->size};
     bool absorbed = false;
     for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++) {
       span *old = &all.items[all.count - back];
       // An access has to stay behind a copy, which it can race with in its own thread.
       if (old->e->group && !e->group) break;
-      absorbed = absorb(p, old, &next);
+      absorbed = absorb(m, old, &next);
     }
-    if (!absorbed) SMEM_PUSH(p->t->arena, all, next);
+    if (absorbed)
+      discharge(l, e, OWES_NO_RACE, RULE_MERGED);
+    else
+      SMEM_PUSH(m->in->t->arena, all, next);
   }
   return all;
 }
@@ -87,8 +92,9 @@ static int by_key(const void *a, const void *b) {
   return 0;
 }
 
-static void make_group(prover *p, const member *members, size_t count, int level, unsigned number) {
-  span_group *g = SMEM_NEW(p->t->arena, span_group, 1);
+static void make_group(inquiry *in, const member *members, size_t count, int level,
+                       unsigned number) {
+  span_group *g = SMEM_NEW(in->t->arena, span_group, 1);
   term *offset = members->s->offset;
   wide start = constant_part(offset), end = start;
   for (size_t i = 0; i < count; i++) {
@@ -98,86 +104,86 @@ static void make_group(prover *p, const member *members, size_t count, int level
     s->groups[level] = g;
   }
   g->hull = (span){.e = members->s->e,
-                   .offset = term_plus(p->t, offset, start - constant_part(offset)),
-                   .size = term_constant(p->t, end - start)};
+                   .offset = term_plus(in->t, offset, start - constant_part(offset)),
+                   .size = term_constant(in->t, end - start)};
   g->number = number;
 }
 
-static void group_spans(prover *p, const spans *all, int level) {
-  member *members = SMEM_NEW(p->t->arena, member, all->count);
+static void group_spans(inquiry *in, const spans *all, int level) {
+  member *members = SMEM_NEW(in->t->arena, member, all->count);
   size_t count = 0;
   for (span *s = all->items; s < all->items + all->count; s++) {
     const event *e = s->e;
     // These can also race within one thread.
     if (s->is_absorbed || e->group || e->by_any_lane || e->kind != EVENT_ACCESS) continue;
-    term *key = level ? s->offset : term_plus(p->t, s->offset, -constant_part(s->offset));
+    term *key = level ? s->offset : term_plus(in->t, s->offset, -constant_part(s->offset));
     members[count++] = (member){s, {e->region, e->frame ? e->frame->counter->id : 0, key->id}};
   }
   qsort(members, count, sizeof *members, by_key);
   unsigned groups = 0;
   for (size_t first = 0, end = 0; first < count && groups < MAX_GROUPS; first = end) {
     while (end < count && by_key(&members[first], &members[end]) == 0) end++;
-    if (end - first >= MIN_GROUP) make_group(p, members + first, end - first, level, groups++);
+    if (end - first >= MIN_GROUP) make_group(in, members + first, end - first, level, groups++);
   }
 }
 
-spans gather_spans(prover *p) {
-  spans all = merge_accesses(p);
+spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, bool lines_apart) {
+  spans all = merge_accesses(&(merger){in, index, lines_apart}, l);
   for (int level = 0; level < GROUP_LEVELS && all.count >= MIN_GROUP; level++)
-    group_spans(p, &all, level);
+    group_spans(in, &all, level);
   return all;
 }
 
-term *span_inside(const prover *p, const span *s) {
+term *span_inside(const inquiry *in, const span *s) {
   event whole = *s->e;
   whole.offset = s->offset;
   whole.size = s->size;
-  return plausibly_inside(p->tr, &whole);
+  return plausibly_inside(in->tr, &whole);
 }
 
-static void ranges_overlap(prover *p, const span *a, const span *b, const viewpoint *view) {
-  terms *t = p->t;
-  term *start = seen_from(p->tr, view, b->offset), *size = seen_from(p->tr, view, b->size);
-  inquiry_goal(&p->in, term_lt(t, a->offset, term_add(t, start, size)));
-  inquiry_goal(&p->in, term_lt(t, start, term_add(t, a->offset, a->size)));
-  p->in.q.starts[0] = a->offset;
-  p->in.q.starts[1] = start;
-  p->in.q.lengths[0] = a->size->hi;
-  p->in.q.lengths[1] = size->hi;
+static void ranges_overlap(inquiry *in, const span *a, const span *b, const viewpoint *view) {
+  terms *t = in->t;
+  term *start = seen_from(in->tr, view, b->offset), *size = seen_from(in->tr, view, b->size);
+  inquiry_goal(in, term_lt(t, a->offset, term_add(t, start, size)));
+  inquiry_goal(in, term_lt(t, start, term_add(t, a->offset, a->size)));
+  in->q.starts[0] = a->offset;
+  in->q.starts[1] = start;
+  in->q.lengths[0] = a->size->hi;
+  in->q.lengths[1] = size->hi;
 }
 
-void ranges_meet(prover *p, const span *a, const span *b, const viewpoint *view) {
-  ranges_overlap(p, a, b, view);
+void ranges_meet(inquiry *in, const span *a, const span *b, const viewpoint *view) {
+  ranges_overlap(in, a, b, view);
   // A claim may reach past the object as long as no access does.
   if (a->e->kind != EVENT_ACCESS) return;
-  inquiry_given(&p->in, span_inside(p, a));
-  inquiry_given(&p->in, seen_from(p->tr, view, span_inside(p, b)));
+  inquiry_given(in, span_inside(in, a));
+  inquiry_given(in, seen_from(in->tr, view, span_inside(in, b)));
 }
 
 // The question has no guard and no order in it, so its answer holds for all members.
-static meeting ask_of_hulls(prover *p, const span *a, const span *b) {
-  viewpoint view = other_thread(p->tr);
+static meeting ask_of_hulls(inquiry *in, const span *a, const span *b) {
+  viewpoint view = other_thread(in->tr);
   for (const frame *f = b->e->frame; f; f = f->parent) view_iteration(&view, f, f->other);
-  const event always = {.guard = p->t->truth, .facts = p->tr->facts};
-  inquiry_start(&p->in, p->tr);
-  ranges_overlap(p, a, b, &view);
-  inquiry_goal(&p->in, threads_differ(p->tr));
-  inquiry_happens(&p->in, &always, NULL);
-  inquiry_happens(&p->in, &always, &view);
-  if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return MEET_NEVER;
-  if (!p->tr->flow->has_warp_operations) return MEET_ANYWHERE;
-  inquiry_goal(&p->in, term_not(p->t, same_warp(p->tr)));
-  return inquiry_refuted(&p->in, EFFORT_NORMAL, NULL) ? MEET_IN_WARP : MEET_ANYWHERE;
+  const event always = {.guard = in->t->truth, .facts = in->tr->facts};
+  inquiry_start(in, in->tr);
+  ranges_overlap(in, a, b, &view);
+  inquiry_goal(in, threads_differ(in->tr));
+  inquiry_happens(in, &always, NULL);
+  inquiry_happens(in, &always, &view);
+  if (inquiry_refuted(in, EFFORT_QUICK, NULL)) return MEET_NEVER;
+  if (!in->tr->slice->has_warp_operations) return MEET_ANYWHERE;
+  inquiry_goal(in, term_not(in->t, same_warp(in->tr)));
+  return inquiry_refuted(in, EFFORT_NORMAL, NULL) ? MEET_IN_WARP : MEET_ANYWHERE;
 }
 
-meeting groups_meet(prover *p, const span *a, const span *b) {
+meeting groups_meet(inquiry *in, const span *a, const span *b) {
   meeting least = MEET_ANYWHERE;
   for (int level = 0; level < GROUP_LEVELS && least != MEET_NEVER; level++) {
     span_group *x = a->groups[level], *y = b->groups[level];
     if (!x || !y) continue;
     uint8_t *known = &x->meetings[y->number];
     if (*known == MEET_UNASKED)
-      *known = y->meetings[x->number] = (uint8_t)ask_of_hulls(p, &x->hull, &y->hull);
+      *known = y->meetings[x->number] = (uint8_t)ask_of_hulls(in, &x->hull, &y->hull);
     if (*known < least) least = (meeting)*known;
   }
   return least;

@@ -2,7 +2,7 @@
 #ifndef SMEM_PROOF_SPANS_H
 #define SMEM_PROOF_SPANS_H
 
-#include "proof/prover.h"
+#include "proof/obligations.h"
 
 // Spans are grouped twice: those whose offsets differ by a constant, and those with one offset.
 enum { GROUP_LEVELS = 2 };
@@ -19,11 +19,13 @@ typedef SMEM_LIST(span) spans;
 
 typedef enum { MEET_UNASKED, MEET_NEVER, MEET_IN_WARP, MEET_ANYWHERE } meeting;
 
-spans gather_spans(prover *p);
-term *span_inside(const prover *p, const span *s);
+// Each event that still owes OWES_NO_RACE afterwards is the first of a span. With `lines_apart`, a
+// span has accesses of one line and kind alone, so that accepting its race gives up no other.
+spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, bool lines_apart);
+term *span_inside(const inquiry *in, const span *s);
 // Adds the goal that the two overlap.
-void ranges_meet(prover *p, const span *a, const span *b, const viewpoint *view);
+void ranges_meet(inquiry *in, const span *a, const span *b, const viewpoint *view);
 // Which two threads can overlap in the spans, as far as their groups tell.
-meeting groups_meet(prover *p, const span *a, const span *b);
+meeting groups_meet(inquiry *in, const span *a, const span *b);
 
 #endif

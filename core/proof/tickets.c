@@ -1,9 +1,10 @@
 // Slots from an atomic counter. While a counter only grows, two additions to it return numbers that
 // lie at least the earlier one's amount apart. That takes for granted that it stays below 2^31.
 //
-// A plain store resets the counter. If it raced with an addition that would be reported, so it is
-// ordered with each, and two additions share a run of the counter unless a store lies between them.
-#include "proof/prover.h"
+// A plain store resets the counter. If it may race with an addition, that is `racy` and hands out
+// no slots. So it is ordered with each, and two additions share a run of the counter unless a store
+// lies between them.
+#include "proof/tickets.h"
 
 #define UNLIMITED wide_power(31)
 
@@ -15,61 +16,60 @@ typedef struct ticket {
   wide limit; // of a natural one: it never gets above this
 } ticket;
 
-static bool only_adds(const prover *p, const event *e) {
-  const smem_inst *inst = &p->tr->kernel->insts[e->inst];
+static bool only_adds(const inquiry *in, const event *e) {
+  const smem_inst *inst = &in->tr->kernel->insts[e->inst];
   if (e->kind != EVENT_ACCESS || inst->op != SMEM_OP_ATOMIC || inst->imm != SMEM_ATOMIC_ADD ||
-      !e->value)
+      !e->stored)
     return false;
   wide lo = 0, hi = 0;
-  term_range_given(p->t, e->value, e->guard, &lo, &hi);
+  term_range_given(in->t, e->stored, e->guard, &lo, &hi);
   return lo >= 0 && lo <= MAX_DYNAMIC_BYTES;
 }
 
-static viewpoint anywhere(const prover *p, const event *e) {
-  viewpoint view = other_thread(p->tr);
+static viewpoint anywhere(const inquiry *in, const event *e) {
+  viewpoint view = other_thread(in->tr);
   for (const frame *f = e->frame; f; f = f->parent) view_iteration(&view, f, f->other);
   return view;
 }
 
-static term *is_in_range(const prover *p, const ticket *counter) {
-  terms *t = p->t;
+static term *is_in_range(const inquiry *in, const ticket *counter) {
+  terms *t = in->t;
   const event *e = counter->e;
   if (!counter->is_natural) return t->truth;
-  term *fits = term_at_most(t, term_add(t, e->result, e->value), counter->limit);
+  term *fits = term_at_most(t, term_add(t, e->result, e->stored), counter->limit);
   return term_and(t, term_at_least(t, e->result, 0),
                   counter->limit < UNLIMITED ? term_if(t, e->guard, fits) : t->truth);
 }
 
 // Whether the write can touch the counter; with `partly`, other than as a whole.
-static bool may_touch(prover *p, const ticket *counter, const event *write, bool partly) {
-  terms *t = p->t;
+static bool may_touch(inquiry *in, const ticket *counter, const event *write, bool partly) {
+  terms *t = in->t;
   const event *e = counter->e;
-  viewpoint view = anywhere(p, write);
-  term *start = seen_from(p->tr, &view, write->offset),
-       *size = seen_from(p->tr, &view, write->size);
-  inquiry_start(&p->in, p->tr);
-  inquiry_goal(&p->in, term_lt(t, e->offset, term_add(t, start, size)));
-  inquiry_goal(&p->in, term_lt(t, start, term_add(t, e->offset, e->size)));
-  if (partly)
-    inquiry_goal(&p->in, term_or(t, term_ne(t, start, e->offset), term_ne(t, size, e->size)));
-  inquiry_happens(&p->in, e, NULL);
-  inquiry_happens(&p->in, write, &view);
+  viewpoint view = anywhere(in, write);
+  term *start = seen_from(in->tr, &view, write->offset),
+       *size = seen_from(in->tr, &view, write->size);
+  inquiry_start(in, in->tr);
+  inquiry_goal(in, term_lt(t, e->offset, term_add(t, start, size)));
+  inquiry_goal(in, term_lt(t, start, term_add(t, e->offset, e->size)));
+  if (partly) inquiry_goal(in, term_or(t, term_ne(t, start, e->offset), term_ne(t, size, e->size)));
+  inquiry_happens(in, e, NULL);
+  inquiry_happens(in, write, &view);
   // By induction: a write at a slot cannot be the first thing to take the counter out of its range.
   if (counter->is_natural && encloses(e->frame, write->frame))
-    inquiry_given(&p->in, seen_from(p->tr, &view, is_in_range(p, counter)));
-  return !inquiry_refuted(&p->in, EFFORT_NORMAL, NULL);
+    inquiry_given(in, seen_from(in->tr, &view, is_in_range(in, counter)));
+  return !inquiry_refuted(in, EFFORT_NORMAL, NULL);
 }
 
 static bool is_constant_store(const event *e) {
-  return e->kind == EVENT_ACCESS && e->offset && e->writes && !e->atomic && e->value &&
-         e->value->lo >= 0 && e->value->hi <= MAX_DYNAMIC_BYTES;
+  return e->kind == EVENT_ACCESS && e->offset && e->writes && !e->atomic && e->stored &&
+         e->stored->lo >= 0 && e->stored->hi <= MAX_DYNAMIC_BYTES;
 }
 
 // Whether thread 0, or the first lane of the warp, certainly stores to the counter whenever the
 // addition is made, in the same iterations.
-static bool accompanies(prover *p, const event *store, const event *e) {
-  const trace *tr = p->tr;
-  terms *t = p->t;
+static bool accompanies(inquiry *in, const event *store, const event *e) {
+  const trace *tr = in->tr;
+  terms *t = in->t;
   if (!is_constant_store(store) || store->region != e->region) return false;
   for (int per_warp = 0; per_warp < 1 + (tr->rank == tr->thread[0]); per_warp++) {
     viewpoint view = {.count = 3};
@@ -80,101 +80,107 @@ static bool accompanies(prover *p, const event *store, const event *e) {
       view_iteration(&view, f, term_constant(t, 0));
     term *sets = term_and(t, seen_from(tr, &view, store->guard),
                           term_eq(t, seen_from(tr, &view, store->offset), e->offset));
-    inquiry_start(&p->in, p->tr);
-    inquiry_goal(&p->in, term_not(t, sets));
-    inquiry_happens(&p->in, e, NULL);
-    if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return true;
+    inquiry_start(in, in->tr);
+    inquiry_goal(in, term_not(t, sets));
+    inquiry_happens(in, e, NULL);
+    if (inquiry_refuted(in, EFFORT_QUICK, NULL)) return true;
   }
   return false;
 }
 
 // How many threads can add to one counter there.
-static wide sharers(prover *p, const event *add) {
-  const trace *tr = p->tr;
-  viewpoint view = anywhere(p, add);
-  inquiry_start(&p->in, p->tr);
-  inquiry_goal(&p->in, term_eq(p->t, add->offset, seen_from(tr, &view, add->offset)));
-  inquiry_goal(&p->in, term_not(p->t, same_warp(tr)));
-  if (inquiry_refuted(&p->in, EFFORT_QUICK, NULL)) return SMEM_WARP_SIZE;
+static wide sharers(inquiry *in, const event *add) {
+  const trace *tr = in->tr;
+  viewpoint view = anywhere(in, add);
+  inquiry_start(in, in->tr);
+  inquiry_goal(in, term_eq(in->t, add->offset, seen_from(tr, &view, add->offset)));
+  inquiry_goal(in, term_not(in->t, same_warp(tr)));
+  if (inquiry_refuted(in, EFFORT_QUICK, NULL)) return SMEM_WARP_SIZE;
   return wide_min(block_limit(tr), SMEM_MAX_THREADS);
 }
 
 // Between two resets, an addition is made in one iteration only of a loop that resets with it.
-static wide most_added(prover *p, const event *add) {
-  const event *events = p->tr->events.items;
+static wide most_added(inquiry *in, const event *add) {
+  const event *events = in->tr->events.items;
   wide lo = 0, most = 0;
-  term_range_given(p->t, term_assuming(p->t, add->value, add->guard), add->guard, &lo, &most);
-  most = wide_min(most, UNLIMITED) * sharers(p, add);
+  term_range_given(in->t, term_assuming(in->t, add->stored, add->guard), add->guard, &lo, &most);
+  most = wide_min(most, UNLIMITED) * sharers(in, add);
   for (const frame *f = add->frame; f && most < UNLIMITED; f = f->parent) {
     for (const event *e = events + f->first; e < events + f->end && f->synchronises; e++)
-      if (e->frame == f && accompanies(p, e, add)) return most;
+      if (e->frame == f && accompanies(in, e, add)) return most;
     wide last = 0;
-    term_range_given(p->t, f->counter, add->guard, &lo, &last);
+    term_range_given(in->t, f->counter, add->guard, &lo, &last);
     most *= wide_max(last + 1, 0);
   }
   return wide_min(most, UNLIMITED);
 }
 
-static void find_limit(prover *p, ticket *counter) {
-  const event *events = p->tr->events.items, *end = events + p->tr->events.count;
+static void find_limit(inquiry *in, ticket *counter) {
+  const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   wide added = 0;
   for (const event *e = events; e < end; e++) {
-    bool adds = only_adds(p, e);
+    bool adds = only_adds(in, e);
     bool resets = is_constant_store(e) && !(e->offset->uses & USES_GUESS);
-    if (e->region != counter->e->region || !(adds || resets) || !may_touch(p, counter, e, false))
+    if (e->region != counter->e->region || !(adds || resets) || !may_touch(in, counter, e, false))
       continue;
     if (adds)
-      added += most_added(p, e);
+      added += most_added(in, e);
     else
-      counter->greatest_start = wide_max(counter->greatest_start, e->value->hi);
+      counter->greatest_start = wide_max(counter->greatest_start, e->stored->hi);
   }
   counter->limit = counter->greatest_start + added;
 }
 
-static bool sorts_writes(prover *p, ticket *counter) {
+static bool sorts_writes(inquiry *in, ticket *counter) {
   bool initialised = false;
   counter->resets.count = 0;
-  for (size_t i = 0; i < p->tr->events.count; i++) {
-    const event *write = &p->tr->events.items[i];
+  for (size_t i = 0; i < in->tr->events.count; i++) {
+    const event *write = &in->tr->events.items[i];
     if (write->kind != EVENT_ACCESS || !write->writes || write->region != counter->e->region ||
-        !may_touch(p, counter, write, only_adds(p, write)))
+        !may_touch(in, counter, write, only_adds(in, write)))
       continue;
     if (write->atomic || write->group) return false;
-    SMEM_PUSH(p->t->arena, counter->resets, write);
+    SMEM_PUSH(in->t->arena, counter->resets, write);
     if (!counter->is_natural) continue;
-    if (!is_constant_store(write) || may_touch(p, counter, write, true) ||
-        write->value->hi > counter->greatest_start)
+    if (!is_constant_store(write) || may_touch(in, counter, write, true) ||
+        write->stored->hi > counter->greatest_start)
       return false;
-    initialised |= write < counter->e && accompanies(p, write, counter->e);
+    initialised |= write < counter->e && accompanies(in, write, counter->e);
   }
   return initialised || !counter->is_natural;
 }
 
-void find_tickets(prover *p) {
-  p->tickets.count = 0;
-  // Split barriers can order a reset against the trace.
-  for (size_t i = 0; i < p->tr->events.count && !p->tr->flow->has_split_barriers; i++) {
-    const event *e = &p->tr->events.items[i];
-    if (!e->result || !e->offset || !p->tr->checked[e->region] || !only_adds(p, e)) continue;
+tickets find_tickets(inquiry *in) {
+  tickets all = {0};
+  // Split barriers can order a reset against the trace, and what is not modelled may be one.
+  for (size_t i = 0; i < in->tr->events.count && !in->tr->slice->has_split_barriers &&
+                     !in->tr->slice->has_unmodelled;
+       i++) {
+    const event *e = &in->tr->events.items[i];
+    if (!e->result || !e->offset || !in->tr->checked[e->region] || !only_adds(in, e) ||
+        in->tr->lessons->racy[e->inst])
+      continue;
     ticket counter = {.e = e, .is_natural = true, .limit = UNLIMITED};
-    find_limit(p, &counter);
-    bool holds = sorts_writes(p, &counter);
+    find_limit(in, &counter);
+    bool holds = sorts_writes(in, &counter);
     counter.is_natural = holds;
-    if (holds || sorts_writes(p, &counter)) SMEM_PUSH(p->t->arena, p->tickets, counter);
+    if (holds || sorts_writes(in, &counter)) SMEM_PUSH(in->t->arena, all, counter);
   }
+  return all;
 }
 
 // The condition under which no reset lies between the two additions.
-static term *in_one_run(prover *p, const ticket *a, const ticket *b, const viewpoint *view) {
-  term *same = p->t->truth;
+static term *in_one_run(inquiry *in, const ticket *a, const ticket *b, const viewpoint *view) {
+  term *same = in->t->truth;
   for (size_t i = 0; i < a->resets.count; i++) {
     const event *reset = a->resets.items[i];
-    if ((reset < a->e) != (reset < b->e)) return p->t->falsity;
+    if ((reset < a->e) != (reset < b->e)) return in->t->falsity;
     for (const frame *f = reset->frame; f; f = f->parent) {
       bool has_a = encloses(f, a->e->frame), has_b = encloses(f, b->e->frame);
-      if (has_a != has_b || (has_a && !f->synchronises)) return p->t->falsity;
+      if (has_a != has_b || (has_a && !f->synchronises)) return in->t->falsity;
       if (has_a)
-        same = term_and(p->t, same, term_eq(p->t, f->counter, seen_from(p->tr, view, f->counter)));
+        same =
+            term_and(in->t, same, term_eq(in->t, f->counter, seen_from(in->tr, view, f->counter)));
     }
   }
   return same;
@@ -183,15 +189,16 @@ static term *in_one_run(prover *p, const ticket *a, const ticket *b, const viewp
 static bool is_slot(term *x, void *result) { return x->symbol == ((term *)result)->symbol; }
 
 // The thread whose slot the access uses: its own, or one that a shuffle brought.
-static bool draws(const prover *p, const event *access, const ticket *counter, viewpoint *drawer) {
+static bool draws(const inquiry *in, const event *access, const ticket *counter,
+                  viewpoint *drawer) {
   term *result = counter->e->result;
   if (!encloses(counter->e->frame, access->frame) || !(access->offset->symbols & result->symbols))
     return false;
-  term *slot = term_find(p->t, access->offset, is_slot, result);
+  term *slot = term_find(in->t, access->offset, is_slot, result);
   if (!slot) return false;
   *drawer = (viewpoint){.count = 3};
   for (int axis = 0; axis < 3; axis++)
-    drawer->bindings[axis] = (binding){p->tr->thread[axis], slot->args[slot->count - 3 + axis]};
+    drawer->bindings[axis] = (binding){in->tr->thread[axis], slot->args[slot->count - 3 + axis]};
   return true;
 }
 
@@ -201,52 +208,52 @@ typedef struct {
   term *happens, *in_range, *offset, *slot, *amount, *thread[3];
 } drawing;
 
-static drawing drawing_of(const prover *p, const ticket *counter, const viewpoint *drawer,
+static drawing drawing_of(const inquiry *in, const ticket *counter, const viewpoint *drawer,
                           const viewpoint *view) {
   const event *e = counter->e;
   drawing d = {counter,
                e->guard,
-               is_in_range(p, counter),
+               is_in_range(in, counter),
                e->offset,
                e->result,
-               e->value,
-               {p->tr->thread[0], p->tr->thread[1], p->tr->thread[2]}};
+               e->stored,
+               {in->tr->thread[0], in->tr->thread[1], in->tr->thread[2]}};
   term **parts[] = {&d.happens, &d.in_range,  &d.offset,    &d.slot,
                     &d.amount,  &d.thread[0], &d.thread[1], &d.thread[2]};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-    *parts[i] = seen_from(p->tr, view, seen_from(p->tr, drawer, *parts[i]));
+    *parts[i] = seen_from(in->tr, view, seen_from(in->tr, drawer, *parts[i]));
   return d;
 }
 
-static term *slots_differ(prover *p, const drawing *a, const drawing *b, const viewpoint *view) {
-  terms *t = p->t;
+static term *slots_differ(inquiry *in, const drawing *a, const drawing *b, const viewpoint *view) {
+  terms *t = in->t;
   const event *x = a->counter->e, *y = b->counter->e;
   if (x->region != y->region || x->size != y->size) return t->truth;
   term *are_two = x == y ? t->falsity : t->truth;
   for (int axis = 0; axis < 3; axis++)
     are_two = term_or(t, are_two, term_ne(t, a->thread[axis], b->thread[axis]));
   for (const frame *f = x->frame; f && x == y; f = f->parent)
-    are_two = term_or(t, are_two, term_ne(t, f->counter, seen_from(p->tr, view, f->counter)));
+    are_two = term_or(t, are_two, term_ne(t, f->counter, seen_from(in->tr, view, f->counter)));
   term *both = term_and(t, term_and(t, a->happens, b->happens), term_eq(t, a->offset, b->offset));
-  both = term_and(t, term_and(t, both, are_two), in_one_run(p, a->counter, b->counter, view));
+  both = term_and(t, term_and(t, both, are_two), in_one_run(in, a->counter, b->counter, view));
   return term_if(t, both,
                  term_or(t, term_le(t, term_add(t, a->slot, a->amount), b->slot),
                          term_le(t, term_add(t, b->slot, b->amount), a->slot)));
 }
 
-void tell_of_tickets(prover *p, const event *first, const event *second, const viewpoint *view) {
-  const ticket *end = p->tickets.items + p->tickets.count;
+void tell_of_tickets(inquiry *in, const tickets *all, const event *first, const event *second,
+                     const viewpoint *view) {
+  const ticket *end = all->items + all->count;
   viewpoint drawer;
-  for (const ticket *a = p->tickets.items; a < end; a++) {
-    if (draws(p, second, a, &drawer))
-      inquiry_given(&p->in, drawing_of(p, a, &drawer, view).in_range);
-    if (!draws(p, first, a, &drawer)) continue;
-    drawing one = drawing_of(p, a, &drawer, NULL);
-    inquiry_given(&p->in, one.in_range);
-    for (const ticket *b = p->tickets.items; b < end; b++) {
-      if (!draws(p, second, b, &drawer)) continue;
-      drawing other = drawing_of(p, b, &drawer, view);
-      inquiry_given(&p->in, slots_differ(p, &one, &other, view));
+  for (const ticket *a = all->items; a < end; a++) {
+    if (draws(in, second, a, &drawer)) inquiry_given(in, drawing_of(in, a, &drawer, view).in_range);
+    if (!draws(in, first, a, &drawer)) continue;
+    drawing one = drawing_of(in, a, &drawer, NULL);
+    inquiry_given(in, one.in_range);
+    for (const ticket *b = all->items; b < end; b++) {
+      if (!draws(in, second, b, &drawer)) continue;
+      drawing other = drawing_of(in, b, &drawer, view);
+      inquiry_given(in, slots_differ(in, &one, &other, view));
     }
   }
 }

@@ -82,12 +82,12 @@ static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
   const smem_id object = kernel ? finding->object : SMEM_NONE;
   const bool has_element = object != SMEM_NONE && finding->has_offset;
   return json_pack(
-      "{ss+ ss sb so so so so so so so}", "tag", "smem-", smem_tag_name(finding->tag), "severity",
-      SEVERITIES[finding->severity], "silenced", finding->silenced, "place",
-      place_json(report, finding->place), "message", smem_json_text(finding->text), "notes", notes,
-      "other_place", place_json(report, smem_user_place(finding->other_place)), "object",
-      index_json(object), "offset", has_element ? json_integer(finding->offset) : json_null(),
-      "element",
+      "{ss+ ss sb sb so so so so so so so}", "tag", "smem-", smem_tag_name(finding->tag),
+      "severity", SEVERITIES[finding->severity], "silenced", finding->silenced, "folded",
+      finding->folded, "place", place_json(report, finding->place), "message",
+      smem_json_text(finding->text), "notes", notes, "other_place",
+      place_json(report, smem_user_place(finding->other_place)), "object", index_json(object),
+      "offset", has_element ? json_integer(finding->offset) : json_null(), "element",
       has_element ? element_json(&kernel->objects[object], finding->offset) : json_null());
 }
 

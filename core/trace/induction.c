@@ -7,7 +7,7 @@
 enum { SAMPLES = 4, MAX_TESTS = 4 };
 
 typedef struct {
-  machine *m;
+  thread_state *here;
   recurrences *r;
   term **steady; // for each variable: its value in a long run, after the first iteration
   term **paces;
@@ -15,20 +15,20 @@ typedef struct {
 
 static term *wrapped(const guess *g, uint32_t i, term *x) {
   const recurrence *v = &g->r->variables[i];
-  return v->bits < 32 ? read_as_placeholder(g->m, v, (value){x, 0}) : x;
+  return v->bits < 32 ? read_as_placeholder(g->here, v, (value){x, 0}) : x;
 }
 
 // Returns whether there is any.
 static bool guess_steady(guess *g) {
-  machine *m = g->m;
+  thread_state *here = g->here;
   const recurrences *r = g->r;
-  terms *t = m->t;
+  terms *t = here->t;
   bool whole = true, any = false;
-  term *lasts = closed_part(m, r, closed_values(m, r), NULL, &whole);
+  term *lasts = closed_part(here, r, closed_values(here, r), NULL, &whole);
   lasts = term_replace(t, lasts, r->counter, term_constant(t, wide_min(LONG_RUN, r->counter->hi)));
-  term **samples[SAMPLES + 1] = {first_values(m, r, false)};
+  term **samples[SAMPLES + 1] = {first_values(here, r, false)};
   for (int n = 0; n <= SAMPLES; n++) {
-    if (n) samples[n] = advanced(m, r, samples[n - 1], term_constant(t, n - 1));
+    if (n) samples[n] = advanced(here, r, samples[n - 1], term_constant(t, n - 1));
     for (uint32_t i = 0; i < r->count; i++)
       if (samples[n][i]) samples[n][i] = by_role(t, term_assuming(t, samples[n][i], lasts));
   }
@@ -48,7 +48,7 @@ static bool guess_steady(guess *g) {
 }
 
 static term **with_closed(const guess *g, term *const *guessed) {
-  term **values = closed_values(g->m, g->r);
+  term **values = closed_values(g->here, g->r);
   for (uint32_t i = 0; i < g->r->count; i++)
     if (guessed[i]) values[i] = wrapped(g, i, guessed[i]);
   return values;
@@ -56,21 +56,21 @@ static term **with_closed(const guess *g, term *const *guessed) {
 
 // Whether the step leads from the values to `wanted`, in an iteration that goes on.
 static bool steps_to(const guess *g, term *const *values, uint32_t i, term *wanted, term *given) {
-  machine *m = g->m;
+  thread_state *here = g->here;
   bool whole = true;
-  term *next = advanced(m, g->r, values, NULL)[i];
-  term *goes_on = term_and(m->t, given, closed_part(m, g->r, values, NULL, &whole));
-  return next && holds_here(m, goes_on, term_eq(m->t, next, wrapped(g, i, wanted)));
+  term *next = advanced(here, g->r, values, NULL)[i];
+  term *goes_on = term_and(here->t, given, closed_part(here, g->r, values, NULL, &whole));
+  return next && holds_here(here, goes_on, term_eq(here->t, next, wrapped(g, i, wanted)));
 }
 
 static term *one_later(const guess *g, term *x) {
-  return term_replace(g->m->t, x, g->r->counter, term_plus(g->m->t, g->r->counter, 1));
+  return term_replace(g->here->t, x, g->r->counter, term_plus(g->here->t, g->r->counter, 1));
 }
 
 // Each variable either keeps its pace once the test fails, or stays where it is.
 static term **stopping_with(const guess *g, term *test) {
-  terms *t = g->m->t;
-  term *end = test ? steps_until(g->m, test, g->r->counter) : NULL;
+  terms *t = g->here->t;
+  term *end = test ? steps_until(g->here, test, g->r->counter) : NULL;
   term **values = with_closed(g, g->steady), **forms = SMEM_NEW(t->arena, term *, g->r->count);
   for (uint32_t i = 0; i < g->r->count; i++) {
     forms[i] = g->steady[i];
@@ -85,15 +85,15 @@ static term **stopping_with(const guess *g, term *test) {
 }
 
 static term *from_the_start(const guess *g, uint32_t i, term *form) {
-  terms *t = g->m->t;
-  term *first = read_as_placeholder(g->m, &g->r->variables[i], g->r->variables[i].first);
+  terms *t = g->here->t;
+  term *first = read_as_placeholder(g->here, &g->r->variables[i], g->r->variables[i].first);
   if (term_replace(t, form, g->r->counter, term_constant(t, 0)) == first) return form;
   return term_choice(t, term_at_most(t, g->r->counter, 0), first, form);
 }
 
 // Keeps the forms that follow from each other. Returns how many those are.
 static unsigned keep_inductive(const guess *g, term **forms) {
-  term **whole = SMEM_NEW(g->m->t->arena, term *, g->r->count);
+  term **whole = SMEM_NEW(g->here->t->arena, term *, g->r->count);
   for (uint32_t i = 0; i < g->r->count; i++)
     if (forms[i]) whole[i] = from_the_start(g, i, forms[i]);
   unsigned kept = 0;
@@ -102,7 +102,7 @@ static unsigned keep_inductive(const guess *g, term **forms) {
     dropped = false;
     kept = 0;
     for (uint32_t i = 0; i < g->r->count; i++) {
-      if (whole[i] && !steps_to(g, values, i, one_later(g, forms[i]), g->m->t->truth)) {
+      if (whole[i] && !steps_to(g, values, i, one_later(g, forms[i]), g->here->t->truth)) {
         whole[i] = NULL;
         dropped = true;
       }
@@ -113,11 +113,11 @@ static unsigned keep_inductive(const guess *g, term **forms) {
   return kept;
 }
 
-bool close_by_induction(machine *m, recurrences *r) {
-  smem_arena *arena = m->t->arena;
-  guess g = {m, r, SMEM_NEW(arena, term *, r->count), SMEM_NEW(arena, term *, r->count)};
+bool close_by_induction(thread_state *here, recurrences *r) {
+  smem_arena *arena = here->t->arena;
+  guess g = {here, r, SMEM_NEW(arena, term *, r->count), SMEM_NEW(arena, term *, r->count)};
   if (!guess_steady(&g)) return false;
-  term_list tests = steady_tests(m, r, advanced(m, r, with_closed(&g, g.steady), NULL));
+  term_list tests = steady_tests(here, r, advanced(here, r, with_closed(&g, g.steady), NULL));
   unsigned wanted = 0, most = 0;
   for (uint32_t i = 0; i < r->count; i++) wanted += g.steady[i] != NULL;
   term **best = NULL;
@@ -133,5 +133,5 @@ bool close_by_induction(machine *m, recurrences *r) {
     if (best[i])
       v->closed = (value){best[i], v->bits < 32 ? 0 : v->is_signed ? IS_SIGNED : IS_UNSIGNED};
   }
-  return best && close_copies(m, r);
+  return best && close_copies(here, r);
 }

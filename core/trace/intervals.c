@@ -13,7 +13,7 @@ typedef struct {
 } bound;
 
 typedef struct {
-  machine *m;
+  thread_state *here;
   recurrences *r;
   unsigned constant_count, count;
   wide constants[MAX_CONSTANTS];
@@ -43,11 +43,11 @@ static bool note_constants(term *x, void *context) {
 }
 
 static term *keeps_to(const search *s, const bound *b, term *x) {
-  return (b->is_upper ? term_at_most : term_at_least)(s->m->t, x, b->limit);
+  return (b->is_upper ? term_at_most : term_at_least)(s->here->t, x, b->limit);
 }
 
 static void propose(search *s, recurrence *v) {
-  const term *first = read_as_placeholder(s->m, v, v->first);
+  const term *first = read_as_placeholder(s->here, v, v->first);
   for (unsigned i = 0; i < 2 * s->constant_count && s->count < MAX_BOUNDS; i++) {
     bound b = {v, s->constants[i / 2], i % 2, true};
     if (b.is_upper ? first->hi <= b.limit : first->lo >= b.limit) s->bounds[s->count++] = b;
@@ -56,17 +56,17 @@ static void propose(search *s, recurrence *v) {
 
 // Returns whether any was dropped.
 static bool drop_unkept(search *s, term *const *next, term *goes_on) {
-  machine *m = s->m;
-  term *given = term_and(m->t, m->guard, goes_on);
+  thread_state *here = s->here;
+  term *given = term_and(here->t, here->guard, goes_on);
   for (const bound *b = s->bounds; b < s->bounds + s->count; b++)
-    if (b->holds) given = term_and(m->t, given, keeps_to(s, b, b->v->placeholder));
+    if (b->holds) given = term_and(here->t, given, keeps_to(s, b, b->v->placeholder));
   bool dropped = false;
   inquiry in = {0};
   for (bound *b = s->bounds; b < s->bounds + s->count; b++) {
     if (!b->holds) continue;
-    inquiry_start(&in, m->tr);
-    inquiry_goal(&in, term_not(m->t, keeps_to(s, b, next[b->v - s->r->variables])));
-    inquiry_happens(&in, &(event){.guard = given, .facts = m->facts}, NULL);
+    inquiry_start(&in, here->tr);
+    inquiry_goal(&in, term_not(here->t, keeps_to(s, b, next[b->v - s->r->variables])));
+    inquiry_happens(&in, &(event){.guard = given, .facts = here->facts}, NULL);
     b->holds = inquiry_refuted(&in, EFFORT_QUICK, NULL);
     dropped |= !b->holds;
   }
@@ -75,21 +75,21 @@ static bool drop_unkept(search *s, term *const *next, term *goes_on) {
 
 static void search_bounds(void *context) {
   search *s = context;
-  machine *m = s->m;
+  thread_state *here = s->here;
   recurrences *r = s->r;
-  binding *bindings = SMEM_NEW(m->t->arena, binding, r->count);
-  size_t count = bind_placeholders(r, closed_values(m, r), bindings);
-  term **next = SMEM_NEW(m->t->arena, term *, r->count);
-  term *goes_on = term_substitute(m->t, r->continues, bindings, count);
+  binding *bindings = SMEM_NEW(here->t->arena, binding, r->count);
+  size_t count = bind_placeholders(r, closed_values(here, r), bindings);
+  term **next = SMEM_NEW(here->t->arena, term *, r->count);
+  term *goes_on = term_substitute(here->t, r->continues, bindings, count);
   add_constant(s, 0);
   for (uint32_t i = 0; i < r->count; i++) {
     const recurrence *v = &r->variables[i];
     if (!is_open(v)) continue;
-    next[i] = term_substitute(m->t, read_as_placeholder(m, v, v->next), bindings, count);
+    next[i] = term_substitute(here->t, read_as_placeholder(here, v, v->next), bindings, count);
     add_constant(s, v->first.x->hi);
-    term_find(m->t, next[i], note_constants, s);
+    term_find(here->t, next[i], note_constants, s);
   }
-  term_find(m->t, goes_on, note_constants, s);
+  term_find(here->t, goes_on, note_constants, s);
   for (uint32_t i = 0; i < r->count; i++)
     if (next[i]) propose(s, &r->variables[i]);
   while (drop_unkept(s, next, goes_on)) continue;
@@ -99,8 +99,8 @@ static void search_bounds(void *context) {
   }
 }
 
-void bound_open_variables(machine *m, recurrences *r) {
+void bound_open_variables(thread_state *here, recurrences *r) {
   bool any = false;
   for (uint32_t i = 0; i < r->count; i++) any |= is_open(&r->variables[i]);
-  if (any) terms_try(m->t, search_bounds, &(search){.m = m, .r = r});
+  if (any) terms_try(here->t, search_bounds, &(search){.here = here, .r = r});
 }

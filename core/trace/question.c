@@ -19,6 +19,7 @@ term *seen_from(const trace *tr, const viewpoint *view, term *x) {
 
 void inquiry_start(inquiry *in, trace *tr) {
   in->tr = tr;
+  in->t = tr->t;
   in->q.goals.count = in->q.context.count = in->known.count = 0;
   in->q.starts[0] = in->q.starts[1] = NULL;
 }
@@ -104,6 +105,11 @@ static void add_relevant_facts(inquiry *in) {
 bool inquiry_refuted(inquiry *in, effort level, model *example) {
   add_relevant_facts(in);
   return solver_refutes(in->tr->solver, &in->q, level, example);
+}
+
+bool inquiry_excluded(inquiry *in) {
+  in->example.count = 0;
+  return inquiry_refuted(in, in->effort, &in->example);
 }
 
 bool always_holds(inquiry *in, trace *tr, const event *e, term *formula) {

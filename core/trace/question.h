@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct {
   trace *tr;
+  terms *t;
+  effort effort; // of inquiry_excluded
+  model example; // a solution of the latest question that inquiry_excluded left open; may be empty
   question q;
   term_list known; // facts, of which the relevant ones join the question
 } inquiry;
@@ -29,6 +32,8 @@ void inquiry_given(inquiry *in, term *formula);
 // The event happens, with all that is known by then.
 void inquiry_happens(inquiry *in, const event *e, const viewpoint *view);
 bool inquiry_refuted(inquiry *in, effort level, model *example);
+// The same with the inquiry's own effort, for a question that decides an obligation.
+bool inquiry_excluded(inquiry *in);
 
 // Whether the formula is true whenever the event happens.
 bool always_holds(inquiry *in, trace *tr, const event *e, term *formula);

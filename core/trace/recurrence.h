@@ -3,7 +3,7 @@
 #ifndef SMEM_TRACE_RECURRENCE_H
 #define SMEM_TRACE_RECURRENCE_H
 
-#include "trace/machine.h"
+#include "trace/thread.h"
 
 // No GPU runs a loop for longer; it would take days.
 #define MAX_ITERATIONS wide_power(48)
@@ -32,28 +32,17 @@ typedef struct {
   wide last_iteration;
 } recurrences;
 
-// What one pass over a loop's body gives.
-typedef struct {
-  path *latch; // null if the back edge is never taken
-  term *continues;
-  arrival *exits;
-} iteration;
-
-// Runs the body once in a world of its own, with the header's slots as they are.
-iteration run_iteration(machine *m, smem_id loop, term *guard);
-frame *enter_loop_frame(machine *m, smem_id loop, wide last_iteration);
-
-// Leaves the machine as it was.
-recurrences probe_loop(machine *m, smem_id loop);
-void bound_open_variables(machine *m, recurrences *r);
+// Narrows `lo` and `hi` of the variables without a closed form.
+void bound_open_variables(thread_state *here, recurrences *r);
 // How many iterations to run one by one, because their values have no useful closed form.
-unsigned iterations_to_unroll(machine *m, const recurrences *r);
+unsigned iterations_to_unroll(thread_state *here, const recurrences *r);
 
 // The condition to go on after iteration `r->counter`, as far as it has a closed form that can only
 // turn from true to false. `whole` says whether that is all of it.
-term *monotone_condition(machine *m, const recurrences *r, bool *whole);
+term *monotone_condition(thread_state *here, const recurrences *r, bool *whole);
 // The iteration in which a monotone condition first fails, or null if it has no closed form.
-term *first_failure(machine *m, term *condition, term *counter);
-wide iteration_limit(machine *m, term *condition, term *counter);
+term *first_failure(thread_state *here, term *condition, term *counter);
+// An iteration in which the condition is certainly false, or MAX_ITERATIONS.
+wide iteration_limit(thread_state *here, term *condition, term *counter);
 
 #endif

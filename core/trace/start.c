@@ -1,6 +1,8 @@
 // The start of a trace: variables for the thread, the block and the arguments, and what the
 // scenario and its launch say about them.
-#include "trace/machine.h"
+#include "trace/start.h"
+
+#include "trace/integers.h"
 
 static term *launch_variable(trace *tr, wide lo, wide hi, smem_op origin, smem_id index) {
   term *x = term_variable(tr->t, lo, hi, 0);
@@ -12,7 +14,10 @@ static term *launch_variable(trace *tr, wide lo, wide hi, smem_op origin, smem_i
 static term *param_variable(trace *tr, smem_id index) {
   const smem_param *p = &tr->kernel->params[index];
   wide lo = p->is_signed && p->bits > 1 ? -wide_power(p->bits - 1) : 0;
-  wide hi = p->is_pointer ? SHARED_WINDOW / 4 : lo + wide_power(p->bits) - 1;
+  wide hi = lo + wide_power(p->bits) - 1;
+  // Any address will do for a pointer that is only followed, and a low one keeps sums from
+  // wrapping.
+  if (p->is_pointer && tr->slice && !tr->slice->is_inspected[index]) hi = SHARED_WINDOW / 4;
   return launch_variable(tr, lo, hi, SMEM_OP_PARAM, index);
 }
 
@@ -72,7 +77,7 @@ static void add_fact(trace *tr, term *holds) {
 }
 
 typedef struct {
-  machine m;
+  thread_state here;
   const scenario *s;
   value *values;
   term **inputs; // for each instruction that the host is free to choose
@@ -80,17 +85,17 @@ typedef struct {
 } host;
 
 static term *reading_for(host *h, term *variable, value v, unsigned bits) {
-  return variable->lo < 0 ? as_signed(&h->m, v, bits) : as_unsigned(&h->m, v, bits);
+  return variable->lo < 0 ? as_signed(&h->here, v, bits) : as_unsigned(&h->here, v, bits);
 }
 
 static void host_fact(host *h, term *holds) {
-  SMEM_PUSH(h->m.t->arena, h->facts, narrow_launch(h->m.tr, holds));
+  SMEM_PUSH(h->here.t->arena, h->facts, narrow_launch(h->here.tr, holds));
 }
 
 // From here on the kernel's variable stands for the host's value, so that what else the host
 // computes from it is in terms that the kernel knows too.
 static void bind_variable(host *h, smem_id id, term *variable) {
-  terms *t = h->m.t;
+  terms *t = h->here.t;
   unsigned bits = h->s->launch->code.insts[id].bits;
   if (h->values[id].x) {
     term *x = reading_for(h, variable, h->values[id], bits);
@@ -98,11 +103,11 @@ static void bind_variable(host *h, smem_id id, term *variable) {
     host_fact(h, term_eq(t, variable, x));
     if (x->kind == TERM_SYMBOL && !(x->uses & USES_HOST)) return;
   }
-  h->values[id] = value_of(&h->m, variable, bits);
+  h->values[id] = value_of(&h->here, variable, bits);
 }
 
 static void bind_uses(host *h, smem_id id) {
-  trace *tr = h->m.tr;
+  trace *tr = h->here.tr;
   const smem_launch *launch = h->s->launch;
   for (int axis = 0; axis < 3; axis++)
     if (launch->block[axis] == id) bind_variable(h, id, tr->block[axis]);
@@ -124,11 +129,11 @@ static value host_input(host *h, smem_id id) {
   const smem_inst *inst = &h->s->launch->code.insts[id];
   if (!h->inputs[id]) {
     wide lo = inst->bits > 1 ? -wide_power(inst->bits - 1) : 0;
-    h->inputs[id] = term_variable(h->m.t, lo, lo + wide_power(inst->bits) - 1, USES_HOST);
+    h->inputs[id] = term_variable(h->here.t, lo, lo + wide_power(inst->bits) - 1, USES_HOST);
     h->inputs[id]->symbol->origin = inst->op;
     h->inputs[id]->symbol->index = id;
   }
-  return value_of(&h->m, h->inputs[id], inst->bits);
+  return value_of(&h->here, h->inputs[id], inst->bits);
 }
 
 static bool is_argument(term *x, void *unused) {
@@ -142,16 +147,16 @@ static void evaluate_launch(host *h) {
   for (smem_id id = 0; id < launch->code.count; id++) {
     smem_op op = launch->code.insts[id].op;
     bool is_free = op == SMEM_OP_INPUT || op == SMEM_OP_UNKNOWN;
-    h->values[id] = is_free ? (value){0} : compute(&h->m, launch->code.insts, h->values, id);
+    h->values[id] = is_free ? (value){0} : compute(&h->here, launch->code.insts, h->values, id);
     bind_uses(h, id);
     if (!h->values[id].x) h->values[id] = host_input(h, id);
   }
   term *condition = h->values[launch->condition].x;
   for (uint32_t i = 0; i < conjunct_count(condition); i++)
-    if (h->s->uses_arguments || !term_find(h->m.t, conjunct(condition, i), is_argument, NULL))
+    if (h->s->uses_arguments || !term_find(h->here.t, conjunct(condition, i), is_argument, NULL))
       host_fact(h, conjunct(condition, i));
-  term *bytes = as_unsigned(&h->m, h->values[launch->dynamic_bytes], 64);
-  if (h->s->uses_bytes) host_fact(h, term_le(h->m.t, bytes, h->m.tr->dynamic_bytes));
+  term *bytes = as_unsigned(&h->here, h->values[launch->dynamic_bytes], 64);
+  if (h->s->uses_bytes) host_fact(h, term_le(h->here.t, bytes, h->here.tr->dynamic_bytes));
 }
 
 // An entry check computes in 64 bits, with plain arithmetic.
@@ -164,7 +169,7 @@ static bool is_beyond_checking(term *x, void *unused) {
 }
 
 static void use_launch(trace *tr, const scenario *s) {
-  host h = {.m = {.tr = tr, .t = tr->t, .guard = tr->t->truth},
+  host h = {.here = {.tr = tr, .t = tr->t, .guard = tr->t->truth},
             .s = s,
             .values = SMEM_NEW(tr->t->arena, value, s->launch->code.count),
             .inputs = SMEM_NEW(tr->t->arena, term *, s->launch->code.count)};
@@ -191,6 +196,9 @@ static void use_shape_condition(trace *tr, const scenario *s) {
 
 void trace_start(trace *tr, const scenario *s) {
   static const wide MAX_GRID[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  tr->facts = NULL;
+  tr->events.count = 0;
+  if (tr->derived) *tr->derived = (derivations){0};
   for (smem_id axis = 0; axis < 3; axis++)
     tr->block[axis] = launch_variable(tr, s->lo[axis], s->hi[axis], SMEM_OP_BLOCK_DIM, axis);
   for (smem_id axis = 0; axis < 3; axis++) {

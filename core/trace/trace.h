@@ -8,10 +8,14 @@
 #ifndef SMEM_TRACE_TRACE_H
 #define SMEM_TRACE_TRACE_H
 
+#include "ir/address_space.h"
 #include "solver/solver.h"
-#include "trace/flow.h"
+#include "trace/derivations.h"
+#include "trace/slice.h"
 
 enum { MAX_FRAME_DEPTH = 12, MAX_DYNAMIC_BYTES = 1 << 20 };
+
+#define SHARED_WINDOW ((wide)SMEM_SHARED_WINDOW)
 
 // Memory that is not shared. The other regions are numbered like the objects, all dynamic ones
 // taking the number of the first.
@@ -40,40 +44,54 @@ typedef enum {
   EVENT_CLAIM,
   EVENT_RELEASE,
   EVENT_BARRIER,
-  EVENT_WARP_BARRIER, // `value` is the mask
-  EVENT_COLLECTIVE,   // a shuffle or a vote; likewise. A ballot has its predicate in `size`
-  EVENT_SETUP,        // of an mbarrier, for `size` arrivals; here and below, `value` is its key
-  EVENT_ARRIVAL,      // at a split barrier, with `result` as its token; a named one expects `size`
-  EVENT_HOLD,         // the phase stays open until the thread's copies have landed
-  EVENT_AWAIT,        // the end of a wait for the token or parity in `result`
-  EVENT_CHECK,        // `value` has to hold
-  EVENT_UNIFORM,      // `value` has to be uniform
+  EVENT_WARP_BARRIER,
+  EVENT_COLLECTIVE, // a shuffle or a vote
+  EVENT_SETUP,      // of an mbarrier
+  EVENT_ARRIVAL,    // at a split barrier
+  EVENT_HOLD,       // the phase stays open until the thread's copies have landed
+  EVENT_AWAIT,      // the end of a wait
+  EVENT_CHECK,
+  EVENT_UNIFORM,
   EVENT_UNMODELLED,
 } event_kind;
 
+// A term that an event's kind does not have is null.
 typedef struct {
   event_kind kind;
   smem_id inst;
-  uint32_t operand;
   frame *frame;
   const fact *facts; // what is known by then
   term *guard;
-  term *value;
+  term *landed; // the thread's groups of copies below this number are complete
+  term *result; // of an atomic operation, a ballot or an arrival, if that matters
 
+  // An access, a claim or a release.
+  uint32_t operand; // the address
   smem_id region, object;
   term *offset, *size; // null elsewhere
-  term *
-      unwrapped; // or null: the offset is right only where this holds, as it does inside the object
-  term *on_claim; // that it stays on the elements of the claim that it derives from, or null
+  term *address;       // elsewhere, if that matters
+  term *unwrapped;     // or null: the offset is right only where this holds, as inside the object
+  term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
+  term *stored;        // the number that is written or added, if that matters
+  term *group;         // of an asynchronous copy
   bool writes, atomic;
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
-  bool is_open;      // a check that was found necessary while the trace was made
   bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
-  term *result;      // of an atomic operation, a ballot or an arrival, if that matters
-  term *group;       // of an asynchronous copy, else null
-  term *landed;      // the thread's groups below this number are complete
-  const char *what;  // EVENT_UNMODELLED
+
+  // A warp barrier or a collective.
+  term *mask;
+  term *votes_yes; // in a ballot
+
+  // A split barrier.
+  term *key;      // which one
+  term *expected; // how many arrivals a setup, or an arrival at a named barrier, asks for
+  term *awaited;  // the token or the parity
+
+  term *condition;  // EVENT_CHECK: it has to hold
+  bool is_open;     // that was found to need a check while the trace was made
+  term *agreed;     // EVENT_UNIFORM: it has to be the same for all
+  const char *what; // EVENT_UNMODELLED
 } event;
 
 // The launches that a proof covers.
@@ -90,6 +108,7 @@ typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;
 // Optimistic assumptions that turned out wrong. They outlive a trace, which is then made again.
 typedef struct {
   scope *insts, *loops;
+  bool *racy; // for each instruction: it may take part in a race, so it can read anything
   bool collectives_diverge;
 } lessons;
 
@@ -97,10 +116,12 @@ typedef struct {
   terms *t;
   solver *solver;
   const smem_kernel *kernel;
-  const flow *flow;
+  const slice *slice;
   const bool *checked; // for each object
   lessons *lessons;
-  bool exact_facts; // leave out what nothing enforces
+  bool exact_facts;     // leave out what nothing enforces
+  bool overruns_trap;   // each access to a checked object is proved inside it, or checked
+  derivations *derived; // null, unless the trace is to be replayed
 
   term *thread[3], *other[3], *block[3], *grid[3], *block_index[3];
   term *rank, *warp, *dynamic_bytes;
@@ -111,10 +132,13 @@ typedef struct {
   SMEM_LIST(event) events;
 } trace;
 
-// The caller has filled in the fields before `thread`.
+// Makes the variables and the first facts, and forgets any earlier trace. The caller has filled in
+// the fields before `thread`.
 void trace_start(trace *tr, const scenario *s);
+// Adds the events. Jumps to the terms' escape if the kernel is past a limit.
 void trace_kernel(trace *tr);
 
+// All dynamic objects are one region.
 smem_id region_of(const smem_kernel *kernel, smem_id object);
 
 // The key of a named barrier is its number, and that of an mbarrier this plus its offset.
@@ -126,7 +150,17 @@ static inline wide block_limit(const trace *tr) {
 }
 
 static inline bool is_signal(const event *e) {
-  return e->kind >= EVENT_ARRIVAL && e->kind <= EVENT_AWAIT;
+  return e->kind == EVENT_ARRIVAL || e->kind == EVENT_HOLD || e->kind == EVENT_AWAIT;
+}
+
+// Whether a rule may conclude something about other executions from this access being inside its
+// object. Real kernels read past a tile and discard the value, which would then prove anything.
+static inline bool stays_inside(const trace *tr, const event *access) {
+  return tr->overruns_trap || access->writes;
+}
+
+static inline size_t index_of(const trace *tr, const event *e) {
+  return (size_t)(e - tr->events.items);
 }
 
 static inline bool is_uniform(const term *x) { return !(x->uses & USES_THREAD); }

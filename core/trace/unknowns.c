@@ -1,16 +1,18 @@
 // Values that are not computed. Each is an unknown function of what it can depend on: the loops'
 // iterations, and the thread, its warp, or neither. Leaving out the thread is a claim that the
 // value is uniform, so each such place says why.
-#include "trace/machine.h"
+#include "trace/unknowns.h"
+
+#include "trace/integers.h"
 #include "trace/question.h"
 
-symbol *symbol_for(machine *m, smem_id id, const char *guess) {
-  const smem_kernel *kernel = m->tr->kernel;
+symbol *symbol_for(thread_state *here, smem_id id, const char *guess) {
+  const smem_kernel *kernel = here->tr->kernel;
   bool is_hidden = id >= kernel->inst_count;
-  unsigned bits = bits_of(m, id), uses = guess ? USES_GUESS : 0;
-  if (!is_hidden && m->tr->flow->addresses->of[id].shared) uses |= USES_WILD;
+  unsigned bits = bits_of(here, id), uses = guess ? USES_GUESS : 0;
+  if (!is_hidden && here->tr->slice->addresses->of[id].shared) uses |= USES_WILD;
   wide lo = bits < 32 || is_hidden ? 0 : -wide_power(bits - 1);
-  symbol *s = symbol_new(m->t, lo, lo + wide_power(bits - is_hidden) - 1, uses);
+  symbol *s = symbol_new(here->t, lo, lo + wide_power(bits - is_hidden) - 1, uses);
   s->guess = guess;
   if (is_hidden) return s;
   s->origin = kernel->insts[id].op;
@@ -19,24 +21,38 @@ symbol *symbol_for(machine *m, smem_id id, const char *guess) {
   return s;
 }
 
-term *apply_in_scope(machine *m, symbol *function, scope within, term *extra) {
+term *apply_in_scope(thread_state *here, symbol *function, scope within, term *extra) {
   term *args[MAX_FRAME_DEPTH + 4];
   uint32_t count = 0;
-  for (const frame *f = m->frame; f; f = f->parent) args[count++] = f->counter;
+  for (const frame *f = here->frame; f; f = f->parent) args[count++] = f->counter;
   if (extra) args[count++] = extra;
-  if (within == SCOPE_WARP) args[count++] = m->tr->warp;
+  if (within == SCOPE_WARP) args[count++] = here->tr->warp;
   for (int axis = 0; axis < 3 && within == SCOPE_THREAD; axis++)
-    args[count++] = m->tr->thread[axis];
+    args[count++] = here->tr->thread[axis];
   function->per_thread = within == SCOPE_THREAD;
-  return term_apply(m->t, function, args, count);
+  return term_apply(here->t, function, args, count);
 }
 
-value value_of(machine *m, term *x, unsigned bits) {
-  return (value){bits == 1 ? term_at_least(m->t, x, 1) : x, 0};
+value unknown_value(thread_state *here, smem_id id, scope within, const char *guess) {
+  return value_of(here, apply_in_scope(here, symbol_for(here, id, guess), within, NULL),
+                  bits_of(here, id));
 }
 
-value unknown_value(machine *m, smem_id id, scope within, const char *guess) {
-  return value_of(m, apply_in_scope(m, symbol_for(m, id, guess), within, NULL), bits_of(m, id));
+// A compiler may fuse a product into a sum in one place and not in another, or approximate a
+// function in two ways. Only these have one right answer.
+static bool is_exact(smem_float_op op) {
+  switch (op) {
+  case SMEM_FLOAT_FLOOR:
+  case SMEM_FLOAT_CEIL:
+  case SMEM_FLOAT_LESS:
+  case SMEM_FLOAT_LESS_EQUAL:
+  case SMEM_FLOAT_EQUAL:
+  case SMEM_FLOAT_FROM_SIGNED:
+  case SMEM_FLOAT_FROM_UNSIGNED:
+  case SMEM_FLOAT_TO_SIGNED:
+  case SMEM_FLOAT_TO_UNSIGNED: return true;
+  default: return false;
+  }
 }
 
 static bool same_function(const smem_kernel *kernel, smem_id first, smem_id second) {
@@ -47,79 +63,82 @@ static bool same_function(const smem_kernel *kernel, smem_id first, smem_id seco
   for (uint32_t i = 0; i < a->operand_count; i++)
     if (kernel->insts[a->operands[i]].bits != kernel->insts[b->operands[i]].bits) return false;
   // An unknown's name is for people, and need not tell two functions apart.
-  return a->op == SMEM_OP_FLOAT || first == second;
+  return first == second || (a->op == SMEM_OP_FLOAT && is_exact((smem_float_op)a->imm));
 }
 
-value pure_value(machine *m, smem_id id, term **args, uint32_t count) {
-  const smem_inst *inst = &m->tr->kernel->insts[id];
+value pure_value(thread_state *here, function_table *known, smem_id id, term **args,
+                 uint32_t count) {
+  const smem_inst *inst = &here->tr->kernel->insts[id];
   symbol *function = NULL;
-  for (size_t i = 0; i < m->functions.count && !function; i++)
-    if (same_function(m->tr->kernel, m->functions.items[i].inst, id))
-      function = m->functions.items[i].function;
-  terms_spend(m->t, (int64_t)m->functions.count / 4);
+  for (size_t i = 0; i < known->count && !function; i++)
+    if (same_function(here->tr->kernel, known->items[i].inst, id))
+      function = known->items[i].function;
+  terms_spend(here->t, (int64_t)known->count / 4);
   if (!function) {
     function =
-        symbol_for(m, id, inst->op == SMEM_OP_FLOAT ? "floating-point arithmetic" : inst->name);
-    SMEM_PUSH(m->t->arena, m->functions, (pure_function){id, function});
+        symbol_for(here, id, inst->op == SMEM_OP_FLOAT ? "floating-point arithmetic" : inst->name);
+    SMEM_PUSH(here->t->arena, *known, (pure_function){id, function});
   }
-  if (m->tr->flow->addresses->of[id].shared) function->uses |= USES_WILD;
-  return value_of(m, term_apply(m->t, function, args, count), inst->bits);
+  if (here->tr->slice->addresses->of[id].shared) function->uses |= USES_WILD;
+  return value_of(here, term_apply(here->t, function, args, count), inst->bits);
 }
 
 // The lane that an indexed shuffle reads, from the PTX ISA; null if that is not known.
-static term *source_lane(machine *m, const smem_inst *inst) {
-  terms *t = m->t;
-  term *control = m->values[inst->operands[3]].x;
+static term *source_lane(thread_state *here, const smem_inst *inst) {
+  terms *t = here->t;
+  term *control = here->values[inst->operands[3]].x;
   if (!term_is_constant(control) || (control->lo & 31) != 31) return NULL;
   wide segment = control->lo >> 8 & 31;
-  term *lane = term_mod_by(t, m->tr->rank, SMEM_WARP_SIZE);
-  return term_add(t, term_bit_and(t, lane, term_constant(t, segment)),
-                  term_bit_and(t, m->values[inst->operands[2]].x, term_constant(t, 31 & ~segment)));
+  term *lane = term_mod_by(t, here->tr->rank, SMEM_WARP_SIZE);
+  return term_add(
+      t, term_bit_and(t, lane, term_constant(t, segment)),
+      term_bit_and(t, here->values[inst->operands[2]].x, term_constant(t, 31 & ~segment)));
 }
 
 // What another thread of a one-dimensional block computes is this thread's term with its index.
 // The source has to exist and be here too: lane 0 does exist, and any lane of whole warps.
-static term *value_in_lane(machine *m, term *x, term *lane) {
-  const trace *tr = m->tr;
-  terms *t = m->t;
+static term *value_in_lane(thread_state *here, term *x, term *lane) {
+  const trace *tr = here->tr;
+  terms *t = here->t;
   bool exists = lane->hi == 0 || (term_is_constant(tr->block[0]) && tr->block[0]->lo % 32 == 0);
-  if (tr->rank != tr->thread[0] || !exists || !is_uniform(m->guard)) return NULL;
+  if (tr->rank != tr->thread[0] || !exists || !is_uniform(here->guard)) return NULL;
   return term_replace(t, x, tr->thread[0], term_add(t, term_times(t, tr->warp, 32), lane));
 }
 
 // The lanes that one mask names get one result from a vote, and from a shuffle of one source lane.
 // That needs them to meet at this very instruction, which is checked once the trace is complete.
-value collective_value(machine *m, smem_id id) {
-  const smem_inst *inst = &m->tr->kernel->insts[id];
+value collective_value(thread_state *here, smem_id id) {
+  const smem_inst *inst = &here->tr->kernel->insts[id];
   const char *guess = inst->op == SMEM_OP_VOTE ? "the result of a vote" : "a shuffled value";
-  if (!may_agree_across_lanes(inst) || m->tr->lessons->collectives_diverge)
-    return unknown_value(m, id, SCOPE_THREAD, guess);
-  term *key = as_unsigned(m, m->values[inst->operands[0]], 32);
+  if (!may_agree_across_lanes(inst) || here->tr->lessons->collectives_diverge)
+    return unknown_value(here, id, SCOPE_THREAD, guess);
+  term *key = as_unsigned(here, here->values[inst->operands[0]], 32);
   if (inst->op == SMEM_OP_SHUFFLE) {
-    term *lane = source_lane(m, inst);
-    if (!lane) return unknown_value(m, id, SCOPE_THREAD, guess);
-    value source = m->values[inst->operands[1]];
-    term *moved = key->lo == UINT32_MAX ? value_in_lane(m, source.x, lane) : NULL;
+    term *lane = source_lane(here, inst);
+    if (!lane) return unknown_value(here, id, SCOPE_THREAD, guess);
+    value source = here->values[inst->operands[1]];
+    term *moved = key->lo == UINT32_MAX ? value_in_lane(here, source.x, lane) : NULL;
     if (moved) return (value){moved, source.exact};
-    key = term_add(m->t, term_times(m->t, key, 32), lane);
+    key = term_add(here->t, term_times(here->t, key, 32), lane);
   }
-  return value_of(m, apply_in_scope(m, symbol_for(m, id, guess), SCOPE_WARP, key), inst->bits);
+  return value_of(here, apply_in_scope(here, symbol_for(here, id, guess), SCOPE_WARP, key),
+                  inst->bits);
 }
 
-static bool agrees(machine *m, term *x, term *among) {
-  viewpoint view = other_thread(m->tr);
-  event here = {.guard = m->guard, .facts = m->facts};
+static bool agrees(thread_state *here, term *x, term *among) {
+  viewpoint view = other_thread(here->tr);
+  event now = {.guard = here->guard, .facts = here->facts};
   inquiry in = {0};
-  inquiry_start(&in, m->tr);
-  inquiry_goal(&in, term_ne(m->t, x, seen_from(m->tr, &view, x)));
+  inquiry_start(&in, here->tr);
+  inquiry_goal(&in, term_ne(here->t, x, seen_from(here->tr, &view, x)));
   inquiry_goal(&in, among);
-  inquiry_happens(&in, &here, NULL);
-  inquiry_happens(&in, &here, &view);
+  inquiry_happens(&in, &now, NULL);
+  inquiry_happens(&in, &now, &view);
   return inquiry_refuted(&in, EFFORT_QUICK, NULL);
 }
 
-scope scope_of(machine *m, term *x, scope widest) {
+scope scope_of(thread_state *here, term *x, scope widest) {
   if (is_uniform(x) || widest == SCOPE_THREAD) return widest;
-  bool worth_asking = m->tr->flow->has_warp_operations && !m->probing;
-  return worth_asking && agrees(m, x, same_warp(m->tr)) ? SCOPE_WARP : SCOPE_THREAD;
+  bool worth_asking = here->tr->slice->has_warp_operations && !here->probing;
+  return worth_asking && agrees(here, x, same_warp(here->tr)) ? SCOPE_WARP : SCOPE_THREAD;
 }

@@ -1,0 +1,69 @@
+// All terms live in an arena of the attempt's own, and running out of budget jumps back here.
+#include "check/attempt.h"
+
+#include "check/entry.h"
+#include "check/replay.h"
+
+#define ATTEMPT_BYTES ((size_t)512 << 20)
+
+static void note_shape(const trace *tr, outcome *result) {
+  for (int axis = 0; axis < 3; axis++) {
+    result->lo[axis] = (unsigned)tr->block[axis]->lo;
+    result->hi[axis] = (unsigned)tr->block[axis]->hi;
+  }
+  result->infeasible = tr->infeasible;
+}
+
+static void run_attempt(const task *task, const scenario *s, const method *how, trace *tr,
+                        outcome *result) {
+  trace_start(tr, s);
+  note_shape(tr, result);
+  if (how->extent == READ_LAUNCH_ONLY) return;
+  if (task->enforces) result->entry = entry_condition(task->arena, tr);
+  const proof_request request = {.arena = task->arena,
+                                 .options = task->options,
+                                 .effort = how->effort,
+                                 .goal = {.orders = how->extent == PROVE_ALL,
+                                          .bounds = task->enforces,
+                                          .lists_all = how->exhaustive}};
+  prove_scenario(&request, tr, s, &result->proof);
+  note_shape(tr, result);
+  if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
+    replay_trace(tr, s, &request.goal, &result->proof);
+}
+
+static bool run_guarded(const task *task, const scenario *s, const method *how, trace *tr,
+                        smem_arena *scratch, jmp_buf *escape, int64_t work, outcome *result) {
+  if (setjmp(*escape)) return false;
+  terms_init(tr->t, scratch, escape, work);
+  if (task->options->self_check) terms_start_checking(tr->t, task->kernel->inst_count);
+  run_attempt(task, s, how, tr, result);
+  return true;
+}
+
+void attempt(const task *task, const scenario *s, const method *method, outcome *result) {
+  *result = (outcome){.gave_up = true};
+  smem_arena *scratch = smem_arena_new();
+  if (!scratch) return;
+  jmp_buf escape;
+  jmp_buf *outer = smem_arena_guard(task->arena, &escape, RESULT_BYTES);
+  smem_arena_guard(scratch, &escape, ATTEMPT_BYTES);
+  terms t = {0};
+  solver tiers = {.t = &t, .rechecks = task->options->self_check};
+  derivations derived = {0};
+  trace tr = {.t = &t,
+              .solver = &tiers,
+              .kernel = task->kernel,
+              .slice = task->slice,
+              .checked = task->checked,
+              .exact_facts = task->enforces,
+              .overruns_trap = task->enforces && task->options->checks != SMEM_CHECKS_OFF,
+              .derived = task->options->self_check ? &derived : NULL};
+  int64_t work = method->work < *task->work ? method->work : *task->work;
+  result->gave_up = !run_guarded(task, s, method, &tr, scratch, &escape, work, result);
+  *task->work -= work - t.work;
+  solver_close(&tiers);
+  terms_close(&t);
+  smem_arena_guard(task->arena, outer, RESULT_BYTES);
+  smem_arena_free_passing_failure(scratch, task->arena);
+}

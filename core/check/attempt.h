@@ -1,0 +1,45 @@
+// One attempt at a proof, within a budget of its own.
+#ifndef SMEM_CHECK_ATTEMPT_H
+#define SMEM_CHECK_ATTEMPT_H
+
+#include "proof/proof.h"
+
+#define RESULT_BYTES ((size_t)256 << 20)
+
+// What stays the same over the attempts on one kernel.
+typedef struct {
+  smem_arena *arena; // guarded; holds the results
+  const smem_kernel *kernel;
+  const smem_options *options;
+  const slice *slice;
+  const bool *checked; // for each object
+  bool enforces;       // the checked objects are annotated, so run-time checks can be added
+  int64_t *work;       // what is left of the kernel's budget
+} task;
+
+typedef struct {
+  effort effort;
+  int64_t work;
+  bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
+  enum { PROVE_ALL, PLAN_CHECKS_ONLY, READ_LAUNCH_ONLY } extent;
+} method;
+
+typedef struct {
+  bool gave_up, infeasible;
+  proof_result proof;
+  smem_expression entry; // the scenario, as a condition
+  unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions
+} outcome;
+
+void attempt(const task *task, const scenario *s, const method *method, outcome *result);
+
+// Each obligation is discharged, or silenced.
+static inline bool succeeded(const outcome *o) {
+  return !o->gave_up && !o->proof.obligations.unexamined && !o->proof.obligations.unsilenced;
+}
+
+static inline const suspects *suspects_of(const outcome *o) {
+  return &o->proof.obligations.suspects;
+}
+
+#endif

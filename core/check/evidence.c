@@ -1,0 +1,123 @@
+#include "check/evidence.h"
+
+#include "base/silence.h"
+#include "witness/witness.h"
+
+enum { USUAL_BLOCK = 256 };
+
+#define BIT(tag) (UINT32_C(1) << (tag))
+static const uint32_t LEFT_TO_RUNS =
+    BIT(SMEM_TAG_BOUNDS) | BIT(SMEM_TAG_UNINIT) | BIT(SMEM_TAG_MAP);
+static const uint32_t EXCLUDED = BIT(SMEM_TAG_RACE) | BIT(SMEM_TAG_SAME_VALUE) |
+                                 BIT(SMEM_TAG_LOCKSTEP) | BIT(SMEM_TAG_DIVERGENCE) |
+                                 BIT(SMEM_TAG_RELEASED) | BIT(SMEM_TAG_UNIFORM);
+
+bool is_excluded_by_proof(smem_tag tag) { return BIT(tag) & EXCLUDED; }
+
+static bool is_at(const smem_place *place, const party *one) {
+  return smem_same_lines(smem_user_place(place), smem_user_place(one->place));
+}
+
+static bool answers(const smem_finding *finding, const suspect *s) {
+  if (s->tag != SMEM_TAG_RACE)
+    return finding->tag == s->tag && is_excluded_by_proof(s->tag) && is_at(finding->place, &s->at);
+  bool is_as_grave = finding->tag == SMEM_TAG_RACE ||
+                     (finding->tag == SMEM_TAG_LOCKSTEP && s->same_warp) ||
+                     (finding->tag == SMEM_TAG_SAME_VALUE && s->same_value);
+  return is_as_grave &&
+         ((is_at(finding->place, &s->at) && is_at(finding->other_place, &s->other)) ||
+          (is_at(finding->place, &s->other) && is_at(finding->other_place, &s->at)));
+}
+
+const smem_finding *finding_for(const smem_findings *findings, const suspect *s) {
+  for (size_t i = 0; i < findings->count; i++)
+    if (answers(&findings->items[i], s)) return &findings->items[i];
+  return NULL;
+}
+
+static unsigned usual_width(const scenario *shapes) {
+  unsigned width = USUAL_BLOCK;
+  while (width > shapes->hi[0]) width /= 2;
+  while (width < shapes->lo[0]) width *= 2;
+  return width;
+}
+
+// Where `shapes` is narrower than the launch's, the runs keep to it.
+static smem_search search_in(const launch_runs *runs, const scenario *shapes, uint32_t tags) {
+  smem_search search = {.kernel = runs->task->kernel,
+                        .options = runs->task->options,
+                        .checked = runs->task->checked,
+                        .launch = runs->launch,
+                        .tags = tags};
+  for (int axis = 0; axis < 3; axis++)
+    if (shapes->lo[axis] == shapes->hi[axis] || shapes->hi[axis] < runs->shapes.hi[axis])
+      search.block[axis] = axis == 0 || shapes->hi[0] * shapes->hi[axis] <= SMEM_MAX_THREADS
+                               ? shapes->hi[axis]
+                               : shapes->lo[axis];
+  if (shapes->whole_warps || shapes->power_of_two) search.block[0] = usual_width(shapes);
+  return search;
+}
+
+static void add_suspicions(const launch_runs *runs, const suspects *open, smem_search *search) {
+  smem_suspicion *all = SMEM_NEW(runs->task->arena, smem_suspicion, open->count);
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (!finding_for(runs->findings, s))
+      all[search->suspicion_count++] = (smem_suspicion){s->tag, s->at.inst, s->other.inst, s->lead};
+  search->suspicions = all;
+}
+
+static bool stands(const launch_runs *runs, const smem_finding *finding) {
+  return finding && is_excluded_by_proof(finding->tag) &&
+         !smem_is_silenced(runs->task->options, finding);
+}
+
+bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only) {
+  const suspects *open = suspects_of(failed);
+  smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
+  // Without a launch, the kernel's own assertions may fix the block.
+  for (int axis = 0; axis < 3 && !runs->launch; axis++)
+    if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
+      search.block[axis] = failed->lo[axis];
+  search.thorough = true;
+  search.leads_only = leads_only;
+  add_suspicions(runs, open, &search);
+  size_t known = runs->findings->count;
+  if (search.suspicion_count || failed->gave_up)
+    smem_find_witnesses(runs->task->arena, &search, runs->findings);
+  bool found = false;
+  for (size_t i = known; i < runs->findings->count; i++)
+    found |= stands(runs, &runs->findings->items[i]);
+  for (size_t i = 0; i < open->count && !found; i++)
+    found = stands(runs, finding_for(runs->findings, &open->items[i]));
+  return found;
+}
+
+void search_after_proof(const launch_runs *runs, const scenario *under, const outcome *proved) {
+  const task *task = runs->task;
+  const suspects *silenced = suspects_of(proved);
+  smem_search search = search_in(runs, under, LEFT_TO_RUNS | (silenced->count ? EXCLUDED : 0));
+  search.thorough = silenced->count;
+  add_suspicions(runs, silenced, &search);
+  smem_find_witnesses(task->arena, &search, runs->findings);
+  if (!task->options->self_check || silenced->count) return;
+  smem_findings found = {0};
+  search.tags = EXCLUDED;
+  smem_find_witnesses(task->arena, &search, &found);
+  if (found.count)
+    smem_fail(task->arena,
+              smem_format(task->arena, "a run contradicts the proof on line %u: %s",
+                          found.items->place ? found.items->place->line : 0, found.items->text));
+}
+
+bool runs_cleanly(const launch_runs *runs, const scenario *shapes) {
+  smem_findings found = {0};
+  smem_search search = search_in(runs, shapes, BIT(SMEM_TAG_UNINIT));
+  if (shapes->hi[0] < runs->shapes.hi[0]) smem_find_witnesses(runs->task->arena, &search, &found);
+  return found.count == 0;
+}
+
+void watch_accesses(const launch_runs *runs, const scenario *shapes, smem_pictures *pictures) {
+  bool banks = runs->task->options->banks;
+  smem_search search = search_in(runs, shapes, banks ? BIT(SMEM_TAG_BANK) : 0);
+  if (banks || pictures) smem_survey(runs->task->arena, &search, runs->findings, pictures);
+}

@@ -1,0 +1,37 @@
+// Asks runs of the kernel about what a proof has left open, and matches their findings with it.
+#ifndef SMEM_CHECK_EVIDENCE_H
+#define SMEM_CHECK_EVIDENCE_H
+
+#include "check/shapes.h"
+#include "witness/picture.h"
+
+// The runs of one launch.
+typedef struct {
+  const task *task;
+  smem_findings *findings;   // of all launches so far
+  const smem_launch *launch; // or null
+  scenario shapes;           // that it can have
+} launch_runs;
+
+// Whether the tag is of a fault that a proof excludes.
+bool is_excluded_by_proof(smem_tag tag);
+
+// A finding that says the worst that the suspect could turn out to be; or null.
+const smem_finding *finding_for(const smem_findings *findings, const suspect *s);
+
+// Searches for a witness of each suspect that has no finding yet. Returns whether the attempt
+// failed for a fault that the user has not silenced. With `leads_only` it makes no guesses of its
+// own.
+bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only);
+
+// What a proof under that scenario leaves to runs: overruns, unwritten reads, and the faults that
+// were silenced. The self-check looks for the faults that were excluded too.
+void search_after_proof(const launch_runs *runs, const scenario *under, const outcome *proved);
+
+// A block so small that it reads what nobody wrote is not what the author meant.
+bool runs_cleanly(const launch_runs *runs, const scenario *shapes);
+
+// Bank conflicts if the options ask for them, and pictures unless that is null.
+void watch_accesses(const launch_runs *runs, const scenario *shapes, smem_pictures *pictures);
+
+#endif

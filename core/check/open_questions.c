@@ -1,0 +1,233 @@
+#include "check/open_questions.h"
+
+#include "base/silence.h"
+#include "check/evidence.h"
+
+#include <string.h>
+
+enum { MAX_LISTED_FACTS = 4 };
+
+static const char *const SPLIT_FAILURES[] = {
+    [SPLIT_KEY_UNKNOWN] = "a split barrier whose number or address cannot be followed",
+    [SPLIT_MISCOUNTED] =
+        "a split barrier that is not set up once for the threads that arrive on it",
+    [SPLIT_RUNS_AHEAD] = "a split barrier on which a thread may run a phase ahead of the others"};
+
+static const char *noun_for(const party *one) {
+  switch (one->kind) {
+  case EVENT_ACCESS:
+    return one->is_copy  ? "asynchronous copy"
+           : one->atomic ? "atomic access"
+           : one->writes ? "write"
+                         : "read";
+  case EVENT_CLAIM: return "claim";
+  case EVENT_RELEASE: return "release";
+  case EVENT_UNMODELLED: return one->unmodelled;
+  case EVENT_COLLECTIVE:
+  case EVENT_CHECK:
+  case EVENT_UNIFORM: return "value";
+  default: return "barrier";
+  }
+}
+
+static const char *object_name(const task *task, const suspect *s) {
+  return s->object == SMEM_NONE ? "shared memory" : task->kernel->objects[s->object].name;
+}
+
+static const char *open_question(const task *task, const suspect *s) {
+  smem_arena *arena = task->arena;
+  switch (s->tag) {
+  case SMEM_TAG_RACE:
+    return smem_format(arena, "cannot prove that this %s of '%s' does not race with another %s",
+                       noun_for(&s->at), object_name(task, s), noun_for(&s->other));
+  case SMEM_TAG_DIVERGENCE: return "cannot prove that all threads reach this barrier together";
+  case SMEM_TAG_UNIFORM:
+    if (s->at.kind == EVENT_RELEASE) return "cannot prove that all threads make this release";
+    return smem_format(arena, "cannot prove that this %s is the same for all threads",
+                       noun_for(&s->at));
+  case SMEM_TAG_RELEASED:
+    return smem_format(arena, "cannot prove that this %s of '%s' comes before its release",
+                       noun_for(&s->at), object_name(task, s));
+  default:
+    return smem_format(arena, "cannot prove '%s': the proof does not model %s", task->kernel->name,
+                       s->split_failure ? SPLIT_FAILURES[s->split_failure] : noun_for(&s->at));
+  }
+}
+
+static const char *guess_of(const suspect *s) {
+  return s->guess || !s->warp_barriers_stray
+             ? s->guess
+             : "warp barriers that the lanes of their masks may not all reach";
+}
+
+static const char *advice(const task *task, const suspect *s) {
+  const smem_kernel *kernel = task->kernel;
+  if (s->split_failure)
+    return "let each thread that the barrier counts arrive once in each phase, and only after it "
+           "can know that the phase before is complete";
+  if (s->tag == SMEM_TAG_UNPROVEN)
+    return "use something that the proof can follow, or accept it with '// NOLINT(smem-unproven)'";
+  if (guess_of(s) && s->tag == SMEM_TAG_RACE)
+    return "add a barrier, write through a chunk or an atomic, or bound the value with "
+           "SMEM_REQUIRES";
+  if (s->guess)
+    return "decide it with '__syncthreads_or', or through a shared variable and a barrier";
+  if (!kernel->declared_block[0] && !kernel->launch_count)
+    return "no launch is in sight; declare the block shape with SMEM_BLOCK";
+  if (s->argument != SMEM_NONE)
+    return smem_format(task->arena, "state the range of '%s' with SMEM_REQUIRES",
+                       kernel->params[s->argument].name);
+  return "the index arithmetic is beyond the solver's budget; declare the block shape with "
+         "SMEM_BLOCK, or write through a chunk";
+}
+
+static void report_suspect(const task *task, const suspect *s, smem_findings *findings) {
+  smem_arena *arena = task->arena;
+  smem_finding *finding = smem_add_finding(arena, findings, SMEM_TAG_UNPROVEN, s->at.place,
+                                           s->object, open_question(task, s));
+  finding->other_place = s->other.place;
+  finding->silenced = s->silenced;
+  const char *relation = s->tag == SMEM_TAG_DIVERGENCE || s->tag == SMEM_TAG_UNIFORM
+                             ? "a thread that skips it would go on to this %s"
+                             : "the %s is here";
+  if (s->other.place && s->other.place != s->at.place)
+    smem_add_note(arena, finding, s->other.place,
+                  smem_format(arena, relation, noun_for(&s->other)));
+  if (guess_of(s) && s->tag != SMEM_TAG_UNPROVEN)
+    smem_add_note(
+        arena, finding, s->guess_place ? s->guess_place : s->at.place,
+        smem_format(arena, "that depends on %s, which the proof treats as unknown", guess_of(s)));
+  smem_add_note(arena, finding, s->at.place, advice(task, s));
+}
+
+void report_refusal(const task *task, const char *why, smem_findings *findings) {
+  const smem_kernel *kernel = task->kernel;
+  smem_add_finding(task->arena, findings, SMEM_TAG_UNPROVEN, kernel->place, SMEM_NONE,
+                   smem_format(task->arena, "cannot prove '%s': %s", kernel->name, why));
+}
+
+static void report_condition(const task *task, const proof *p, smem_findings *findings) {
+  const smem_kernel *kernel = task->kernel;
+  smem_finding *finding = smem_add_finding(
+      task->arena, findings, SMEM_TAG_ASSUMES, kernel->place, SMEM_NONE,
+      smem_format(task->arena, "'%s' %s if %s", kernel->name,
+                  succeeded(&p->outcome) && !p->refuted ? "is free of races" : "has no other race",
+                  p->condition));
+  smem_add_note(task->arena, finding, kernel->place,
+                "state that with SMEM_BLOCK, SMEM_REQUIRES or an assert");
+}
+
+// A precondition is the user's own word, and maps and arenas trap under every compiler.
+static void report_check(const task *task, const smem_runtime_check *check,
+                         smem_findings *findings) {
+  const smem_inst *inst = &task->kernel->insts[check->inst];
+  bool is_library = inst->op == SMEM_OP_CHECK;
+  if (inst->op == SMEM_OP_ASSUME ||
+      (is_library && (inst->imm == SMEM_CHECK_ARENA || inst->imm == SMEM_CHECK_MAP)))
+    return;
+  smem_tag tag = is_library && inst->imm == SMEM_CHECK_SHAPE ? SMEM_TAG_ASSUMES : SMEM_TAG_UNPROVEN;
+  smem_finding *finding = smem_add_finding(
+      task->arena, findings, tag, check->place, check->object,
+      smem_format(task->arena, "a run-time check is needed for %s, and 'checks=error' allows none",
+                  check->text));
+  smem_add_note(task->arena, finding, check->place,
+                "bound the value with a test or a mask, or state its range with SMEM_REQUIRES");
+}
+
+static const char *describe_proof(const task *task, const proof *p) {
+  scenario open = any_launch(&(smem_kernel){0});
+  const char *shapes = describe_shapes(task->arena, &p->scenario, &open);
+  if (!p->scenario.launch) return shapes;
+  const char *launch = smem_format(task->arena, "the %s as at the launch on line %u",
+                                   p->scenario.uses_grid        ? "grid and the arguments are"
+                                   : p->scenario.uses_arguments ? "arguments are"
+                                                                : "dynamic bytes are",
+                                   p->scenario.launch->place->line);
+  return shapes ? smem_format(task->arena, "%s and %s", shapes, launch) : launch;
+}
+
+const char *describe_facts(const task *task, const smem_proofs *proofs) {
+  const char *text = NULL;
+  for (size_t i = 0; i < proofs->all.count; i++) {
+    const char *one = describe_proof(task, &proofs->all.items[i]);
+    if (!one) return NULL;
+    if (i == MAX_LISTED_FACTS)
+      return smem_format(task->arena, "%s, or as at %zu more launches", text,
+                         proofs->all.count - i);
+    if (!text || !strstr(text, one))
+      text = text ? smem_format(task->arena, "%s, or %s", text, one) : one;
+  }
+  return text;
+}
+
+// nvcc would run the kernel in any launch, so a proof for those in sight is not enough.
+static void report_entry_check(const task *task, const proof *p, smem_findings *findings) {
+  const smem_kernel *kernel = task->kernel;
+  const char *facts = describe_proof(task, p);
+  smem_finding *finding = smem_add_finding(
+      task->arena, findings, SMEM_TAG_ASSUMES, kernel->place, SMEM_NONE,
+      smem_format(task->arena,
+                  "'%s' needs a check on entry that %s, and 'checks=error' allows none",
+                  kernel->name, facts ? facts : "its launch is one of those seen"));
+  smem_add_note(task->arena, finding, kernel->place, "state that with SMEM_BLOCK or SMEM_REQUIRES");
+}
+
+static void report_breach(const task *task, const breach *b, smem_findings *findings) {
+  const char *name = task->kernel->objects[b->object].name;
+  smem_add_finding(
+      task->arena, findings, b->tag, task->kernel->insts[b->inst].place, b->object,
+      b->tag == SMEM_TAG_SCOPE
+          ? smem_format(task->arena,
+                        "this chunk of '%s' reaches outside the chunk that it is taken from", name)
+          : smem_format(task->arena,
+                        "this write to '%s' is not through a chunk, which 'strict' forbids", name));
+}
+
+static bool has_silenced_finding(const task *task, const smem_findings *findings) {
+  for (size_t i = 0; i < findings->count; i++) {
+    const smem_finding *finding = &findings->items[i];
+    if ((is_excluded_by_proof(finding->tag) || finding->tag == SMEM_TAG_UNPROVEN) &&
+        smem_is_silenced(task->options, finding))
+      return true;
+  }
+  return false;
+}
+
+// One finding is enough to say that something was silenced.
+static void report_suspects(const task *task, const suspects *open, const smem_findings *witnessed,
+                            smem_findings *findings) {
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (!finding_for(witnessed, s) && !(s->silenced && has_silenced_finding(task, findings)))
+      report_suspect(task, s, findings);
+}
+
+// With several proofs, one that needs no check on entry admits every launch.
+static bool needs_entry_check(const smem_proofs *proofs) {
+  for (size_t i = 0; i < proofs->all.count; i++)
+    if (!proofs->all.items[i].outcome.entry.count) return false;
+  return true;
+}
+
+void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings) {
+  const smem_findings witnessed = *findings;
+  bool forbids_checks = task->enforces && task->options->checks == SMEM_CHECKS_ERROR;
+  for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
+    const proof_result *result = &p->outcome.proof;
+    if (p->outcome.gave_up)
+      report_refusal(task, "it is past the proof's budget; split it, or declare its block shape",
+                     findings);
+    report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
+    size_t first = findings->count;
+    if (p->condition && (!task->enforces || forbids_checks))
+      report_condition(task, p, findings);
+    else if (forbids_checks && needs_entry_check(proofs))
+      report_entry_check(task, p, findings);
+    for (size_t i = 0; forbids_checks && i < result->plan.checks.count; i++)
+      report_check(task, &result->plan.checks.items[i], findings);
+    // These matter only once the suspects are mended or accepted.
+    for (size_t i = first; i < findings->count; i++)
+      findings->items[i].folded = p->refuted || !succeeded(&p->outcome);
+    for (size_t i = 0; i < result->breaches.count; i++)
+      report_breach(task, &result->breaches.items[i], findings);
+  }
+}

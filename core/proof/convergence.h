@@ -1,0 +1,9 @@
+// OWES_CONVERGENCE and OWES_AGREEMENT.
+#ifndef SMEM_PROOF_CONVERGENCE_H
+#define SMEM_PROOF_CONVERGENCE_H
+
+#include "proof/obligations.h"
+
+void prove_convergence(inquiry *in, barrier_index *index, ledger *l);
+
+#endif

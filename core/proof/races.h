@@ -1,0 +1,12 @@
+// OWES_NO_RACE.
+#ifndef SMEM_PROOF_RACES_H
+#define SMEM_PROOF_RACES_H
+
+#include "proof/obligations.h"
+
+// `understood` is null if no split barrier can be relied on. With `lines_apart` each suspect stands
+// for its own two lines alone. Returns whether the trace stands; if not, it has a lesson more.
+bool prove_no_races(inquiry *in, barrier_index *index, split *understood, ledger *l,
+                    bool lines_apart);
+
+#endif

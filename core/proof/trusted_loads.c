@@ -1,0 +1,94 @@
+#include "proof/trusted_loads.h"
+
+#include "proof/spans.h"
+
+static bool may_alias(const inquiry *in, const event *load, const event *write) {
+  const smem_inst *insts = in->tr->kernel->insts;
+  if (write->kind == EVENT_UNMODELLED) return true;
+  if (write->kind != EVENT_ACCESS || !write->writes || write->region != load->region) return false;
+  smem_id a = in->tr->slice->addresses->of[insts[load->inst].operands[0]].root;
+  smem_id b = in->tr->slice->addresses->of[insts[write->inst].operands[0]].root;
+  return load->offset || a == b || a >= SMEM_LOST || b >= SMEM_LOST;
+}
+
+static bool may_run_beside(inquiry *in, barrier_index *index, const event *a, const event *b) {
+  ordering o = {.first = a, .second = b};
+  for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
+    viewpoint view;
+    if (!happen_unordered(index, &o, &view, false)) continue;
+    if (a->offset && b->offset)
+      ranges_meet(in, &(span){.e = a, .offset = a->offset, .size = a->size},
+                  &(span){.e = b, .offset = b->offset, .size = b->size}, &view);
+    inquiry_goal(in, threads_differ(in->tr));
+    if (a->group || !inquiry_refuted(in, EFFORT_QUICK, NULL)) return true;
+  }
+  return false;
+}
+
+// An unknown has no block among its arguments, so it cannot be carried over to another one.
+static bool is_of_this_block(term *x, void *unused) {
+  (void)unused;
+  return x->symbol &&
+         (x->uses & (USES_GUESS | USES_OBJECT | USES_WILD) || x->symbol->origin == SMEM_OP_BARRIER);
+}
+
+static term *in_other_block(inquiry *in, const event *e, term *const block_index[3], term *x) {
+  if (term_find(in->t, x, is_of_this_block, NULL)) return NULL;
+  viewpoint view = other_thread(in->tr);
+  for (int axis = 0; axis < 3; axis++)
+    view.bindings[view.count++] = (binding){in->tr->block_index[axis], block_index[axis]};
+  for (const frame *f = e->frame; f; f = f->parent) view_iteration(&view, f, f->other);
+  return seen_from(in->tr, &view, x);
+}
+
+static wide written_bytes(const smem_inst *insts, const smem_inst *write) {
+  if (write->op == SMEM_OP_STORE) return write->imm;
+  return write->op == SMEM_OP_ATOMIC ? insts[write->operands[1]].bits / 8 : 0;
+}
+
+// Nothing orders two blocks, so only their addresses can keep them apart.
+static bool other_block_may_write(inquiry *in, const event *load, const event *write) {
+  terms *t = in->t;
+  trace *tr = in->tr;
+  term *block_index[3], *is_other = t->falsity;
+  inquiry_start(in, tr);
+  for (int axis = 0; axis < 3; axis++) {
+    block_index[axis] = term_variable(t, 0, tr->block_index[axis]->hi, 0);
+    is_other = term_or(t, is_other, term_ne(t, block_index[axis], tr->block_index[axis]));
+    inquiry_given(in, term_lt(t, block_index[axis], tr->grid[axis]));
+    inquiry_given(in, term_lt(t, tr->block_index[axis], tr->grid[axis]));
+    inquiry_given(in, term_lt(t, tr->other[axis], tr->block[axis]));
+  }
+  inquiry_goal(in, is_other);
+  inquiry_happens(in, load, NULL);
+  for (uint32_t i = 0; i < conjunct_count(write->guard); i++) {
+    term *holds = in_other_block(in, write, block_index, conjunct(write->guard, i));
+    if (holds) inquiry_given(in, holds);
+  }
+  const smem_inst *insts = tr->kernel->insts;
+  wide bytes = written_bytes(insts, &insts[write->inst]);
+  term *address = write->address && load->address && bytes
+                      ? in_other_block(in, write, block_index, write->address)
+                      : NULL;
+  term *distance = address ? term_sub(t, address, load->address) : NULL;
+  if (distance && distance->lo > -wide_power(63) && distance->hi < wide_power(63))
+    inquiry_goal(in, term_between(t, distance, 1 - bytes, (wide)insts[load->inst].imm - 1));
+  return !inquiry_refuted(in, EFFORT_QUICK, NULL);
+}
+
+distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
+  distrust found = {0};
+  const event *events = in->tr->events.items, *end = events + in->tr->events.count;
+  for (const event *load = events; load < end; load++) {
+    bool *racy = &in->tr->lessons->racy[load->inst];
+    for (const event *write = events; load->trusted && !*racy && write < end; write++) {
+      terms_spend(in->t, 1);
+      if (!may_alias(in, load, write)) continue;
+      *racy = may_run_beside(in, index, load, write) || may_run_beside(in, index, write, load);
+      if (!*racy && !load->offset && other_block_may_write(in, load, write))
+        *racy = found.other_blocks = true;
+      found.any |= *racy;
+    }
+  }
+  return found;
+}

@@ -1,0 +1,239 @@
+// Slices the kernel: an instruction matters if a shared address, a synchronisation, a mark or the
+// control flow around them depends on it. A loop in which nothing matters is stepped over.
+#include "trace/slice.h"
+
+#include "trace/pointer_arguments.h"
+
+typedef struct {
+  slice *f;
+  smem_id *waiting;
+  size_t waiting_count;
+  bool *table_read; // for each root: a load from it matters
+  bool stored_values;
+} slicer;
+
+static void need(slicer *s, smem_id id) {
+  if (id == SMEM_NONE || s->f->insts[id].matters) return;
+  s->f->insts[id].matters = true;
+  s->waiting[s->waiting_count++] = id;
+}
+
+static smem_id loop_of(const slice *f, smem_id id) {
+  return f->kernel->blocks[f->insts[id].block].loop;
+}
+
+static void need_branches(slicer *s, smem_id loop, smem_id first, smem_id end) {
+  for (const smem_block *b = s->f->kernel->blocks + first; b < s->f->kernel->blocks + end; b++)
+    if (b->loop == loop && b->exit == SMEM_EXIT_BRANCH) need(s, b->condition);
+}
+
+static void enliven(slicer *s, smem_id id) {
+  for (; id != SMEM_NONE && !s->f->loops[id].live; id = s->f->kernel->loops[id].parent) {
+    s->f->loops[id].live = true;
+    need_branches(s, id, s->f->kernel->loops[id].header, s->f->kernel->loops[id].end);
+  }
+}
+
+static bool is_collective(const smem_inst *inst) {
+  return inst->op == SMEM_OP_SHUFFLE || inst->op == SMEM_OP_VOTE;
+}
+
+static bool is_split_barrier(const smem_inst *inst) {
+  return smem_op_orders(inst->op) == SMEM_ORDERS_PHASES;
+}
+
+static bool orders_accesses(const smem_inst *inst) {
+  return smem_op_orders(inst->op) != SMEM_ORDERS_NOTHING;
+}
+
+static void need_effect(slicer *s, smem_id id) {
+  const smem_inst *inst = &s->f->kernel->insts[id];
+  bool is_effect = orders_accesses(inst) ||
+                   !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);
+  unsigned addresses = smem_op_addresses(inst->op);
+  for (unsigned i = 0; i < addresses; i++)
+    if (smem_may_touch_shared(s->f->addresses, inst, i)) {
+      is_effect = true;
+      need(s, inst->operands[i]);
+    }
+  if (inst->op == SMEM_OP_OWNED || !is_effect) return;
+  enliven(s, loop_of(s->f, id));
+  need(s, inst->when);
+  if (inst->op == SMEM_OP_CLAIM) need(s, id);
+  if (inst->op == SMEM_OP_UNMODELLED || inst->op == SMEM_OP_BARRIER ||
+      inst->op == SMEM_OP_ASYNC_COPY)
+    return;
+  if ((inst->op == SMEM_OP_ATOMIC || (inst->op == SMEM_OP_STORE && !s->stored_values)) &&
+      s->f->kernel->insts[inst->operands[1]].op != SMEM_OP_CONST)
+    return;
+  for (uint32_t i = addresses; i < inst->operand_count; i++) need(s, inst->operands[i]);
+}
+
+static void need_table(slicer *s, smem_id local) {
+  const smem_kernel *kernel = s->f->kernel;
+  if (local == SMEM_NONE || s->table_read[local]) return;
+  s->table_read[local] = true;
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    const smem_inst *inst = &kernel->insts[id];
+    if (smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0) &&
+        smem_private_local(s->f->addresses, inst->operands[0]) == local)
+      need(s, id);
+  }
+}
+
+static void need_collectives(slicer *s) {
+  const smem_kernel *kernel = s->f->kernel;
+  if (s->f->trusts_collectives) return;
+  s->f->trusts_collectives = true;
+  for (smem_id id = 0; id < kernel->inst_count; id++)
+    if (is_collective(&kernel->insts[id])) {
+      need(s, kernel->insts[id].operands[0]);
+      enliven(s, loop_of(s->f, id));
+    }
+}
+
+// A phi behind a loop needs to know by which edge, and with which values, the loop was left.
+static void need_exit(slicer *s, smem_id block, uint32_t edge) {
+  const smem_kernel *kernel = s->f->kernel;
+  smem_id loop = kernel->blocks[kernel->blocks[block].predecessors[edge]].loop;
+  for (; loop != SMEM_NONE && !loop_contains(&kernel->loops[loop], block);
+       loop = kernel->loops[loop].parent) {
+    s->f->loops[loop].has_results = true;
+    enliven(s, loop);
+  }
+}
+
+// Whether a load gives all threads one value depends on where the kernel writes through its
+// pointer.
+static void need_rival_writes(slicer *s, smem_id address) {
+  const smem_addresses *all = s->f->addresses;
+  smem_id root = all->of[address].root;
+  if (root >= SMEM_LOST || !all->of[root].written || s->table_read[root] ||
+      s->f->kernel->insts[root].op == SMEM_OP_OBJECT ||
+      s->f->kernel->insts[root].op == SMEM_OP_LOCAL)
+    return;
+  s->table_read[root] = true;
+  for (smem_id id = 0; id < s->f->kernel->inst_count; id++) {
+    const smem_inst *inst = &s->f->kernel->insts[id];
+    if (!smem_op_writes(inst->op, 0) || all->of[inst->operands[0]].root != root ||
+        s->f->doomed[s->f->insts[id].block])
+      continue;
+    need(s, inst->operands[0]);
+    enliven(s, loop_of(s->f, id));
+  }
+}
+
+static void need_inputs(slicer *s, smem_id id) {
+  slice *f = s->f;
+  const smem_inst *inst = &f->kernel->insts[id];
+  enliven(s, loop_of(f, id));
+  if (is_collective(inst) && may_agree_across_lanes(inst)) need_collectives(s);
+  if (inst->op == SMEM_OP_LOAD) need_table(s, smem_private_local(f->addresses, inst->operands[0]));
+  if (inst->op == SMEM_OP_LOAD) need_rival_writes(s, inst->operands[0]);
+  if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !may_agree_across_lanes(inst))) return;
+  need(s, inst->when);
+  for (uint32_t i = 0; i < inst->operand_count; i++) {
+    need(s, inst->operands[i]);
+    if (inst->op == SMEM_OP_PHI) need_exit(s, f->insts[id].block, i);
+  }
+}
+
+bool may_agree_across_lanes(const smem_inst *inst) {
+  return inst->op == SMEM_OP_VOTE || inst->imm == SMEM_SHUFFLE_INDEX;
+}
+
+static void find_doomed_blocks(slice *f) {
+  for (smem_id id = f->kernel->block_count; id-- > 0;) {
+    const smem_block *b = &f->kernel->blocks[id];
+    if (b->exit == SMEM_EXIT_RETURN) continue;
+    f->doomed[id] = true;
+    f->aborts[id] = b->exit != SMEM_EXIT_UNREACHABLE;
+    for (unsigned i = 0; i < successor_count(b); i++) {
+      f->doomed[id] &= b->successors[i] > id && f->doomed[b->successors[i]];
+      f->aborts[id] &= b->successors[i] > id && f->aborts[b->successors[i]];
+    }
+  }
+  // A kernel that always traps has nothing to skip.
+  f->doomed[0] = false;
+}
+
+static void find_exits(slice *f, smem_id id) {
+  const smem_block *b = &f->kernel->blocks[id];
+  for (unsigned i = 0; i < successor_count(b); i++) {
+    smem_id target = b->successors[i];
+    for (smem_id loop = b->loop;
+         loop != SMEM_NONE && !f->doomed[target] && !loop_contains(&f->kernel->loops[loop], target);
+         loop = f->kernel->loops[loop].parent) {
+      smem_id *exit = &f->loops[loop].exit;
+      *exit = *exit == SMEM_NONE || *exit == target ? target : SMEM_LOST;
+    }
+  }
+}
+
+static bool varies_in_loop(const slice *f, smem_id id, smem_id loop) {
+  return loop_contains(&f->kernel->loops[loop], f->insts[id].block);
+}
+
+static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
+  const smem_inst *inst = &f->kernel->insts[id];
+  sliced_loop *l = &f->loops[loop];
+  bool matters = f->insts[id].matters,
+       writes = smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0);
+  l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
+  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT ||
+                    inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
+  l->acts |=
+      (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
+  l->writes_shared |= inst->op == SMEM_OP_UNMODELLED;
+  l->writes_elsewhere |= inst->op == SMEM_OP_UNMODELLED;
+  l->writes_shared |= writes && smem_may_touch_shared(f->addresses, inst, 0);
+  l->writes_elsewhere |= writes && smem_may_touch_elsewhere(f->addresses, inst, 0);
+  if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
+    l->wants_constants |= varies_in_loop(f, inst->operands[1], loop);
+  if (matters && writes && smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE)
+    l->wants_constants = l->has_results = true;
+}
+
+static void describe(slice *f, smem_id id) {
+  const smem_inst *inst = &f->kernel->insts[id];
+  if (inst->op == SMEM_OP_THREAD_IDX && f->insts[id].matters) f->uses_axis[inst->imm] = true;
+  f->has_split_barriers |= is_split_barrier(inst);
+  f->has_unmodelled |= inst->op == SMEM_OP_UNMODELLED;
+  f->has_async |= inst->op == SMEM_OP_ASYNC_COPY;
+  f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
+  for (smem_id loop = loop_of(f, id); loop != SMEM_NONE; loop = f->kernel->loops[loop].parent)
+    describe_in_loop(f, id, loop);
+}
+
+slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_values) {
+  slice *f = SMEM_NEW(arena, slice, 1);
+  f->kernel = kernel;
+  f->insts = SMEM_NEW(arena, sliced_inst, kernel->inst_count);
+  f->loops = SMEM_NEW(arena, sliced_loop, kernel->loop_count);
+  f->doomed = SMEM_NEW(arena, bool, kernel->block_count);
+  f->aborts = SMEM_NEW(arena, bool, kernel->block_count);
+  for (smem_id b = 0; b < kernel->block_count; b++)
+    for (smem_id id = kernel->blocks[b].first; id < kernel->blocks[b].end; id++)
+      f->insts[id].block = b;
+  f->addresses = smem_follow_addresses(arena, kernel);
+  find_doomed_blocks(f);
+  for (smem_id loop = 0; loop < kernel->loop_count; loop++) f->loops[loop].exit = SMEM_NONE;
+  for (smem_id b = 0; b < kernel->block_count; b++) find_exits(f, b);
+
+  slicer s = {.f = f,
+              .waiting = SMEM_NEW(arena, smem_id, kernel->inst_count),
+              .table_read = SMEM_NEW(arena, bool, kernel->inst_count),
+              .stored_values = stored_values};
+  need_branches(&s, SMEM_NONE, 0, kernel->block_count);
+  for (smem_id loop = 0; loop < kernel->loop_count; loop++)
+    if (f->loops[loop].exit >= SMEM_LOST) {
+      f->loops[loop].has_results = true;
+      enliven(&s, loop);
+    }
+  for (smem_id id = 0; id < kernel->inst_count; id++)
+    if (!f->doomed[f->insts[id].block]) need_effect(&s, id);
+  while (s.waiting_count) need_inputs(&s, s.waiting[--s.waiting_count]);
+  for (smem_id id = 0; id < kernel->inst_count; id++) describe(f, id);
+  f->is_inspected = find_inspected_pointers(arena, f);
+  return f;
+}

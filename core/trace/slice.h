@@ -1,0 +1,50 @@
+// What can be told about a kernel without values: which instructions the proof depends on,
+// and what each loop does.
+#ifndef SMEM_TRACE_SLICE_H
+#define SMEM_TRACE_SLICE_H
+
+#include "base/arena.h"
+#include "ir/addresses.h"
+
+typedef struct {
+  bool matters; // the proof needs its value
+  smem_id block;
+} sliced_inst;
+
+typedef struct {
+  bool live;         // the proof needs to look inside
+  bool has_results;  // what follows depends on how it ends
+  bool synchronises; // the order of its iterations matters
+  bool writes_shared, writes_elsewhere;
+  bool acts;            // it accesses memory or synchronises, other than by testing an mbarrier
+  bool wants_constants; // it shifts or divides by a changing value, or fills a local table
+  smem_id exit;         // its only exit block; SMEM_NONE or SMEM_LOST
+} sliced_loop;
+
+typedef struct {
+  const smem_kernel *kernel;
+  const smem_addresses *addresses;
+  sliced_inst *insts;
+  sliced_loop *loops;
+  bool *doomed;       // for each block: every path from it aborts the launch or is impossible
+  bool *aborts;       // of those: every path aborts the launch
+  bool *is_inspected; // for each parameter: it is a pointer whose bits may decide something
+  bool uses_axis[3];
+  bool has_async, has_split_barriers, has_warp_operations, has_unmodelled, trusts_collectives;
+} slice;
+
+// With `stored_values`, the values written to shared memory matter too.
+slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_values);
+
+// Of a shuffle or a vote: whether it can give all lanes one value.
+bool may_agree_across_lanes(const smem_inst *inst);
+
+static inline unsigned successor_count(const smem_block *block) {
+  return block->exit == SMEM_EXIT_BRANCH ? 2 : block->exit == SMEM_EXIT_JUMP;
+}
+
+static inline bool loop_contains(const smem_loop *loop, smem_id block) {
+  return block >= loop->header && block < loop->end;
+}
+
+#endif
