@@ -2,7 +2,7 @@
 // up nothing else. One that merely has the same cause is folded under it, and still counts.
 #include "witness/ledger.h"
 
-#include "proof/silence.h"
+#include "base/silence.h"
 #include "witness/evidence.h"
 
 #include <string.h>
@@ -140,7 +140,7 @@ static bool fails_proof(smem_tag tag) {
 }
 
 bool ledger_silences(const ledger *book, const smem_finding *finding) {
-  return finding->silenced || finding_is_silenced(book->cx->search->options, finding);
+  return finding->silenced || smem_is_silenced(book->cx->search->options, finding);
 }
 
 ledger *witness_new_ledger(const search_context *cx, smem_findings *findings) {
