@@ -3,10 +3,11 @@ include(CMakePackageConfigHelpers)
 
 set(SMEM_INSTALLED_TARGETS smem_headers)
 if(SMEM_BUILDS_PLUGIN)
-  list(APPEND SMEM_INSTALLED_TARGETS smem_core smem_plugin smem_command)
+  list(APPEND SMEM_INSTALLED_TARGETS smem_api smem_plugin smem_command)
 endif()
 foreach(target IN LISTS SMEM_INSTALLED_TARGETS)
   string(REPLACE smem_ "" name ${target})
+  string(REPLACE api core name ${name})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 

@@ -23,16 +23,24 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 endif()
 
+# Users link only the part of the core behind the C API. The rest has names without a prefix.
+set(api_sources base/arena.c layout/failure.c layout/layout.c layout/limits.c layout/map.c
+  layout/map_parse.c layout/scanner.c layout/types.c)
+list(TRANSFORM api_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
+add_library(smem_api STATIC ${SMEM_ON_DEMAND} ${api_sources})
+add_library(smem::core ALIAS smem_api)
+set_target_properties(smem_api PROPERTIES OUTPUT_NAME smem_core)
+target_include_directories(smem_api PRIVATE core
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+
 file(GLOB_RECURSE SMEM_CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
-add_library(smem_core STATIC ${SMEM_ON_DEMAND} ${SMEM_CORE_SOURCES})
-add_library(smem::core ALIAS smem_core)
-target_include_directories(smem_core PUBLIC
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core;${PROJECT_SOURCE_DIR}/include>"
-  $<INSTALL_INTERFACE:include>)
-target_include_directories(smem_core SYSTEM PUBLIC
-  "$<BUILD_INTERFACE:${SMEM_Z3_INCLUDE};${SMEM_JANSSON_INCLUDE}>")
-# The public API needs neither library, so its users need not have them.
-target_link_libraries(smem_core PUBLIC "$<BUILD_INTERFACE:${SMEM_Z3};${SMEM_JANSSON}>" m)
+set(internal_sources ${SMEM_CORE_SOURCES})
+list(REMOVE_ITEM internal_sources ${api_sources})
+add_library(smem_core STATIC ${SMEM_ON_DEMAND} ${internal_sources})
+set_target_properties(smem_core PROPERTIES OUTPUT_NAME smem_internal)
+target_include_directories(smem_core PUBLIC core include)
+target_include_directories(smem_core SYSTEM PUBLIC ${SMEM_Z3_INCLUDE} ${SMEM_JANSSON_INCLUDE})
+target_link_libraries(smem_core PUBLIC smem_api ${SMEM_Z3} ${SMEM_JANSSON} m)
 
 file(GLOB_RECURSE SMEM_PLUGIN_SOURCES CONFIGURE_DEPENDS plugin/*.cpp)
 add_library(smem_plugin MODULE ${SMEM_ON_DEMAND} ${SMEM_PLUGIN_SOURCES})
