@@ -140,16 +140,19 @@ static Z3_ast power(circuit *c, term *x) {
 static Z3_ast bit_count(circuit *c, term *x) {
   smem_op op = (smem_op)(x->value / 128);
   unsigned bits = (unsigned)(x->value % 128);
-  unsigned width = op == SMEM_OP_BIT_REVERSE ? bits + 1 : width_for(0, bits);
+  unsigned width = op == SMEM_OP_BIT_REVERSE ? 1 : width_for(0, bits);
   bool counts_zeros = op == SMEM_OP_CTLZ || op == SMEM_OP_CTTZ;
   Z3_ast word = operand(c, x->args[0], bits), result = number(c, counts_zeros ? bits : 0, width);
   for (unsigned i = 0; i < bits; i++) {
     unsigned at = op == SMEM_OP_CTTZ ? bits - 1 - i : i;
-    Z3_ast set = Z3_mk_eq(c->z3, Z3_mk_extract(c->z3, at, at, word), number(c, 1, 1));
-    wide weight = op == SMEM_OP_POPCOUNT ? 1 : wide_power(bits - 1 - i);
-    Z3_ast then = counts_zeros ? number(c, bits - 1 - i, width)
-                               : Z3_mk_bvadd(c->z3, result, number(c, weight, width));
-    result = Z3_mk_ite(c->z3, set, then, result);
+    Z3_ast bit = Z3_mk_extract(c->z3, at, at, word);
+    if (counts_zeros)
+      result = Z3_mk_ite(c->z3, Z3_mk_eq(c->z3, bit, number(c, 1, 1)),
+                         number(c, bits - 1 - i, width), result);
+    else if (op == SMEM_OP_POPCOUNT)
+      result = Z3_mk_bvadd(c->z3, result, Z3_mk_zero_ext(c->z3, width - 1, bit));
+    else
+      result = Z3_mk_concat(c->z3, result, bit);
   }
   return result;
 }

@@ -14,8 +14,11 @@ enum {
   MOVES_PER_START = 40,
   SEARCH_NODES = 32 << 10, // evaluated for an early question
   EARLY_QUESTIONS = 128,
-  Z3_SHARE = 12, // one in so many of the early questions
-  Z3_LIMIT = 20000,
+  Z3_SHARE = 16, // one in so many of the early questions
+  // Z3 may work harder where the proof itself is large.
+  LEAST_Z3_LIMIT = 16000,
+  Z3_LIMIT_PER_TERM = 16,
+  MOST_Z3_LIMIT = 200000,
   MAX_GATES = 6000,
 };
 #define RECHECK_BYTES ((size_t)64 << 20)
@@ -24,7 +27,7 @@ typedef struct recheck {
   smem_arena *arena;
   jmp_buf *escape;
   bool has_given_up;
-  uint32_t questions;
+  uint32_t questions, z3_limit;
   uint64_t random;
   point point;
   circuit *circuit;
@@ -74,7 +77,7 @@ static void search(recheck *r, const tier *refuter, unsigned lateness) {
 static void ask_z3(recheck *r, const question *q, const tier *refuter) {
   if (!r->circuit) r->circuit = circuit_new(r->arena, &r->escape);
   circuit *c = r->circuit;
-  circuit_start(c, Z3_LIMIT);
+  circuit_start(c, r->z3_limit);
   for (size_t i = 0; i < question_size(q) && circuit_gates(c) <= MAX_GATES; i++)
     circuit_require(c, question_part(q, i));
   const term_list *all = circuit_terms(c);
@@ -131,7 +134,10 @@ static smem_arena *detached(solver *s) {
 
 void recheck_refutation(solver *s, const question *q, const tier *refuter) {
   recheck *r = started(s);
-  if (!r || r->has_given_up || run_guarded(r, q, refuter)) return;
+  if (!r || r->has_given_up) return;
+  r->z3_limit = (uint32_t)wide_min(LEAST_Z3_LIMIT + (wide)Z3_LIMIT_PER_TERM * s->t->term_count,
+                                   MOST_Z3_LIMIT);
+  if (run_guarded(r, q, refuter)) return;
   r->has_given_up = true;
   if (smem_failure(r->arena)) smem_arena_free_passing_failure(detached(s), s->t->arena);
 }
