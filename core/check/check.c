@@ -6,6 +6,7 @@
 #include "check/launch_shapes.h"
 #include "check/open_questions.h"
 #include "check/verdict.h"
+#include "ir/verify.h"
 #include "layout/placement.h"
 
 // All attempts on one kernel together; a few seconds.
@@ -137,6 +138,7 @@ static void place(task *task, const bool *may_share, smem_result *result) {
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   smem_result *result) {
   kernel = smem_with_extern_shifts(arena, kernel);
+  smem_verify_kernel(arena, kernel);
   int64_t work = KERNEL_WORK;
   const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
   const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;
@@ -170,6 +172,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
 
 static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
                  const smem_result *verdict, smem_result *result) {
+  smem_verify_kernel(arena, emitted);
   int64_t work = KERNEL_WORK;
   const smem_proofs *proofs = verdict->proofs;
   if (emitted->refusal || !proofs) return false;

@@ -92,6 +92,9 @@ enum {
   SMEM_CONTINUES = 1 << 6,     // the next part of the vector access that the previous one began
   SMEM_FLOATING = 1 << 7,      // the value has a floating-point type
   SMEM_INVALIDATES = 1 << 8,   // on a store: mbarrier.inval
+  // The source leaves the value undefined for some operands, and the compiler relies on that. The
+  // code agrees with the IR only once the plugin has flattened it.
+  SMEM_MAY_BE_POISON = 1 << 9,
 };
 
 typedef struct {
@@ -171,6 +174,7 @@ typedef struct {
   const char *name;
   uint64_t bytes;
   const uint8_t *contents; // only for a constant whose contents the host cannot change
+  bool in_global_space;    // and not in that of constants or of parameters
 } smem_global;
 
 // A scalar argument, or a scalar field of an argument that is passed by value.
@@ -216,6 +220,8 @@ typedef struct {
   unsigned declared_block[3]; // all 0 if none is declared
   unsigned max_threads;       // from __launch_bounds__, or 0
   const char *refusal;        // why there is no code: past a limit, recursion; else null
+  // A function can end without its value. The IR goes on, as nvcc does; Clang's code may not.
+  bool lacks_return;
 
   uint32_t inst_count, block_count, loop_count, object_count, global_count, param_count;
   const smem_inst *insts;

@@ -18,7 +18,8 @@ static const char float_ops[] =
     "from_unsigned to_signed to_unsigned";
 static const char atomic_ops[] =
     "add sub and or xor smin smax umin umax inc dec exchange compare_exchange float_add other";
-static const char flag_names[] = "nsw pure pointer shared volatile atomic continues floating";
+static const char flag_names[] =
+    "nsw pure pointer shared volatile atomic continues floating invalidates may_be_poison";
 
 __attribute__((format(printf, 2, 3))) static void put(printer *p, const char *format, ...) {
   va_list arguments;
@@ -62,7 +63,7 @@ static void put_immediate(printer *p, const smem_inst *inst) {
     break;
   case SMEM_OP_MBARRIER_TEST: put_word(p, ".", "token parity", inst->imm); break;
   case SMEM_OP_ASSUME: put_word(p, ".", "builtin requires", inst->imm); break;
-  case SMEM_OP_CHECK: put_word(p, ".", "bounds map shape arena", inst->imm); break;
+  case SMEM_OP_CHECK: put_word(p, ".", "bounds map shape arena retype", inst->imm); break;
   case SMEM_OP_PARAM:
   case SMEM_OP_OBJECT:
   case SMEM_OP_GLOBAL: break;

@@ -16,7 +16,12 @@ class GlobalVariable;
 
 namespace smem {
 
-enum AddressSpace : unsigned { GenericSpace = 0, SharedSpace = 3, ClusterSpace = 7 };
+enum AddressSpace : unsigned {
+  GenericSpace = 0,
+  GlobalSpace = 1,
+  SharedSpace = 3,
+  ClusterSpace = 7
+};
 
 // Names, places and shapes, which outlive both the private module and the AST.
 struct Descriptions {
