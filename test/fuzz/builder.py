@@ -1,7 +1,7 @@
 """The state of one kernel being written, and the random expressions that its parts share."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -36,7 +36,8 @@ class Builder:
     of SLOTS * T ints, `u` and `v` are uniform values from 0 to 3, and `acc` collects what is read.
     """
 
-    def __init__(self, seed: str, slip_at: int | None) -> None:
+    def __init__(self, kernel: str, seed: str, slip_at: int | None) -> None:
+        self.kernel = kernel
         self.random = random.Random(seed)
         self.slips = random.Random(seed + " slip")
         self.slip_at = slip_at
@@ -49,6 +50,12 @@ class Builder:
         self.uses: set[str] = set()
         self.in_lambda = False
         self.annotated = False
+        self.dynamic = False
+        self.race_free = False  # an edge may lead to a trap, but not to a race
+        self.helpers: list[str] = []  # lines before the kernel
+        self.host: list[str] = []  # statements before the launch
+        self.wide_values: list[int] = []
+        self.edges = 0
 
     def pick(self, *choices: T) -> T:
         return self.random.choice(choices)
@@ -64,6 +71,27 @@ class Builder:
     def name(self, stem: str) -> str:
         self.names += 1
         return f"{stem}{self.names}"
+
+    def helper(self, result: str, parameters: str, *body: str) -> str:
+        """Defines a device function, and gives its name."""
+        name = self.name(f"{self.kernel}_helper")
+        self.helpers += [f"static __device__ {result} {name}({parameters}) {{"]
+        self.helpers += [*(f"  {line}" for line in body), "}"]
+        return name
+
+    def wide(self, *values: int) -> str:
+        """A `long long` argument that can have any value, of which these are tried."""
+        if self.wide_values:
+            return "(long long)u"
+        self.wide_values = list(values)
+        self.uses.add("samples")
+        return "wide"
+
+    def declare(self, name: str, size: int, filled: bool = False) -> None:
+        """A further array of ints."""
+        self.emit(f"__shared__ __align__(16) int {name}[{size}];")
+        if filled:
+            self.emit(f"for (int i = t; i < {size}; i += T) {name}[i] = i;", "__syncthreads();")
 
     def emit(self, *lines: str) -> None:
         self.lines += ["  " * self.depth + line for line in lines if line]
@@ -187,3 +215,31 @@ class Builder:
 
     def array(self) -> str:
         return self.pick("s", "s", "s", "r")
+
+
+@dataclass(frozen=True)
+class Idiom:
+    """A part that kernels are made of. It expects a barrier before and after it."""
+
+    write: Callable[[Builder], None]
+    weight: float
+    needs: tuple[str, ...]
+
+    def fits(self, g: Builder, leads: bool) -> bool:
+        least, most = min(g.shape.counts), max(g.shape.counts)
+        warps = g.shape.all_divisible_by(32) and most <= 128
+        facts = {
+            "few": least >= 2 and most <= 8,  # so that long loops run quickly
+            "small": least >= 2 and most <= 64,
+            "warps": warps,
+            "teams": warps and least >= 64,
+            "once": not g.counters and least >= 4,
+            "annotated": g.annotated,
+            "dynamic": g.dynamic and not g.in_lambda,
+            "lead": leads,
+        }
+        return all(facts[need] for need in self.needs)
+
+
+def idiom(weight: float = 1, *needs: str) -> Callable[[Callable[[Builder], None]], Idiom]:
+    return lambda write: Idiom(write, weight, needs)

@@ -1,5 +1,6 @@
-// The part of CUDA that generated kernels use, on top of the watcher.
-#include "watcher.h"
+// The part of CUDA that generated kernels use, on top of the watcher. gpu_cuda.h has the same
+// names.
+#include "watcher/lanes.h"
 
 #define __global__
 #define __device__
@@ -8,16 +9,26 @@
 #define blockIdx watch_block
 #define blockDim watch_block_size
 #define gridDim watch_grid_size
-#define __syncthreads() watch_barrier(__LINE__)
-#define __syncthreads_count(vote) watch_barrier_count(__LINE__, vote)
-#define __syncthreads_or(vote) (watch_barrier_count(__LINE__, vote) != 0)
-#define __builtin_assume(condition) watch_require(condition)
-#define assert(condition) watch_require(condition)
-#define SMEM_VIEW
-#define SMEM_CHUNK(...)
-#define SMEM_BLOCK(...)
-#define SMEM_REQUIRES(condition) watch_require(condition)
-#define COPY(to) watch_copy(to)
+#define __syncthreads() watch_barrier(__LINE__, 0)
+#define __syncthreads_count(vote) watch_barrier(__LINE__, vote)
+#define __syncthreads_or(vote) (watch_barrier(__LINE__, vote) != 0)
+#define __ballot_sync(mask, vote) lanes_ballot(mask, vote)
+#define __builtin_assume(condition) ((condition) ? (void)0 : watch_refuse())
+#define assert(condition) ((condition) ? (void)0 : watch_trap())
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
+#define __popc __builtin_popcount
+#define __cvta_generic_to_shared(address) ((size_t)(address))
+
+#define UNWATCHED __attribute__((no_sanitize("thread")))
+#define ON_GPU(...)
+#define ON_CPU(...) __VA_ARGS__
+#define EDGE(number, kind, value) watch_edge(number, kind, value)
+#define FROM_WINDOW(address) ((int *)(size_t)(address))
+#define LOAD(from, offset) (*(const int *)((const char *)(const int *)(from) + (offset)))
+#define STORE_IF(test, base, index, value) ((test) ? (void)((base)[index] = (value)) : (void)0)
+#define COPY_BYTES(to, bytes) watch_copy((int *)(to), in + 1024, bytes)
+#define COPY(to) COPY_BYTES(to, 4)
 #define COMMIT() watch_commit()
 #define WAIT(pending) watch_wait_for_copies(pending)
 #define MEET(number, count) watch_named_barrier(number, count, 1)
@@ -25,9 +36,19 @@
 #define INIT(barrier, count) watch_mbarrier_init(&(barrier), count)
 #define SIGNAL(barrier) watch_mbarrier_arrive(&(barrier))
 #define AWAIT(barrier, parity) watch_mbarrier_wait(&(barrier), parity)
-#define memcpy __builtin_memcpy
-#define memset __builtin_memset
-#define UNWATCHED __attribute__((no_sanitize("thread")))
+#define SHUFFLE(mode, mask, value, by, control)                                                    \
+  lanes_shuffle(SHUFFLE_##mode, mask, value, by, control)
+#define ANY(mask, vote) (lanes_ballot(mask, vote) != 0)
+#define ALL(mask, vote) (lanes_ballot(mask, !(vote)) == 0)
+#define MATCH(mask, value) lanes_match(mask, value)
+#define FUSED(a, b, c) __builtin_fmaf(a, b, c)
+#define UNFUSED(a, b, c) ((a) * (b) + (c))
+
+// An index so large that its address may wrap round into the object is an overrun all the same.
+inline long long FAR(long long index) {
+  if (index != (int)index) watch_overrun();
+  return index;
+}
 
 struct dim3 : watch_index {
   dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : watch_index{x, y, z} {}
@@ -41,52 +62,29 @@ struct alignas(16) int4 {
 
 inline int min(int a, int b) { return a < b ? a : b; }
 inline int max(int a, int b) { return a < b ? b : a; }
+inline float fminf(float a, float b) { return a < b ? a : b; }
+inline float fmaxf(float a, float b) { return a < b ? b : a; }
 inline void __syncwarp(unsigned mask = ~0U) { watch_warp_barrier(mask); }
 
-UNWATCHED inline int atomicAdd(int *at, int value) {
-  watch_atomic(at, sizeof *at);
-  int old = *at;
-  *at = (int)((unsigned)old + (unsigned)value);
-  return old;
-}
-
-UNWATCHED inline int atomicMax(int *at, int value) {
-  watch_atomic(at, sizeof *at);
-  int old = *at;
-  *at = max(old, value);
-  return old;
-}
-
-UNWATCHED inline int atomicExch(int *at, int value) {
-  watch_atomic(at, sizeof *at);
-  int old = *at;
-  *at = value;
-  return old;
-}
-
-using Kernel = void (*)(const int *, unsigned *, int, int);
-
-struct Launch {
-  Kernel kernel;
-  dim3 grid, block;
-  size_t bytes;
-  const int *in = nullptr;
-  unsigned *out = nullptr;
-  int a = 0, b = 0;
-
-  Launch(Kernel kernel, dim3 grid, dim3 block, size_t bytes = 0)
-      : kernel(kernel), grid(grid), block(block), bytes(bytes) {}
-
-  UNWATCHED static void run(void *context) {
-    const Launch *self = static_cast<const Launch *>(context);
-    self->kernel(self->in, self->out, self->a, self->b);
+#define ATOMIC(name, updated)                                                                      \
+  UNWATCHED inline int name(int *at, int value) {                                                  \
+    watch_atomic(at, sizeof *at);                                                                  \
+    const int old = *at;                                                                           \
+    *at = (updated);                                                                               \
+    return old;                                                                                    \
   }
+ATOMIC(atomicAdd, (int)((unsigned)old + (unsigned)value))
+ATOMIC(atomicMax, max(old, value))
+ATOMIC(atomicExch, value)
 
-  void operator()(const int *from, unsigned *to, int first, int second) {
-    in = from;
-    out = to;
-    a = first;
-    b = second;
-    watch_launch(grid, block, bytes, run, this);
+// `kernel<<<...>>>(...)` becomes `Launch(kernel, ...)(...)`.
+struct Launch : watch_launch {
+  Launch(watch_kernel *kernel, dim3 grid, dim3 block, size_t bytes = 0)
+      : watch_launch{kernel, grid, block, bytes, {}} {}
+
+  void operator()(const int *in, unsigned *out, int a, int b, long long wide,
+                  const unsigned *peek) {
+    arguments = {in, out, a, b, wide, peek};
+    watch_launched(this);
   }
 };

@@ -2,36 +2,31 @@
 
 import random
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from builder import SLOTS, Builder, Shape
 from idioms import IDIOMS
-from signals import fitting_idioms
-
-TYPES = """\
-struct Pair { int low, high; };
-struct Bits { unsigned low : 4, high : 4; };
-"""
+from kernel import HOST_PARAMETERS, PARAMETERS, Kernel, annotate
 
 
-@dataclass
-class Kernel:
-    name: str
-    lines: list[str]
-    ranges: list[tuple[int, int]]  # of a, b and c: other values add no behaviour
-    data_runs: int
-    idioms: list[str]
-    guarded_barrier: bool  # some threads may skip a barrier without returning
-    annotated: bool = False
+@dataclass(frozen=True)
+class Recipe:
+    seed: int
+    only: str = ""  # a pattern for the name of the first idiom
+    annotated: bool = False  # all kernels, and not just some
+    race_free: bool = False  # mostly
 
 
 def constant_shape(g: Builder) -> Shape:
     if g.chance(0.6):
-        count = g.pick(8, 16, 32, 32, 64, 64, 64, 128, 24, 33, 48, 96)
+        count = g.pick(2, 3, 4, 5, 8, 16, 32, 32, 64, 64, 64, 128, 24, 33, 48, 96)
         if g.chance(0.02):
             count = g.pick(256, 512, 1024)
         return Shape(str(count), [count])
-    x, y, z = g.pick((8, 4, 1), (8, 8, 1), (16, 4, 1), (32, 2, 1), (5, 3, 1), (4, 4, 2), (8, 2, 4))
+    x, y, z = g.pick(
+        (8, 4, 1), (8, 8, 1), (16, 4, 1), (32, 2, 1), (5, 3, 1), (4, 4, 2), (8, 2, 4), (2, 2, 1)
+    )
     by_fields = [f"dim3 block({x});", f"block.y = {y}, block.z = {z};"]
     host = g.pick([f"dim3 block({x}, {y}, {z});"], by_fields)
     return Shape("block", [x * y * z], 3 if z > 1 else 2, host)
@@ -44,6 +39,7 @@ def variable_shape(g: Builder) -> Shape:
     doubling = ["int threads = 16;", "while (threads / 16 < c && threads < 64) threads *= 2;"]
     return g.pick(
         Shape("c", list(range(1, 8)), 1, between(1, 7), (0, 8)),
+        Shape("c", [2, 3, 4], 1, between(2, 4), (1, 5)),
         Shape("c", list(range(31, 35)), 1, between(31, 34), (30, 35)),
         Shape("32 * c", [32, 64, 96], 1, between(1, 3), (0, 4)),
         Shape("8 << c", [8, 16, 32, 64], 1, between(0, 3), (-1, 4)),
@@ -55,50 +51,54 @@ def variable_shape(g: Builder) -> Shape:
     )
 
 
-def write_phase(g: Builder, idioms: list[str], depth: int = 0) -> None:
-    wrapper = g.pick(*["none"] * 7, "if", "loop", "lambda") if depth < 2 else "none"
+def draw_idiom(g: Builder, admits: Callable[[str], object]) -> str:
+    names = [name for name in IDIOMS if admits(name)]
+    return g.random.choices(names, [IDIOMS[name].weight for name in names])[0]
+
+
+def write_phase(g: Builder, idioms: list[str], lead: str = "", depth: int = 0) -> None:
+    """An idiom, perhaps inside branches, loops and lambdas."""
+    wrapper = g.pick(*["none"] * 12, "if", "loop", "lambda") if depth < 2 else "none"
+    needs = IDIOMS[lead].needs if lead else ()
     if wrapper == "if":
         with g.block(f"if ({g.barrier_test()})"):
-            write_phase(g, idioms, depth + 1)
+            write_phase(g, idioms, lead, depth + 1)
         if g.chance(0.4):
             with g.block("else"):
-                write_phase(g, idioms, depth + 1)
-    elif wrapper == "loop":
-        k = g.name("k")
+                write_phase(g, idioms, "", depth + 1)
+    elif wrapper == "loop" and "once" not in needs:
+        k = g.name("round")
         with g.block(f"for (int {k} = 0; {k} < {g.pick('2', 'u', 'v + 1')}; {k}++)"):
             g.counters.append(k)
-            write_phase(g, idioms, depth + 1)
+            write_phase(g, idioms, lead, depth + 1)
             g.barrier()
             g.counters.pop()
-    elif wrapper == "lambda" and not g.in_lambda:
+    elif wrapper == "lambda" and not g.in_lambda and "dynamic" not in needs:
         g.in_lambda = True
         with g.block("[&](int *s, int *r)", g.pick("}(s, r);", "}(r, s);")):
-            write_phase(g, idioms, depth + 1)
+            write_phase(g, idioms, lead, depth + 1)
         g.in_lambda = False
     else:
-        idiom = g.pick(*IDIOMS, *fitting_idioms(g))
-        idioms.append(idiom.__name__)
+        idioms.append(lead or draw_idiom(g, lambda name: IDIOMS[name].fits(g, leads=False)))
         with g.block():
-            idiom(g)
+            IDIOMS[idioms[-1]].write(g)
 
 
-def write_memory(g: Builder) -> bool:
-    """Declares and fills the arrays; true if they are dynamic."""
-    dynamic = g.chance(0.3)
-    if dynamic:
+def write_memory(g: Builder) -> None:
+    """Declares and fills the arrays."""
+    if g.dynamic:
         g.emit("extern __shared__ int4 pool[];")
         second = g.slip(f"{SLOTS} * T", f"{SLOTS} * T - 4", "0")
         g.emit("int *s = (int *)pool;", f"int *r = s + {second};")
     else:
-        size = SLOTS * max(g.shape.counts)
-        g.emit(*(f"__shared__ __align__(16) int {name}[{size}];" for name in "sr"))
+        for name in "sr":
+            g.declare(name, SLOTS * max(g.shape.counts))
     end = g.slip(f"{SLOTS} * T", "T", f"{SLOTS} * T - 1")
     g.emit(f"for (int i = t; i < {end}; i += T) s[i] = r[i] = 0;")
     g.barrier()
-    return dynamic
 
 
-def limit_argument(g: Builder, name: str, argument: str, host: list[str]) -> tuple[list[str], int]:
+def limit_argument(g: Builder, name: str, argument: str) -> tuple[list[str], int]:
     """Defines `name` as a uniform value from 0 to 3; also gives how far outside to try."""
     way = g.pick("mask", "mask", "host", "assert", "assume", "return", "clamp")
     inside = f"{argument} >= 0 && {argument} <= 3"
@@ -107,63 +107,80 @@ def limit_argument(g: Builder, name: str, argument: str, host: list[str]) -> tup
     if way == "clamp":
         return [f"const int {name} = max(0, min({argument}, 3));"], 0
     if way == "host":
-        host.append(f"if (!({inside})) return;")
+        g.host.append(f"if (!({inside})) return;")
     assume = g.pick("__builtin_assume", "SMEM_REQUIRES") if g.annotated else "__builtin_assume"
     guard = {"assert": f"assert({inside});", "assume": f"{assume}({inside});",
              "return": f"if (!({inside})) return;", "host": ""}[way]  # fmt: skip
     return [guard, f"const int {name} = {argument};"], 1
 
 
-def annotate(line: str) -> str:
-    line = re.sub(r"__shared__( __align__\(16\))?", "SMEM_SHARED", line)
-    return re.sub(r"(?<!\) )\bint \*(?=\w)", "SMEM_VIEW int *", line)
+def choose_setting(g: Builder, recipe: Recipe) -> str:
+    """Draws the first idiom, and a block and a kind of memory that suit it."""
+    lead = draw_idiom(g, lambda name: re.search(recipe.only, name))
+    g.race_free = recipe.race_free
+    while True:
+        g.shape = constant_shape(g) if g.chance(0.7) else variable_shape(g)
+        g.annotated = recipe.annotated or g.chance(0.3)
+        g.dynamic = g.chance(0.25)
+        if IDIOMS[lead].fits(g, leads=True):
+            return lead
 
 
-def build(name: str, seed: str, slip_at: int | None) -> tuple[Kernel, int]:
-    g = Builder(seed, slip_at)
-    g.shape = constant_shape(g) if g.chance(0.65) else variable_shape(g)
-    g.annotated = g.chance(0.35)
-    host = list(g.shape.host)
+def write_thread_number(g: Builder) -> None:
     terms = ["threadIdx.x", "blockDim.x * threadIdx.y", "blockDim.x * blockDim.y * threadIdx.z"]
-    axes = g.shape.axes if g.chance(0.8) else 3
+    axes = g.shape.axes if g.chance(0.85) else 3
     number = " + ".join(terms[: g.slip(axes, max(axes - 1, 1))])
     count = " * ".join(["blockDim.x", "blockDim.y", "blockDim.z"][:axes])
     if len(g.shape.counts) == 1 and g.chance(0.6):
         count = str(g.shape.counts[0])
     g.emit(f"const int t = {number};", f"const int T = {count};", "unsigned acc = t;")
 
-    u_lines, u_margin = limit_argument(g, "u", "a", host)
-    v_source = g.pick("argument", "load", "block", "constant")
+
+@dataclass
+class Draft:
+    kernel: Kernel
+    common_slips: list[int]  # those in the parts that all kernels have
+    own_slips: list[int]
+    has_edge: bool
+
+
+def build(name: str, recipe: Recipe, slip_at: int | None) -> Draft:
+    g = Builder(name, f"{recipe.seed} {name}", slip_at)
+    lead = choose_setting(g, recipe)
+    g.host = [*g.shape.host, f"const dim3 shape = {g.shape.block};"]
+    write_thread_number(g)
+    u_lines, u_margin = limit_argument(g, "u", "a")
+    v_source = g.pick("argument", "argument", "load", "block", "constant")
     v_lines, v_margin = {
         "load": (["const int v = in[0] & 3;"], 0),
         "block": (["const int v = blockIdx.x;"], 0),
         "constant": ([f"const int v = {g.pick(0, 1, 2, 3)};"], 0),
-    }.get(v_source) or limit_argument(g, "v", "b", host)
+    }.get(v_source) or limit_argument(g, "v", "b")
     g.emit(*u_lines, *v_lines)
 
     body_start = len(g.lines)
-    dynamic = write_memory(g)
+    write_memory(g)
+    per_thread = g.slip(8 * SLOTS, 8 * SLOTS - 4) if g.dynamic else 0
+    common = g.slip_count
     idioms: list[str] = []
-    for phase in range(g.pick(1, 1, 2, 2, 3)):
-        if phase:
-            g.barrier()
+    write_phase(g, idioms, lead)
+    for _ in range(g.pick(0, 0, 0, 0, 0, 0, 1, 1, 2)):
+        g.barrier()
         write_phase(g, idioms)
     g.emit("out[t] = acc;")
 
     body = "\n".join(g.lines[body_start:])
     uses_u, uses_v = (re.search(rf"\b{value}\b", body) is not None for value in "uv")
-    host.append(f"const dim3 shape = {g.shape.block};")
-    per_thread = g.slip(8 * SLOTS, 8 * SLOTS - 4) if dynamic else 0
-    grid = 4 if v_source == "block" and uses_v else 1
-    declares = g.annotated and g.shape.block.isdigit() and g.chance(0.5)
+    grid = 4 if v_source == "block" and uses_v else 2 if "grid" in g.uses else 1
+    declares = g.annotated and g.shape.block.isdigit() and g.chance(0.4)
     block = f"SMEM_BLOCK({g.shape.block}) " if declares else ""
+    device = [*g.helpers, f"{block}__global__ void {name}({PARAMETERS}) {{", *g.lines, "}"]
+    arguments = f"in, out, a, b, wide, {'out' if 'aliases' in g.uses else 'nullptr'}"
     lines = [
-        f"{block}__global__ void {name}(const int *in, unsigned *out, int a, int b) {{",
-        *(map(annotate, g.lines) if g.annotated else g.lines),
-        "}",
-        f"void launch_{name}(const int *in, unsigned *out, int a, int b, int c) {{",
-        *(f"  {line}" for line in host),
-        f"  {name}<<<{grid}, shape, shape.x * shape.y * shape.z * {per_thread}>>>(in, out, a, b);",
+        *(map(annotate, device) if g.annotated else device),
+        f"void launch_{name}({HOST_PARAMETERS}) {{",
+        *(f"  {line}" for line in g.host),
+        f"  {name}<<<{grid}, shape, shape.x * shape.y * shape.z * {per_thread}>>>({arguments});",
         "}",
     ]
     ranges = [
@@ -174,21 +191,22 @@ def build(name: str, seed: str, slip_at: int | None) -> tuple[Kernel, int]:
     reads_first = uses_v and v_source == "load"
     data_runs = 12 if "data" in g.uses else 4 if reads_first or "schedule" in g.uses else 1
     kernel = Kernel(
-        name, lines, ranges, data_runs, idioms, "guarded barrier" in g.uses, g.annotated
+        name, lines, ranges, g.wide_values, data_runs, idioms, g.uses, g.annotated, g.shape
     )
-    return kernel, g.slip_count
+    return Draft(kernel, list(range(common)), list(range(common, g.slip_count)), g.edges > 0)
 
 
-def generate(seed: int, number: int) -> Kernel:
-    name, key = f"k{number}", f"{seed} {number}"
-    intended, slips = build(name, key, None)
-    choice = random.Random(key + " choice")
-    if choice.random() < 0.25:
-        return intended
+def generate(recipe: Recipe, number: int) -> Kernel:
+    name = f"k{number}"
+    intended = build(name, recipe, None)
+    choice = random.Random(f"{recipe.seed} {number} choice")
+    # An edge is at fault as often as not by itself.
+    if choice.random() < (0.85 if intended.has_edge else 0.4 if recipe.race_free else 0.25):
+        return intended.kernel
+    slips = intended.common_slips if choice.random() < 0.08 else intended.own_slips
     # Many slips lie in alternatives that were not taken, so look for one that shows.
-    for slip_at in choice.sample(range(slips), slips):
-        slipped, _ = build(name, key, slip_at)
-        # Those in the common beginning would crowd out the rest.
-        if slipped.lines != intended.lines and (slip_at > 3 or choice.random() < 0.25):
+    for slip_at in choice.sample(slips, len(slips)):
+        slipped = build(name, recipe, slip_at).kernel
+        if slipped.lines != intended.kernel.lines:
             return slipped
-    return intended
+    return intended.kernel

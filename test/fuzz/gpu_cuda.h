@@ -1,20 +1,48 @@
 // What generated kernels use beyond the stand-in for CUDA's headers. cpu_cuda.h has the same names.
-#include <smem/macros.h>
+#include <smem/smem.cuh>
 
 #define assert(holds) ((holds) ? (void)0 : __trap())
 
+#define ON_GPU(...) __VA_ARGS__
+#define ON_CPU(...)
+#define FAR(index) (index)
+#define FUSED(a, b, c) ((a) * (b) + (c))
+#define UNFUSED(a, b, c) __nvvm_add_rn_f(__nvvm_mul_rn_f(a, b), c)
+#define SHUFFLE(mode, mask, value, by, control)                                                    \
+  __nvvm_shfl_sync_##mode##_i32(mask, value, by, control)
+#define ANY(mask, vote) __nvvm_vote_any_sync(mask, vote)
+#define ALL(mask, vote) __nvvm_vote_all_sync(mask, vote)
+#define MATCH(mask, value) __nvvm_match_any_sync_i32(mask, value)
+#define FROM_WINDOW(address) ((int *)(__attribute__((address_space(3))) int *)(size_t)(address))
+
+#define WORD(value) "r"((int)(value))
 #define AT(address) "r"((unsigned)__cvta_generic_to_shared(address))
-#define COPY(to) asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::AT(to), "l"(in + 4096))
+#define LOAD(from, offset)                                                                         \
+  ({                                                                                               \
+    int loaded;                                                                                    \
+    asm volatile("ld.shared.u32 %0, [%1+%2];" : "=r"(loaded) : AT(from), "n"(offset) : "memory");  \
+    loaded;                                                                                        \
+  })
+#define STORE_IF(test, base, index, value)                                                         \
+  asm volatile("{ .reg .pred p; .reg .b32 at; setp.ne.s32 p, %0, 0; mad.lo.s32 at, %2, 4, %1;"     \
+               "@p st.shared.u32 [at], %3; }" ::WORD(test),                                        \
+               AT(base), WORD(index), WORD(value)                                                  \
+               : "memory")
+#define COPY_BYTES(to, bytes)                                                                      \
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::AT(to), "l"(in + 1024), "n"(bytes)    \
+               : "memory")
+#define COPY(to) COPY_BYTES(to, 4)
 #define COMMIT() asm volatile("cp.async.commit_group;")
-#define WAIT(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending))
-#define MEET(number, count) asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(count) : "memory")
-#define PASS(number, count) asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(count) : "memory")
+#define WAIT(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+#define MEET(number, count) asm volatile("bar.sync %0, %1;" ::WORD(number), WORD(count) : "memory")
+#define PASS(number, count)                                                                        \
+  asm volatile("bar.arrive %0, %1;" ::WORD(number), WORD(count) : "memory")
 #define INIT(barrier, count)                                                                       \
-  asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::AT(&(barrier)), "r"(count) : "memory")
+  asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::AT(&(barrier)), WORD(count) : "memory")
 #define SIGNAL(barrier)                                                                            \
   asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::AT(&(barrier)) : "memory")
 #define AWAIT(barrier, parity)                                                                     \
   asm volatile("{ .reg .pred p; AGAIN: mbarrier.test_wait.parity.shared.b64 p, [%0], %1;"          \
                "@!p bra AGAIN; }" ::AT(&(barrier)),                                                \
-               "r"(parity)                                                                         \
+               WORD(parity)                                                                        \
                : "memory")

@@ -12,6 +12,7 @@ SHARED = re.compile(
     r"^@([\w.$]+) = (.*?)addrspace\(3\) global (.*?)(?: undef| poison|, align)", re.M
 )
 ASSEMBLY = re.compile(r'call (?:\w+ )*?(\w+) asm (?:sideeffect )?"([^"]*)", "[^"]*"\(([^)]*)\)')
+INSTRUCTION = re.compile(r"(?:^|[{;:])\s*(?:@!?\w+ )?([a-z][\w.]*)(?=[\s;])")
 
 
 def split_parameters(text: str) -> list[str]:
@@ -81,14 +82,15 @@ def merge_dynamic_arrays(ir: str) -> str:
 
 
 def replace_assembly(ir: str) -> str:
+    """A statement becomes a call of the function that is named after its instructions."""
     declarations = {}
 
     def call(found: re.Match[str]) -> str:
         result, text, arguments = found.groups()
         if register := re.fullmatch(r"mov\.u32 \$0, %(\w+);", text.strip()):
             name = f"llvm.nvvm.read.ptx.sreg.{register[1]}"
-        elif instruction := re.fullmatch(r"[{\s]*([\w.]+)[$\d,\s]*;[}\s]*(\\0A)?", text):
-            name = "cpu_" + instruction[1].replace(".", "_")
+        elif instructions := INSTRUCTION.findall(text):
+            name = "_".join(["cpu", *instructions]).replace(".", "_")
         else:
             raise ValueError(f"no stand-in for the assembly {text!r}")
         kinds = ", ".join(argument.split()[0] for argument in split_parameters(arguments))

@@ -1,12 +1,9 @@
-"""The parts that kernels are made of. Each expects a barrier before and after it."""
+"""What most kernels do: exchanges, strided loops, trees, tiles, control flow around barriers."""
 
-from collections.abc import Callable
-
-from builder import SLOTS, Builder
-
-Idiom = Callable[[Builder], None]
+from builder import SLOTS, Builder, idiom
 
 
+@idiom(1.5)
 def exchange(g: Builder) -> None:
     s = g.array()
     guard = f"if ({g.varying_test()}) " if g.chance(0.3) else ""
@@ -20,6 +17,7 @@ def exchange(g: Builder) -> None:
     g.emit(f"acc += {s}[{g.anywhere()}];")
 
 
+@idiom(1.5)
 def block_stride(g: Builder) -> None:
     s, i = g.array(), g.name("i")
     end = g.pick(f"{SLOTS} * T", "u * T + v", "T + u", "3 * T - u", "3 * T")
@@ -63,6 +61,7 @@ def block_stride(g: Builder) -> None:
             g.emit(f"if ({g.varying_test()}) {g.pick('continue', 'break')};", body)
 
 
+@idiom()
 def runs(g: Builder) -> None:
     """Each thread walks along its own stretch."""
     s = g.array()
@@ -84,20 +83,7 @@ def runs(g: Builder) -> None:
     )
 
 
-def claims(g: Builder) -> None:
-    """Every claimed element is written, so claims that overlap are a race."""
-    s, count = g.array(), g.pick("1", "3", "4", "u + 1")
-    if g.chance(0.5):
-        first, stride = f"{g.permutation()} * {g.slip(f'({count})', f'({count} - 1)')}", "1"
-    else:
-        first, stride = g.permutation(), g.slip("T", "max(T - 1, 1)", "(T + 1) / 2")
-    chunk = f"SMEM_CHUNK({count}, {stride}) " if g.annotated else ""
-    g.emit(f"{chunk}int *mine = &{s}[{first}];")
-    g.emit(f"for (int j = 0; j < {count}; j++) mine[j * ({stride})] = t;", "acc += mine[0];")
-    g.barrier()
-    g.emit(f"acc += {s}[{g.anywhere()}];")
-
-
+@idiom()
 def halving(g: Builder) -> None:
     s, h = g.array(), g.name("h")
     first = g.pick("T / 2", "T >> 1", "T", "2 * T" if g.shape.power_of_two else "T")
@@ -120,6 +106,7 @@ def halving(g: Builder) -> None:
     g.emit(f"if (t == {g.slip('0', 'T - 1')}) acc += {s}[0];")
 
 
+@idiom()
 def doubling(g: Builder) -> None:
     s, d = g.array(), g.name("d")
     step = g.pick(f"{d} *= 2", f"{d} <<= 1", f"{d} += {d}")
@@ -141,6 +128,7 @@ def doubling(g: Builder) -> None:
         g.barrier()
 
 
+@idiom()
 def ping_pong(g: Builder) -> None:
     k = g.name("k")
     head = f"for (int {k} = 0; {k} < {g.pick('u', 'u + 1', '3', 'u + v')}; {k}++)"
@@ -174,6 +162,7 @@ def ping_pong(g: Builder) -> None:
             g.barrier()
 
 
+@idiom(1.5)
 def tiles(g: Builder) -> None:
     """Load, meet, use, meet; with ways out of the loop."""
     s, k, done = g.array(), g.name("k"), g.name("done")
@@ -191,6 +180,7 @@ def tiles(g: Builder) -> None:
     g.emit(f"{done}:;" if jump.startswith("goto") else "", f"{s}[t] = 1 + t;")
 
 
+@idiom()
 def rows_and_columns(g: Builder) -> None:
     s = g.array()
     if g.shape.axes > 1:
@@ -215,6 +205,7 @@ def rows_and_columns(g: Builder) -> None:
         )
 
 
+@idiom()
 def casts(g: Builder) -> None:
     s, p = g.array(), g.permutation()
     g.emit(
@@ -251,6 +242,7 @@ def casts(g: Builder) -> None:
         )
 
 
+@idiom()
 def selects(g: Builder) -> None:
     form = g.pick("pointer", "table", "indices", "struct")
     if form == "pointer":
@@ -269,53 +261,7 @@ def selects(g: Builder) -> None:
         g.emit("view.base[t * view.pitch] = 1;", "view.base[t * view.pitch + 1] = 2;")
 
 
-def atomics(g: Builder) -> None:
-    if g.chance(0.5):
-        operation = g.pick("atomicAdd", "atomicMax", "atomicExch")
-        at = g.anywhere()
-        g.emit(g.slip(f"{operation}(&s[{at}], 1);", f"s[{at}] ^= 1;"))
-        g.emit(g.slip(f"atomicAdd(s + {g.anywhere()}, t);", "acc += s[0];", "s[t] = 0;"))
-        return
-    g.uses.add("schedule")
-    g.emit("if (t == 0) r[0] = 0;")
-    g.barrier()
-    size = g.pick(1, 1, 2)
-    with g.block(f"if ({g.varying_test()})" if g.chance(0.6) else ""):
-        take = g.slip(
-            f"atomicAdd(r, {size})",
-            f"atomicAdd(r, {size - 1})",
-            "atomicExch(r, t / 2)",
-            f"atomicAdd(r, {size}) / 2",
-            "atomicAdd(r, t & 1)",
-        )
-        g.emit(f"int slot = {take};", "s[slot] = t;", "s[slot + 1] = t;" if size == 2 else "")
-
-
-def warps(g: Builder) -> None:
-    s = g.array()
-    width = g.pick(32, 32, 16, 8)
-    ones = hex((1 << width) - 1) + "u"
-    mask = f"{ones} << (t & 31 & ~{width - 1})" if width < 32 else g.pick("", "0xffffffffu")
-    guard = g.pick("", "", f"if (t < {width})", f"if (t / {width} == u)", "if (u > 1)")
-    if guard == f"if (t < {width})":
-        mask = ones
-    narrower = "0xfu << (t & 28)"
-
-    def meet() -> None:
-        g.emit(g.slip(f"__syncwarp({mask});", "", f"__syncwarp({narrower});"))
-
-    near = g.pick(
-        f"t ^ {g.slip(width // 2, width)}",
-        f"t / {width} * {width}",
-        f"(t & ~{width - 1}) + (t + 1) % {g.slip(width, 2 * width)}",
-    )
-    with g.block(guard), g.block("for (int j = 0; j <= u; j++)" if g.chance(0.4) else ""):
-        g.emit(f"{s}[t] = {g.value()};")
-        meet()
-        g.emit(f"acc += {s}[min({near}, T - 1)];")
-        meet()
-
-
+@idiom()
 def broadcast(g: Builder) -> None:
     leader = g.pick("0", "T - 1", "u % T")
     test = g.slip(f"t == {leader}", "t < 2", "t % 32 == 0", "threadIdx.x == 0", "t <= u")
@@ -337,6 +283,7 @@ def broadcast(g: Builder) -> None:
         g.barrier()
 
 
+@idiom()
 def switches(g: Builder) -> None:
     if g.chance(0.5):
         with g.block("switch (t % 3)"):
@@ -350,6 +297,7 @@ def switches(g: Builder) -> None:
         g.emit(f"case 2: acc += s[{g.anywhere()}]; {g.slip('break;', '')}", "default: s[t] = 3;")
 
 
+@idiom()
 def early_return(g: Builder) -> None:
     test = g.pick("t >= T - u", "t >= T / 2 + 1", g.uniform_test(), "t & 1")
     s = g.array()
@@ -360,6 +308,19 @@ def early_return(g: Builder) -> None:
     g.emit(f"acc += {s}[{g.anywhere()}];")
 
 
+@idiom(0.5)
+def masked_halo(g: Builder) -> None:
+    """The first thread reads outside, and discards the value."""
+    g.uses.add("schedule")
+    back = g.pick("1", "blockDim.x / 2", "(u + 1)")
+    g.emit("s[t] = t;")
+    g.barrier()
+    index = g.pick(f"t - (int)({back})", f"(unsigned)t - {back}")
+    read = g.pick(f"t >= {back} ? s[{index}] : 0", f"s[{index}]")
+    g.emit(f"const int above = {read};", f"acc += t >= {back} ? above : 0;")
+
+
+@idiom()
 def halo(g: Builder) -> None:
     width = g.pick("1", "min(u, T)", "min(2, T)")
     g.emit(f"const int rim = {width};", f"s[t + {g.slip('rim', 'rim / 2', '1')}] = t;")
@@ -389,6 +350,7 @@ def arithmetic(g: Builder, depth: int, leaves: list[str]) -> str:
     )  # fmt: skip
 
 
+@idiom(1.5)
 def scatter(g: Builder) -> None:
     """Random indices for a few threads, so that they are as often distinct as not."""
     count = g.pick(2, 2, 3, 4, 8)
@@ -431,15 +393,9 @@ def tangle(g: Builder, depth: int = 2, in_loop: bool = False) -> None:
             g.emit("__syncthreads();")
 
 
+@idiom(3)
 def tangled(g: Builder) -> None:
     g.emit("s[t] = t;")
     tangle(g)
     tangle(g)
     g.emit("acc += s[(t + 1) % T];")
-
-
-IDIOMS: list[Idiom] = [
-    exchange, exchange, block_stride, block_stride, runs, halving, doubling, ping_pong, tiles,
-    rows_and_columns, casts, selects, atomics, warps, broadcast, switches, early_return, halo,
-    scatter, tangled, claims,
-]  # fmt: skip

@@ -1,0 +1,84 @@
+"""Compares what the plugin said of a kernel with what the watcher saw."""
+
+import re
+
+from runners import Findings, Observation
+
+FAULTS = ("race", "divergence", "released", "uniform")
+ALARMS = {*FAULTS, "same-value", "lockstep", "map", "launch"}
+TYPE_RULES = {"attribute", "deref-mut", "scope"}
+FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
+
+
+def admits(verdict: str, event: str) -> bool:
+    """Whether the block of the faulty run has a shape that the verdict is given for."""
+    extents = re.findall(r"shape=(\d+),(\d+),(\d+)", event)[0]
+    x, y, z = map(int, extents)
+    shape = {"x": x, "y": y, "z": z}
+    for conjunction in re.split(", or ", verdict.splitlines()[0]):
+        tests = [
+            "one-dimensional" not in conjunction or y * z == 1,
+            "multiple of 32" not in conjunction or x % 32 == 0,
+            "power of two" not in conjunction or x & (x - 1) == 0,
+            "block is (" not in conjunction or f"({x},{y},{z})" in conjunction,
+        ]
+        for axis, relation, first, last in re.findall(
+            r"blockDim\.(.) (==|<=|is from) (\d+)(?: to (\d+))?", conjunction
+        ):
+            least = 1 if relation == "<=" else int(first)
+            tests.append(least <= shape[axis] <= int(last or first))
+        if all(tests):
+            return True
+    return False
+
+
+def fault_of(seen: Observation) -> str | None:
+    if "undefined" in seen.events:
+        return None
+    # Audit adds no check, so there an overrun does not end the launch that has the fault.
+    events = FAULTS if seen.kernel.annotated else (*FAULTS, "fault-then-overrun")
+    return next((seen.events[event] for event in events if event in seen.events), None)
+
+
+def judge_fault(seen: Observation, said: Findings, fault: str) -> str:
+    # A condition on the shape is a claim too. For annotated objects, other shapes trap.
+    if "proved" in said and (not seen.kernel.annotated or admits(said["proved"], fault)):
+        return "MISSED"
+    tags = said.keys() - {"uninit", "bank"}
+    if not tags or (tags == {"assumes"} and admits(said["assumes"], fault)):
+        return "MISSED"
+    return "faulty, named" if tags & (ALARMS | {"bounds"}) else "faulty, flagged"
+
+
+def judge(seen: Observation, said: Findings) -> str:
+    kernel, events = seen.kernel, seen.events.keys()
+    if "crash" in said:
+        return "CRASH"
+    if "self-check" in said:
+        return "SELF-CHECK"
+    if said.keys() & TYPE_RULES:
+        return "FALSE-ALARM"
+    if fault := fault_of(seen):
+        return judge_fault(seen, said, fault)
+    if "undefined" in events:
+        return "not judged"
+    unchecked = kernel.annotated and "no run-time checks" in said.get("proved", "")
+    if unchecked and events & {"bounds", "refused"}:
+        return "MISSED"
+    if "bounds" in events:  # the run stopped there, so it cannot refute anything
+        if "bounds" in said:
+            return "overrun, named"
+        return "overrun, checked" if kernel.annotated else "overrun, not named"
+    if events & {"stuck", "fault-then-trap"} or not seen.launches:
+        return "not judged"
+    alarms = said.keys() & (ALARMS | {"bounds"} | ({"uninit"} - events))
+    if alarms and ("samples" in kernel.uses or ("refused" in events and alarms == {"bounds"})):
+        return "not judged"
+    # The watcher cannot tell skipping a barrier from returning before it.
+    if "divergence" in alarms and "guarded barrier" in kernel.uses and len(alarms) == 1:
+        return "not judged"
+    if alarms:
+        return "FALSE-ALARM"
+    if "proved" in said:
+        return "safe, proved"
+    return "not judged" if "samples" in kernel.uses else "safe, undecided"
