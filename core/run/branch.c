@@ -1,5 +1,42 @@
-// Takes lanes from one block to the next, and keeps track of what their path rests on.
-#include "run/machine.h"
+#include "run/branch.h"
+
+#include "run/scheduler.h"
+#include "run/storage.h"
+
+#include <string.h>
+
+typedef struct {
+  uint32_t *iterations; // for each loop and lane
+  // For each bit of a lane's control: the block where the branches that set it meet again.
+  smem_id control_ends[SMEM_WARP_SIZE][RESTS_BIT_COUNT];
+} warp_path;
+
+struct branch_state {
+  warp_path *warps[MAX_WARPS];
+};
+
+struct branch_state *run_new_branch_state(smem_arena *arena) {
+  return SMEM_NEW(arena, struct branch_state, 1);
+}
+
+void run_reset_branch_state(interpreter *m) {
+  for (unsigned i = 0; i < m->warp_count; i++) {
+    memset(m->warps[i]->control, 0, sizeof m->warps[i]->control);
+    if (m->branches->warps[i]) continue;
+    m->branches->warps[i] = SMEM_NEW(m->arena, warp_path, 1);
+    m->branches->warps[i]->iterations =
+        smem_alloc(m->arena, m->kernel->loop_count, SMEM_WARP_SIZE * sizeof(uint32_t));
+  }
+}
+
+static warp_path *path_of(const cursor *c) { return c->m->branches->warps[c->w->index]; }
+
+// The last warp never is, nor any whose accesses are being recorded.
+static bool is_idle(const cursor *c) {
+  const interpreter *m = c->m;
+  return (m->setup->idle_warps >> c->w->index & 1) && c->w->index + 1 < m->warp_count &&
+         !m->controls.on_request;
+}
 
 uint64_t run_instance(const cursor *c, unsigned lane) {
   const smem_kernel *kernel = c->m->kernel;
@@ -7,18 +44,19 @@ uint64_t run_instance(const cursor *c, unsigned lane) {
   for (smem_id loop = kernel->blocks[c->m->facts->block_of[c->at->id]].loop; loop != SMEM_NONE;
        loop = kernel->loops[loop].parent)
     if (c->m->code->counted[loop])
-      instance = mix_bits(instance + c->w->iterations[loop * SMEM_WARP_SIZE + lane]);
+      instance = mix_bits(instance + path_of(c)->iterations[loop * SMEM_WARP_SIZE + lane]);
   return instance;
 }
 
 // Returns the lanes whose control changed, and in `ended` what it no longer rests on.
-static lane_set end_control(warp *w, lane_set lanes, smem_id block, uint16_t *ended) {
+static lane_set end_control(const cursor *c, lane_set lanes, smem_id block, uint16_t *ended) {
+  warp *w = c->w;
   lane_set changed = 0;
   FOR_LANES(lane, lanes) {
     if (!w->control[lane]) continue;
     ended[lane] = 0;
     FOR_LANES(bit, w->control[lane])
-    if (w->control_ends[lane][bit] == block) ended[lane] |= (uint16_t)(1U << bit);
+    if (path_of(c)->control_ends[lane][bit] == block) ended[lane] |= (uint16_t)(1U << bit);
     w->control[lane] &= (uint16_t)~ended[lane];
     if (ended[lane]) changed |= LANE_BIT(lane);
   }
@@ -78,7 +116,7 @@ static smem_id destination(const cursor *c, smem_id to) {
   enum { LONG_LOOP_VISITS = 48 };
   const interpreter *m = c->m;
   const smem_id loop = m->kernel->blocks[to].loop;
-  if (!c->w->idle || loop == SMEM_NONE || m->code->bypass[loop] == SMEM_NONE ||
+  if (loop == SMEM_NONE || m->code->bypass[loop] == SMEM_NONE || !is_idle(c) ||
       run_loop_holds(m->kernel, loop, c->at->id) || m->result.visits[to] < LONG_LOOP_VISITS)
     return to;
   return m->code->bypass[loop];
@@ -91,7 +129,7 @@ static void enter(const cursor *c, smem_id to, lane_set lanes) {
   to = destination(c, to);
   const smem_block *block = &m->kernel->blocks[to];
   uint16_t ended[SMEM_WARP_SIZE];
-  const lane_set changed = m->code->blocks[to].is_join ? end_control(c->w, lanes, to, ended) : 0;
+  const lane_set changed = m->code->blocks[to].is_join ? end_control(c, lanes, to, ended) : 0;
   for (uint32_t edge = 0; edge < block->predecessor_count; edge++)
     if (block->predecessors[edge] == from) {
       copy_phis(c, block, edge, lanes, changed, ended);
@@ -99,21 +137,13 @@ static void enter(const cursor *c, smem_id to, lane_set lanes) {
     }
   const smem_id loop = block->loop;
   if (loop != SMEM_NONE && m->code->counted[loop] && m->kernel->loops[loop].header == to) {
-    uint32_t *counts = &c->w->iterations[(size_t)loop * SMEM_WARP_SIZE];
+    uint32_t *counts = &path_of(c)->iterations[(size_t)loop * SMEM_WARP_SIZE];
     const bool repeats = run_loop_holds(m->kernel, loop, from);
     FOR_LANES(lane, lanes) counts[lane] = repeats ? counts[lane] + 1 : 0;
   }
   m->result.visits[to] += m->result.visits[to] < UINT8_MAX;
   m->result.warp_visits[to] += c->w->index == 0 && m->result.warp_visits[to] < UINT8_MAX;
-  run_make_ready(c->w, m->code->blocks[to].start, lanes);
-}
-
-static void leave_kernel(cursor *c) {
-  warp *w = c->w;
-  w->alive &= ~c->lanes;
-  w->returned |= c->lanes;
-  w->returned_in_phase |= c->lanes;
-  if (w->at_collective) run_complete_collectives(c->m, w, false);
+  run_make_ready(m, c->w, m->code->blocks[to].start, lanes);
 }
 
 // An assertion on a guess is taken to hold, as its author says.
@@ -136,9 +166,10 @@ static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
   const block_facts *facts = &c->m->facts->blocks[c->at->id];
   if ((rests & RESTS_DATA) && run_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
   if ((rests & RESTS_GUESS) && (facts->effects & EFFECT_ORDERS)) run_give_up(c, LANE_BIT(lane));
-  if (facts->effects & EFFECT_WRITES_SHARED) c->m->shared_rests |= rests;
-  if (facts->effects & EFFECT_WRITES_LOCAL) w->local_rests[lane] |= (uint16_t)rests;
-  FOR_LANES(bit, rests & ~(uint32_t)w->control[lane]) w->control_ends[lane][bit] = facts->join;
+  if (facts->effects & EFFECT_WRITES_SHARED) run_rest_shared_on(c->m, rests);
+  if (facts->effects & EFFECT_WRITES_LOCAL) run_rest_local_on(c, lane, rests);
+  FOR_LANES(bit, rests & ~(uint32_t)w->control[lane])
+  path_of(c)->control_ends[lane][bit] = facts->join;
   w->control[lane] |= (uint16_t)rests;
 }
 
@@ -165,7 +196,7 @@ void run_leave_block(cursor *c) {
   const block_facts *blocks = c->m->facts->blocks;
   if (c->at->kind == STEP_SKIP) {
     if (blocks[c->at->id].join == SMEM_NONE)
-      leave_kernel(c);
+      run_return(c);
     else
       enter(c, blocks[c->at->id].join, c->lanes);
     return;
@@ -180,7 +211,7 @@ void run_leave_block(cursor *c) {
     else
       branch(c, block);
     break;
-  case SMEM_EXIT_RETURN: leave_kernel(c); break;
+  case SMEM_EXIT_RETURN: run_return(c); break;
   default: run_stop(c->m, RUN_IMPOSSIBLE);
   }
 }

@@ -1,7 +1,8 @@
-// Warp barriers, shuffles and votes. Each waits for the named lanes that have not returned to reach
-// the same kind of operation with the same mask, as PTX has it from sm_70 on. Only the barrier
-// orders memory.
-#include "run/machine.h"
+#include "run/collectives.h"
+
+#include "run/happens_before.h"
+#include "run/scheduler.h"
+#include "run/wait_queues.h"
 
 scalar run_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ballot) {
   if (op == SMEM_VOTE_ALL) ballot.bits = yes == voters;
@@ -11,7 +12,7 @@ scalar run_vote_result(smem_vote_op op, uint64_t yes, uint64_t voters, scalar ba
 }
 
 static const step *step_of(const interpreter *m, const warp *w, unsigned lane) {
-  return &m->code->steps[w->waits[lane].at];
+  return &m->code->steps[run_waits(m, w)[lane].at];
 }
 
 // The lane that `lane` reads, by the rule for shfl.sync in the PTX ISA.
@@ -28,11 +29,11 @@ static unsigned shuffle_source(smem_shuffle_op op, unsigned lane, uint64_t b, ui
 
 static void shuffle(interpreter *m, warp *w, lane_set lanes, const smem_inst *inst) {
   FOR_LANES(lane, lanes) {
-    const scalar *own = w->waits[lane].operands;
+    const scalar *own = run_waits(m, w)[lane].operands;
     const unsigned source =
         shuffle_source((smem_shuffle_op)inst->imm, lane, own[2].bits, own[3].bits);
     scalar value = {.rests = RESTS_GUESS};
-    if (lanes & LANE_BIT(source)) value = w->waits[source].operands[1];
+    if (lanes & LANE_BIT(source)) value = run_waits(m, w)[source].operands[1];
     value.rests |= own[2].rests | own[3].rests | (w->control[source] & RESTS_GUESS);
     set_lane(m, w, step_of(m, w, lane)->to, lane, value);
   }
@@ -41,7 +42,7 @@ static void shuffle(interpreter *m, warp *w, lane_set lanes, const smem_inst *in
 static void vote(interpreter *m, warp *w, lane_set lanes, const smem_inst *inst, bool complete) {
   scalar ballot = {.rests = complete ? 0 : RESTS_GUESS};
   FOR_LANES(lane, lanes) {
-    const scalar *own = w->waits[lane].operands;
+    const scalar *own = run_waits(m, w)[lane].operands;
     if (own[1].bits) ballot.bits |= LANE_BIT(lane);
     ballot.rests |= own[0].rests | own[1].rests | w->control[lane];
   }
@@ -53,15 +54,15 @@ static void vote(interpreter *m, warp *w, lane_set lanes, const smem_inst *inst,
 
 bool run_complete_collectives(interpreter *m, warp *w, bool force) {
   bool resumed = false;
-  for (lane_set left = w->at_collective; left;) {
+  for (lane_set left = run_waiting(m, w, AT_COLLECTIVE); left;) {
     const unsigned leader = first_lane(left);
     const smem_inst *inst = &m->kernel->insts[step_of(m, w, leader)->id];
-    const uint64_t mask = w->waits[leader].operands[0].bits;
+    const uint64_t mask = run_waits(m, w)[leader].operands[0].bits;
     lane_set here = 0;
     FOR_LANES(lane, left) {
       const smem_inst *other = &m->kernel->insts[step_of(m, w, lane)->id];
       if (other->op == inst->op && other->imm == inst->imm &&
-          w->waits[lane].operands[0].bits == mask)
+          run_waits(m, w)[lane].operands[0].bits == mask)
         here |= LANE_BIT(lane);
     }
     left &= ~here;
@@ -73,7 +74,7 @@ bool run_complete_collectives(interpreter *m, warp *w, bool force) {
       shuffle(m, w, here, inst);
     else
       vote(m, w, here, inst, complete);
-    run_resume(w, here, &w->at_collective);
+    run_resume(m, w, here, AT_COLLECTIVE);
     m->result.steps += 6;
     resumed = true;
   }
@@ -85,6 +86,6 @@ void run_arrive_at_collective(cursor *c) {
     const scalar mask = operand(c, 0, lane);
     if ((mask.rests & RESTS_GUESS) || !(mask.bits & LANE_BIT(lane))) run_give_up(c, LANE_BIT(lane));
   }
-  run_wait(c, &c->w->at_collective);
+  run_wait(c, AT_COLLECTIVE);
   run_complete_collectives(c->m, c->w, false);
 }

@@ -1,13 +1,14 @@
-// The operations that only compute a value. Each result carries what its operands rest on, and an
-// address keeps its region through the arithmetic that can be done on it as an integer.
-#include "run/machine.h"
+#include "run/compute.h"
+
+#include "ir/address_space.h"
+#include "run/regions.h"
 
 static uint32_t merged_origin(const interpreter *m, smem_op op, scalar a, scalar b,
                               scalar *result) {
   const bool compares = smem_op_has(op, SMEM_INEQUALITY);
   if (a.origin && b.origin && (op == SMEM_OP_SUB || compares)) {
     // The distance between two objects is this interpreter's choice.
-    const region *x = &m->regions.items[a.origin], *y = &m->regions.items[b.origin];
+    const region *x = &run_regions(m)[a.origin], *y = &run_regions(m)[b.origin];
     if (x->kind != REGION_CLAIM && y->kind != REGION_CLAIM && x->base != y->base)
       result->rests |= RESTS_GUESS;
     return 0;
@@ -17,7 +18,7 @@ static uint32_t merged_origin(const interpreter *m, smem_op op, scalar a, scalar
   case SMEM_OP_OR: return a.origin && b.origin ? 0 : a.origin | b.origin;
   case SMEM_OP_XOR: { // it also swaps buffers, and then the address alone says where it points
     const uint32_t origin = a.origin && b.origin ? 0 : a.origin | b.origin;
-    const region *from = &m->regions.items[origin];
+    const region *from = &run_regions(m)[origin];
     const bool leaves = from->kind == REGION_SHARED &&
                         result->bits % SMEM_SHARED_WINDOW - from->base >= from->bytes;
     return leaves ? 0 : origin;
@@ -74,7 +75,7 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
   const smem_inst *inst = c->inst;
   if (!inst->operand_count && !c->m->facts->demanded[c->at->id]) return (scalar){0};
   const bool pure = inst->flags & SMEM_PURE;
-  scalar result = {.bits = pure ? 0 : ++c->m->guesses};
+  scalar result = {.bits = pure ? 0 : ++c->m->result.guesses};
   uint64_t operands = 0;
   for (const char *letter = inst->name; letter && *letter; letter++)
     result.bits = result.bits * 31 + (unsigned char)*letter;
@@ -146,7 +147,7 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
   case SMEM_OP_TO_GENERIC: a.bits += SMEM_SHARED_WINDOW; return a;
   case SMEM_OP_TO_SHARED: a.bits -= SMEM_SHARED_WINDOW; return a;
   case SMEM_OP_IS_SHARED: {
-    const region_kind kind = c->m->regions.items[a.origin].kind;
+    const region_kind kind = run_regions(c->m)[a.origin].kind;
     const bool shared = a.origin ? kind == REGION_SHARED || kind == REGION_CLAIM
                                  : a.bits - SMEM_SHARED_WINDOW < MAX_SHARED_BYTES;
     return (scalar){.bits = shared, .rests = a.rests};

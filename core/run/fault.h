@@ -23,8 +23,8 @@ typedef enum {
   FAULT_OUTSIDE_OBJECT,  // `value` is the object's size
   FAULT_OUTSIDE_CLAIM,   // `other` is the claim; `value` its count, `other_value` its stride
   FAULT_UNWRITTEN,
-  FAULT_RELEASED,        // `other` is the release
-  FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other` without releasing
+  FAULT_RELEASED,        // `other` is the release; `value` is 1 for an arrival still to come
+  FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other`, or returned, without it
   FAULT_NOT_UNIFORM,
   FAULT_FAILED_CHECK,
 } fault_kind;

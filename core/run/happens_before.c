@@ -1,63 +1,101 @@
-// Happens-before. What a thread knows of the others has three layers: what all knew at the last
-// block barrier, a row for its own warp, and a shared vector clock from named barriers and
-// mbarriers. Most kernels need only the first.
-#include "run/machine.h"
+#include "run/happens_before.h"
+
+#include "ir/address_space.h"
+#include "run/scheduler.h"
+#include "run/wait_queues.h"
 
 #include <string.h>
 
 enum { WARP_AGENTS = 2 * SMEM_WARP_SIZE, MAX_AGENTS = 2 * SMEM_MAX_THREADS, MAX_CLOCKS = 2048 };
 
+enum { ATOMIC_SLOTS = 8192 };
+
+typedef struct {
+  bool knows_warp; // `knows` is in use
+  bool informed;   // it branched on an atomic's result since the last block barrier
+  run_time (*knows)[WARP_AGENTS];
+  vector_clock learned[SMEM_WARP_SIZE]; // from named barriers and mbarriers; may be null
+  run_time signalled[SMEM_WARP_SIZE];   // its last atomic write
+  run_time synchronised[SMEM_WARP_SIZE];
+} warp_knowledge;
+
+struct happens_before {
+  run_times times;
+  run_time *known; // the vector clock that all threads had at the last block barrier
+  warp_knowledge warps[MAX_WARPS];
+  SMEM_LIST(run_time *) clocks; // reused from run to run
+  size_t clocks_used;
+  uint32_t *atomic_words; // for each hash of a word: the last run in which an atomic wrote it
+};
+
+static warp_knowledge *knowledge_of(const interpreter *m, const warp *w) {
+  return &m->order->warps[w->index];
+}
+
 static size_t agent_count(const interpreter *m) { return (size_t)m->warp_count * WARP_AGENTS; }
 
+struct happens_before *run_new_order(smem_arena *arena) {
+  return SMEM_NEW(arena, struct happens_before, 1);
+}
+
 void run_reset_order(interpreter *m) {
-  m->now = 1;
-  m->settled = 0;
-  m->clocks_used = 0;
-  m->mbarriers.count = 0;
-  m->vain_rounds = 0;
-  memset(m->named, 0, sizeof m->named);
+  struct happens_before *order = m->order;
+  order->times = (run_times){.now = 1};
+  order->clocks_used = 0;
   if (!m->code->goal.races) return;
-  if (!m->known) m->known = SMEM_NEW(m->arena, run_time, MAX_AGENTS);
-  memset(m->known, 0, agent_count(m) * sizeof *m->known);
+  if (!order->known) order->known = SMEM_NEW(m->arena, run_time, MAX_AGENTS);
+  memset(order->known, 0, agent_count(m) * sizeof *order->known);
   for (unsigned i = 0; i < m->warp_count; i++) {
-    warp *w = m->warps[i];
-    if (!w->knows) w->knows = smem_alloc(m->arena, SMEM_WARP_SIZE, sizeof *w->knows);
-    w->knows_warp = false;
-    memset((void *)w->learned, 0, sizeof w->learned);
-    memset(w->signalled, 0, sizeof w->signalled);
-    memset(w->synchronised, 0, sizeof w->synchronised);
+    warp_knowledge *k = &order->warps[i];
+    *k = (warp_knowledge){.knows = k->knows};
+    if (!k->knows) k->knows = smem_alloc(m->arena, SMEM_WARP_SIZE, sizeof *k->knows);
   }
+}
+
+const run_times *run_times_of(const interpreter *m) { return &m->order->times; }
+
+void run_tick(interpreter *m) { m->order->times.now++; }
+
+bool run_is_known_to_all(const interpreter *m, unsigned agent, run_time time) {
+  SMEM_ASSERT(m->arena, m->code->goal.races && agent < agent_count(m));
+  return time <= m->order->known[agent];
+}
+
+run_time run_last_synchronised(const interpreter *m, const warp *w, unsigned lane) {
+  return knowledge_of(m, w)->synchronised[lane];
 }
 
 bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const warp *w,
                     unsigned lane) {
-  if (time <= m->known[agent] || (w->learned[lane] && time <= w->learned[lane][agent])) return true;
-  if (w->knows_warp && agent / WARP_AGENTS == w->index &&
-      time <= w->knows[lane][agent % WARP_AGENTS])
+  const warp_knowledge *k = knowledge_of(m, w);
+  if (time <= m->order->known[agent] || (k->learned[lane] && time <= k->learned[lane][agent]))
+    return true;
+  if (k->knows_warp && agent / WARP_AGENTS == w->index &&
+      time <= k->knows[lane][agent % WARP_AGENTS])
     return true;
   // The IR does not say whether atomics release and acquire. If they might, no race is certain.
   const unsigned thread = agent / 2;
-  return w->informed &&
-         time <= m->warps[thread / SMEM_WARP_SIZE]->signalled[thread % SMEM_WARP_SIZE];
+  return k->informed &&
+         time <= m->order->warps[thread / SMEM_WARP_SIZE].signalled[thread % SMEM_WARP_SIZE];
 }
 
 static void join_times(run_time *into, const run_time *from, size_t count) {
   for (size_t i = 0; i < count; i++) into[i] = from[i] > into[i] ? from[i] : into[i];
 }
 
-static void use_warp_rows(warp *w) {
-  if (!w->knows_warp) memset(w->knows, 0, SMEM_WARP_SIZE * sizeof *w->knows);
-  w->knows_warp = true;
+static void use_warp_rows(warp_knowledge *k) {
+  if (!k->knows_warp) memset(k->knows, 0, SMEM_WARP_SIZE * sizeof *k->knows);
+  k->knows_warp = true;
 }
 
 run_time *run_copy_clock(interpreter *m, vector_clock clock) {
-  if (m->clocks_used == MAX_CLOCKS) {
+  if (m->order->clocks_used == MAX_CLOCKS) {
     run_stop(m, RUN_CUT_SHORT);
-    m->clocks_used--;
+    m->order->clocks_used--;
   }
-  if (m->clocks_used == m->clocks.count)
-    SMEM_PUSH(m->arena, m->clocks, SMEM_NEW(m->arena, run_time, MAX_AGENTS));
-  run_time *copy = m->clocks.items[m->clocks_used++];
+  if (m->order->clocks_used == m->order->clocks.count)
+    SMEM_PUSH(m->arena, m->order->clocks, SMEM_NEW(m->arena, run_time, MAX_AGENTS));
+  run_time *copy = m->order->clocks.items[m->order->clocks_used++];
   if (clock)
     memmove(copy, clock, agent_count(m) * sizeof *copy);
   else
@@ -66,32 +104,35 @@ run_time *run_copy_clock(interpreter *m, vector_clock clock) {
   return copy;
 }
 
-void run_publish(interpreter *m, warp *w, lane_set lanes, bool with_copies, run_time **clock) {
+void run_publish(interpreter *m, const warp *w, lane_set lanes, bool with_copies,
+                 run_time **clock) {
   if (!m->code->goal.races) return;
   if (!*clock) *clock = run_copy_clock(m, NULL);
   run_time *own = *clock + (size_t)w->index * WARP_AGENTS;
+  warp_knowledge *k = knowledge_of(m, w);
   vector_clock joined = NULL;
   FOR_LANES(lane, lanes) {
-    if (w->learned[lane] && w->learned[lane] != joined) {
-      joined = w->learned[lane];
+    if (k->learned[lane] && k->learned[lane] != joined) {
+      joined = k->learned[lane];
       join_times(*clock, joined, agent_count(m));
       m->result.steps += m->warp_count;
     }
-    if (w->knows_warp) join_times(own, w->knows[lane], WARP_AGENTS);
-    own[agent_of(lane, false)] = w->synchronised[lane] = m->now;
-    if (with_copies) own[agent_of(lane, true)] = m->now;
+    if (k->knows_warp) join_times(own, k->knows[lane], WARP_AGENTS);
+    own[agent_of(lane, false)] = k->synchronised[lane] = m->order->times.now;
+    if (with_copies) own[agent_of(lane, true)] = m->order->times.now;
   }
-  m->result.steps += w->knows_warp ? 8 : 1;
-  m->now++;
+  m->result.steps += k->knows_warp ? 8 : 1;
+  m->order->times.now++;
 }
 
-void run_acquire(interpreter *m, warp *w, lane_set lanes, vector_clock clock) {
+void run_acquire(interpreter *m, const warp *w, lane_set lanes, vector_clock clock) {
   if (!clock) return;
+  warp_knowledge *k = knowledge_of(m, w);
   vector_clock before = NULL, after = clock;
   FOR_LANES(lane, lanes) {
-    if (w->learned[lane] == clock) continue;
-    if (w->learned[lane] != before) {
-      before = w->learned[lane];
+    if (k->learned[lane] == clock) continue;
+    if (k->learned[lane] != before) {
+      before = k->learned[lane];
       bool adds = false;
       for (size_t i = 0; before && i < agent_count(m); i++) adds |= before[i] > clock[i];
       run_time *both = adds ? run_copy_clock(m, clock) : NULL;
@@ -99,7 +140,7 @@ void run_acquire(interpreter *m, warp *w, lane_set lanes, vector_clock clock) {
       after = both ? both : clock;
       m->result.steps += m->warp_count;
     }
-    w->learned[lane] = after;
+    k->learned[lane] = after;
   }
 }
 
@@ -108,55 +149,59 @@ void run_order_block(interpreter *m) {
   if (!m->code->goal.races) return;
   bool all_take_part = true;
   for (unsigned i = 0; i < m->warp_count; i++) {
-    warp *w = m->warps[i];
-    run_publish(m, w, w->at_barrier, false, &m->known);
-    all_take_part &= w->at_barrier == w->present;
-    memset((void *)w->learned, 0, sizeof w->learned);
-    w->knows_warp = w->informed = false;
+    const warp *w = m->warps[i];
+    warp_knowledge *k = knowledge_of(m, w);
+    run_publish(m, w, run_waiting(m, w, AT_BARRIER), false, &m->order->known);
+    all_take_part &= run_waiting(m, w, AT_BARRIER) == w->present;
+    memset((void *)k->learned, 0, sizeof k->learned);
+    k->knows_warp = k->informed = false;
   }
-  if (all_take_part) m->settled = m->now - 1;
+  if (all_take_part) m->order->times.settled = m->order->times.now - 1;
 }
 
-void run_order_lanes(interpreter *m, warp *w, lane_set lanes) {
+void run_order_lanes(interpreter *m, const warp *w, lane_set lanes) {
   if (!m->code->goal.races) return;
-  use_warp_rows(w);
+  warp_knowledge *k = knowledge_of(m, w);
+  use_warp_rows(k);
   run_time row[WARP_AGENTS] = {0};
   vector_clock spread = NULL;
   FOR_LANES(lane, lanes) {
-    join_times(row, w->knows[lane], WARP_AGENTS);
-    row[agent_of(lane, false)] = w->synchronised[lane] = m->now;
-    if (w->learned[lane] != spread) {
-      run_acquire(m, w, lanes, w->learned[lane]);
-      spread = w->learned[lane];
+    join_times(row, k->knows[lane], WARP_AGENTS);
+    row[agent_of(lane, false)] = k->synchronised[lane] = m->order->times.now;
+    if (k->learned[lane] != spread) {
+      run_acquire(m, w, lanes, k->learned[lane]);
+      spread = k->learned[lane];
     }
   }
-  FOR_LANES(lane, lanes) memcpy(w->knows[lane], row, sizeof row);
+  FOR_LANES(lane, lanes) memcpy(k->knows[lane], row, sizeof row);
   m->result.steps += 16;
-  m->now++;
+  m->order->times.now++;
 }
 
 // A thread can learn of others only from a word that an atomic has written before. Words that share
 // a slot of the table make it learn too much, which can only hide a race.
 void run_order_atomics(cursor *c, lane_set lanes) {
-  enum { SLOTS = 8192 };
+
   interpreter *m = c->m;
-  uint32_t *written_in_run = run_reserve(m, &m->atomic_words, SLOTS * sizeof *written_in_run);
+  warp_knowledge *k = knowledge_of(m, c->w);
+  if (!m->order->atomic_words) m->order->atomic_words = SMEM_NEW(m->arena, uint32_t, ATOMIC_SLOTS);
+  uint32_t *written_in_run = m->order->atomic_words;
   const uint64_t window = c->inst->flags & SMEM_SHARED_SPACE ? SMEM_SHARED_WINDOW : 0;
   FOR_LANES(lane, lanes) {
     const scalar address = operand(c, 0, lane);
     const uint64_t word = (address.bits + window) / 4;
-    uint32_t *run = &written_in_run[(word + mix_bits(word / SLOTS)) % SLOTS];
-    c->w->informed |=
-        m->facts->polls[c->at->id] && (*run == m->run || (address.rests & RESTS_GUESS));
+    uint32_t *run = &written_in_run[(word + mix_bits(word / ATOMIC_SLOTS)) % ATOMIC_SLOTS];
+    k->informed |= m->facts->polls[c->at->id] && (*run == m->run || (address.rests & RESTS_GUESS));
     if (c->inst->op == SMEM_OP_LOAD) continue;
     *run = m->run;
-    c->w->signalled[lane] = m->now;
+    k->signalled[lane] = m->order->times.now;
   }
-  m->now += c->inst->op != SMEM_OP_LOAD;
+  m->order->times.now += c->inst->op != SMEM_OP_LOAD;
 }
 
-void run_finish_copies(warp *w, unsigned lane, run_time issued) {
-  use_warp_rows(w);
-  run_time *known = &w->knows[lane][agent_of(lane, true)];
+void run_finish_copies(interpreter *m, const warp *w, unsigned lane, run_time issued) {
+  warp_knowledge *k = knowledge_of(m, w);
+  use_warp_rows(k);
+  run_time *known = &k->knows[lane][agent_of(lane, true)];
   if (issued > *known) *known = issued;
 }

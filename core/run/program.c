@@ -131,6 +131,11 @@ static bool always_runs(const program *code, smem_id id) {
   }
 }
 
+bool run_may_be_skipped(const program *code, smem_id barrier) {
+  return code->goal.races && (code->facts->blocks[code->facts->block_of[barrier]].varies ||
+                              (code->goal.doubted && code->goal.doubted[barrier]));
+}
+
 static void count_iterations(slicer *s, smem_id block) {
   for (smem_id loop = s->kernel->blocks[block].loop; loop != SMEM_NONE;
        loop = s->kernel->loops[loop].parent)
@@ -156,7 +161,7 @@ static void keep_roots(slicer *s) {
       const smem_op op = s->kernel->insts[id].op;
       if (always_runs(code, id)) keep_inst(s, id);
       if (code->goal.observed && code->goal.observed[id]) keep_observed(s, id);
-      const bool skippable = op == SMEM_OP_BARRIER && facts->blocks[b].varies && code->goal.races;
+      const bool skippable = op == SMEM_OP_BARRIER && run_may_be_skipped(code, id);
       if (skippable || op == SMEM_OP_UNIFORM) count_iterations(s, b);
       after_skippable_barrier |= skippable;
       const memory_set touched = run_reads(facts, id) | run_writes(facts, id);

@@ -70,6 +70,8 @@ typedef struct {
   memory_set stored_values; // compute all that is stored in these shared objects
   bool uses;                // compute all that is stored anywhere, and every branch
   const bool *observed;     // for each instruction: an observer wants it; null if there is none
+  // For each instruction, or null: a barrier that may diverge although its branches seem uniform.
+  const bool *doubted;
   unsigned barrier_count;
   trial_barrier barriers[MAX_TRIAL_BARRIERS];
 } program_goal;
@@ -102,6 +104,9 @@ program *run_new_program(smem_arena *arena, const kernel_facts *facts);
 
 // May be called again for another goal, and allocates nothing.
 void run_plan(program *code, const program_goal *goal);
+
+// Whether runs watch for threads that skip the barrier.
+bool run_may_be_skipped(const program *code, smem_id barrier);
 
 // Its value is the same for the whole run.
 bool run_is_constant(smem_op op);

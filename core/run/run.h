@@ -79,6 +79,7 @@ typedef struct {
   smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;
+  uint64_t guesses;       // how many unknown values it has made up
   uint64_t bytes_written; // distinct bytes of shared memory
   uint64_t effects;       // a digest of what it did outside shared and local memory
   bool has_wish;          // loaded data was tested for equality with `wish`, the last time in vain

@@ -2,7 +2,7 @@
 #ifndef SMEM_WITNESS_CONFIRM_H
 #define SMEM_WITNESS_CONFIRM_H
 
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 typedef enum {
   CONFIRMED,

@@ -2,7 +2,7 @@
 #ifndef SMEM_WITNESS_CURE_H
 #define SMEM_WITNESS_CURE_H
 
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 typedef struct {
   trial_barrier barrier;

@@ -24,12 +24,14 @@ typedef struct {
   sample samples[MAX_SAMPLES];
   unsigned count;
   bool matters, changes_block, changes_grid, changes_example;
+  bool cut_short; // some values were not tried
 } sweep;
 
 static presence take_sample(sweep *s, int64_t value) {
   const search_context *cx = s->cx;
   for (unsigned i = 0; i < s->count; i++)
     if (s->samples[i].variable == value) return s->samples[i].faulty ? PRESENT : ABSENT;
+  s->cut_short |= runner_steps(cx->runner) >= s->give_up;
   if (s->count == MAX_SAMPLES || runner_steps(cx->runner) >= s->give_up) return INCONCLUSIVE;
   choice inputs = s->seen->inputs;
   inputs.values[s->variable] = value;
@@ -64,8 +66,8 @@ static smem_id param_of(const input_space *space, unsigned variable) {
 static void run_sweep(sweep *s) {
   const int64_t own = s->seen->inputs.values[s->variable] % INT32_MAX;
   const int64_t threads = thread_count_of(s->setup);
-  const int64_t values[] = {own,     own - 1, own + 1,     1, 0, own / 2,
-                            2 * own, threads, 2 * threads, 2, 7};
+  const int64_t values[] = {own,     1,       0,           own - 1, own + 1, own / 2,
+                            2 * own, threads, 2 * threads, 2,       7};
   for (size_t i = 0; i < sizeof values / sizeof *values; i++)
     if (values[i] >= 0 || own < 0) take_sample(s, values[i]);
 }
@@ -210,12 +212,10 @@ static const char *find_requirement(sweep *s, bool curable) {
   return NULL;
 }
 
-static bool may_rest_on_data(const search_context *cx, const fault *found) {
-  return (found->rests & (RESTS_DATA | RESTS_ARGUMENT)) && cx->space->reads_data;
-}
-
+// Data can also steer threads round a barrier, which leaves no mark on the fault.
 static bool data_matters(const search_context *cx, const sighting *seen) {
-  if (!may_rest_on_data(cx, &seen->fault)) return false;
+  if (!cx->space->reads_data) return false;
+  const bool marked = seen->fault.rests & (RESTS_DATA | RESTS_ARGUMENT);
   static const data_pattern OTHERS[] = {DATA_WIDE, DATA_EQUAL, DATA_ASCENDING, DATA_BYTES};
   choice inputs = seen->inputs;
   inputs.lead = NULL;
@@ -223,8 +223,9 @@ static bool data_matters(const search_context *cx, const sighting *seen) {
   for (size_t i = 0; i < sizeof OTHERS / sizeof *OTHERS; i++) {
     sighting again;
     inputs.pattern = OTHERS[i];
-    if (witness_retry(cx, seen, &inputs, &again) != PRESENT ||
-        again.fault.offset != seen->fault.offset)
+    const presence shown = witness_retry(cx, seen, &inputs, &again);
+    if (shown == ABSENT ||
+        (marked && (shown != PRESENT || again.fault.offset != seen->fault.offset)))
       return true;
   }
   return false;
@@ -261,7 +262,7 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
                .param = param_of(cx->space, v)};
     run_sweep(&s);
     // A value that no other could be tried for is named too, since it may be the only one.
-    if (!s.matters && !s.changes_example && s.count > 1) continue;
+    if (!s.matters && !s.changes_example && s.count > 1 && !s.cut_short) continue;
     names_block |= s.changes_block || (cx->space->shaping & VARIABLE_BIT(v));
     const char *host_name = cx->space->variables[v].name;
     if (s.param != SMEM_NONE)
@@ -293,6 +294,6 @@ circumstances witness_explain_briefly(const search_context *cx, const sighting *
   if (space->reads_block_index && (setup.grid[0].rests | setup.grid[1].rests | setup.grid[2].rests))
     witness_add_phrase(cx->arena, &named, witness_name_triple(cx->arena, "gridDim", setup.grid));
   const bool open_block = setup.block[0].rests | setup.block[1].rests | setup.block[2].rests;
-  return (circumstances){.values = name_rest(cx, &seen->inputs, &setup, &named, open_block,
-                                             may_rest_on_data(cx, &seen->fault))};
+  return (circumstances){
+      .values = name_rest(cx, &seen->inputs, &setup, &named, open_block, space->reads_data)};
 }

@@ -2,7 +2,7 @@
 #ifndef SMEM_WITNESS_EXPLAIN_H
 #define SMEM_WITNESS_EXPLAIN_H
 
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 typedef struct {
   const char *values;      // "n = 17 and blockIdx = (1,0,0)", or null if any will do

@@ -17,7 +17,7 @@ typedef SMEM_LIST(dismissal) dismissal_list;
 
 struct judge {
   const search_context *cx;
-  ledger *book;
+  known_faults *known;
   dismissal_list *dismissals; // for each instruction; null until there is one
   trial_barrier cures[MAX_TRIAL_BARRIERS];
   unsigned cure_count;
@@ -43,9 +43,9 @@ static bool asserts_late(const kernel_facts *facts) {
   return false;
 }
 
-judge *witness_new_judge(const search_context *cx, ledger *book) {
+judge *witness_new_judge(const search_context *cx, known_faults *known) {
   judge *j = SMEM_NEW(cx->arena, judge, 1);
-  *j = (judge){.cx = cx, .book = book, .asserts_late = asserts_late(cx->facts)};
+  *j = (judge){.cx = cx, .known = known, .asserts_late = asserts_late(cx->facts)};
   return j;
 }
 
@@ -84,7 +84,7 @@ static bool is_news(const judge *j, const fault *found) {
   if (!(search->tags >> witness_tag_of(j->cx, found) & 1) || !witness_is_definite(j->cx, found) ||
       (before && before->count >= MAX_DISMISSALS))
     return false;
-  const fault_record record = ledger_record_of(j->book, found);
+  const fault_record record = known_record_of(j->known, found);
   return record == UNRECORDED || record == RECORDED_MILDLY;
 }
 
@@ -139,7 +139,7 @@ static standing standing_of(const judge *j, const fault *found, bool accepts_che
     if (!may_follow_from(j->cx, found, cause)) continue;
     // The write that a read comes too early for is the other half of the cause, not a new fault.
     if (found->kind == FAULT_UNWRITTEN) return NOT_SHOWN;
-    const fault_record record = ledger_record_of(j->book, cause);
+    const fault_record record = known_record_of(j->known, cause);
     if (record == UNRECORDED) return NOT_SHOWN;
     if (record == RECORDED) result = AS_AN_EFFECT;
   }
@@ -147,8 +147,8 @@ static standing standing_of(const judge *j, const fault *found, bool accepts_che
 }
 
 static bool is_folded(const judge *j, const fault *found, standing stands) {
-  return stands == AS_AN_EFFECT || ledger_printed(j->book) >= MAX_PRINTED ||
-         ledger_explains(j->book, found, j->leaves_out_cures);
+  return stands == AS_AN_EFFECT || known_printed(j->known) >= MAX_PRINTED ||
+         known_explains(j->known, found, j->leaves_out_cures);
 }
 
 static smem_finding word_briefly(const judge *j, const sighting *seen) {
@@ -158,7 +158,7 @@ static smem_finding word_briefly(const judge *j, const sighting *seen) {
 
 static bool is_silenced(const judge *j, const sighting *seen) {
   const smem_finding finding = word_briefly(j, seen);
-  return ledger_silences(j->book, &finding);
+  return known_silences(j->known, &finding);
 }
 
 // Its runs may have ended early, and a later assertion may reject their inputs.
@@ -179,7 +179,7 @@ static bool report_in_full(judge *j, sighting *seen) {
     cure = witness_find_cure(cx, seen, tag == SMEM_TAG_LOCKSTEP);
   const circumstances when = witness_explain(cx, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
   const bool cured = cure.place && j->cure_count + 1 < MAX_TRIAL_BARRIERS;
-  if (!ledger_add(j->book, &seen->fault, witness_word(cx, seen, &when, &cure), cured) || !cured)
+  if (!known_add(j->known, &seen->fault, witness_word(cx, seen, &when, &cure), cured) || !cured)
     return false;
   j->cures[j->cure_count++] = cure.barrier;
   if (!j->leaves_out_cures) judge_include_cures(j, true);
@@ -192,18 +192,18 @@ static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
   const fault first = seen->fault;
   const standing stands = standing_of(j, &first, seen->accepts_checks);
   if (stands == NOT_SHOWN) return false;
-  const bool is_review = ledger_record_of(j->book, &first) == RECORDED_MILDLY;
+  const bool is_review = known_record_of(j->known, &first) == RECORDED_MILDLY;
   seen->in_full = is_review || is_folded(j, &first, stands) || is_silenced(j, seen);
   if (seen->in_full && runner_steps(cx->runner) >= give_up && witness_needs_confirming(cx, &first))
     return false;
   const confirmation result = witness_confirm(cx, seen);
-  if (is_review) ledger_review(j->book, &first);
+  if (is_review) known_review(j->known, &first);
   if (result == DISMISSED) dismiss(j, &first);
-  if (result != CONFIRMED || ledger_record_of(j->book, &seen->fault) != UNRECORDED) return false;
+  if (result != CONFIRMED || known_record_of(j->known, &seen->fault) != UNRECORDED) return false;
   smem_finding finding = word_briefly(j, seen);
   finding.folded = is_folded(j, &seen->fault, stands);
-  if (!finding.folded && !ledger_silences(j->book, &finding)) return report_in_full(j, seen);
-  if (passes_assertions(j, seen)) ledger_add(j->book, &seen->fault, finding, false);
+  if (!finding.folded && !known_silences(j->known, &finding)) return report_in_full(j, seen);
+  if (passes_assertions(j, seen)) known_add(j->known, &seen->fault, finding, false);
   return false;
 }
 
@@ -277,14 +277,14 @@ bool judge_run(judge *j, const run_result *run, const choice *inputs, judging ho
     }
     any_news = any_news || is_news(j, found);
   }
-  runner_charge(cx->runner, count * (1 + ledger_count(j->book) / 8));
+  runner_charge(cx->runner, count * (1 + known_count(j->known) / 8));
   if (!any_news) return false;
   j->faults.count = 0;
   for (size_t i = 0; i < count; i++) SMEM_PUSH(cx->arena, j->faults, run->faults.items[i]);
   const sighting seen = {
       .inputs = *inputs, .steps = run->steps, .accepts_checks = how.accepts_checks};
-  const size_t known = ledger_count(j->book);
+  const size_t before = known_count(j->known);
   if (judge_in_turn(j, seen, how.give_up)) return true;
   // An effect may have come up before its cause.
-  return ledger_count(j->book) > known && judge_in_turn(j, seen, how.give_up);
+  return known_count(j->known) > before && judge_in_turn(j, seen, how.give_up);
 }

@@ -4,19 +4,19 @@
 #ifndef SMEM_WITNESS_JUDGE_H
 #define SMEM_WITNESS_JUDGE_H
 
-#include "witness/ledger.h"
+#include "witness/known_faults.h"
 
 typedef struct judge judge;
 
-judge *witness_new_judge(const search_context *cx, ledger *book);
+judge *witness_new_judge(const search_context *cx, known_faults *known);
 
 typedef struct {
   uint64_t give_up;    // past this count of steps, no runs are made for what would not be printed
   bool accepts_checks; // a fault counts although a run-time check fails in the same run
 } judging;
 
-// Adds what the run shows to the ledger. True if that changed the program, so that the inputs are
-// worth another run. `run` is no longer valid afterwards.
+// Adds what the run shows to the known faults. True if that changed the program, so that the inputs
+// are worth another run. `run` is no longer valid afterwards.
 bool judge_run(judge *j, const run_result *run, const choice *inputs, judging how);
 
 // Runs include the barriers that were suggested, so that a second race has a second cause. While

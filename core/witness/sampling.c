@@ -1,7 +1,7 @@
 #include "witness/sampling.h"
 
 #include "ir/evaluate.h"
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 #include <stdlib.h>
 

@@ -26,7 +26,7 @@ enum {
 
 typedef struct {
   const search_context *cx;
-  ledger *book;
+  known_faults *known;
   judge *judge;
   uint64_t budget;
   uint64_t usual_steps; // of the longest seed that finished
@@ -52,7 +52,7 @@ static bool follows_races(const explorer *e) { return runner_goal(e->cx->runner)
 
 // Without open suspicions, what is left are the overruns and unwritten reads of any proved kernel.
 static bool is_thorough(const explorer *e) {
-  return e->cx->search->thorough && ledger_open_count(e->book);
+  return e->cx->search->thorough && known_open_count(e->known);
 }
 
 // The launches of one kernel are much alike, so they share what a proved kernel may cost.
@@ -64,8 +64,8 @@ static uint64_t share_of(const smem_kernel *kernel, uint64_t steps) {
 static uint64_t allowance(const explorer *e) {
   const uint64_t quick = share_of(e->cx->kernel, QUICK_SEED_STEPS);
   if (!is_thorough(e)) return quick;
-  const size_t open = ledger_open_count(e->book);
-  return (ledger_has_answer(e->book) ? quick : THOROUGH_STEPS) +
+  const size_t open = known_open_count(e->known);
+  return (known_has_answer(e->known) ? quick : THOROUGH_STEPS) +
          STEPS_PER_PAIR * (open < MAX_PAID_PAIRS ? open : MAX_PAID_PAIRS);
 }
 
@@ -115,12 +115,12 @@ static void keep_wish(explorer *e, const run_result *run, const choice *inputs) 
 
 // What is printed renews the budget, since to word it takes many runs.
 static bool judge_within_budget(explorer *e, const run_result *run, const choice *inputs) {
-  const unsigned printed = ledger_printed(e->book);
+  const unsigned printed = known_printed(e->known);
   const bool changed = judge_run(
       e->judge, run, inputs,
       (judging){.give_up = e->budget + allowance(e) / 2, .accepts_checks = e->accepts_checks});
   const uint64_t renewed = steps_of(e) + allowance(e);
-  if (e->cx->search->thorough && (ledger_printed(e->book) > printed || renewed < e->budget))
+  if (e->cx->search->thorough && (known_printed(e->known) > printed || renewed < e->budget))
     e->budget = renewed;
   return changed;
 }
@@ -151,21 +151,21 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
 // a few accesses to each word, so each round asks for those of the pairs that are still open.
 static void collect_open_pairs(explorer *e, const choice *inputs, uint64_t step_limit) {
   run_controls controls = run_for(step_limit);
-  controls.suspected = ledger_suspected(e->book);
+  controls.suspected = known_suspected(e->known);
   judge_include_cures(e->judge, false);
   for (bool again = true; again;) {
-    const size_t open = ledger_open_count(e->book);
+    const size_t open = known_open_count(e->known);
     const run_result *run = runner_try(e->cx->runner, inputs, controls);
     again = run && (judge_within_budget(e, run, inputs) ||
-                    (ledger_open_count(e->book) < open && is_thorough(e) && has_budget(e)));
+                    (known_open_count(e->known) < open && is_thorough(e) && has_budget(e)));
   }
   judge_include_cures(e->judge, true);
 }
 
 static void examine_again(explorer *e, choice *inputs, uint64_t step_limit) {
-  const size_t known = ledger_count(e->book);
+  const size_t before = known_count(e->known);
   while (run_and_judge(e, inputs, step_limit)) continue;
-  if (is_thorough(e) && (judge_has_cures(e->judge) || ledger_count(e->book) > known))
+  if (is_thorough(e) && (judge_has_cures(e->judge) || known_count(e->known) > before))
     collect_open_pairs(e, inputs, step_limit);
 }
 
@@ -181,7 +181,7 @@ static void try_other_shapes(explorer *e) {
   for (smem_id i = 0; i < cx->kernel->object_count; i++)
     annotated |= cx->search->checked[i] && cx->kernel->objects[i].annotated;
   for (unsigned i = 0; annotated && follows_races(e) && i < cx->shapes.count && has_budget(e) &&
-                       !ledger_has_answer(e->book);
+                       !known_has_answer(e->known);
        i++) {
     choice inputs = witness_seed(cx, ROUND_SEED);
     if (witness_set_shape(cx->space, &inputs, cx->shapes.items[i]))
@@ -196,10 +196,10 @@ static void try_leads(explorer *e) {
   unsigned long_runs = 0;
   for (size_t i = 0; i < cx->search->suspicion_count && 2 * steps_of(e) < start + e->budget; i++) {
     const smem_suspicion *suspicion = &cx->search->suspicions[i];
-    if (!suspicion->lead.count || !ledger_is_open(e->book, i)) continue;
+    if (!suspicion->lead.count || !known_is_open(e->known, i)) continue;
     choice inputs = witness_follow_lead(cx, &suspicion->lead);
     examine(e, &inputs, cx->run_limit / 4);
-    if (e->ran_out && ledger_is_open(e->book, i) && long_runs++ < MAX_LONG_LEADS)
+    if (e->ran_out && known_is_open(e->known, i) && long_runs++ < MAX_LONG_LEADS)
       examine_again(e, &inputs, cx->run_limit);
     inputs.order = ORDER_BACKWARD;
     if (!e->ran_out && cx->space->reads_data) examine(e, &inputs, cx->run_limit / 4);
@@ -221,7 +221,7 @@ static void try_seeds(explorer *e) {
   }
   try_wishes(e);
   // A fault that needs no input may need every warp.
-  if (follows_races(e) && (is_thorough(e) || !ledger_has_answer(e->book))) {
+  if (follows_races(e) && (is_thorough(e) || !known_has_answer(e->known))) {
     choice inputs = witness_seed(cx, ROUND_SEED);
     inputs.idle_warps = 0;
     examine(e, &inputs, cx->run_limit);
@@ -265,22 +265,32 @@ static void explore(explorer *e) {
   try_mutations(e);
 }
 
+static const bool *doubted_barriers(smem_arena *arena, const smem_search *search) {
+  bool *doubted = SMEM_NEW(arena, bool, search->kernel->inst_count);
+  for (size_t i = 0; i < search->suspicion_count; i++)
+    if (search->suspicions[i].tag == SMEM_TAG_DIVERGENCE && search->suspicions[i].inst != SMEM_NONE)
+      doubted[search->suspicions[i].inst] = true;
+  return doubted;
+}
+
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings) {
   static const uint32_t NEED_ORDER = 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_SAME_VALUE |
                                      1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE;
   const smem_kernel *kernel = search->kernel;
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
-  e->cx = witness_new_context(arena, search, &(program_goal){.races = search->tags & NEED_ORDER},
+  const program_goal goal = {.races = search->tags & NEED_ORDER,
+                             .doubted = doubted_barriers(arena, search)};
+  e->cx = witness_new_context(arena, search, &goal,
                               search->thorough ? THOROUGH_RUN_STEPS
                                                : share_of(kernel, QUICK_RUN_STEPS));
-  e->book = witness_new_ledger(e->cx, findings);
-  e->judge = witness_new_judge(e->cx, e->book);
+  e->known = witness_new_known_faults(e->cx, findings);
+  e->judge = witness_new_judge(e->cx, e->known);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);
   e->corpus = SMEM_NEW(arena, choice, MAX_CORPUS);
   e->budget = (search->thorough ? steps_of(e) : steps_of(e) / 2) + allowance(e);
   explore(e);
   // An index that is one too high both races and overruns, so no run shows the race alone.
   e->accepts_checks = true;
-  if (e->has_racy && !ledger_has_answer(e->book)) examine_again(e, &e->racy, e->cx->run_limit / 4);
+  if (e->has_racy && !known_has_answer(e->known)) examine_again(e, &e->racy, e->cx->run_limit / 4);
 }

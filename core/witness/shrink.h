@@ -2,7 +2,7 @@
 #ifndef SMEM_WITNESS_SHRINK_H
 #define SMEM_WITNESS_SHRINK_H
 
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 // The sighting keeps its instructions and its tag.
 void witness_shrink(const search_context *cx, sighting *seen);

@@ -28,11 +28,6 @@ typedef struct {
 // is guarded.
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings);
 
-// The gravest finding at the suspicion's places, be it silenced or folded; or null. It may be
-// milder than the truth. Of `search` it reads only `kernel`.
-const smem_finding *smem_witness_of(const smem_search *search, const smem_suspicion *suspicion,
-                                    const smem_findings *findings);
-
 // Runs the block once. Adds SMEM_TAG_BANK findings if `search->tags` asks for them, and pictures
 // unless `pictures` is null.
 void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *findings,

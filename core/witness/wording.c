@@ -255,7 +255,7 @@ static smem_finding *word_failed_check(const writer *w) {
   const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE;
   smem_finding *finding =
       begin(w, w->fault->inst, SMEM_NONE,
-            is_check ? TEXTS[inst->imm] : "the count and the stride of a chunk must be positive");
+            is_check ? TEXTS[inst->imm] : "the stride of a chunk must be positive");
   if (is_check && inst->imm == SMEM_CHECK_BOUNDS)
     note(w, finding, w->fault->inst,
          smem_format(w->arena, "%s fails the check%s", thread_name(w, w->fault->thread), w->when));
@@ -283,9 +283,11 @@ static smem_finding *word_partial_release(const writer *w) {
   smem_finding *finding = begin(w, f->inst, f->object,
                                 smem_format(w->arena, "only some threads of the block release '%s'",
                                             object_name(w, f->object)));
-  note(w, finding, f->other,
-       smem_format(w->arena, "%s has released it, but %s reaches this barrier without%s",
-                   thread_name(w, f->thread), thread_name(w, f->other_thread), w->when));
+  const bool returns = f->other == SMEM_NONE;
+  note(w, finding, returns ? f->inst : f->other,
+       smem_format(w->arena, "%s has released it, but %s %s without%s", thread_name(w, f->thread),
+                   thread_name(w, f->other_thread), returns ? "returns" : "reaches this barrier",
+                   w->when));
   return finding;
 }
 
@@ -301,7 +303,9 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
   case FAULT_UNWRITTEN:
     return word_access(w, "comes before any write", ", which no thread has written");
   case FAULT_RELEASED:
-    finding = word_access(w, "comes after its release", "");
+    finding = word_access(w, "comes after its release",
+                          w->fault->value ? " once its copies land, and nothing has waited for them"
+                                          : "");
     note(w, finding, w->fault->other,
          smem_format(w->arena, "'%s' is released here", object_name(w, w->fault->object)));
     return finding;

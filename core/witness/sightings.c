@@ -1,4 +1,4 @@
-#include "witness/evidence.h"
+#include "witness/sightings.h"
 
 static bool lockstep_explains(const fault *race) {
   const bool special =
@@ -30,9 +30,9 @@ smem_tag witness_tag_of(const search_context *cx, const fault *found) {
 
 bool witness_same_fault(const fault *a, const fault *b) {
   if (a->kind != b->kind) return false;
-  if (a->inst == b->inst && a->other == b->other && a->object == b->object) return true;
-  return a->kind == FAULT_RACE && a->inst == b->other && a->other == b->inst &&
-         a->object == b->other_object;
+  if (a->kind != FAULT_RACE) return a->inst == b->inst;
+  return (a->inst == b->inst && a->other == b->other && a->object == b->object) ||
+         (a->inst == b->other && a->other == b->inst && a->object == b->other_object);
 }
 
 // Where a run-time check is added, only what fails whatever the inputs is an error. Elsewhere an
@@ -87,7 +87,9 @@ presence witness_retry(const search_context *cx, const sighting *known, const ch
   const fault *best = NULL;
   for (size_t i = 0; i < result->faults.count; i++) {
     const fault *found = &result->faults.items[i];
-    if (witness_same_fault(found, &known->fault) &&
+    const bool is_checked = found->kind == FAULT_RACE || found->object == SMEM_NONE ||
+                            cx->search->checked[found->object];
+    if (witness_same_fault(found, &known->fault) && is_checked &&
         (!best || witness_tag_of(cx, found) == SMEM_TAG_RACE))
       best = found;
   }

@@ -1,6 +1,6 @@
 // What a run's fault is evidence of, and whether other inputs show it too.
-#ifndef SMEM_WITNESS_EVIDENCE_H
-#define SMEM_WITNESS_EVIDENCE_H
+#ifndef SMEM_WITNESS_SIGHTINGS_H
+#define SMEM_WITNESS_SIGHTINGS_H
 
 #include "witness/context.h"
 
@@ -14,6 +14,7 @@ typedef struct {
 } sighting;
 
 smem_tag witness_tag_of(const search_context *cx, const fault *found);
+// A race is that of two instructions on one object. Any other fault is that of one instruction.
 bool witness_same_fault(const fault *a, const fault *b);
 // Whether they are one object, or both dynamic.
 bool witness_same_storage(const smem_kernel *kernel, smem_id a, smem_id b);

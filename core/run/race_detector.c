@@ -1,11 +1,12 @@
-// Finds races. Each word of shared memory, or each byte once a page has seen a narrower access,
-// keeps a short trail of its latest accesses of each kind. A trail may forget an access, which can
-// hide a race but never invent one.
-#include "run/machine.h"
+#include "run/race_detector.h"
+
+#include "run/fault_log.h"
+#include "run/happens_before.h"
 
 #include <string.h>
 
-enum { TRAIL_LENGTH = 3, WORD_BYTES = 4 };
+enum { TRAIL_LENGTH = 3, WORD_BYTES = 4, PAGE_BYTES = 256 };
+enum { TRAIL_WRITES, TRAIL_READS, TRAIL_UPDATES, TRAIL_CLAIMS, TRAIL_KINDS };
 
 // The lanes of one warp that made the same access between two synchronisations.
 typedef struct {
@@ -19,9 +20,45 @@ typedef struct {
   uint8_t kind;
 } past_access;
 
-struct access_trail {
+typedef struct {
   past_access entries[TRAIL_LENGTH];
+} access_trail;
+
+typedef struct {
+  uint32_t run;  // its contents are those of this run
+  bool bytewise; // a trail for each byte, not for each word
+  struct {
+    access_trail *cells;
+    uint32_t capacity;
+    bool in_use;
+  } trails[TRAIL_KINDS];
+} trail_page;
+
+struct race_detector {
+  const run_times *times;
+  trail_page **pages; // null until a run follows races
 };
+
+struct race_detector *run_new_race_detector(smem_arena *arena) {
+  return SMEM_NEW(arena, struct race_detector, 1);
+}
+
+void run_reset_race_detector(interpreter *m) {
+  m->detector->times = run_times_of(m);
+  if (m->code->goal.races && !m->detector->pages)
+    m->detector->pages = SMEM_NEW(m->arena, trail_page *, MAX_SHARED_BYTES / PAGE_BYTES);
+}
+
+static trail_page *page_at(interpreter *m, uint64_t address) {
+  trail_page **entry = &m->detector->pages[address / PAGE_BYTES];
+  if (!*entry) *entry = SMEM_NEW(m->arena, trail_page, 1);
+  trail_page *page = *entry;
+  if (page->run == m->run) return page;
+  for (int kind = 0; kind < TRAIL_KINDS; kind++) page->trails[kind].in_use = false;
+  page->bytewise = false;
+  page->run = m->run;
+  return page;
+}
 
 static int trail_for(access_kind kind) {
   if (kind == ACCESS_CLAIM) return TRAIL_CLAIMS;
@@ -37,7 +74,7 @@ static bool is_atomic(access_kind kind) {
   return kind == ACCESS_ATOMIC_READ || kind == ACCESS_ATOMIC_WRITE;
 }
 
-static void reserve_trails(interpreter *m, shared_page *page, int kind, uint32_t count) {
+static void reserve_trails(interpreter *m, trail_page *page, int kind, uint32_t count) {
   if (page->trails[kind].capacity >= count) return;
   access_trail *cells = SMEM_NEW(m->arena, access_trail, count);
   if (page->trails[kind].in_use)
@@ -46,7 +83,7 @@ static void reserve_trails(interpreter *m, shared_page *page, int kind, uint32_t
   page->trails[kind].capacity = count;
 }
 
-static void split_words(interpreter *m, shared_page *page) {
+static void split_words(interpreter *m, trail_page *page) {
   page->bytewise = true;
   for (int kind = 0; kind < TRAIL_KINDS; kind++) {
     if (!page->trails[kind].in_use) continue;
@@ -56,7 +93,7 @@ static void split_words(interpreter *m, shared_page *page) {
   }
 }
 
-static access_trail *trails_in_use(interpreter *m, shared_page *page, int kind) {
+static access_trail *trails_in_use(interpreter *m, trail_page *page, int kind) {
   if (!page->trails[kind].in_use) {
     const uint32_t count = page->bytewise ? PAGE_BYTES : PAGE_BYTES / WORD_BYTES;
     reserve_trails(m, page, kind, count);
@@ -77,7 +114,8 @@ typedef struct {
 } cell_access;
 
 static bool is_settled(const interpreter *m, const past_access *past) {
-  return past->time <= m->settled && (past->kind != ACCESS_ASYNC_WRITE || !past->time);
+  return past->time <= m->detector->times->settled &&
+         (past->kind != ACCESS_ASYNC_WRITE || !past->time);
 }
 
 static bool precedes(const cell_access *now, const past_access *past, unsigned past_lane,
@@ -89,7 +127,8 @@ static bool precedes(const cell_access *now, const past_access *past, unsigned p
     // one of them stands for another lane's.
     const bool then_any = by_any_lane(past->kind), now_any = by_any_lane(now->access.kind);
     if (then_any && now_any) return true;
-    if (past_lane == lane) return then_any == now_any || past->time <= w->synchronised[lane];
+    if (past_lane == lane)
+      return then_any == now_any || past->time <= run_last_synchronised(now->c->m, w, lane);
   }
   const unsigned agent = agent_of(past->warp * SMEM_WARP_SIZE + past_lane, copies);
   return run_is_ordered(now->c->m, agent, past->time, w, lane);
@@ -165,16 +204,18 @@ static bool reads_own_value(const past_access *access, const access_trail *write
 }
 
 // How little is lost by forgetting `past`. An access of another warp is worth most, since only a
-// block barrier can order it.
+// block barrier can order it; but a suspected one is worth more still, unless it is repeated.
 static int forgettable(const interpreter *m, const past_access *past, const past_access *access) {
   if (is_settled(m, past)) return 3;
+  const bool *suspected = m->controls.suspected;
+  if (suspected && suspected[past->inst] && past->inst != access->inst) return -1;
   if (past->warp != access->warp) return 0;
   return past->kind == access->kind && !(past->lanes & ~access->lanes) ? 4 : 1;
 }
 
 static void remember(const interpreter *m, access_trail *trail, const past_access *access) {
   past_access *weakest = NULL;
-  int weakness = -1;
+  int weakness = -2;
   for (int i = 0; i < TRAIL_LENGTH; i++) {
     past_access *past = &trail->entries[i];
     if (past->time == access->time && past->inst == access->inst && past->warp == access->warp &&
@@ -192,7 +233,7 @@ static void remember(const interpreter *m, access_trail *trail, const past_acces
   *weakest = *access;
 }
 
-static void check_cell(cell_access *now, shared_page *page, unsigned cell) {
+static void check_cell(cell_access *now, trail_page *page, unsigned cell) {
   interpreter *m = now->c->m;
   const int own = trail_for(now->access.kind);
   access_trail *writes =
@@ -212,7 +253,7 @@ static void check_cell(cell_access *now, shared_page *page, unsigned cell) {
 void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
                      uint64_t changes) {
   cell_access now = {.c = c,
-                     .access = {.time = c->m->now,
+                     .access = {.time = c->m->detector->times->now,
                                 .inst = c->at->id,
                                 .lanes = lanes,
                                 .object = (uint16_t)to->object,
@@ -221,9 +262,10 @@ void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes
                                 .kind = (uint8_t)kind},
                      .bytes = bytes,
                      .changes = changes != 0};
+  SMEM_ASSERT(c->m->arena, c->m->code->goal.races && to->address + bytes <= MAX_SHARED_BYTES);
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t address = to->address + done;
-    shared_page *page = run_page(c->m, address);
+    trail_page *page = page_at(c->m, address);
     if (!page->bytewise && (address % WORD_BYTES || bytes - done < WORD_BYTES))
       split_words(c->m, page);
     const unsigned grain = page->bytewise ? 1 : WORD_BYTES;

@@ -1,6 +1,14 @@
-// Loads, stores, atomics and copies, in all the address spaces.
+#include "run/memory_access.h"
+
 #include "ir/describe.h"
-#include "run/machine.h"
+#include "run/async_copies.h"
+#include "run/fault_log.h"
+#include "run/happens_before.h"
+#include "run/locate.h"
+#include "run/plain_access.h"
+#include "run/race_detector.h"
+#include "run/scheduler.h"
+#include "run/storage.h"
 
 enum { MAX_COPY_BYTES = 1 << 18, MAX_ROWS = 256 };
 
@@ -9,10 +17,11 @@ static memory_byte *bytes_at(interpreter *m, const target *to, uint64_t skip, ui
   const uint64_t address = to->address + skip;
   if (to->kind == REGION_SHARED) {
     *together = PAGE_BYTES - address % PAGE_BYTES;
-    return &run_page(m, address)->bytes[address % PAGE_BYTES];
+    return run_shared_byte(m, address);
   }
-  *together = to->kind == REGION_LOCAL ? UINT64_MAX : 8 - address % 8;
-  if (to->kind == REGION_LOCAL) return (memory_byte *)m->locals.bytes + address;
+  *together =
+      to->kind == REGION_LOCAL ? UINT64_MAX : GLOBAL_WORD_BYTES - address % GLOBAL_WORD_BYTES;
+  if (to->kind == REGION_LOCAL) return run_local_byte(m, address);
   return run_global_byte(m, address);
 }
 
@@ -39,7 +48,8 @@ static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, 
   const memory_byte guess = {.value = m->controls.followed == SMEM_NONE ? 0 : 0x3f,
                              .rests = RESTS_GUESS};
   const bool followed = m->controls.followed == c->at->id;
-  if (from->kind != REGION_SHARED || (!followed && ((from->rests | m->shared_rests) & RESTS_GUESS)))
+  if (from->kind != REGION_SHARED ||
+      (!followed && ((from->rests | run_shared_rests(m)) & RESTS_GUESS)))
     return guess;
   // An index that is raw data may be meant to stay on what was written.
   if (operand(c, c->inst->op == SMEM_OP_COPY, lane).rests & RESTS_RAW_DATA) return guess;
@@ -48,7 +58,7 @@ static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, 
     return (memory_byte){0};
   fault found = run_access_fault(c, lane, from, FAULT_UNWRITTEN, kind);
   found.offset += (int64_t)skip;
-  found.rests |= m->shared_rests;
+  found.rests |= run_shared_rests(m);
   run_add_fault(m, &found);
   return followed ? (memory_byte){.value = m->controls.garbage} : guess;
 }
@@ -62,8 +72,8 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
     return;
   }
   uint32_t rests = from->rests & ~(uint32_t)c->w->control[lane];
-  if (from->kind == REGION_SHARED) rests |= RESTS_SHARED | m->shared_rests;
-  if (from->kind == REGION_LOCAL) rests |= c->w->local_rests[lane];
+  if (from->kind == REGION_SHARED) rests |= RESTS_SHARED | run_shared_rests(m);
+  if (from->kind == REGION_LOCAL) rests |= run_local_rests(c, lane);
   if (from->kind == REGION_GLOBAL)
     run_supply_global(c, lane, (scalar){from->address + skip, 0, from->origin}, count);
   const memory_byte *byte = NULL;
@@ -81,6 +91,7 @@ static uint64_t write_bytes(cursor *c, const target *to, uint64_t skip, unsigned
   interpreter *m = c->m;
   memory_byte *byte = NULL;
   uint64_t together = 0, changes = 0;
+  if (to->kind == REGION_GLOBAL) run_note_global_write(m, to->address + skip, count);
   for (unsigned i = 0; i < count; i++, together--, byte++) {
     if (!together) byte = bytes_at(m, to, skip + i, &together);
     if (to->kind == REGION_GLOBAL) run_note_effect(m, to->address + skip + i, from[i].value);
@@ -104,8 +115,8 @@ static bool begin_write(cursor *c, unsigned lane, const target *to) {
   const bool unknown = to->kind == REGION_GLOBAL && (to->rests & RESTS_GUESS) && !to->reaches;
   const memory_set may = unknown ? run_writes(c->m->facts, c->at->id) : 0;
   const uint32_t rests = to->rests;
-  if (to->kind == REGION_SHARED || (may & SHARED_MEMORY)) c->m->shared_rests |= rests;
-  if (to->kind == REGION_LOCAL || (may & LOCAL_MEMORY)) c->w->local_rests[lane] |= (uint16_t)rests;
+  if (to->kind == REGION_SHARED || (may & SHARED_MEMORY)) run_rest_shared_on(c->m, rests);
+  if (to->kind == REGION_LOCAL || (may & LOCAL_MEMORY)) run_rest_local_on(c, lane, rests);
   return to->reaches;
 }
 
@@ -126,8 +137,11 @@ static void finish_access(cursor *c, lane_set lanes, const target *to, uint64_t 
   FOR_LANES(lane, lanes) request->offsets[lane] = to->offset;
 }
 
-static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, access_kind kind) {
+// `rests` is what the size rests on.
+static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, uint32_t rests,
+                             access_kind kind) {
   scalar address = operand(c, 0, lane);
+  address.rests |= rests;
   if (c->inst->when != SMEM_NONE)
     address.rests |= in_lane(register_at(c->m, c->w, c->at->when), lane).rests;
   const bool shared = (c->inst->flags & SMEM_SHARED_SPACE) || c->inst->op == SMEM_OP_ASYNC_COPY;
@@ -137,8 +151,9 @@ static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, access_ki
 // `lanes` all read what the first of them does.
 static scalar load(cursor *c, lane_set lanes, warp_request *request) {
   const unsigned lane = first_lane(lanes), count = (unsigned)c->inst->imm;
+  SMEM_ASSERT(c->m->arena, count <= 8);
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_READ : ACCESS_READ;
-  const target from = locate_operand(c, lane, count, kind);
+  const target from = locate_operand(c, lane, count, 0, kind);
   if (!(c->lanes & LANE_BIT(lane))) run_give_up(c, lanes);
   finish_access(c, lanes, &from, count, kind, 0, request);
   if (c->at->to == SLOT_UNUSED && from.kind != REGION_SHARED) return (scalar){0};
@@ -151,8 +166,9 @@ static scalar load(cursor *c, lane_set lanes, warp_request *request) {
 
 static void store(cursor *c, unsigned lane, warp_request *request) {
   const unsigned count = (unsigned)c->inst->imm;
+  SMEM_ASSERT(c->m->arena, count <= 8);
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_WRITE : ACCESS_WRITE;
-  const target to = locate_operand(c, lane, count, kind);
+  const target to = locate_operand(c, lane, count, 0, kind);
   if (!begin_write(c, lane, &to)) {
     run_note_effect(c->m, to.address, operand(c, 1, lane).bits);
     return;
@@ -197,7 +213,7 @@ static scalar updated(const smem_inst *inst, unsigned bits, scalar old, scalar x
 
 static void update(cursor *c, unsigned lane, warp_request *request) {
   const unsigned bits = c->m->kernel->insts[c->inst->operands[1]].bits, count = (bits + 7) / 8;
-  const target to = locate_operand(c, lane, count, ACCESS_ATOMIC_WRITE);
+  const target to = locate_operand(c, lane, count, 0, ACCESS_ATOMIC_WRITE);
   memory_byte bytes[8] = {0};
   // An exchange whose result is dropped only writes.
   if (c->inst->imm != SMEM_ATOMIC_EXCHANGE || c->at->to != SLOT_UNUSED)
@@ -230,15 +246,14 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
   }
   if (size.bits == 0) return;
   const access_kind kind = op == SMEM_OP_ASYNC_COPY ? ACCESS_ASYNC_WRITE : ACCESS_WRITE;
-  const uint16_t control = c->w->control[lane];
-  c->w->control[lane] |= (uint16_t)size.rests;
-  const target to = locate_operand(c, lane, size.bits, kind);
+  scalar source = operand(c, 1, lane);
+  source.rests |= size.rests;
+  const target to = locate_operand(c, lane, size.bits, size.rests, kind);
   target from = {.kind = REGION_GLOBAL};
   // An asynchronous copy may be told to read nothing and fill with zeros.
-  if (op == SMEM_OP_COPY ||
-      (op == SMEM_OP_ASYNC_COPY && operand(c, 1, lane).bits >= LOWEST_ADDRESS))
-    from = run_locate(c, lane, operand(c, 1, lane), false, size.bits, ACCESS_READ);
-  c->w->control[lane] = control;
+  if (op == SMEM_OP_COPY || (op == SMEM_OP_ASYNC_COPY && source.bits >= LOWEST_ADDRESS))
+    from = run_locate(c, lane, source, false, size.bits, ACCESS_READ);
+
   if (size.bits > MAX_COPY_BYTES) run_give_up(c, LANE_BIT(lane));
   if (!(c->lanes & LANE_BIT(lane))) return;
   finish_access(c, LANE_BIT(lane), &from, size.bits, ACCESS_READ, 0, &requests[1]);
@@ -257,6 +272,7 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
     if (writes) changes |= write_bytes(c, &to, done, count, bytes);
   }
   c->m->result.steps += size.bits / 16;
+  if (op == SMEM_OP_ASYNC_COPY) run_issue_copy(c, lane);
   finish_access(c, LANE_BIT(lane), &to, size.bits, kind, changes ? UINT64_MAX : 0, &requests[0]);
 }
 
@@ -300,7 +316,7 @@ static lane_set enabled_lanes(cursor *c) {
       enabled |= LANE_BIT(lane);
     else
       set_lane(c->m, c->w, c->at->to, lane, (scalar){.rests = RESTS_GUESS});
-    if (run_writes(c->m->facts, c->at->id) & SHARED_MEMORY) c->m->shared_rests |= value.rests;
+    if (run_writes(c->m->facts, c->at->id) & SHARED_MEMORY) run_rest_shared_on(c->m, value.rests);
   }
   return enabled;
 }
@@ -347,7 +363,7 @@ void run_access(cursor *c) {
                        ((unsigned)__builtin_popcount(lanes) >> (m->code->goal.races ? 1 : 3));
   }
   const bool atomic = inst->op == SMEM_OP_ATOMIC || (inst->flags & SMEM_ATOMIC_ACCESS);
-  c->w->polled |= atomic || (inst->flags & SMEM_VOLATILE);
+  if (atomic || (inst->flags & SMEM_VOLATILE)) run_note_poll(c);
   if (atomic && m->code->goal.races) run_order_atomics(c, lanes);
   for (int i = 0; i < 2; i++) {
     if (!requests[i].lanes) continue;

@@ -1,14 +1,16 @@
-// The steps that tell an observer what the lanes have done. Only its program has any.
-#include "run/machine.h"
+#include "run/telling.h"
 
-bool run_announce(interpreter *m) {
+#include "run/regions.h"
+
+bool run_tell_start(interpreter *m) {
   const smem_kernel *kernel = m->kernel;
   const run_setup *setup = m->setup;
-  if (!m->controls.observer->begins) return true;
+  const smem_observer *observer = m->controls.observer;
+  if (!observer) return true;
   uint64_t *params = SMEM_NEW(m->arena, uint64_t, kernel->param_count);
   uint64_t *objects = SMEM_NEW(m->arena, uint64_t, kernel->object_count);
   for (smem_id i = 0; i < kernel->param_count; i++) params[i] = setup->params[i].bits;
-  for (smem_id i = 0; i < kernel->object_count; i++) objects[i] = m->regions.items[i + 1].base;
+  for (smem_id i = 0; i < kernel->object_count; i++) objects[i] = run_object_region(m, i)->base;
   smem_run_start start = {.dynamic_bytes = setup->dynamic_bytes.bits,
                           .dynamic_known = setup->dynamic_known,
                           .params = params,
@@ -18,7 +20,8 @@ bool run_announce(interpreter *m) {
     start.grid[axis] = (unsigned)setup->grid[axis].bits;
     start.block_index[axis] = (unsigned)setup->block_index[axis].bits;
   }
-  return m->controls.observer->begins(m->controls.observer->context, &start);
+  *m->controls.announced = !observer->begins || observer->begins(observer->context, &start);
+  return *m->controls.announced;
 }
 
 void run_tell(const cursor *c) {
@@ -37,4 +40,11 @@ void run_tell(const cursor *c) {
     observer->executes(observer->context, rank, at->id, value.bits,
                        path | (value.rests & RESTS_GUESS ? SMEM_GUESSED_VALUE : 0));
   }
+}
+
+void run_tell_end(const interpreter *m) {
+  const smem_observer *observer = m->controls.observer;
+  const run_result *result = &m->result;
+  if (observer && observer->ends)
+    observer->ends(observer->context, result->end, result->faults.items, result->faults.count);
 }

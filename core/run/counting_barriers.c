@@ -1,29 +1,47 @@
-// Groups of asynchronous copies, named barriers and mbarriers. A copy's bytes are moved when it is
-// issued, but it stays unordered until something completes it. A test of an mbarrier waits until
-// it can succeed, which is a possible schedule, and keeps the clocks of polling loops out of a run.
-// In some runs it fails at once, if the thread may go on without its success.
-#include "run/machine.h"
+#include "run/counting_barriers.h"
 
-enum { MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
+#include "run/fault_log.h"
+#include "run/happens_before.h"
+#include "run/race_detector.h"
+#include "run/releases.h"
+#include "run/scheduler.h"
+#include "run/storage.h"
+#include "run/wait_queues.h"
 
-static void commit_or_wait(cursor *c) {
-  interpreter *m = c->m;
-  warp *w = c->w;
-  if (!m->code->goal.races) return;
-  if (!w->copies) w->copies = SMEM_NEW(m->arena, copy_groups, SMEM_WARP_SIZE);
-  FOR_LANES(lane, c->lanes) {
-    copy_groups *groups = &w->copies[lane];
-    const uint64_t pending = c->inst->imm < MAX_COPY_GROUPS ? c->inst->imm : MAX_COPY_GROUPS - 1;
-    if (c->inst->op == SMEM_OP_ASYNC_COMMIT)
-      groups->closed[groups->count++ % MAX_COPY_GROUPS] = m->now;
-    else if (groups->count > pending)
-      run_finish_copies(w, lane, groups->closed[(groups->count - 1 - pending) % MAX_COPY_GROUPS]);
-  }
-  m->now++;
+#include <string.h>
+
+enum { NAMED_BARRIER_COUNT = 16, MBARRIER_BYTES = 8, MAX_VAIN_ROUNDS = 8 };
+
+typedef struct {
+  run_time *clock; // of the arrivals so far, or null
+  uint32_t arrived;
+} named_barrier;
+
+typedef struct {
+  uint64_t address, phase;
+  int64_t expected, pending;
+  run_time *arrivals;
+  vector_clock completed;
+} mbarrier;
+
+struct counting_barriers {
+  named_barrier named[NAMED_BARRIER_COUNT];
+  SMEM_LIST(mbarrier) mbarriers;
+  unsigned vain_rounds; // how often all tests of mbarriers have failed since the last arrival
+};
+
+struct counting_barriers *run_new_counting_barriers(smem_arena *arena) {
+  return SMEM_NEW(arena, struct counting_barriers, 1);
+}
+
+void run_reset_counting_barriers(interpreter *m) {
+  memset(m->counters->named, 0, sizeof m->counters->named);
+  m->counters->mbarriers.count = 0;
+  m->counters->vain_rounds = 0;
 }
 
 // The hardware counts whole warps, so a warp arrives when all its lanes have.
-static void arrive_at_named(cursor *c) {
+void run_arrive_at_named(cursor *c) {
   interpreter *m = c->m;
   warp *w = c->w;
   const scalar number = operand(c, 0, first_lane(c->lanes)),
@@ -33,25 +51,26 @@ static void arrive_at_named(cursor *c) {
     run_give_up(c, c->lanes);
     return;
   }
-  named_barrier *barrier = &m->named[number.bits];
+  named_barrier *barrier = &m->counters->named[number.bits];
   run_publish(m, w, c->lanes, false, &barrier->clock);
-  if (c->inst->imm) run_wait(c, &w->at_named);
+  if (c->inst->imm) run_wait(c, AT_NAMED);
   barrier->arrived += SMEM_WARP_SIZE;
   if (barrier->arrived < (count.bits ? count.bits : m->thread_count)) return;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *waiter = m->warps[i];
-    if (!waiter->at_named ||
-        waiter->waits[first_lane(waiter->at_named)].operands[0].bits != number.bits)
+    if (!run_waiting(m, waiter, AT_NAMED) ||
+        run_waits(m, waiter)[first_lane(run_waiting(m, waiter, AT_NAMED))].operands[0].bits !=
+            number.bits)
       continue;
-    run_acquire(m, waiter, waiter->at_named, barrier->clock);
-    run_resume(waiter, waiter->at_named, &waiter->at_named);
+    run_acquire(m, waiter, run_waiting(m, waiter, AT_NAMED), barrier->clock);
+    run_resume(m, waiter, run_waiting(m, waiter, AT_NAMED), AT_NAMED);
   }
   *barrier = (named_barrier){0};
 }
 
 static mbarrier *find_mbarrier(interpreter *m, uint64_t address) {
-  for (size_t i = 0; i < m->mbarriers.count; i++)
-    if (m->mbarriers.items[i].address == address) return &m->mbarriers.items[i];
+  for (size_t i = 0; i < m->counters->mbarriers.count; i++)
+    if (m->counters->mbarriers.items[i].address == address) return &m->counters->mbarriers.items[i];
   return NULL;
 }
 
@@ -68,11 +87,12 @@ static mbarrier *reach_mbarrier(cursor *c, unsigned lane) {
     if (m->code->goal.races)
       run_check_races(c, LANE_BIT(lane), &at, MBARRIER_BYTES, kind, UINT64_MAX);
     if (initialises && !find_mbarrier(m, at.address))
-      SMEM_PUSH(m->arena, m->mbarriers, (mbarrier){.address = at.address});
+      SMEM_PUSH(m->arena, m->counters->mbarriers, (mbarrier){.address = at.address});
     for (uint64_t byte = at.address; initialises && byte < at.address + MBARRIER_BYTES; byte++)
-      run_page(m, byte)->bytes[byte % PAGE_BYTES] =
-          (memory_byte){.written = true, .rests = RESTS_GUESS};
+      *run_shared_byte(m, byte) = (memory_byte){.written = true, .rests = RESTS_GUESS};
     barrier = find_mbarrier(m, at.address);
+    if (c->inst->op == SMEM_OP_MBARRIER_ARRIVE && c->inst->imm >= SMEM_ARRIVE_AFTER_COPIES)
+      run_note_late_arrival(c, lane, &at);
   }
   if (!barrier) run_give_up(c, LANE_BIT(lane));
   m->result.steps++;
@@ -82,8 +102,8 @@ static mbarrier *reach_mbarrier(cursor *c, unsigned lane) {
 // `waits[lane].instance` is the address of the lane's barrier.
 static void pass_tests(interpreter *m, warp *w, const mbarrier *barrier) {
   lane_set passed = 0;
-  FOR_LANES(lane, w->at_mbarrier) {
-    const lane_wait *wait = &w->waits[lane];
+  FOR_LANES(lane, run_waiting(m, w, AT_MBARRIER)) {
+    const lane_wait *wait = &run_waits(m, w)[lane];
     const step *at = &m->code->steps[wait->at];
     const uint64_t asked = wait->operands[1].bits;
     const bool by_parity = m->kernel->insts[at->id].imm;
@@ -94,14 +114,14 @@ static void pass_tests(interpreter *m, warp *w, const mbarrier *barrier) {
     passed |= LANE_BIT(lane);
   }
   run_acquire(m, w, passed, barrier->completed);
-  run_resume(w, passed, &w->at_mbarrier);
+  run_resume(m, w, passed, AT_MBARRIER);
 }
 
 static void arrive(cursor *c, unsigned lane, mbarrier *barrier) {
   interpreter *m = c->m;
   const smem_arrival how = (smem_arrival)c->inst->imm;
   const int64_t count = (int64_t)(uint32_t)operand(c, 1, lane).bits;
-  m->vain_rounds = 0;
+  m->counters->vain_rounds = 0;
   set_lane(m, c->w, c->at->to, lane, (scalar){.bits = barrier->phase});
   run_publish(m, c->w, LANE_BIT(lane), how >= SMEM_ARRIVE_AFTER_COPIES, &barrier->arrivals);
   if (how == SMEM_ARRIVE_AFTER_COPIES) return;
@@ -146,11 +166,12 @@ static bool is_awaited(const interpreter *m, smem_id test) {
 }
 
 static void fail_tests(interpreter *m, warp *w, lane_set lanes) {
-  FOR_LANES(lane, lanes) set_lane(m, w, m->code->steps[w->waits[lane].at].to, lane, (scalar){0});
-  run_resume(w, lanes, &w->at_mbarrier);
+  FOR_LANES(lane, lanes)
+  set_lane(m, w, m->code->steps[run_waits(m, w)[lane].at].to, lane, (scalar){0});
+  run_resume(m, w, lanes, AT_MBARRIER);
 }
 
-static void use_mbarrier(cursor *c) {
+void run_use_mbarrier(cursor *c) {
   FOR_LANES(lane, c->lanes) {
     if (c->inst->when != SMEM_NONE) {
       const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
@@ -166,24 +187,25 @@ static void use_mbarrier(cursor *c) {
     else if (c->inst->op == SMEM_OP_MBARRIER_ARRIVE)
       arrive(c, lane, barrier);
     else
-      c->w->waits[lane].instance = barrier->address;
+      run_waits(c->m, c->w)[lane].instance = barrier->address;
   }
   if (c->inst->op != SMEM_OP_MBARRIER_TEST) return;
   const lane_set testing = c->lanes;
-  run_wait(c, &c->w->at_mbarrier);
-  for (size_t i = 0; i < c->m->mbarriers.count && c->w->at_mbarrier; i++)
-    pass_tests(c->m, c->w, &c->m->mbarriers.items[i]);
+  run_wait(c, AT_MBARRIER);
+  for (size_t i = 0; i < c->m->counters->mbarriers.count && run_waiting(c->m, c->w, AT_MBARRIER);
+       i++)
+    pass_tests(c->m, c->w, &c->m->counters->mbarriers.items[i]);
   if (c->m->setup->order != ORDER_FORWARD && !is_awaited(c->m, c->at->id))
-    fail_tests(c->m, c->w, testing & c->w->at_mbarrier);
+    fail_tests(c->m, c->w, testing & run_waiting(c->m, c->w, AT_MBARRIER));
 }
 
 bool run_fail_mbarrier_tests(interpreter *m) {
-  if (++m->vain_rounds > MAX_VAIN_ROUNDS) return false;
+  if (++m->counters->vain_rounds > MAX_VAIN_ROUNDS) return false;
   bool any = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
-    any |= w->at_mbarrier != 0;
-    fail_tests(m, w, w->at_mbarrier);
+    any |= run_waiting(m, w, AT_MBARRIER) != 0;
+    fail_tests(m, w, run_waiting(m, w, AT_MBARRIER));
   }
   return any;
 }
@@ -195,16 +217,16 @@ void run_report_stuck_signals(interpreter *m) {
   for (unsigned i = 0; i < m->warp_count; i++) any_returned |= m->warps[i]->returned != 0;
   for (unsigned i = m->warp_count; i-- > 0;) {
     const warp *w = m->warps[i];
-    if (w->at_named && any_returned) return;
-    FOR_LANES(lane, w->at_named | w->at_mbarrier) {
-      const lane_wait *wait = &w->waits[lane];
+    if (run_waiting(m, w, AT_NAMED) && any_returned) return;
+    FOR_LANES(lane, run_waiting(m, w, AT_NAMED) | run_waiting(m, w, AT_MBARRIER)) {
+      const lane_wait *wait = &run_waits(m, w)[lane];
       const mbarrier *barrier =
-          w->at_mbarrier & LANE_BIT(lane) ? find_mbarrier(m, wait->instance) : NULL;
+          run_waiting(m, w, AT_MBARRIER) & LANE_BIT(lane) ? find_mbarrier(m, wait->instance) : NULL;
       const smem_id id = m->code->steps[wait->at].id;
       if (barrier && !is_awaited(m, id)) return;
       found.rests |= w->control[lane];
       const uint64_t arrived = barrier ? (uint64_t)(barrier->expected - barrier->pending)
-                                       : m->named[wait->operands[0].bits].arrived;
+                                       : m->counters->named[wait->operands[0].bits].arrived;
       // The barrier that some have reached tells more than one that waits for those in turn.
       if (found.inst != SMEM_NONE && arrived <= found.other_value) continue;
       found.inst = id;
@@ -214,13 +236,4 @@ void run_report_stuck_signals(interpreter *m) {
     }
   }
   if (found.inst != SMEM_NONE) run_add_fault(m, &found);
-}
-
-void run_signal(cursor *c) {
-  if (c->inst->op == SMEM_OP_NAMED_BARRIER)
-    arrive_at_named(c);
-  else if (smem_op_is(c->inst->op, SMEM_KIND_MBARRIER))
-    use_mbarrier(c);
-  else
-    commit_or_wait(c);
 }

@@ -1,41 +1,68 @@
-// Block barriers, and the ways in which they diverge.
-#include "run/machine.h"
+#include "run/block_barriers.h"
 
-void run_wait(cursor *c, lane_set *queue) {
-  const uint32_t at = (uint32_t)(c->at - c->m->code->steps);
-  const unsigned count = c->at->kind == STEP_INST ? c->inst->operand_count : 0;
-  FOR_LANES(lane, c->lanes) {
-    lane_wait *wait = &c->w->waits[lane];
-    wait->at = at;
-    for (unsigned i = 0; i < count && i < 4; i++) wait->operands[i] = operand(c, i, lane);
-  }
-  c->m->result.steps += 2 + count;
-  *queue |= c->lanes;
-  c->lanes = 0;
+#include "run/branch.h"
+#include "run/collectives.h"
+#include "run/counting_barriers.h"
+#include "run/fault_log.h"
+#include "run/happens_before.h"
+#include "run/releases.h"
+#include "run/scheduler.h"
+#include "run/wait_queues.h"
+
+#include <string.h>
+
+// Which threads have reached a memory access that follows a barrier.
+typedef struct {
+  struct {
+    uint32_t phase; // plus 1
+    lane_set lanes;
+  } reached[MAX_WARPS];
+  smem_id skipped; // a barrier that `thread` skipped on its way here, or SMEM_NONE
+  unsigned thread;
+} watch_state;
+
+struct block_barriers {
+  uint32_t phase;
+  bool suspects_skip;
+  lane_set returned_before[MAX_WARPS]; // this phase
+  watch_state *watches;                // for each STEP_WATCH
+  size_t watch_capacity;
+};
+
+struct block_barriers *run_new_block_barriers(smem_arena *arena) {
+  return SMEM_NEW(arena, struct block_barriers, 1);
 }
 
-void run_resume(warp *w, lane_set lanes, lane_set *queue) {
-  *queue &= ~lanes;
-  while (lanes) {
-    const uint32_t at = w->waits[first_lane(lanes)].at;
-    lane_set together = 0;
-    FOR_LANES(lane, lanes) if (w->waits[lane].at == at) together |= LANE_BIT(lane);
-    run_make_ready(w, at + 1, together);
-    lanes &= ~together;
-  }
+void run_reset_block_barriers(interpreter *m) {
+  struct block_barriers *state = m->barriers;
+  const uint32_t count = m->code->watch_count;
+  state->phase = 0;
+  state->suspects_skip = false;
+  memset(state->returned_before, 0, sizeof state->returned_before);
+  state->watches =
+      run_reserve(m->arena, state->watches, &state->watch_capacity, count * sizeof(watch_state));
+  for (uint32_t i = 0; i < count; i++) state->watches[i] = (watch_state){.skipped = SMEM_NONE};
 }
+
+uint32_t run_phase(const interpreter *m) { return m->barriers->phase; }
+
+lane_set run_returned_in_phase(const interpreter *m, const warp *w) {
+  return w->returned & ~m->barriers->returned_before[w->index];
+}
+
+bool run_suspects_skip(const interpreter *m) { return m->barriers->suspects_skip; }
 
 void run_arrive_at_barrier(cursor *c) {
   const interpreter *m = c->m;
-  const bool counts = c->at->kind == STEP_INST && m->code->goal.races &&
-                      m->facts->blocks[m->facts->block_of[c->at->id]].varies;
-  FOR_LANES(lane, c->lanes) c->w->waits[lane].instance = counts ? run_instance(c, lane) : 0;
-  run_wait(c, &c->w->at_barrier);
+  const bool counts = c->at->kind == STEP_INST && run_may_be_skipped(m->code, c->at->id);
+  lane_wait *waits = run_waits(m, c->w);
+  FOR_LANES(lane, c->lanes) waits[lane].instance = counts ? run_instance(c, lane) : 0;
+  run_wait(c, AT_BARRIER);
 }
 
 void run_watch(cursor *c) {
   interpreter *m = c->m;
-  watch_state *watch = (watch_state *)m->watches.bytes + c->at->watch;
+  watch_state *watch = m->barriers->watches + c->at->watch;
   lane_set certain = 0;
   FOR_LANES(lane, c->lanes) if (!(c->w->control[lane] & RESTS_GUESS)) certain |= LANE_BIT(lane);
   if (!certain) return;
@@ -50,8 +77,9 @@ void run_watch(cursor *c) {
                               .rests = c->w->control[lane]});
     run_stop(m, RUN_CUT_SHORT);
   }
-  if (watch->reached[c->w->index].phase != m->phase + 1) watch->reached[c->w->index].lanes = 0;
-  watch->reached[c->w->index].phase = m->phase + 1;
+  if (watch->reached[c->w->index].phase != m->barriers->phase + 1)
+    watch->reached[c->w->index].lanes = 0;
+  watch->reached[c->w->index].phase = m->barriers->phase + 1;
   watch->reached[c->w->index].lanes |= certain;
 }
 
@@ -67,14 +95,14 @@ static bool lies_beyond(const interpreter *m, smem_id barrier, smem_id access) {
 
 // The barrier has diverged as soon as a thread that took it makes the same access.
 static void suspect_returned_threads(interpreter *m, const warp *w, smem_id barrier) {
-  watch_state *watches = m->watches.bytes;
+  watch_state *watches = m->barriers->watches;
   for (uint32_t i = 0; i < m->code->watch_count; i++) {
-    const lane_set lanes = watches[i].reached[w->index].lanes & w->returned_in_phase;
-    if (!lanes || watches[i].reached[w->index].phase != m->phase + 1 ||
+    const lane_set lanes = watches[i].reached[w->index].lanes & run_returned_in_phase(m, w);
+    if (!lanes || watches[i].reached[w->index].phase != m->barriers->phase + 1 ||
         watches[i].skipped != SMEM_NONE || !lies_beyond(m, barrier, m->code->watched[i]))
       continue;
     watches[i].skipped = barrier;
-    m->suspects_skip = true;
+    m->barriers->suspects_skip = true;
     watches[i].thread = thread_of(w, first_lane(lanes));
   }
   m->result.steps += m->code->watch_count / 16;
@@ -83,8 +111,9 @@ static void suspect_returned_threads(interpreter *m, const warp *w, smem_id barr
 static void give_vote(interpreter *m, const step *at) {
   uint64_t yes = 0, voters = 0;
   scalar ballot = {0};
-  for (unsigned i = 0; i < m->warp_count; i++) FOR_LANES(lane, m->warps[i]->at_barrier) {
-      const scalar predicate = m->warps[i]->waits[lane].operands[0];
+  for (unsigned i = 0; i < m->warp_count; i++)
+    FOR_LANES(lane, run_waiting(m, m->warps[i], AT_BARRIER)) {
+      const scalar predicate = run_waits(m, m->warps[i])[lane].operands[0];
       yes += predicate.bits != 0;
       voters++;
       ballot.rests |= predicate.rests;
@@ -92,33 +121,35 @@ static void give_vote(interpreter *m, const step *at) {
   const scalar result =
       run_vote_result((smem_vote_op)m->kernel->insts[at->id].imm, yes, voters, ballot);
   for (unsigned i = 0; i < m->warp_count; i++)
-    set_register(m, m->warps[i], at->to, m->warps[i]->at_barrier, result);
+    set_register(m, m->warps[i], at->to, run_waiting(m, m->warps[i], AT_BARRIER), result);
 }
 
 static void pass_barrier(interpreter *m, const step *at) {
   if (at->to != SLOT_UNUSED) give_vote(m, at);
-  if (m->any_released && at->id != SMEM_NONE) run_check_releases(m, at->id);
   run_order_block(m);
+  if (at->id != SMEM_NONE) run_check_releases(m, at->id);
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
-    if (w->returned_in_phase && at->id != SMEM_NONE) suspect_returned_threads(m, w, at->id);
-    w->returned_in_phase = 0;
-    run_resume(w, w->at_barrier, &w->at_barrier);
+    if (run_returned_in_phase(m, w) && at->id != SMEM_NONE) suspect_returned_threads(m, w, at->id);
+    m->barriers->returned_before[i] = w->returned;
+    run_resume(m, w, run_waiting(m, w, AT_BARRIER), AT_BARRIER);
   }
-  m->phase++;
+  m->barriers->phase++;
   run_end_if_shown(m);
 }
 
 typedef struct {
   const warp *w;
   unsigned lane;
+  const lane_wait *wait;
 } thread_ref;
 
-static const lane_wait *wait_of(thread_ref thread) { return &thread.w->waits[thread.lane]; }
+static thread_ref waiter(const interpreter *m, const warp *w, unsigned lane) {
+  return (thread_ref){w, lane, &run_waits(m, w)[lane]};
+}
 
 static void report_divergence(interpreter *m, thread_ref a, thread_ref b) {
-  const smem_id first = m->code->steps[wait_of(a)->at].id,
-                second = m->code->steps[wait_of(b)->at].id;
+  const smem_id first = m->code->steps[a.wait->at].id, second = m->code->steps[b.wait->at].id;
   if (first == SMEM_NONE || second == SMEM_NONE) { // a trial barrier is in the wrong place
     run_stop(m, RUN_IMPOSSIBLE);
     return;
@@ -135,7 +166,7 @@ static void report_divergence(interpreter *m, thread_ref a, thread_ref b) {
 // The earlier barrier is the one that was skipped, unless the other thread is in the next round of
 // a loop around both; the barrier under a branch that varies is the better guess then.
 static void report_two_barriers(interpreter *m, thread_ref a, thread_ref b) {
-  const smem_id x = m->code->steps[wait_of(a)->at].id, y = m->code->steps[wait_of(b)->at].id;
+  const smem_id x = m->code->steps[a.wait->at].id, y = m->code->steps[b.wait->at].id;
   bool a_first = x <= y;
   if (x != SMEM_NONE && y != SMEM_NONE) {
     const bool x_varies = m->facts->blocks[m->facts->block_of[x]].varies;
@@ -148,10 +179,11 @@ static void report_two_barriers(interpreter *m, thread_ref a, thread_ref b) {
 static void report_stuck_lanes(interpreter *m) {
   for (unsigned i = 0; i < m->warp_count; i++) {
     const warp *w = m->warps[i];
-    FOR_LANES(lane, w->at_collective) {
-      const lane_set elsewhere = (lane_set)w->waits[lane].operands[0].bits & w->at_barrier;
+    FOR_LANES(lane, run_waiting(m, w, AT_COLLECTIVE)) {
+      const lane_set elsewhere =
+          (lane_set)run_waits(m, w)[lane].operands[0].bits & run_waiting(m, w, AT_BARRIER);
       if (!elsewhere) continue;
-      report_divergence(m, (thread_ref){w, lane}, (thread_ref){w, first_lane(elsewhere)});
+      report_divergence(m, waiter(m, w, lane), waiter(m, w, first_lane(elsewhere)));
       return;
     }
   }
@@ -162,21 +194,21 @@ bool run_unblock(interpreter *m) {
   bool all_wait = true, any_alive = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
     const warp *w = m->warps[i];
-    all_wait &= (w->at_barrier | w->returned) == w->present;
+    all_wait &= (run_waiting(m, w, AT_BARRIER) | w->returned) == w->present;
     any_alive |= w->alive != 0;
-    FOR_LANES(lane, w->at_barrier) {
-      if (!first.w) first = (thread_ref){w, lane};
-      if (w->waits[lane].at == wait_of(first)->at &&
-          w->waits[lane].instance == wait_of(first)->instance)
+    const lane_wait *waits = run_waits(m, w);
+    FOR_LANES(lane, run_waiting(m, w, AT_BARRIER)) {
+      if (!first.w) first = waiter(m, w, lane);
+      if (waits[lane].at == first.wait->at && waits[lane].instance == first.wait->instance)
         continue;
-      report_two_barriers(m, first, (thread_ref){w, lane});
+      report_two_barriers(m, first, waiter(m, w, lane));
       run_stop(m, RUN_CUT_SHORT);
       return false;
     }
   }
   if (!any_alive) return false;
   if (all_wait && first.w) {
-    pass_barrier(m, &m->code->steps[wait_of(first)->at]);
+    pass_barrier(m, &m->code->steps[first.wait->at]);
     return true;
   }
   bool resumed = false;
