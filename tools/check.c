@@ -13,6 +13,24 @@ static const char USAGE[] =
     "Proves each kernel free of shared-memory races and divergent barriers, or says why not.\n"
     "The flags may be nvcc's or Clang's. Exit status: 0 clean, 1 findings, 2 could not run.\n";
 
+// A failing finding stays folded only while its kernel shows another that fails.
+static void unfold_failures(json_t *results) {
+  const json_t *findings = json_object_get(results, "findings");
+  EACH (kernel, results, "kernels") {
+    bool shows_failure = false;
+    EACH (index, kernel, "findings") {
+      const json_t *finding = json_array_get(findings, (size_t)json_integer_value(index));
+      shows_failure |= flag_of(finding, "fails") && !flag_of(finding, "folded");
+    }
+    EACH (index, kernel, "findings") {
+      json_t *finding = json_array_get(findings, (size_t)json_integer_value(index));
+      if (!shows_failure && flag_of(finding, "fails"))
+        json_object_set_new(finding, "folded", json_false());
+    }
+  }
+  count_findings(results);
+}
+
 // Sets "fails" on each finding, and says whether anything fails.
 static bool judge(json_t *results, const request *request) {
   bool failed = false;
@@ -24,8 +42,9 @@ static bool judge(json_t *results, const request *request) {
                        (picked && !flag_of(finding, "silenced") && !flag_of(finding, "known"));
     json_object_set_new(finding, "fails", json_boolean(fails));
     failed |= fails;
-    known += flag_of(finding, "known");
+    known += flag_of(finding, "known") && !flag_of(finding, "folded");
   }
+  unfold_failures(results);
   EACH (kernel, results, "kernels") failed |= flag_of(kernel, "lost_proof");
   if (request->baseline)
     json_object_set_new(json_object_get(results, "summary"), "known", json_integer(known));

@@ -18,6 +18,7 @@ enum {
   ALLOW,
   BANKS,
   STRICT,
+  SELF_CHECK,
   CHECKS,
   OUTPUT_FORMAT,
   BASELINE,
@@ -47,6 +48,7 @@ static const struct {
     {ALLOW, FOR_RESULTS, "allow", "TAG,...", "silence these findings"},
     {BANKS, FOR_RESULTS, "banks", NULL, "also find bank conflicts"},
     {STRICT, FOR_RESULTS, "strict", NULL, "allow no direct write to an annotated object"},
+    {SELF_CHECK, FOR_RESULTS, "self-check", NULL, "test each proof on runs and with Z3; slower"},
     {CHECKS, FOR_ALL, "checks", "MODE", "'error': rely on no run-time check, as nvcc adds none"},
     {'j', FOR_ALL, "jobs", "N", "run N compilers at once (default: one for each CPU)"},
     {CLANG, FOR_ALL, "clang", "PATH", "the Clang to run (or $SMEM_CLANG)"},
@@ -106,6 +108,7 @@ static void apply_option(request *request, int code, const char *value) {
   case CONDITIONAL: request->conditional = true; break;
   case BANKS: PUSH(request->plugin_flags, "-fplugin-arg-smem-banks"); break;
   case STRICT: PUSH(request->plugin_flags, "-fplugin-arg-smem-strict"); break;
+  case SELF_CHECK: PUSH(request->plugin_flags, "-fplugin-arg-smem-self-check"); break;
   case ARCH:
     if (!add_architectures(&request->architectures, value))
       fail("--arch needs names such as sm_90, not '%s'", value);

@@ -119,6 +119,7 @@ static const char *merge_finding(merger *merger, const json_t *unit, const json_
                                              "kernels", "architectures"));
     json_object_set(merger->findings, key, merged);
   }
+  if (!flag_of(finding, "folded")) json_object_set_new(merged, "folded", json_false());
   add_once(json_object_get(merged, "kernels"), json_object_get(kernel, "name"));
   add_once(json_object_get(merged, "architectures"), json_object_get(unit, "architecture"));
   return key;
@@ -179,6 +180,18 @@ static json_t *sorted_values(json_t *table) {
   return values;
 }
 
+void count_findings(json_t *results) {
+  json_int_t silenced = 0, folded = 0;
+  EACH (finding, results, "findings") {
+    silenced += flag_of(finding, "silenced");
+    folded += flag_of(finding, "folded");
+  }
+  json_object_update_new(json_object_get(results, "summary"),
+                         json_pack("{sI sI sI}", "findings",
+                                   (json_int_t)size_of(results, "findings") - silenced - folded,
+                                   "silenced", silenced, "folded", folded));
+}
+
 static json_t *summarise(const json_t *results) {
   json_t *verdicts = json_object();
   for (smem_verdict verdict = SMEM_VERDICT_PROVED; verdict <= SMEM_VERDICT_FAULTY; verdict++) {
@@ -192,12 +205,9 @@ static json_t *summarise(const json_t *results) {
     json_object_set(all, text_of(file, "file"), file);
     if (!flag_of(file, "compiled")) json_object_set(failed, text_of(file, "file"), file);
   }
-  json_int_t silenced = 0;
-  EACH (finding, results, "findings") silenced += flag_of(finding, "silenced");
-  return json_pack("{sI sI sI so sI sI}", "files", (json_int_t)json_object_size(all),
-                   "not_compiled", (json_int_t)json_object_size(failed), "kernels",
-                   (json_int_t)size_of(results, "kernels"), "verdicts", verdicts, "findings",
-                   (json_int_t)size_of(results, "findings") - silenced, "silenced", silenced);
+  return json_pack("{sI sI sI so}", "files", (json_int_t)json_object_size(all), "not_compiled",
+                   (json_int_t)json_object_size(failed), "kernels",
+                   (json_int_t)size_of(results, "kernels"), "verdicts", verdicts);
 }
 
 json_t *merge_units(json_t *units) {
@@ -219,6 +229,7 @@ json_t *merge_units(json_t *units) {
     EACH (picture, kernel, "pictures") quote(&merger, json_object_get(picture, "place"));
   }
   json_object_set_new(results, "summary", summarise(results));
+  count_findings(results);
   return results;
 }
 

@@ -16,6 +16,9 @@ json_t *merge_units(json_t *units);
 // Compiles what the request names, and merges that.
 json_t *audit(const request *request);
 
+// Brings the summary's counts of findings up to date.
+void count_findings(json_t *results);
+
 // A kernel with a verdict that is not known counts as unproven.
 smem_verdict verdict_of(const json_t *kernel);
 

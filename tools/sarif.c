@@ -143,7 +143,8 @@ json_t *as_sarif(const json_t *results) {
   json_t *list = json_array();
   json_auto_t *occurrences = json_object();
   EACH (finding, results, "findings")
-    json_array_append_new(list, finding_result(finding, occurrences));
+    if (!flag_of(finding, "folded"))
+      json_array_append_new(list, finding_result(finding, occurrences));
   EACH (kernel, results, "kernels")
     if (flag_of(kernel, "lost_proof")) json_array_append_new(list, lost_proof_result(kernel));
 

@@ -59,7 +59,8 @@ static void print_diagnostic(FILE *out, const json_t *place, const char *level, 
 
 void print_findings(FILE *out, const json_t *results) {
   EACH (finding, results, "findings") {
-    if (flag_of(finding, "silenced") || flag_of(finding, "known")) continue;
+    if (flag_of(finding, "silenced") || flag_of(finding, "known") || flag_of(finding, "folded"))
+      continue;
     const json_t *shown = json_object_get(finding, "place");
     print_diagnostic(out, shown, text_of(finding, "severity"),
                      FORMAT("%s [%s]", text_of(finding, "message"), text_of(finding, "tag")));

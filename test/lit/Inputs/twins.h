@@ -1,5 +1,5 @@
 // KERNEL(name, faults, threads) defines a kernel with the parameter `fault`, and launches it with 0,
-// which is safe, and with 1 and `faults`, which are not.
+// which is safe, and with 1 and `faults`, which are not. verdicts.py says which tags those need.
 #pragma once
 
 #define TID threadIdx.x

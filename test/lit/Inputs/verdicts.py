@@ -1,8 +1,9 @@
-"""Compile a file of kernel templates, and compare the verdicts with their first argument.
+"""Compile a file of kernel templates, and compare the findings with their first argument.
 
     verdicts.py REPORT COMMAND...
 
-An instantiation with 0 is free of races and must be proved. Any other must not be.
+An instantiation with 0 is free of races and must be proved. Any other must get `smem-race`, unless
+a comment on the template's line names its tag: `// 1: divergence, 3: unproven`.
 Overruns are silenced, so that they cannot stand in for a race.
 """
 
@@ -12,6 +13,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+
+def problem(kernel):
+    twin = re.search(r"<(\d+)", kernel["name"])[1]
+    if twin == "0":
+        return None if kernel["verdict"] in ("proved", "silenced") else f"is {kernel['verdict']}"
+    line = Path(kernel["place"]["file"]).read_text().splitlines()[kernel["place"]["line"] - 1]
+    wanted = dict(re.findall(r"(\d+): ([a-z-]+)", line.partition("//")[2])).get(twin, "race")
+    shown = [f for f in kernel["findings"] if not f["silenced"] and not f["folded"]]
+    tags = sorted({finding["tag"].removeprefix("smem-") for finding in shown})
+    return None if wanted in tags else f"lacks {wanted}: it is {kernel['verdict']}, with {tags}"
+
+
 report = Path(sys.argv[1])
 report.unlink(missing_ok=True)
 run = subprocess.run(
@@ -20,14 +33,9 @@ run = subprocess.run(
     text=True,
     check=False,
 )
-if not report.exists() or re.search(r"error: .*[^]]$", run.stderr, re.MULTILINE):
+if not report.exists() or re.search(r"error: .*[^]]$|check of its own", run.stderr, re.MULTILINE):
     sys.exit(run.stderr)
 kernels = json.loads(report.read_text())["units"][0]["kernels"]
-wrong = []
-for kernel in kernels:
-    is_safe = re.search(r"<0[,>]", kernel["name"]) is not None
-    allowed = ("proved", "silenced") if is_safe else ("faulty", "unproven")
-    if kernel["verdict"] not in allowed:
-        wrong.append(f"{kernel['name']} is {kernel['verdict']}")
+wrong = [f"{kernel['name']} {problem(kernel)}" for kernel in kernels if problem(kernel)]
 if wrong or not kernels:
-    sys.exit("\n".join([run.stderr, *wrong]))
+    sys.exit("\n".join([*wrong, run.stderr]))

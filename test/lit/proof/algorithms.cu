@@ -1,7 +1,7 @@
 // Access patterns of classic algorithms.
 // RUN: %twins %s
 
-KERNEL(wavefront, 1, 32) {
+KERNEL(wavefront, 1, 32) { // 1: lockstep
   __shared__ int s[33][33];
   for (int d = 0; d < 63; d++) {
     int x = TID + 1, y = d - (int)TID + 1;
@@ -10,7 +10,7 @@ KERNEL(wavefront, 1, 32) {
   }
 }
 
-KERNEL(gauss, 1, dim3(16, 16)) {
+KERNEL(gauss, 1, dim3(16, 16)) { // 1: lockstep
   __shared__ int s[16][17];
   int x = TID, y = threadIdx.y;
   for (int k = 0; k < n; k++) {
@@ -19,7 +19,7 @@ KERNEL(gauss, 1, dim3(16, 16)) {
   }
 }
 
-KERNEL(odd_even, 1, 128) {
+KERNEL(odd_even, 1, 128) { // 1: unproven
   __shared__ int s[256];
   for (int k = 0; k < n; k++) {
     int i = 2 * TID + (k & 1);
@@ -32,7 +32,7 @@ KERNEL(odd_even, 1, 128) {
   }
 }
 
-KERNEL(triangle, 1, 64) {
+KERNEL(triangle, 1, 64) { // 1: same-value
   __shared__ int s[64 * 65 / 2];
   for (int j = 0; j <= TID + fault; j++) s[TID * (TID + 1) / 2 + j] = 0;
 }
@@ -94,7 +94,7 @@ KERNEL(ring_of_planes, 1, dim3(16, 8)) {
   }
 }
 
-KERNEL(last_warp_loop, 1, 256) {
+KERNEL(last_warp_loop, 1, 256) { // 1: lockstep
   __shared__ int s[256];
   s[TID] = 1;
   __syncthreads();
@@ -113,7 +113,7 @@ KERNEL(last_warp_loop, 1, 256) {
   }
 }
 
-KERNEL(stockham, 1, 128) {
+KERNEL(stockham, 1, 128) { // 1: same-value
   __shared__ int a[256], b[256];
   int *x = a, *y = b;
   for (int ns = 1; ns < 256; ns *= 2) {

@@ -4,7 +4,7 @@
 
 __global__ void child(int) {}
 
-KERNEL(parent, 1, 64) {
+KERNEL(parent, 1, 64) { // 1: unproven
   __shared__ int s[64];
   s[TID] = io[TID];
   if (!fault) __syncthreads();

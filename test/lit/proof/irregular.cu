@@ -49,7 +49,7 @@ KERNEL(private_stack, 1, 64) {
   io[TID] = m;
 }
 
-KERNEL(insertion, 1, 64) {
+KERNEL(insertion, 1, 64) { // 1: unproven
   __shared__ int s[64 * 8];
   int *mine = s + TID * 8;
   for (int i = 0; i < 8; i++) mine[i] = 0;
@@ -63,7 +63,7 @@ KERNEL(insertion, 1, 64) {
   }
 }
 
-KERNEL(search_then_write, 1, 64) {
+KERNEL(search_then_write, 1, 64) { // 1: same-value
   __shared__ int s[64 * 8];
   int lo = 0, hi = 7 + fault;
   while (lo < hi) {
@@ -76,7 +76,7 @@ KERNEL(search_then_write, 1, 64) {
   s[TID * 8 + lo] = 1;
 }
 
-KERNEL(probing, 1, 64) {
+KERNEL(probing, 1, 64) { // 1: unproven
   __shared__ int s[64 * 16];
   int h = io[TID] & 15;
   for (int i = 0; i < n && s[TID * 16 + h]; i++) h = (h + 1) & (fault ? 31 : 15);

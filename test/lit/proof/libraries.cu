@@ -111,7 +111,7 @@ KERNEL(flags, 1, 128) {
   }
 }
 
-KERNEL(tiles, 2, 128) {
+KERNEL(tiles, 2, 128) { // 1: lockstep, 2: lockstep
   __shared__ int s[128];
   auto block = cg::this_thread_block();
   auto tile = cg::tiled_partition<8>(block);
@@ -120,7 +120,7 @@ KERNEL(tiles, 2, 128) {
   io[TID] = s[TID ^ (fault == 1 ? 8 : 7)];
 }
 
-KERNEL(run_time_tiles, 1, 128) {
+KERNEL(run_time_tiles, 1, 128) { // 1: lockstep
   __shared__ int s[128];
   cg::thread_group tile = cg::tiled_partition(cg::this_thread_block(), 16);
   s[TID] = 1;

@@ -1,7 +1,7 @@
 // Loops, for every trip count.
 // RUN: %twins %s
 
-KERNEL(block_stride, 1, m) {
+KERNEL(block_stride, 1, m) { // 1: same-value
   __shared__ int s[4096];
   for (int i = TID; i < n; i += blockDim.x - fault) s[i] = i;
 }
@@ -12,7 +12,7 @@ KERNEL(unsigned_columns, 1, m, n * m * 4) {
 }
 
 // Skipping iterations lets the index come round.
-KERNEL(wrapping_round, 1, 64) {
+KERNEL(wrapping_round, 1, 64) { // 1: unproven
   __shared__ int s[4096];
   for (int i = 0; i < n; i++)
     if (!fault || i == 0 || i == 1 << 25 && TID == 0) s[TID + i * 128u + (fault && i)] = i;
@@ -58,7 +58,7 @@ KERNEL(ping_pong, 2, 128) {
   if (fault == 2) a[TID] = 0;
 }
 
-KERNEL(back_edge, 1, 128) {
+KERNEL(back_edge, 1, 128) { // 1: unproven
   __shared__ int s[128];
   for (int i = 0; i < n; i++) {
     s[TID] = i;
@@ -69,14 +69,14 @@ KERNEL(back_edge, 1, 128) {
   }
 }
 
-KERNEL(no_trips, 1, 128) {
+KERNEL(no_trips, 1, 128) { // 1: unproven
   __shared__ int s[128];
   s[TID] = 0;
   for (int i = 0; i < n || (!fault && i == 0); i++) __syncthreads();
   io[TID] = s[127 - TID];
 }
 
-KERNEL(leaving, 2, 128) {
+KERNEL(leaving, 2, 128) { // 2: divergence
   __shared__ int s[128];
   for (int i = 0;; i++) {
     s[TID] = i;
@@ -103,7 +103,7 @@ KERNEL(until_stable, 2, 128) {
   }
 }
 
-KERNEL(rows_of_warps, 1, 256) {
+KERNEL(rows_of_warps, 1, 256) { // 1: unproven
   __shared__ int s[256];
   __builtin_assume(m % (fault ? 4 : 8) == 0);
   for (int row = blockIdx.x * 8 + TID / 32; row < m; row += gridDim.x * 8) {
@@ -172,7 +172,7 @@ KERNEL(ping_pong_in_a_loop, 1, 64) {
   }
 }
 
-KERNEL(copies_in_one_group, 1, 64) {
+KERNEL(copies_in_one_group, 1, 64) { // 1: same-value
   __shared__ int s[128];
   unsigned to = __cvta_generic_to_shared(s + 2 * TID);
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to + 4 * !fault), "l"(io));
@@ -190,7 +190,7 @@ KERNEL(wrapped_start, 1, 2) {
   }
 }
 
-KERNEL(unsigned_offsets, 1, 256) {
+KERNEL(unsigned_offsets, 1, 256) { // 1: same-value
   __shared__ int s[16 * 128];
   for (unsigned offset = 0; offset + 64 <= 128 + fault * 64; offset += 64)
     for (int i = 0; i < 4; i++) s[(TID % 4 * 4 + i) * 128 + TID / 4 + offset] = 0;
@@ -202,4 +202,15 @@ KERNEL(own_copy, 1, 64) {
   if (TID < n) copy(s + TID, io);
   if (!fault) wait<0>();
   io[TID] = s[TID];
+}
+
+// An even counter steps over an odd limit, so `!=` bounds nothing.
+KERNEL(stepping_over, 1, 64) {
+  __shared__ int s[64];
+  for (unsigned k = 0; k < (unsigned)n && k != (unsigned char)m; k += 2) {
+    s[TID] = io[k];
+    __syncthreads();
+    io[TID] += s[63 - TID];
+    if (!fault || k < 300) __syncthreads();
+  }
 }

@@ -48,3 +48,16 @@ __global__ void vacuous() {
   if (blockDim.x != 2 || blockDim.y != 1 || blockDim.z != 1) __trap();
   s[0] = threadIdx.x; // expected-error {{[smem-race]}}
 }
+
+KERNEL(64) stepping_over(int *g, unsigned n) {
+  [[smem::shared]] int s[128];
+  for (unsigned j = 0; j < n && j != threadIdx.x; j += 2)
+    *g += s[j]; // expected-error {{a run-time check is needed}}
+}
+
+// nvcc would run it in any block.
+__global__ void needs_its_launch(int *g) { // expected-error {{needs a check on entry that the block is (64,1,1)}}
+  [[smem::shared]] int s[64];
+  s[threadIdx.x % 64] = *g;
+}
+void launch(int *g) { needs_its_launch<<<1, 64>>>(g); }

@@ -30,7 +30,7 @@ KERNEL(three_parts, 1, 128, 40000) {
   for (int c = l; c < n; c += 32) p[w * n + c] = 0;
 }
 
-KERNEL(halo2d, 1, dim3(16, 16), 40000) {
+KERNEL(halo2d, 1, dim3(16, 16), 40000) { // 1: lockstep
   extern __shared__ int s[];
   if (m < 0 || m > 16) return;
   int w = blockDim.x + 2 * m, x = TID, y = threadIdx.y;
@@ -59,21 +59,21 @@ KERNEL(runtime_stages, 1, 64, 40000) {
   }
 }
 
-KERNEL(ceil_chunks, 1, 128) {
+KERNEL(ceil_chunks, 1, 128) { // 1: same-value
   __shared__ int s[4096];
   if (m < 0 || m > 4096) return;
   int each = (m + blockDim.x - 1) / blockDim.x, from = TID * each, to = min(from + each + fault, m);
   for (int i = from; i < to; i++) s[i] = i;
 }
 
-KERNEL(even_split, 1, 128) {
+KERNEL(even_split, 1, 128) { // 1: same-value
   __shared__ int s[4096];
   if (m < 0 || m > 4096) return;
   int from = TID * m / 128, to = (TID + 1) * m / 128;
   for (int i = from; i < to + fault; i++) s[i] = i;
 }
 
-KERNEL(vector_tail, 1, 128, 40000) {
+KERNEL(vector_tail, 1, 128, 40000) { // 1: same-value
   extern __shared__ __align__(16) int s[];
   if (m < 0) return;
   for (int i = TID; i < m / 4 + fault; i += 128) ((int4 *)s)[i] = make_int4(0, 0, 0, 0);

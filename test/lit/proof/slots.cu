@@ -68,7 +68,7 @@ KERNEL(compaction, 3, 256) {
   if (keeps || fault == 1) slots[start + __popc(votes & ((1u << lane) - 1))] = TID;
 }
 
-KERNEL(compaction_in_warp, 2, 128) {
+KERNEL(compaction_in_warp, 2, 128) { // 1: same-value, 2: same-value
   __shared__ int slots[4][32];
   int warp = TID / 32;
   unsigned below = __nvvm_read_ptx_sreg_lanemask_lt();

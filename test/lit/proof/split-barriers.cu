@@ -43,7 +43,7 @@ KERNEL(groups, 2, 256) {
 }
 
 // Two groups that share a number can pair up warp by warp in any way.
-KERNEL(shared_number, 1, 256) {
+KERNEL(shared_number, 1, 256) { // 1: unproven
   __shared__ int s[256];
   s[TID] = 1;
   sync(fault ? 1 : 1 + TID / 128, 128);
@@ -156,7 +156,7 @@ KERNEL(held_for_copies, 2, 128) {
 }
 
 // Without the wait, a fast thread's second arrival could complete the first phase.
-KERNEL(running_ahead, 1, 64) {
+KERNEL(running_ahead, 1, 64) { // 1: divergence
   __shared__ int s[64];
   __shared__ mbarrier b;
   if (TID == 0) init(&b, 64);
@@ -168,7 +168,7 @@ KERNEL(running_ahead, 1, 64) {
   arrive(&b);
 }
 
-KERNEL(set_up_on_one_path, 1, 32) {
+KERNEL(set_up_on_one_path, 1, 32) { // 1: unproven
   __shared__ int s[32];
   __shared__ mbarrier b;
   if ((n || !fault) && TID == 0) init(&b, 32);
@@ -181,7 +181,7 @@ KERNEL(set_up_on_one_path, 1, 32) {
 }
 
 // Eight lanes name the rows, but all write.
-KERNEL(matrix_handover, 1, 64) {
+KERNEL(matrix_handover, 1, 64) { // 1: unproven
   __shared__ __align__(16) int s[32];
   __shared__ mbarrier b;
   if (TID == 0) init(&b, fault ? 8 : 32);
@@ -223,7 +223,7 @@ KERNEL(first_thread_arrives, 1, 128) {
 }
 
 // The copies' own arrival publishes them, and no plain store.
-KERNEL(copies_arrive, 2, 128) {
+KERNEL(copies_arrive, 2, 128) { // 1: unproven
   __shared__ int s[128];
   __shared__ mbarrier b;
   if (TID == 0) init(&b, 128);

@@ -1,0 +1,50 @@
+// When two threads, or two places, may be taken to have one value.
+// RUN: %twins %s
+
+// Another block can set the flag between two threads' loads of it.
+KERNEL(flag_of_all_blocks, 1, 64) { // 1: divergence
+  __shared__ int s[64];
+  int *flag = fault ? io : io + blockIdx.x;
+  if (*flag) return;
+  s[TID] = 1;
+  __syncthreads();
+  if (s[63 - TID] == m) *flag = 1;
+  if (!*io && fault) __syncthreads();
+  __syncthreads();
+}
+
+// A compiler may fuse one of these sums and not the other.
+template <int fault> __global__ void fused(int *io, float a, float b, float c) { // 1: unproven
+  __shared__ int s[64];
+  const bool writes = a * b + c > 0;
+  if (writes) s[TID] = 1;
+  const float product = a * b;
+  if (fault ? product + c > 0 : writes) __syncthreads();
+  io[TID] = writes ? s[63 - TID] : 0;
+}
+void launch_fused(int *io, float a, float b, float c) {
+  fused<0><<<1, 64>>>(io, a, b, c);
+  fused<1><<<1, 64>>>(io, a, b, c);
+}
+
+// A pointer argument can have any bits.
+template <int fault> __global__ void sentinel(int *io, const int *bias) {
+  __shared__ int s[64];
+  s[TID] = io[TID];
+  if (!fault || bias != (const int *)-1) __syncthreads();
+  io[TID] = s[63 - TID];
+}
+void launch_sentinel(int *io, const int *bias) {
+  sentinel<0><<<1, 64>>>(io, bias);
+  sentinel<1><<<1, 64>>>(io, bias);
+}
+
+// The first row reads before the tile and discards the value. That says nothing of the other rows.
+KERNEL(masked_halo, 1, dim3(m, 16)) {
+  __shared__ int s[1024];
+  const unsigned x = threadIdx.x, y = threadIdx.y;
+  s[y * blockDim.x + x] = io[y * blockDim.x + x];
+  if (!fault) __syncthreads();
+  const int above = s[(y - 1) * blockDim.x + x];
+  io[y * blockDim.x + x] = y ? above : 0;
+}
