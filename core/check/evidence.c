@@ -78,12 +78,12 @@ bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only
   for (int axis = 0; axis < 3 && !runs->launch; axis++)
     if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
       search.block[axis] = failed->lo[axis];
-  search.thorough = true;
   search.leads_only = leads_only;
   add_suspicions(runs, open, &search);
+  search.thorough = search.suspicion_count || failed->gave_up;
+  if (!search.thorough) search.tags = LEFT_TO_RUNS;
   size_t known = runs->findings->count;
-  if (search.suspicion_count || failed->gave_up)
-    smem_find_witnesses(runs->task->arena, &search, runs->findings);
+  smem_find_witnesses(runs->task->arena, &search, runs->findings);
   bool found = false;
   for (size_t i = known; i < runs->findings->count; i++)
     found |= stands(runs, &runs->findings->items[i]);
@@ -103,7 +103,8 @@ void search_after_proof(const launch_runs *runs, const scenario *under, const ou
   smem_findings found = {0};
   search.tags = EXCLUDED;
   smem_find_witnesses(task->arena, &search, &found);
-  if (found.count)
+  // A wait that never ends is reported as divergence, and the proof does not exclude one.
+  if (found.count && !(found.items->tag == SMEM_TAG_DIVERGENCE && task->slice->has_split_barriers))
     smem_fail(task->arena,
               smem_format(task->arena, "a run contradicts the proof on line %u: %s",
                           found.items->place ? found.items->place->line : 0, found.items->text));

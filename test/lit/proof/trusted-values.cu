@@ -2,15 +2,21 @@
 // RUN: %twins %s
 
 // Another block can set the flag between two threads' loads of it.
-KERNEL(flag_of_all_blocks, 1, 64) { // 1: divergence
+template <int fault> __global__ void flag_of_all_blocks(int *flags, int *io) { // 1: divergence
   __shared__ int s[64];
-  int *flag = fault ? io : io + blockIdx.x;
-  if (*flag) return;
-  s[TID] = 1;
-  __syncthreads();
-  if (s[63 - TID] == m) *flag = 1;
-  if (!*io && fault) __syncthreads();
-  __syncthreads();
+  int *flag = fault ? flags : flags + blockIdx.x;
+  int found = 0;
+  if (!*flag) {
+    s[TID] = io[TID];
+    __syncthreads();
+    found = s[63 - TID];
+    if (TID == 0 && found == 42) *flag = 1;
+  }
+  io[TID] = found;
+}
+void launch_flags(int *flags, int *io) {
+  flag_of_all_blocks<0><<<100, 64>>>(flags, io);
+  flag_of_all_blocks<1><<<100, 64>>>(flags, io);
 }
 
 // A compiler may fuse one of these sums and not the other.
