@@ -30,6 +30,7 @@ list(TRANSFORM api_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 add_library(smem_api STATIC ${SMEM_ON_DEMAND} ${api_sources})
 add_library(smem::core ALIAS smem_api)
 set_target_properties(smem_api PROPERTIES OUTPUT_NAME smem_core)
+target_link_libraries(smem_api PUBLIC m)
 target_include_directories(smem_api PRIVATE core
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
