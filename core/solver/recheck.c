@@ -94,7 +94,9 @@ static void ask_z3(recheck *r, const question *q, const tier *refuter) {
   judge(r, refuter);
 }
 
-static void look_for_solution(recheck *r, const question *q, const tier *refuter) {
+// Not inlined, to keep its variables away from the setjmp.
+__attribute__((noinline)) static void look_for_solution(recheck *r, const question *q,
+                                                        const tier *refuter) {
   unsigned lateness = 1 + r->questions++ / EARLY_QUESTIONS;
   point_start(&r->point, r->arena, q);
   // Each question has its own numbers, so kernels that begin alike are not all tested alike.

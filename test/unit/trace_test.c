@@ -185,7 +185,6 @@ static void test_random_kernels(void) {
     EXPECT_TEXT(result.failure, "");
     finished += result.end == FINISHED;
   }
-  (void)fprintf(stderr, "%u %u %u %u\n", finished, compared_runs, exact_runs,
   // A trace that gave up, or knew nothing, would pass the comparison.
   EXPECT(finished > KERNELS * 95 / 100 && compared_runs > KERNELS * RUNS / 3);
   EXPECT(exact_runs > compared_runs / 4 && exact_long_runs > compared_runs / 20);
