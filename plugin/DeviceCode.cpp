@@ -2,8 +2,9 @@
 // to the core. What the core wants changed is kept for the pass that runs on the real module.
 #include "DeviceCode.h"
 
-#include "check/origins.h"
+#include "check/enforcement.h"
 #include "device/Flatten.h"
+#include "device/Generated.h"
 #include "device/Lowering.h"
 #include "device/ModuleObjects.h"
 #include "device/PrivateModule.h"
@@ -23,7 +24,7 @@ public:
   void run(ResultHandler Handle);
 
 private:
-  bool reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached);
+  smem_outline outline(const llvm::Function &Function, const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
   void findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
@@ -36,6 +37,7 @@ private:
   const smem_options &Options;
   ReachMap Reaches;
   std::optional<Flattener> Flat;
+  std::optional<PromisingHelpers> Promising;
   ModuleObjects Objects;
 };
 
@@ -56,10 +58,10 @@ void Checker::run(ResultHandler Handle) {
   for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached)) check(*Kernel, From, Handle);
 }
 
-// A kernel in another file would use the function's annotated objects without any proof.
 void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle) {
   Reach Reached = Reaches.from(Function);
-  if (Reached.HasChecks && Options.checks == SMEM_CHECKS_ON)
+  smem_outline Outline = outline(Function, Reached);
+  if (smem_checks_all_conditions(&Options, &Outline, nullptr))
     Decided.CheckedFunctions.push_back(Private.save(Function.getName()));
   if (Reached.Named.empty()) return;
   ImportedKernel Exported;
@@ -68,30 +70,29 @@ void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle
     if (Private.isAnnotated(*Entry.first)) Exported.addObject(*Entry.first, Private);
   if (Exported.Objects.empty()) return;
   Exported.publish();
-  Exported.Kernel.refusal =
-      Function.isDiscardableIfUnused()
-          ? "with -fgpu-rdc its address can reach kernels in other files, which are not checked"
-          : "with -fgpu-rdc, kernels in other files can call it unchecked; make it 'static' or "
-            "'inline'";
+  Exported.Kernel.refusal = smem_refusal_of_exported(Function.isDiscardableIfUnused());
   smem_result Result;
   smem_check_kernel(Exported.Arena.get(), &Exported.Kernel, &Options, &Result);
   Handle(Exported.Kernel, Result);
 }
 
-// Audit leaves a system header's own kernels alone, as Clang's warnings do, unless they reach one
-// of the user's objects.
-bool Checker::reachesCheckedObject(const llvm::Function &Kernel, const Reach &Reached) {
-  bool IsWanted =
-      !Compiler.getDiagnostics().getSuppressSystemWarnings() || !Private.isInSystemHeader(Kernel);
-  auto IsChecked = [&](const auto &Entry) {
-    return (Options.audit && (IsWanted || !Private.isInSystemHeader(*Entry.first))) ||
-           Private.isAnnotated(*Entry.first);
-  };
-  return llvm::any_of(Reached.Named, IsChecked) || llvm::any_of(Reached.Possible, IsChecked);
+smem_outline Checker::outline(const llvm::Function &Function, const Reach &Reached) {
+  smem_outline Outline{};
+  Outline.reaches_conditions = Reached.HasChecks;
+  Outline.is_quiet =
+      Compiler.getDiagnostics().getSuppressSystemWarnings() && Private.isInSystemHeader(Function);
+  for (const Reach::Objects *List : {&Reached.Named, &Reached.Possible})
+    for (const auto &Entry : *List) {
+      Outline.reaches_object = true;
+      Outline.reaches_annotated_object |= Private.isAnnotated(*Entry.first);
+      Outline.reaches_users_object |= !Private.isInSystemHeader(*Entry.first);
+    }
+  return Outline;
 }
 
 void Checker::translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into) {
   llvm::TimeTraceScope Timer("smem import", Into.Kernel.name);
+  if (!Promising) Promising.emplace(*Private.module());
   if (!Flat) Flat.emplace(Into.Kernel.architecture, /*KeepHelpers=*/false);
   std::string Refusal = Flat->flatten(Function, Private);
   if (Refusal.empty())
@@ -105,7 +106,8 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
     for (const auto &Entry : Reached.Possible) Into.addObject(*Entry.first, Private);
   Objects.describe(Function, Reached, Into);
   Into.publish();
-  Decided.Pinned.find(Function, Into);
+  if (!Into.Kernel.refusal && !describeGenerated(Into, &*Promising, Private))
+    Into.Kernel.refusal = "there is not enough memory to translate it";
   Into.Origins = {};
   Into.Blocks = {};
   Function.deleteBody();
@@ -129,34 +131,26 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
   smem_result &Result = Outcome->Result;
   const clang::FunctionDecl *Decl = Private.select(Function, Reached, Kernel);
   Decided.Architecture = Kernel.architecture;
-  if (Kernel.declared_block[0] || reachesCheckedObject(Function, Reached)) {
+  smem_outline Outline = outline(Function, Reached);
+  Outline.declares_block = Kernel.declared_block[0];
+  if (smem_is_checked(&Options, &Outline)) {
     translate(Function, Reached, Imported);
     findLaunches(Decl, Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
-    Outcome->MayLoseChecks = smem_report_lost_origins(Arena, &Kernel, &Options, &Result);
+    Decided.Pinned.add(Kernel, Result.pins);
     if (Result.verdict != SMEM_VERDICT_SKIPPED || Result.findings.count) Handle(Kernel, Result);
   }
 
   Outcome->UsesLibrary = Reached.UsesLibrary;
-  // A kernel that is past a limit compiles if that is silenced, and then has no checks planned.
-  bool IsPlanned =
-      Result.annotated && (Result.verdict != SMEM_VERDICT_SILENCED || Result.checks.count);
-  Outcome->ChecksMarks = Reached.HasChecks && !IsPlanned && Options.checks == SMEM_CHECKS_ON;
-  Outcome->TrapsUnreachable =
-      Result.annotated && Options.checks == SMEM_CHECKS_ON &&
-      llvm::any_of(llvm::ArrayRef(Kernel.blocks, Kernel.block_count),
-                   [](const smem_block &Block) { return Block.exit == SMEM_EXIT_UNREACHABLE; });
-  bool Enforced = Result.annotated && (Result.checks.count || Result.entry.count ||
-                                       Result.placement.overlaps || Outcome->TrapsUnreachable);
-  if (!Enforced) {
+  Outcome->Changes = smem_enforcement_of(&Options, &Outline, &Kernel, &Result);
+  if (!Outcome->Changes.needs_result) {
     Result = {};
     Imported.Arena.reset();
   }
-  if (Enforced || Outcome->ChecksMarks || Kernel.declared_block[0])
-    Decided.Kernels.push_back(std::move(Outcome));
+  if (Outcome->Changes.changes_code) Decided.Kernels.push_back(std::move(Outcome));
 }
 
 static bool hasMarks(const llvm::Module &Module) {

@@ -2,6 +2,7 @@
 #include "check/attempt.h"
 
 #include "check/entry.h"
+#include "check/moves.h"
 #include "check/replay.h"
 
 #define ATTEMPT_BYTES ((size_t)512 << 20)
@@ -20,15 +21,18 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
   note_shape(tr, result);
   if (how->extent == READ_LAUNCH_ONLY) return;
   if (task->enforces) result->entry = entry_condition(task->arena, tr);
-  const proof_request request = {.arena = task->arena,
-                                 .options = task->options,
-                                 .effort = how->effort,
-                                 .goal = {.orders = how->extent == PROVE_ALL,
-                                          .bounds = task->enforces,
-                                          .lists_all = how->exhaustive}};
+  const proof_request request = {
+      .arena = task->arena,
+      .options = task->options,
+      .effort = how->effort,
+      .goal = {.orders = how->extent == PROVE_ALL,
+               .bounds = task->enforces && how->extent != FIND_MOVES_ONLY,
+               .lists_all = how->exhaustive}};
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
-  if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
+  if (how->extent == FIND_MOVES_ONLY)
+    smem_report_moves(task->arena, tr, task->enforces, &result->moves);
+  else if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
     replay_trace(tr, s, &request.goal, &result->proof);
 }
 

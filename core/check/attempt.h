@@ -10,6 +10,7 @@
 typedef struct {
   smem_arena *arena; // guarded; holds the results
   const smem_kernel *kernel;
+  const smem_kernel *to_run; // the same, with the overflow that this task takes to wrap around
   const smem_options *options;
   const slice *slice;
   const bool *checked; // for each object
@@ -21,7 +22,7 @@ typedef struct {
   effort effort;
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
-  enum { PROVE_ALL, PLAN_CHECKS_ONLY, READ_LAUNCH_ONLY } extent;
+  enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, READ_LAUNCH_ONLY } extent;
 } method;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
   proof_result proof;
   smem_expression entry; // the scenario, as a condition
   unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions
+  smem_findings moves;
 } outcome;
 
 void attempt(const task *task, const scenario *s, const method *method, outcome *result);

@@ -2,10 +2,14 @@
 // whose proof changes nothing. Keeping the two apart keeps audit out of the generated code.
 #include "check/check.h"
 
-#include "check/entry.h"
+#include "check/enforcement.h"
 #include "check/launch_shapes.h"
+#include "check/moves.h"
 #include "check/open_questions.h"
+#include "check/pins.h"
+#include "check/plan.h"
 #include "check/verdict.h"
+#include "check/wrapping.h"
 #include "ir/verify.h"
 #include "layout/placement.h"
 
@@ -15,46 +19,17 @@ enum { KERNEL_WORK = 400000000 };
 static const method PLAN = {
     .effort = EFFORT_NORMAL, .work = KERNEL_WORK, .extent = PLAN_CHECKS_ONLY};
 
-static bool is_annotated(const smem_kernel *kernel, smem_id object) {
-  bool annotated = kernel->objects[object].annotated;
-  for (smem_id i = 0; i < kernel->object_count && kernel->objects[object].dynamic; i++)
-    annotated |= kernel->objects[i].dynamic && kernel->objects[i].annotated;
-  return annotated;
-}
+static const method MOVES = {
+    .effort = EFFORT_NORMAL, .work = KERNEL_WORK, .extent = FIND_MOVES_ONLY};
 
 // Null if there is no such object.
 static const bool *select_objects(smem_arena *arena, const smem_kernel *kernel, bool annotated) {
   bool *selected = SMEM_NEW(arena, bool, kernel->object_count), any = false;
   for (smem_id i = 0; i < kernel->object_count; i++) {
-    selected[i] = is_annotated(kernel, i) == annotated;
+    selected[i] = smem_is_enforced(kernel, i) == annotated;
     any |= selected[i];
   }
   return any ? selected : NULL;
-}
-
-static void add_check(smem_arena *arena, smem_result *result, smem_runtime_check check) {
-  for (size_t i = 0; i < result->checks.count; i++) {
-    smem_runtime_check *old = &result->checks.items[i];
-    if (old->inst != check.inst || old->operand != check.operand) continue;
-    old->in_object |= check.in_object;
-    if (check.claim != SMEM_NONE) old->claim = check.claim;
-    return;
-  }
-  SMEM_PUSH(arena, result->checks, check);
-}
-
-static void add_checks(const task *task, const outcome *o, bool is_first, bool has_others,
-                       smem_result *result) {
-  if (task->options->checks != SMEM_CHECKS_ON) return;
-  result->entry = is_first ? o->entry : either_expression(task->arena, result->entry, o->entry);
-  for (size_t i = 0; i < o->proof.plan.checks.count; i++) {
-    smem_runtime_check check = o->proof.plan.checks.items[i];
-    smem_id address = task->kernel->insts[check.inst].operands[check.operand];
-    // Under another scenario a pointer with several origins may go elsewhere.
-    if (has_others && task->slice->addresses->of[address].root >= SMEM_LOST)
-      check.object = SMEM_NONE;
-    add_check(task->arena, result, check);
-  }
 }
 
 // Two objects share their bytes only if that is right under every scenario.
@@ -74,6 +49,21 @@ static bool has_given_up(const smem_proofs *proofs) {
   return gave_up;
 }
 
+// Where the plugin changes the code that ships, it pins the accesses instead. This only warns, so
+// it has a budget of its own, and may give up.
+static void report_moves(task task, const smem_proofs *proofs, smem_findings *findings) {
+  if ((task.enforces && task.options->checks != SMEM_CHECKS_ERROR) ||
+      !smem_allows_moves(task.kernel))
+    return;
+  int64_t work = KERNEL_WORK / 4;
+  task.work = &work;
+  for (size_t i = 0; i < proofs->all.count; i++) {
+    outcome o;
+    attempt(&task, &proofs->all.items[i].scenario, &MOVES, &o);
+    for (size_t j = 0; j < o.moves.count; j++) SMEM_PUSH(task.arena, *findings, o.moves.items[j]);
+  }
+}
+
 static const smem_proofs *run_task(const task *task, smem_result *result) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
   smem_findings findings = {0};
@@ -83,6 +73,7 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
   } else {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
     report_open_questions(task, proofs, &findings);
+    report_moves(*task, proofs, &findings);
     smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
   }
   file_findings(task, &findings, result);
@@ -114,8 +105,10 @@ static const bool *enforce(const task *task, const smem_proofs *proofs, smem_res
   const bool *may_share = has_given_up(proofs) ? NULL : disjoint_lives(task->kernel, proofs);
   if (has_given_up(proofs)) proofs = unconditional_checks(task);
   result->proofs = proofs;
-  for (size_t i = 0; i < proofs->all.count; i++)
-    add_checks(task, &proofs->all.items[i].outcome, i == 0, proofs->all.count > 1, result);
+  smem_findings findings = {0};
+  merge_checks(task, proofs, result);
+  report_obstacles(task->arena, result, &findings);
+  file_findings(task, &findings, result);
   if (result->entry.count) result->entry_text = result->relied_on;
   return may_share;
 }
@@ -142,7 +135,8 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   int64_t work = KERNEL_WORK;
   const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
   const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;
-  task task = {.arena = arena, .kernel = kernel, .options = options, .work = &work};
+  task task = {
+      .arena = arena, .kernel = kernel, .to_run = kernel, .options = options, .work = &work};
   result->annotated = annotated != NULL;
   if (!annotated && !plain) {
     smem_findings findings = {0};
@@ -156,14 +150,18 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   if (annotated) {
     task.checked = annotated;
     task.enforces = true;
+    if (task.slice && options->checks != SMEM_CHECKS_OFF)
+      task.to_run = with_wrapping_addresses(arena, task.slice->addresses);
     const smem_proofs *proofs = run_task(&task, result);
     open += proofs->open_launches;
     may_share = enforce(&task, proofs, result);
+    if (task.slice) result->pins = smem_find_pins(arena, task.slice->addresses);
   }
   if (plain) {
     work = KERNEL_WORK;
     task.checked = plain;
     task.enforces = false;
+    task.to_run = kernel;
     open += run_task(&task, result)->open_launches;
   }
   place(&task, may_share, result);
@@ -184,17 +182,20 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
                .enforces = true,
                .work = &work};
   if (!task.checked) task.checked = SMEM_NEW(arena, bool, emitted->object_count);
+  smem_proofs again = {0};
   for (size_t i = 0; i < proofs->all.count; i++) {
-    const proof *p = &proofs->all.items[i];
-    scenario s = p->scenario;
-    s.launch = p->launch == SMEM_NONE ? NULL : &emitted->launches[p->launch];
-    outcome o;
-    attempt(&task, &s, &PLAN, &o);
-    if (!succeeded(&o) || (o.proof.plan.loses_pointer && !p->outcome.proof.plan.loses_pointer))
+    const proof *before = &proofs->all.items[i];
+    proof p = {.scenario = before->scenario, .launch = before->launch};
+    p.scenario.launch = p.launch == SMEM_NONE ? NULL : &emitted->launches[p.launch];
+    attempt(&task, &p.scenario, &PLAN, &p.outcome);
+    if (!succeeded(&p.outcome) ||
+        (p.outcome.proof.plan.loses_pointer && !before->outcome.proof.plan.loses_pointer))
       return false;
-    add_checks(&task, &o, i == 0, proofs->all.count > 1, result);
+    SMEM_PUSH(arena, again.all, p);
   }
-  return true;
+  merge_checks(&task, &again, result);
+  // A check may be missing only where the user has accepted that.
+  return !has_obstacle(result) || has_obstacle(verdict);
 }
 
 // Running out of memory ends up here, so the finding must not need any.

@@ -44,7 +44,7 @@ static unsigned usual_width(const scenario *shapes) {
 
 // Where `shapes` is narrower than the launch's, the runs keep to it.
 static smem_search search_in(const launch_runs *runs, const scenario *shapes, uint32_t tags) {
-  smem_search search = {.kernel = runs->task->kernel,
+  smem_search search = {.kernel = runs->task->to_run,
                         .options = runs->task->options,
                         .checked = runs->task->checked,
                         .launch = runs->launch,

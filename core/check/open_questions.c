@@ -2,6 +2,7 @@
 
 #include "base/silence.h"
 #include "check/evidence.h"
+#include "check/plan.h"
 
 #include <string.h>
 
@@ -129,7 +130,7 @@ static void report_check(const task *task, const smem_runtime_check *check,
   smem_finding *finding = smem_add_finding(
       task->arena, findings, tag, check->place, check->object,
       smem_format(task->arena, "a run-time check is needed for %s, and 'checks=error' allows none",
-                  check->text));
+                  describe_check(task->arena, task->kernel, check)));
   smem_add_note(task->arena, finding, check->place,
                 "bound the value with a test or a mask, or state its range with SMEM_REQUIRES");
 }
@@ -183,6 +184,14 @@ static void report_breach(const task *task, const breach *b, smem_findings *find
                         "this write to '%s' is not through a chunk, which 'strict' forbids", name));
 }
 
+static bool is_certain_to_fail(const proof_result *result, const smem_runtime_check *check) {
+  for (size_t i = 0; i < result->breaches.count; i++)
+    if (result->breaches.items[i].tag == SMEM_TAG_SCOPE &&
+        result->breaches.items[i].inst == check->inst)
+      return true;
+  return false;
+}
+
 static bool has_silenced_finding(const task *task, const smem_findings *findings) {
   for (size_t i = 0; i < findings->count; i++) {
     const smem_finding *finding = &findings->items[i];
@@ -223,7 +232,8 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     else if (forbids_checks && needs_entry_check(proofs))
       report_entry_check(task, p, findings);
     for (size_t i = 0; forbids_checks && i < result->plan.checks.count; i++)
-      report_check(task, &result->plan.checks.items[i], findings);
+      if (!is_certain_to_fail(result, &result->plan.checks.items[i]))
+        report_check(task, &result->plan.checks.items[i], findings);
     // These matter only once the suspects are mended or accepted.
     for (size_t i = first; i < findings->count; i++)
       findings->items[i].folded = p->refuted || !succeeded(&p->outcome);

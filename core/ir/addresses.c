@@ -2,9 +2,14 @@
 // out of the proof only if no shared address can reach its pointer.
 #include "ir/addresses.h"
 
+#include "ir/origins.h"
+
+bool smem_in_shared_space(const smem_inst *inst, unsigned operand) {
+  return operand == 0 && (inst->op == SMEM_OP_ASYNC_COPY || (inst->flags & SMEM_SHARED_SPACE));
+}
+
 bool smem_may_touch_shared(const smem_addresses *all, const smem_inst *inst, unsigned operand) {
-  return all->of[inst->operands[operand]].shared || inst->op == SMEM_OP_ASYNC_COPY ||
-         (operand == 0 && (inst->flags & SMEM_SHARED_SPACE));
+  return all->of[inst->operands[operand]].shared || smem_in_shared_space(inst, operand);
 }
 
 static bool is_local(const smem_addresses *all, smem_id root) {
@@ -95,37 +100,24 @@ static void follow(smem_addresses *all, smem_id id, bool *changed) {
 }
 
 static bool passes_pointer_on(const smem_inst *inst, uint32_t operand) {
-  switch (inst->op) {
-  case SMEM_OP_PHI: return true;
-  case SMEM_OP_SELECT: return operand > 0;
-  case SMEM_OP_OFFSET:
-  case SMEM_OP_TO_GENERIC:
-  case SMEM_OP_TO_SHARED: return operand == 0;
-  default: return false;
-  }
+  if (inst->op == SMEM_OP_SELECT) return operand > 0;
+  if (smem_op_is(inst->op, SMEM_KIND_ADDRESS)) return operand == 0;
+  return smem_op_is(inst->op, SMEM_KIND_MERGE | SMEM_KIND_RESIZE) || inst->op == SMEM_OP_ADD;
 }
 
-// Starts from "in a chunk" and "any claim" (SMEM_LOST), and withdraws that along each path.
-static bool follow_chunk(smem_addresses *all, smem_id id) {
+// Starts from "in a chunk", and withdraws that along each path.
+static bool follow_ownership(smem_addresses *all, smem_id id) {
   const smem_inst *inst = &all->kernel->insts[id];
   bool owned = true, passed = false;
-  smem_id claim = SMEM_LOST;
   for (uint32_t i = 0; i < inst->operand_count; i++) {
     if (!passes_pointer_on(inst, i)) continue;
     const smem_address *from = &all->of[inst->operands[i]];
-    passed = true;
+    passed |= from->shared || !all->of[id].shared;
     owned &= from->owned || !from->shared;
-    if (from->claim != SMEM_LOST)
-      claim = claim == SMEM_LOST || claim == from->claim ? from->claim : SMEM_NONE;
   }
-  if (!passed) {
-    owned = inst->op == SMEM_OP_OWNED || inst->op == SMEM_OP_CLAIM;
-    claim = inst->op == SMEM_OP_CLAIM ? id : SMEM_NONE;
-  }
-  smem_address *to = &all->of[id];
-  bool changed = to->owned != owned || to->claim != claim;
-  to->owned = owned;
-  to->claim = claim;
+  if (!passed) owned = inst->op == SMEM_OP_OWNED || inst->op == SMEM_OP_CLAIM;
+  bool changed = all->of[id].owned != owned;
+  all->of[id].owned = owned;
   return changed;
 }
 
@@ -135,7 +127,6 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
   all->of = SMEM_NEW(arena, smem_address, kernel->inst_count);
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     all->of[id].root = SMEM_NONE;
-    all->of[id].claim = SMEM_LOST;
     all->of[id].owned = true;
   }
   for (bool changed = true; changed;) {
@@ -144,7 +135,7 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
   }
   for (bool changed = true; changed;) {
     changed = false;
-    for (smem_id id = 0; id < kernel->inst_count; id++) changed |= follow_chunk(all, id);
+    for (smem_id id = 0; id < kernel->inst_count; id++) changed |= follow_ownership(all, id);
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
@@ -156,6 +147,7 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
       all->writes_anywhere = true;
     all->writes_elsewhere |= smem_may_touch_elsewhere(all, inst, 0);
   }
+  smem_follow_origins(arena, all);
   return all;
 }
 

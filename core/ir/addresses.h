@@ -13,6 +13,8 @@ extern "C" {
 // In place of an instruction: the analysis cannot say which, so it may be any.
 #define SMEM_LOST (SMEM_NONE - 1)
 
+typedef enum { SMEM_ORIGIN_OBJECT, SMEM_ORIGIN_CLAIM, SMEM_ORIGIN_KINDS } smem_origin_kind;
+
 typedef struct {
   bool shared;       // it may be, or be made from, a shared address
   bool owned;        // on every path it is a pointer into a chunk
@@ -20,7 +22,11 @@ typedef struct {
   bool holds_shared; // a local that may hold a shared address
   bool written;      // a root through which the kernel writes
   smem_id root;      // the instruction whose memory it points into; SMEM_NONE or SMEM_LOST
-  smem_id claim;     // the claim that it derives from on every path, or SMEM_NONE
+  // The SMEM_OP_OBJECT, and the newest SMEM_OP_CLAIM, that a shared address derives from. Either is
+  // SMEM_NONE if there is certainly none, and SMEM_LOST if that cannot be told. Where it depends on
+  // the path, or comes out of a loop, it is the phi or select that chooses. A claim that was kept
+  // in a private local has the load.
+  smem_id origin[SMEM_ORIGIN_KINDS];
 } smem_address;
 
 typedef struct {
@@ -32,6 +38,8 @@ typedef struct {
 // The arena must be guarded.
 const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel);
 
+// Whether the address operand is in the shared address space, and not in the generic one.
+bool smem_in_shared_space(const smem_inst *inst, unsigned operand);
 bool smem_may_touch_shared(const smem_addresses *all, const smem_inst *inst, unsigned operand);
 // Whether it may touch memory that is neither shared nor a private local.
 bool smem_may_touch_elsewhere(const smem_addresses *all, const smem_inst *inst, unsigned operand);

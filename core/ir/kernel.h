@@ -230,6 +230,7 @@ typedef struct {
   const smem_object *objects; // every shared object that the kernel reaches, in the module's order
   const smem_global *globals;
   const smem_param *params;
+  const struct smem_generated *generated; // or null: each value is there, and nothing is promised
 
   uint32_t launch_count;
   const smem_launch *launches;

@@ -2,6 +2,8 @@
 // its object and its claim, or a precondition is not proved to hold.
 #include "proof/bounds.h"
 
+#include "trace/arithmetic.h"
+
 typedef struct {
   smem_arena *arena;
   inquiry *in;
@@ -15,29 +17,18 @@ static term *inside_object(const planner *p, const event *e) {
   const smem_object *object = &p->tr->kernel->objects[e->object];
   term *limit = object->dynamic ? p->tr->dynamic_bytes : term_constant(p->t, object->bytes);
   term *offset = term_plus(p->t, e->offset, -(wide)object->shift);
-  term *inside = term_and(p->t, term_at_least(p->t, offset, 0),
-                          term_le(p->t, term_add(p->t, offset, e->size), limit));
+  smem_arithmetic in = term_arithmetic(p->t);
+  term *inside =
+      smem_fits(&in, (smem_number){offset}, (smem_number){e->size}, (smem_number){limit}).pointer;
   return e->unwrapped ? term_and(p->t, inside, e->unwrapped) : inside;
 }
 
-static const char *subject_of(const planner *p, const event *e) {
-  static const char *const LIBRARY[] = {
-      [SMEM_CHECK_BOUNDS] = "an index into a chunk, slice or array",
-      [SMEM_CHECK_MAP] = "the parameters of a chunk map",
-      [SMEM_CHECK_SHAPE] = "the block shape that a chunk map needs",
-      [SMEM_CHECK_ARENA] = "the room left in the arena",
-      [SMEM_CHECK_RETYPE] = "the address and size of a slice that is viewed as another type"};
+// The library tests an index just before it uses it.
+static smem_id object_named(const planner *p, const event *e) {
   const smem_inst *inst = &p->tr->kernel->insts[e->inst];
-  if (e->kind == EVENT_ACCESS)
-    return smem_format(p->arena, "the index into '%s'", p->tr->kernel->objects[e->object].name);
-  const event *next = e + 1;
-  if (inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_BOUNDS &&
-      next < p->tr->events.items + p->tr->events.count && next->offset)
-    return smem_format(p->arena, "an index into a chunk, slice or array of '%s'",
-                       p->tr->kernel->objects[next->object].name);
-  if (inst->op == SMEM_OP_CLAIM) return "the count and stride of a claim";
-  if (inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE) return LIBRARY[inst->imm];
-  return inst->imm ? "a precondition" : "an assumption";
+  bool tests_index = inst->op == SMEM_OP_CHECK && inst->imm == SMEM_CHECK_BOUNDS;
+  if (tests_index && index_of(p->tr, e) + 1 < p->tr->events.count) e++;
+  return e->offset ? e->object : SMEM_NONE;
 }
 
 static smem_runtime_check *check_for(planner *p, const event *e, size_t *known) {
@@ -47,9 +38,8 @@ static smem_runtime_check *check_for(planner *p, const event *e, size_t *known) 
               (smem_runtime_check){.inst = e->inst,
                                    .operand = e->operand,
                                    .object = e->kind == EVENT_ACCESS ? e->object : SMEM_NONE,
-                                   .claim = SMEM_NONE,
-                                   .place = p->tr->kernel->insts[e->inst].place,
-                                   .text = subject_of(p, e)});
+                                   .named = object_named(p, e),
+                                   .place = p->tr->kernel->insts[e->inst].place});
     *known = checks->count;
   }
   return &checks->items[*known - 1];
@@ -57,13 +47,12 @@ static smem_runtime_check *check_for(planner *p, const event *e, size_t *known) 
 
 static void plan_access(planner *p, const event *e, size_t *known) {
   const smem_runtime_check *old = *known ? &p->plan->checks.items[*known - 1] : NULL;
-  bool leaves_object =
-      !(old && old->in_object) && !always_holds(p->in, p->tr, e, inside_object(p, e));
-  bool leaves_claim = e->on_claim && !(old && old->claim != SMEM_NONE) &&
-                      !always_holds(p->in, p->tr, e, e->on_claim);
-  smem_id address = p->tr->kernel->insts[e->inst].operands[e->operand];
+  bool leaves_object = e->kind == EVENT_ACCESS && !(old && old->in_object) &&
+                       !always_holds(p->in, p->tr, e, inside_object(p, e));
+  bool leaves_claim =
+      e->on_claim && !(old && old->on_claim) && !always_holds(p->in, p->tr, e, e->on_claim);
   if (leaves_object) check_for(p, e, known)->in_object = true;
-  if (leaves_claim) check_for(p, e, known)->claim = p->tr->slice->addresses->of[address].claim;
+  if (leaves_claim) check_for(p, e, known)->on_claim = true;
   discharge(p->ledger, e, OWES_BOUNDS, *known ? RULE_CHECKED_AT_RUN_TIME : RULE_ALWAYS_HOLDS);
 }
 
@@ -79,8 +68,9 @@ void plan_checks(smem_arena *arena, inquiry *in, ledger *l, check_plan *plan) {
     p->plan->loses_pointer |=
         e->kind == EVENT_UNMODELLED && smem_op_addresses(kernel->insts[e->inst].op);
     if (!owes(l, e, OWES_CONDITION)) continue;
-    if (!*known && (e->is_open || !always_holds(p->in, p->tr, e, e->condition)))
-      check_for(p, e, known);
+    bool is_planned = *known && plan->checks.items[*known - 1].of_condition;
+    if (!is_planned && (e->is_open || !always_holds(p->in, p->tr, e, e->condition)))
+      check_for(p, e, known)->of_condition = true;
     discharge(l, e, OWES_CONDITION, *known ? RULE_CHECKED_AT_RUN_TIME : RULE_ALWAYS_HOLDS);
   }
   for (const event *e = events; e < end; e++) {

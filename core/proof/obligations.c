@@ -45,7 +45,8 @@ static duty_set duties_of(const trace *tr, const event *e) {
   bool is_checked = e->offset && tr->checked[e->region];
   switch (e->kind) {
   case EVENT_ACCESS: return is_checked ? 1 << OWES_NO_RACE | 1 << OWES_BOUNDS : 0;
-  case EVENT_CLAIM: return is_checked ? 1 << OWES_NO_RACE : 0;
+  case EVENT_CLAIM:
+    return is_checked ? 1 << OWES_NO_RACE | (e->on_claim != NULL) << OWES_BOUNDS : 0;
   case EVENT_RELEASE: return 1 << OWES_CONVERGENCE | is_checked << OWES_LAST_USE;
   case EVENT_BARRIER:
   case EVENT_WARP_BARRIER: return 1 << OWES_CONVERGENCE;

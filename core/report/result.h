@@ -3,6 +3,7 @@
 #define SMEM_REPORT_RESULT_H
 
 #include "base/finding.h"
+#include "ir/generated.h"
 #include "layout/placement.h"
 #include "proof/runtime_check.h"
 #include "witness/picture.h"
@@ -16,6 +17,20 @@ typedef enum {
   SMEM_VERDICT_FAULTY,
 } smem_verdict;
 
+// Here SMEM_OP_INPUT is the value of the kernel's instruction `imm`, and SMEM_OP_OBJECT the address
+// of its object. An instruction is computed where it is used, unless it is a phi or select that
+// goes `beside` one of the kernel's; a phi has its operands in the same order as that.
+typedef struct {
+  smem_expression code;
+  const smem_id *beside; // for each instruction, or SMEM_NONE; null if there are no such
+} smem_check_code;
+
+// What would let the optimiser move an access away from where the proof takes it to be.
+typedef struct {
+  SMEM_LIST(const char *) assembly; // has to be volatile, and to clobber memory
+  SMEM_LIST(smem_promise) promises; // have to be withdrawn
+} smem_pins;
+
 typedef struct {
   smem_verdict verdict;
   bool annotated;         // it reaches an annotated object, so its code may change
@@ -24,6 +39,8 @@ typedef struct {
   smem_expression entry;  // its last value must be true on entry; empty if nothing is needed
   const char *entry_text; // that condition in words
   SMEM_LIST(smem_runtime_check) checks;
+  smem_check_code check_code;
+  smem_pins pins;
   smem_placement placement;
   smem_pictures pictures;           // only for a report
   const struct smem_proofs *proofs; // what smem_plan_checks starts from

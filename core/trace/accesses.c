@@ -1,7 +1,9 @@
 // A load is an unknown function of its address and of the memory's version.
 #include "trace/accesses.h"
 
+#include "ir/extent.h"
 #include "trace/arrivals.h"
+#include "trace/claims.h"
 #include "trace/integers.h"
 #include "trace/targets.h"
 #include "trace/unknowns.h"
@@ -12,17 +14,16 @@ typedef struct {
 
 struct memory_model {
   thread_state *here;
-  const claim_table *claims;
   memory_version *versions; // for each region, then one for memory elsewhere
   local_tables *tables;
 };
 
-memory_model *memory_model_new(thread_state *here, const claim_table *claims) {
+memory_model *memory_model_new(thread_state *here) {
   smem_arena *arena = here->t->arena;
   memory_model *memory = SMEM_NEW(arena, memory_model, 1);
-  *memory = (memory_model){here, claims,
-                           SMEM_NEW(arena, memory_version, here->tr->kernel->object_count + 1),
-                           local_tables_new(here->tr)};
+  *memory =
+      (memory_model){here, SMEM_NEW(arena, memory_version, here->tr->kernel->object_count + 1),
+                     local_tables_new(here->tr)};
   return memory;
 }
 
@@ -61,18 +62,16 @@ void forget_writes(memory_model *memory, smem_id loop) {
   }
 }
 
-static term *access_size(thread_state *here, const smem_inst *inst) {
-  if (inst->op == SMEM_OP_COPY || inst->op == SMEM_OP_FILL)
-    return as_unsigned(here, here->values[inst->operands[2]], bits_of(here, inst->operands[2]));
-  if (inst->op == SMEM_OP_ATOMIC)
-    return term_constant(here->t, bits_of(here, inst->operands[1]) / 8);
-  return term_constant(here->t, smem_op_is(inst->op, SMEM_KIND_MBARRIER) ? 8 : inst->imm);
+static term *quantity(thread_state *here, smem_quantity given, bool is_signed) {
+  if (given.inst == SMEM_NONE) return term_constant(here->t, given.constant);
+  return (is_signed ? as_signed : as_unsigned)(here, here->values[given.inst],
+                                               bits_of(here, given.inst));
 }
 
-static void describe_shared_access(memory_model *memory, event *e) {
-  thread_state *here = memory->here;
+static void describe_shared_access(thread_state *here, event *e) {
   const smem_inst *inst = &here->tr->kernel->insts[e->inst];
-  e->size = access_size(here, inst);
+  smem_extent extent = smem_extent_of(here->tr->kernel, inst);
+  e->size = quantity(here, extent.bytes, false);
   e->guard = term_and(here->t, e->guard, term_at_least(here->t, e->size, 1));
 
   bool has_value = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC;
@@ -81,10 +80,9 @@ static void describe_shared_access(memory_model *memory, event *e) {
   if (inst->op == SMEM_OP_ASYNC_COPY)
     e->group = here->values[here->tr->kernel->inst_count + GROUPS_COMMITTED].x;
   e->by_any_lane = smem_op_has(inst->op, SMEM_BY_ANY_LANE);
-  term *ahead = e->by_any_lane ? repeat_event(here, signed_operand(here, inst, 2),
-                                              signed_operand(here, inst, 1))
-                               : term_constant(here->t, 0);
-  e->on_claim = stays_on_claim(here, memory->claims, e->inst, e->operand, ahead, e->size);
+  term *ahead =
+      repeat_event(here, quantity(here, extent.rows, true), quantity(here, extent.pitch, true));
+  e->on_claim = stays_on_claim(here, e->inst, e->operand, ahead, e->size);
 }
 
 static bool may_be_written(const slice *f, smem_id address) {
@@ -156,7 +154,7 @@ void execute_access(memory_model *memory, smem_id id) {
       e->writes = writes;
       e->atomic = smem_op_has(inst->op, SMEM_IS_ATOMIC) || (inst->flags & SMEM_ATOMIC_ACCESS);
       if (writes) *version_of(memory, e->region) = (memory_version){0};
-      if (e->offset) describe_shared_access(memory, e);
+      if (e->offset) describe_shared_access(here, e);
     }
     bool is_mbarrier = smem_op_is(inst->op, SMEM_KIND_MBARRIER) && all.count;
     if (is_mbarrier) execute_mbarrier(here, id);

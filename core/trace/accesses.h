@@ -2,12 +2,11 @@
 #ifndef SMEM_TRACE_ACCESSES_H
 #define SMEM_TRACE_ACCESSES_H
 
-#include "trace/claims.h"
 #include "trace/local_tables.h"
 
 typedef struct memory_model memory_model;
 
-memory_model *memory_model_new(thread_state *here, const claim_table *claims);
+memory_model *memory_model_new(thread_state *here);
 
 // For any instruction that has an address.
 void execute_access(memory_model *memory, smem_id id);

@@ -4,12 +4,11 @@
 
 #include "trace/thread.h"
 
-typedef struct claim_table claim_table;
+void execute_claim(thread_state *here, smem_id id);
 
-claim_table *claim_table_new(const trace *tr);
-void execute_claim(thread_state *here, claim_table *claims, smem_id id);
-// For `size` bytes that lie `ahead` of the operand's address. Null if it derives from no claim.
-term *stays_on_claim(thread_state *here, const claim_table *claims, smem_id id, unsigned operand,
-                     term *ahead, term *size);
+// For `size` bytes that lie `ahead` of the operand's address. Null if that certainly derives from
+// no claim. Where it may derive from several, the result asks for all of them, and where one cannot
+// be followed it is false.
+term *stays_on_claim(thread_state *here, smem_id id, unsigned operand, term *ahead, term *size);
 
 #endif

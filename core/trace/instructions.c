@@ -2,6 +2,7 @@
 #include "trace/instructions.h"
 
 #include "trace/arrivals.h"
+#include "trace/claims.h"
 #include "trace/integers.h"
 #include "trace/targets.h"
 #include "trace/unknowns.h"
@@ -11,7 +12,6 @@ enum { MAX_PURE_DEPTH = 100, MAX_PURE_OPERANDS = 8 };
 struct executor {
   thread_state *here;
   region_bases *bases;
-  claim_table *claims;
   memory_model *memory;
   function_table functions;
 };
@@ -20,8 +20,7 @@ executor *executor_new(thread_state *here) {
   executor *ex = SMEM_NEW(here->t->arena, executor, 1);
   ex->here = here;
   ex->bases = region_bases_new(here->tr);
-  ex->claims = claim_table_new(here->tr);
-  ex->memory = memory_model_new(here, ex->claims);
+  ex->memory = memory_model_new(here);
   return ex;
 }
 
@@ -163,7 +162,7 @@ void execute(executor *ex, smem_id id) {
   if (smem_op_addresses(inst->op)) {
     execute_access(ex->memory, id);
   } else if (inst->op == SMEM_OP_CLAIM) {
-    execute_claim(here, ex->claims, id);
+    execute_claim(here, id);
   } else {
     take_effect(ex, id);
     if (matters) here->values[id] = evaluate(ex, id);

@@ -70,6 +70,9 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
   bool lost = coefficient(address, at) != alignment;
   for (uint32_t i = 0; i < addend_count(rest); i++)
     lost |= addend(rest, i)->symbol && addend(rest, i)->symbol->origin == SMEM_OP_OBJECT;
+  // A run-time check sees the offset as the hardware does, so one that has wrapped around passes
+  // it.
+  if (!bits && here->tr->overruns_trap && here->tr->checked[region]) bits = 64;
   term *offset = bits ? as_signed(here, (value){rest, 0}, bits) : rest;
   lost |= offset->lo > SHARED_WINDOW / 2 || offset->hi < -SHARED_WINDOW / 2;
   add_target(all, (target){guard, region, offset, lost});
@@ -109,8 +112,7 @@ static void resolve(thread_state *here, term *address, unsigned bits, term *guar
 void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all) {
   const smem_inst *inst = &here->tr->kernel->insts[id];
   all->count = 0;
-  all->in_shared_space =
-      inst->op == SMEM_OP_ASYNC_COPY || (operand == 0 && (inst->flags & SMEM_SHARED_SPACE));
+  all->in_shared_space = smem_in_shared_space(inst, operand);
   value address = here->values[inst->operands[operand]];
   if (smem_may_touch_shared(here->tr->slice->addresses, inst, operand))
     resolve(here, address.x, address.exact ? 0 : 64, here->guard, all);

@@ -1,8 +1,5 @@
-// A check reuses the kernel's own values where they exist, and computes again what exists only in
-// the kernel IR, such as an address inside inline assembly.
 #include "device/Checks.h"
 
-#include "check/origins.h"
 #include "device/Importer.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -49,9 +46,67 @@ void Guards::branch() {
   Pending.clear();
 }
 
-CheckWriter::CheckWriter(llvm::Function &Kernel, const ImportedKernel &Imported)
-    : Function(Kernel), Imported(Imported), Kernel(Imported.Kernel), Dominators(Kernel),
-      Builder(Kernel.getContext()) {}
+CheckWriter::CheckWriter(llvm::Function &Kernel, const ImportedKernel &Imported,
+                         const smem_check_code &Code)
+    : Function(Kernel), Imported(Imported), Code(Code), Builder(Kernel.getContext()) {
+  SmallVector<smem_id> Phis, Selects;
+  for (smem_id Id = 0; Code.beside && Id < Code.code.count; ++Id)
+    if (Code.beside[Id] != SMEM_NONE)
+      (Code.code.insts[Id].op == SMEM_OP_PHI ? Phis : Selects).push_back(Id);
+  for (smem_id Id : Phis) {
+    const smem_inst &Phi = Code.code.insts[Id];
+    Builder.SetInsertPoint(Imported.Origins[Code.beside[Id]].Inst);
+    Merges[Id] = Builder.CreatePHI(Builder.getIntNTy(Phi.bits), Phi.operand_count);
+  }
+  for (smem_id Id : Selects) {
+    Cache Here;
+    value(Id, Here);
+  }
+  for (smem_id Id : Phis) connect(Id);
+}
+
+void CheckWriter::connect(smem_id Id) {
+  const smem_kernel &Kernel = Imported.Kernel;
+  const smem_block *Block =
+      partition_point(ArrayRef(Kernel.blocks, Kernel.block_count),
+                      [&](const smem_block &B) { return B.end <= Code.beside[Id]; });
+  auto *Phi = cast<PHINode>(Merges[Id]);
+  for (uint32_t Edge = 0; Edge < Block->predecessor_count; ++Edge) {
+    BasicBlock *From = Imported.Blocks[Block->predecessors[Edge]];
+    Builder.SetInsertPoint(From->getTerminator());
+    Cache Here;
+    Value *Incoming = value(Code.code.insts[Id].operands[Edge], Here);
+    for (BasicBlock *Successor : successors(From))
+      if (Successor == Phi->getParent()) Phi->addIncoming(Incoming, From);
+  }
+}
+
+Value *CheckWriter::valueBefore(smem_id Id, Instruction &Before) {
+  Builder.SetInsertPoint(&Before);
+  Cache Here;
+  Value *Result = value(Id, Here);
+  return Failed ? nullptr : Result;
+}
+
+Value *CheckWriter::value(smem_id Id, Cache &Here) {
+  if (Value *Known = Merges.lookup(Id)) return Known;
+  if (Value *Known = Here.lookup(Id)) return Known;
+  const smem_inst &Inst = Code.code.insts[Id];
+  bool HasPlace = Code.beside && Code.beside[Id] != SMEM_NONE;
+  IRBuilderBase::InsertPointGuard Restore(Builder);
+  if (HasPlace) Builder.SetInsertPoint(Imported.Origins[Code.beside[Id]].Inst);
+  Cache There;
+  SmallVector<Value *, 3> In;
+  for (smem_id Operand : ArrayRef(Inst.operands, Inst.operand_count))
+    In.push_back(value(Operand, HasPlace ? There : Here));
+  Value *Result = translate(Inst, In);
+  return (HasPlace ? Merges : Here)[Id] = Result;
+}
+
+Value *CheckWriter::missing(unsigned Bits) {
+  Failed = true;
+  return Builder.getIntN(Bits, 0);
+}
 
 Value *CheckWriter::scalar(Value *Whole, unsigned Part) {
   const DataLayout &Layout = Function.getParent()->getDataLayout();
@@ -76,7 +131,7 @@ Value *CheckWriter::scalar(Value *Whole, unsigned Part) {
 }
 
 Value *CheckWriter::parameter(const smem_param &Param) {
-  if (Param.index >= Function.arg_size()) return nullptr;
+  if (Param.index >= Function.arg_size()) return missing(Param.bits);
   Argument *Whole = Function.getArg(Param.index);
   if (!Whole->hasByValAttr()) {
     Leaves Parts = *leavesOf(Whole->getType(), Function.getParent()->getDataLayout());
@@ -94,62 +149,9 @@ Value *CheckWriter::specialRegister(const Twine &Name) {
       ("llvm.nvvm.read.ptx.sreg." + Name).str(), Builder.getInt32Ty()));
 }
 
-Value *CheckWriter::convert(Value *Address, bool FromShared, bool ToShared) {
-  if (!Address || FromShared == ToShared) return Address;
-  auto Space = [&](bool Shared) { return Builder.getPtrTy(Shared ? SharedSpace : GenericSpace); };
-  Value *Pointer = Builder.CreateIntToPtr(Address, Space(FromShared));
-  return scalar(Builder.CreateAddrSpaceCast(Pointer, Space(ToShared)), 0);
-}
-
-// Without flags, and with a divisor that is never zero, since a check must be defined for any
-// input.
-Value *CheckWriter::rebuild(const smem_inst &Inst, ArrayRef<Value *> In) {
-  using I = Instruction;
-  static constexpr I::BinaryOps Arithmetic[] = {I::Add,  I::Sub,  I::Mul, I::UDiv, I::SDiv,
-                                                I::URem, I::SRem, I::Shl, I::LShr, I::AShr,
-                                                I::And,  I::Or,   I::Xor};
-  static constexpr CmpInst::Predicate Comparisons[] = {CmpInst::ICMP_EQ,  CmpInst::ICMP_NE,
-                                                       CmpInst::ICMP_ULT, CmpInst::ICMP_ULE,
-                                                       CmpInst::ICMP_SLT, CmpInst::ICMP_SLE};
-  if (!Inst.bits || is_contained(In, nullptr)) return nullptr;
-  IntegerType *Type = Builder.getIntNTy(Inst.bits);
-  if (Inst.op >= SMEM_OP_ADD && Inst.op <= SMEM_OP_XOR) {
-    I::BinaryOps Op = Arithmetic[Inst.op - SMEM_OP_ADD];
-    Value *Right = In[1];
-    if (I::isIntDivRem(Op))
-      Right = Builder.CreateSelect(Builder.CreateIsNull(Right), ConstantInt::get(Type, 1), Right);
-    Value *Result = Builder.CreateBinOp(Op, In[0], Right);
-    return I::isShift(Op) && !isa<Constant>(Right) ? Builder.CreateFreeze(Result) : Result;
-  }
-  if (Inst.op >= SMEM_OP_EQ && Inst.op <= SMEM_OP_SLE)
-    return Builder.CreateICmp(Comparisons[Inst.op - SMEM_OP_EQ], In[0], In[1]);
-  Twine Axis(static_cast<char>('x' + Inst.imm));
-  switch (Inst.op) {
-  case SMEM_OP_CONST: return ConstantInt::get(Type, Inst.imm);
-  case SMEM_OP_PARAM: return parameter(Kernel.params[Inst.imm]);
-  case SMEM_OP_THREAD_IDX: return specialRegister("tid." + Axis);
-  case SMEM_OP_BLOCK_DIM: return specialRegister("ntid." + Axis);
-  case SMEM_OP_BLOCK_IDX: return specialRegister("ctaid." + Axis);
-  case SMEM_OP_GRID_DIM: return specialRegister("nctaid." + Axis);
-  case SMEM_OP_LANE: return specialRegister("laneid");
-  case SMEM_OP_DYNAMIC_BYTES: return Builder.CreateZExtOrTrunc(dynamicBytes(), Type);
-  case SMEM_OP_OBJECT: return scalar(Imported.Variables[Inst.imm], 0);
-  case SMEM_OP_SEXT: return Builder.CreateSExt(In[0], Type);
-  case SMEM_OP_ZEXT:
-  case SMEM_OP_TRUNC:
-  case SMEM_OP_TO_POINTER: return Builder.CreateZExtOrTrunc(In[0], Type);
-  case SMEM_OP_BIT_REVERSE: return Builder.CreateUnaryIntrinsic(Intrinsic::bitreverse, In[0]);
-  case SMEM_OP_POPCOUNT: return Builder.CreateUnaryIntrinsic(Intrinsic::ctpop, In[0]);
-  case SMEM_OP_CTLZ:
-    return Builder.CreateBinaryIntrinsic(Intrinsic::ctlz, In[0], Builder.getFalse());
-  case SMEM_OP_CTTZ:
-    return Builder.CreateBinaryIntrinsic(Intrinsic::cttz, In[0], Builder.getFalse());
-  case SMEM_OP_SELECT: return Builder.CreateSelect(In[0], In[1], In[2]);
-  case SMEM_OP_OFFSET: return Builder.CreateAdd(In[0], In[1]);
-  case SMEM_OP_TO_GENERIC: return convert(In[0], true, false);
-  case SMEM_OP_TO_SHARED: return convert(In[0], false, true);
-  default: return nullptr;
-  }
+Value *CheckWriter::convert(Value *Address, AddressSpace From, AddressSpace To) {
+  Value *Pointer = Builder.CreateIntToPtr(Address, Builder.getPtrTy(From));
+  return scalar(Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy(To)), 0);
 }
 
 // LLVM 19 has no intrinsic for this register.
@@ -163,142 +165,72 @@ Value *CheckWriter::dynamicBytes() {
   return Read;
 }
 
-Value *CheckWriter::value(smem_id Id) {
-  if (Value *Known = Values.lookup(Id)) return Known;
-  const Origin &From = Imported.Origins[Id];
-  Value *Result = nullptr;
-  // Operands come before their uses, so there is no need to ask for the order inside a block, which
-  // LLVM would work out again after each insertion.
-  auto *Definition = cast_or_null<Instruction>(From.Value);
-  if (Definition && Definition != &*Builder.GetInsertPoint() &&
-      Dominators.dominates(Definition->getParent(), Builder.GetInsertBlock())) {
-    Result = scalar(From.Value, From.Part);
-  } else if (const smem_inst &Inst = Kernel.insts[Id];
-             !smem_op_has_effect(Inst.op) && Inst.op != SMEM_OP_PHI) {
-    SmallVector<Value *> In;
-    for (smem_id Operand : ArrayRef(Inst.operands, Inst.operand_count))
-      In.push_back(value(Operand));
-    Result = rebuild(Inst, In);
+// Without flags, and with a divisor that is never zero, since a check must be defined for any
+// input.
+Value *CheckWriter::arithmetic(Instruction::BinaryOps Op, Value *Left, Value *Right) {
+  if (Instruction::isIntDivRem(Op))
+    Right = Builder.CreateSelect(Builder.CreateIsNull(Right), ConstantInt::get(Right->getType(), 1),
+                                 Right);
+  Value *Result = Builder.CreateBinOp(Op, Left, Right);
+  return Instruction::isShift(Op) && !isa<Constant>(Right) ? Builder.CreateFreeze(Result) : Result;
+}
+
+Value *CheckWriter::translate(const smem_inst &Inst, ArrayRef<Value *> In) {
+  IntegerType *Type = Builder.getIntNTy(Inst.bits);
+  Twine Axis(static_cast<char>('x' + Inst.imm));
+  switch (Inst.op) {
+  case SMEM_OP_CONST: return ConstantInt::get(Type, Inst.imm);
+  case SMEM_OP_INPUT: {
+    const Origin &From = Imported.Origins[Inst.imm];
+    return From.Value ? scalar(From.Value, From.Part) : missing(Inst.bits);
   }
-  return Values[Id] = Result;
-}
-
-Value *CheckWriter::entryCondition(const smem_expression &Entry, Instruction &Before) {
-  Builder.SetInsertPoint(&Before);
-  SmallVector<Value *> Results;
-  for (const smem_inst &Inst : ArrayRef(Entry.insts, Entry.count)) {
-    SmallVector<Value *> In;
-    for (smem_id Operand : ArrayRef(Inst.operands, Inst.operand_count))
-      In.push_back(Results[Operand]);
-    Results.push_back(rebuild(Inst, In));
+  case SMEM_OP_PARAM: return parameter(Imported.Params[Inst.imm]);
+  case SMEM_OP_THREAD_IDX: return specialRegister("tid." + Axis);
+  case SMEM_OP_BLOCK_DIM: return specialRegister("ntid." + Axis);
+  case SMEM_OP_BLOCK_IDX: return specialRegister("ctaid." + Axis);
+  case SMEM_OP_GRID_DIM: return specialRegister("nctaid." + Axis);
+  case SMEM_OP_LANE: return specialRegister("laneid");
+  case SMEM_OP_DYNAMIC_BYTES: return Builder.CreateZExtOrTrunc(dynamicBytes(), Type);
+  case SMEM_OP_OBJECT:
+    return Imported.Variables[Inst.imm] ? scalar(Imported.Variables[Inst.imm], 0)
+                                        : missing(Inst.bits);
+  case SMEM_OP_OFFSET:
+  case SMEM_OP_ADD: return arithmetic(Instruction::Add, In[0], In[1]);
+  case SMEM_OP_SUB: return arithmetic(Instruction::Sub, In[0], In[1]);
+  case SMEM_OP_MUL: return arithmetic(Instruction::Mul, In[0], In[1]);
+  case SMEM_OP_UDIV: return arithmetic(Instruction::UDiv, In[0], In[1]);
+  case SMEM_OP_SDIV: return arithmetic(Instruction::SDiv, In[0], In[1]);
+  case SMEM_OP_UREM: return arithmetic(Instruction::URem, In[0], In[1]);
+  case SMEM_OP_SREM: return arithmetic(Instruction::SRem, In[0], In[1]);
+  case SMEM_OP_SHL: return arithmetic(Instruction::Shl, In[0], In[1]);
+  case SMEM_OP_LSHR: return arithmetic(Instruction::LShr, In[0], In[1]);
+  case SMEM_OP_ASHR: return arithmetic(Instruction::AShr, In[0], In[1]);
+  case SMEM_OP_AND: return arithmetic(Instruction::And, In[0], In[1]);
+  case SMEM_OP_OR: return arithmetic(Instruction::Or, In[0], In[1]);
+  case SMEM_OP_XOR: return arithmetic(Instruction::Xor, In[0], In[1]);
+  case SMEM_OP_EQ: return Builder.CreateICmpEQ(In[0], In[1]);
+  case SMEM_OP_NE: return Builder.CreateICmpNE(In[0], In[1]);
+  case SMEM_OP_ULT: return Builder.CreateICmpULT(In[0], In[1]);
+  case SMEM_OP_ULE: return Builder.CreateICmpULE(In[0], In[1]);
+  case SMEM_OP_SLT: return Builder.CreateICmpSLT(In[0], In[1]);
+  case SMEM_OP_SLE: return Builder.CreateICmpSLE(In[0], In[1]);
+  case SMEM_OP_SEXT: return Builder.CreateSExt(In[0], Type);
+  case SMEM_OP_ZEXT:
+  case SMEM_OP_TRUNC:
+  case SMEM_OP_TO_POINTER: return Builder.CreateZExtOrTrunc(In[0], Type);
+  case SMEM_OP_BIT_REVERSE: return Builder.CreateUnaryIntrinsic(Intrinsic::bitreverse, In[0]);
+  case SMEM_OP_POPCOUNT: return Builder.CreateUnaryIntrinsic(Intrinsic::ctpop, In[0]);
+  case SMEM_OP_CTLZ:
+    return Builder.CreateBinaryIntrinsic(Intrinsic::ctlz, In[0], Builder.getFalse());
+  case SMEM_OP_CTTZ:
+    return Builder.CreateBinaryIntrinsic(Intrinsic::cttz, In[0], Builder.getFalse());
+  case SMEM_OP_SELECT: return Builder.CreateSelect(In[0], In[1], In[2]);
+  case SMEM_OP_TO_GENERIC: return convert(In[0], SharedSpace, GenericSpace);
+  case SMEM_OP_TO_SHARED: return convert(In[0], GenericSpace, SharedSpace);
+  default: return missing(Inst.bits);
   }
-  return Results.back();
 }
 
-static bool isSharedAddress(const smem_inst &Inst) {
-  return Inst.flags & SMEM_SHARED_SPACE && !smem_op_has_effect(Inst.op);
-}
-
-Value *CheckWriter::accessedBytes(const smem_inst &Access) {
-  switch (Access.op) {
-  case SMEM_OP_ATOMIC: return Builder.getInt64(Access.bits / 8);
-  case SMEM_OP_COPY:
-  case SMEM_OP_FILL: return value(Access.operands[2]);
-  case SMEM_OP_MBARRIER_INIT:
-  case SMEM_OP_MBARRIER_ARRIVE:
-  case SMEM_OP_MBARRIER_TEST: return Builder.getInt64(sizeof(uint64_t));
-  case SMEM_OP_READ_ROWS:
-  case SMEM_OP_WRITE_ROWS: {
-    Value *Pitch = value(Access.operands[1]), *Rows = value(Access.operands[2]);
-    if (!Pitch || !Rows) return nullptr;
-    Value *Last = Builder.CreateMul(Pitch, Builder.CreateSub(Rows, Builder.getInt64(1)));
-    return Builder.CreateAdd(Last, Builder.getInt64(Access.imm));
-  }
-  default: return Builder.getInt64(Access.imm);
-  }
-}
-
-Value *CheckWriter::fits(Value *Offset, Value *Bytes, Value *Room) {
-  Value *Small = Builder.CreateICmpULE(Bytes, Room);
-  Value *Inside = Builder.CreateICmpULE(Offset, Builder.CreateSub(Room, Bytes));
-  return Builder.CreateAnd(Inside, Small);
-}
-
-Value *CheckWriter::insideObject(smem_id Address, smem_id Object, Value *Bytes) {
-  Constant *Start = Imported.Variables[Object];
-  if (!Start) return nullptr;
-  if (!isSharedAddress(Kernel.insts[Address]))
-    Start = ConstantExpr::getAddrSpaceCast(Start, Builder.getPtrTy());
-  Value *Room = Builder.getInt64(Kernel.objects[Object].bytes);
-  if (Kernel.objects[Object].dynamic) Room = Builder.CreateZExt(dynamicBytes(), Room->getType());
-  return fits(Builder.CreateSub(value(Address), scalar(Start, 0)), Bytes, Room);
-}
-
-// The number of the address's object, or -1, as a value that is chosen wherever the address is.
-Value *CheckWriter::objectNumber(smem_id Address) {
-  smem_id Id = Origins[Address];
-  if (Id == SMEM_ORIGIN_LOST) return nullptr;
-  if (Id == SMEM_NONE) return Builder.getInt32(SMEM_NONE);
-  const smem_inst &Merge = Kernel.insts[Id];
-  if (Merge.op == SMEM_OP_OBJECT) return Builder.getInt32(Merge.imm);
-  if (auto Known = ObjectNumbers.find(Id); Known != ObjectNumbers.end()) return Known->second;
-
-  Instruction *Original = Imported.Origins[Id].Inst;
-  IRBuilderBase::InsertPointGuard Restore(Builder);
-  Builder.SetInsertPoint(Original);
-  Values.clear();
-  if (Merge.op == SMEM_OP_SELECT) {
-    Value *Condition = value(Merge.operands[0]);
-    Value *Yes = objectNumber(Merge.operands[1]), *No = objectNumber(Merge.operands[2]);
-    return ObjectNumbers[Id] =
-               Condition && Yes && No ? Builder.CreateSelect(Condition, Yes, No) : nullptr;
-  }
-  if (!isa<PHINode>(Original)) return nullptr;
-  PHINode *Phi = Builder.CreatePHI(Builder.getInt32Ty(), Merge.operand_count);
-  ObjectNumbers[Id] = Phi;
-  const smem_block *Block = partition_point(ArrayRef(Kernel.blocks, Kernel.block_count),
-                                            [&](const smem_block &B) { return B.end <= Id; });
-  for (BasicBlock *From : predecessors(Phi->getParent())) {
-    const smem_id *Edge = find_if(ArrayRef(Block->predecessors, Block->predecessor_count),
-                                  [&](smem_id B) { return Imported.Blocks[B] == From; });
-    Value *Number = objectNumber(Merge.operands[Edge - Block->predecessors]);
-    Phi->addIncoming(Number ? Number : Builder.getInt32(SMEM_NONE), From);
-    LostNumber |= !Number;
-  }
-  return Phi;
-}
-
-Value *CheckWriter::insideOrigin(smem_id Address, Value *Bytes) {
-  if (!Origins) Origins = smem_trace_origins(Imported.Arena.get(), &Kernel);
-  Value *Number = Origins ? objectNumber(Address) : nullptr;
-  Values.clear();
-  if (!Number || LostNumber) return nullptr;
-  Value *Inside = Builder.getTrue();
-  for (smem_id Object = 0; Object < Kernel.object_count; ++Object) {
-    if (!Imported.Variables[Object] || !smem_is_enforced(&Kernel, Object)) continue;
-    Value *Chosen = Builder.CreateICmpEQ(Number, Builder.getInt32(Object));
-    Inside = Builder.CreateSelect(Chosen, insideObject(Address, Object, Bytes), Inside);
-  }
-  return Inside;
-}
-
-Value *CheckWriter::onClaim(smem_id Address, smem_id Claim, Value *Bytes) {
-  const smem_inst &Mark = Kernel.insts[Claim];
-  Value *Start = convert(value(Claim), false, isSharedAddress(Kernel.insts[Address]));
-  Value *Count = value(Mark.operands[1]), *Stride = value(Mark.operands[2]);
-  if (!Start || !Count || !Stride || !Mark.imm) return nullptr;
-  Value *Offset = Builder.CreateSub(value(Address), Start), *Element = Builder.getInt64(Mark.imm);
-  // Only where the elements touch may one access cover several.
-  Value *Dense = Builder.CreateICmpEQ(Stride, Builder.getInt64(1));
-  Value *InRun = fits(Offset, Bytes, Builder.CreateMul(Count, Element));
-  Value *Step =
-      Builder.CreateBinaryIntrinsic(Intrinsic::umax, Builder.CreateMul(Stride, Element), Element);
-  Value *Counted = Builder.CreateICmpULT(Builder.CreateUDiv(Offset, Step), Count);
-  Value *OnElement = fits(Builder.CreateURem(Offset, Step), Bytes, Element);
-  return Builder.CreateSelect(Dense, InRun, Builder.CreateAnd(Counted, OnElement));
-}
-
-// An `inbounds` address that is outside is poison, which would let LLVM drop its check.
 void CheckWriter::allowOutOfBounds(Instruction &Access) {
   for (SmallVector<Value *> Pending(Access.operand_values()); !Pending.empty();) {
     auto *Next = dyn_cast<Instruction>(Pending.pop_back_val());
@@ -306,34 +238,6 @@ void CheckWriter::allowOutOfBounds(Instruction &Access) {
     if (isa<GetElementPtrInst>(Next)) Next->dropPoisonGeneratingFlags();
     append_range(Pending, Next->operand_values());
   }
-}
-
-Value *CheckWriter::condition(const smem_runtime_check &Check) {
-  const smem_inst &Inst = Kernel.insts[Check.inst];
-  Instruction *Before = Imported.Origins[Check.inst].Inst;
-  if (!Before) return nullptr;
-  Builder.SetInsertPoint(Before);
-  Values.clear();
-  if (Inst.op == SMEM_OP_ASSUME || Inst.op == SMEM_OP_CHECK) return value(Inst.operands[0]);
-  if (Inst.op == SMEM_OP_CLAIM) {
-    Value *Least = Builder.CreateBinaryIntrinsic(Intrinsic::smin, Before->getOperand(1),
-                                                 Before->getOperand(2));
-    return Builder.CreateICmpSGT(Least, Builder.getInt64(0));
-  }
-
-  smem_id Address = Inst.operands[Check.operand];
-  Value *Bytes = accessedBytes(Inst);
-  Value *Happens = Inst.when == SMEM_NONE ? Builder.getTrue() : value(Inst.when);
-  if (!Bytes || !Happens || !value(Address)) return nullptr;
-  allowOutOfBounds(*Before);
-  Value *Inside = Builder.getTrue(), *Claimed = Builder.getTrue();
-  if (Check.in_object)
-    Inside = Check.object == SMEM_NONE ? insideOrigin(Address, Bytes)
-                                       : insideObject(Address, Check.object, Bytes);
-  if (Check.claim != SMEM_NONE) Claimed = onClaim(Address, Check.claim, Bytes);
-  if (!Inside || !Claimed) return nullptr;
-  Happens = Builder.CreateAnd(Happens, Builder.CreateIsNotNull(Bytes));
-  return Builder.CreateSelect(Happens, Builder.CreateAnd(Inside, Claimed), Builder.getTrue());
 }
 
 } // namespace smem

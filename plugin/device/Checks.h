@@ -4,8 +4,8 @@
 
 #include "check/check.h"
 #include "device/Import.h"
+#include "device/Source.h"
 
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace smem {
@@ -31,41 +31,37 @@ private:
   llvm::SmallVector<Guard> Pending;
 };
 
-// Translates the core's instructions back into LLVM's. All values are integers. A null value means
-// that it cannot be had at that point.
+// Translates the core's code into LLVM's. All values are integers.
 class CheckWriter {
 public:
-  CheckWriter(llvm::Function &Kernel, const ImportedKernel &Imported);
+  // Puts the code's own phis and selects beside the kernel's.
+  CheckWriter(llvm::Function &Kernel, const ImportedKernel &Imported, const smem_check_code &Code);
 
-  llvm::Value *entryCondition(const smem_expression &Entry, llvm::Instruction &Before);
-  // To be tested before the instruction that the check's own came from.
-  llvm::Value *condition(const smem_runtime_check &Check);
+  // Null if the kernel lacks something that the core took it to have.
+  llvm::Value *valueBefore(smem_id Id, llvm::Instruction &Before);
+  // An `inbounds` address that is outside is poison, which would let LLVM drop its check.
+  void allowOutOfBounds(llvm::Instruction &Access);
 
 private:
-  llvm::Value *value(smem_id Id);
-  llvm::Value *rebuild(const smem_inst &Inst, llvm::ArrayRef<llvm::Value *> In);
+  using Cache = llvm::DenseMap<smem_id, llvm::Value *>;
+
+  void connect(smem_id Phi);
+  llvm::Value *value(smem_id Id, Cache &Here);
+  llvm::Value *translate(const smem_inst &Inst, llvm::ArrayRef<llvm::Value *> In);
+  llvm::Value *arithmetic(llvm::Instruction::BinaryOps Op, llvm::Value *Left, llvm::Value *Right);
   llvm::Value *scalar(llvm::Value *Whole, unsigned Part);
   llvm::Value *parameter(const smem_param &Param);
   llvm::Value *specialRegister(const llvm::Twine &Name);
-  llvm::Value *convert(llvm::Value *Address, bool FromShared, bool ToShared);
+  llvm::Value *convert(llvm::Value *Address, AddressSpace From, AddressSpace To);
   llvm::Value *dynamicBytes();
-  llvm::Value *accessedBytes(const smem_inst &Access);
-  llvm::Value *fits(llvm::Value *Offset, llvm::Value *Bytes, llvm::Value *Room);
-  llvm::Value *insideObject(smem_id Address, smem_id Object, llvm::Value *Bytes);
-  llvm::Value *insideOrigin(smem_id Address, llvm::Value *Bytes);
-  llvm::Value *onClaim(smem_id Address, smem_id Claim, llvm::Value *Bytes);
-  llvm::Value *objectNumber(smem_id Address);
-  void allowOutOfBounds(llvm::Instruction &Access);
+  llvm::Value *missing(unsigned Bits);
 
   llvm::Function &Function;
   const ImportedKernel &Imported;
-  const smem_kernel &Kernel;
-  llvm::DominatorTree Dominators;
+  const smem_check_code &Code;
   llvm::IRBuilder<> Builder;
-  const smem_id *Origins = nullptr;
-  llvm::DenseMap<smem_id, llvm::Value *> Values; // at the builder's point
-  llvm::DenseMap<smem_id, llvm::Value *> ObjectNumbers;
-  bool LostNumber = false; // one of those phis lacks an operand
+  Cache Merges;
+  bool Failed = false;
   llvm::SmallPtrSet<llvm::Value *, 16> Relaxed;
 };
 

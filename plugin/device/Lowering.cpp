@@ -6,6 +6,7 @@
 #include "device/BlockShape.h"
 #include "device/Checks.h"
 #include "device/Flatten.h"
+#include "device/Generated.h"
 #include "device/MarkCalls.h"
 #include "device/Reach.h"
 #include "device/Simplify.h"
@@ -83,6 +84,7 @@ static ImportedKernel withoutCode(const ImportedKernel &Checked) {
   ImportedKernel Copy;
   Copy.Kernel = Checked.Kernel;
   Copy.Kernel.inst_count = Copy.Kernel.block_count = Copy.Kernel.loop_count = 0;
+  Copy.Kernel.generated = nullptr;
   Copy.Objects = Checked.Objects;
   Copy.Params = Checked.Params;
   Copy.publish();
@@ -95,6 +97,7 @@ std::string Lowering::planChecks(Function &Kernel, const Decision &Decision,
   if (std::string Refusal = Flat.flatten(Kernel, Names); !Refusal.empty()) return Refusal;
   importKernel(Kernel, Names, Emitted);
   if (Emitted.Kernel.refusal) return Emitted.Kernel.refusal;
+  if (!describeGenerated(Emitted, nullptr, Names)) return "there is not enough memory";
   if (Emitted.HasUnknownCall && !Decision.Checked.HasUnknownCall)
     return "it calls a function whose code is generated in another file";
   auto IsNew = [&](const smem_object &Object) {
@@ -110,25 +113,28 @@ std::string Lowering::planChecks(Function &Kernel, const Decision &Decision,
 std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
   ImportedKernel Emitted = withoutCode(Decision.Checked);
   smem_result Plan = Decision.Result;
-  if (Plan.checks.count)
+  if (Decision.Changes.checks_inside)
     if (std::string Problem = planChecks(Kernel, Decision, Emitted, Plan); !Problem.empty())
       return Problem;
 
-  CheckWriter Writer(Kernel, Emitted);
   Guards Tests(Decided.Explains);
   if (Plan.entry.count) {
     Instruction &Start = *Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
-    Value *Holds = Writer.entryCondition(Plan.entry, Start);
+    smem_check_code Entry = {Plan.entry, nullptr};
+    Value *Holds = CheckWriter(Kernel, Emitted, Entry).valueBefore(Plan.entry.count - 1, Start);
     if (!Holds) return "the condition on its launch cannot be written as code";
     Tests.require(
         Holds, Start, Emitted.Kernel.place,
         Names.save(std::string("the launch: ") + (Plan.entry_text ? Plan.entry_text : "")));
   }
+  CheckWriter Writer(Kernel, Emitted, Plan.check_code);
   for (const smem_runtime_check &Check : ArrayRef(Plan.checks.items, Plan.checks.count)) {
-    if (Value *Holds = Writer.condition(Check))
-      Tests.require(Holds, *Emitted.Origins[Check.inst].Inst, Check.place, Check.text);
-    else if (!Decision.MayLoseChecks)
-      return std::string(Check.text) + " is computed where a check cannot get at it";
+    if (Check.holds == SMEM_NONE) continue;
+    Instruction &Before = *Emitted.Origins[Check.inst].Inst;
+    Value *Holds = Writer.valueBefore(Check.holds, Before);
+    if (!Holds) return std::string(Check.text) + " is computed where a check cannot get at it";
+    if (Check.in_object || Check.on_claim) Writer.allowOutOfBounds(Before);
+    Tests.require(Holds, Before, Check.place, Check.text);
   }
   Tests.branch();
   return {};
@@ -163,15 +169,14 @@ std::string Lowering::overlap(Function &Kernel, const Decision &Decision) {
 }
 
 std::string Lowering::enforce(Function &Kernel, const Decision &Decision) {
-  const smem_result &Result = Decision.Result;
+  const smem_enforcement &Changes = Decision.Changes;
   std::string Problem;
-  if (Result.checks.count || Result.entry.count) Problem = addChecks(Kernel, Decision);
-  bool IsFlat = Result.checks.count;
-  if (Problem.empty() && !IsFlat && (Result.placement.overlaps || Decision.TrapsUnreachable))
+  if (Changes.checks_inside || Changes.checks_entry) Problem = addChecks(Kernel, Decision);
+  if (Problem.empty() && !Changes.checks_inside && (Changes.overlaps || Changes.drops_assumptions))
     Problem = Flat.flatten(Kernel, Names);
   if (!Problem.empty()) return Problem;
-  if (Result.checks.count || Decision.TrapsUnreachable) dropAssumptions(Kernel);
-  return Result.placement.overlaps ? overlap(Kernel, Decision) : "";
+  if (Changes.drops_assumptions) dropAssumptions(Kernel);
+  return Changes.overlaps ? overlap(Kernel, Decision) : "";
 }
 
 static void refuse(Function &Kernel, const Twine &Problem) {
@@ -223,7 +228,7 @@ void lower(Module &Module, Decisions &Decided) {
   for (const auto &Raised : Decided.Store.RaisedAlignments)
     if (GlobalVariable *Array = Module.getNamedGlobal(Raised.first()))
       Array->setAlignment(std::max(Array->getAlign().valueOrOne(), Align(Raised.second)));
-  Decided.Pinned.apply(Module);
+  Decided.Pinned.apply(Module, isKernel);
   {
     Lowering Pass(Module, Decided);
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
@@ -232,7 +237,7 @@ void lower(Module &Module, Decisions &Decided) {
     // Last, since these may change helpers that the proved kernels inline.
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
       if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
-        if (Decision->ChecksMarks) Pass.checkMarks(*Kernel, /*IsKernel=*/true);
+        if (Decision->Changes.checks_conditions) Pass.checkMarks(*Kernel, /*IsKernel=*/true);
     for (const char *Symbol : Decided.CheckedFunctions)
       if (Function *Exported = definitionOf(Module, Symbol))
         Pass.checkMarks(*Exported, /*IsKernel=*/false);

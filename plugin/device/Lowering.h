@@ -5,6 +5,7 @@
 
 #include "Launches.h"
 #include "check/check.h"
+#include "check/enforcement.h"
 #include "device/Import.h"
 #include "device/Pins.h"
 #include "device/Source.h"
@@ -22,10 +23,8 @@ namespace smem {
 struct Decision {
   ImportedKernel Checked; // as the core saw it; its LLVM pointers are stale
   smem_result Result{};
-  bool ChecksMarks = false; // no proof covers its marks, so all of them become checks
+  smem_enforcement Changes{};
   bool UsesLibrary = false;
-  bool TrapsUnreachable = false; // the proof has left out the paths that the code calls unreachable
-  bool MayLoseChecks = false;    // the user has silenced the checks that cannot be written
 };
 
 struct Decisions {

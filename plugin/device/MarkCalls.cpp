@@ -1,10 +1,10 @@
 #include "device/MarkCalls.h"
 
+#include "device/Callees.h"
 #include "device/Checks.h"
 #include "device/Flatten.h"
 #include "device/Source.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -28,28 +28,14 @@ static smem_place placeOf(const Instruction &Inst, Source &Names) {
   return Place;
 }
 
-// A call through a pointer may reach any function whose address is taken.
-static void addCallees(CallInst &Call, SmallSetVector<Function *, 4> &Functions) {
-  if (Function *Callee = Call.getCalledFunction()) {
-    if (!Callee->isDeclaration()) Functions.insert(Callee);
-  } else if (!Call.isInlineAsm()) {
-    for (Function &Target : *Call.getModule())
-      if (!Target.isDeclaration() && Target.hasAddressTaken()) Functions.insert(&Target);
-  }
-}
-
 static SmallVector<CallInst *> checkedMarks(Function &Root) {
   SmallVector<CallInst *> Marks;
-  SmallSetVector<Function *, 4> Functions;
-  Functions.insert(&Root);
-  for (size_t Next = 0; Next < Functions.size(); ++Next)
-    for (Instruction &Inst : instructions(*Functions[Next])) {
-      auto *Call = dyn_cast<CallInst>(&Inst);
-      if (!Call) continue;
-      addCallees(*Call, Functions);
-      if (is_contained({"__smem_check", "__smem_requires"}, Call->getCalledOperand()->getName()))
+  for (Function *Reached : calledFrom(&Root))
+    for (Instruction &Inst : instructions(*Reached))
+      if (auto *Call = dyn_cast<CallInst>(&Inst);
+          Call &&
+          is_contained({"__smem_check", "__smem_requires"}, Call->getCalledOperand()->getName()))
         Marks.push_back(Call);
-    }
   return Marks;
 }
 

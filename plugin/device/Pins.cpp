@@ -1,80 +1,104 @@
 #include "device/Pins.h"
 
-#include "device/Import.h"
-#include "device/Source.h"
+#include "device/Callees.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <string>
 
 using namespace llvm;
 
 namespace smem {
 
-void Pins::findAssembly(const ImportedKernel &Imported) {
-  for (auto [Id, From] : enumerate(Imported.Origins)) {
-    const auto *Call = dyn_cast_or_null<CallInst>(From.Inst);
-    const auto *Text = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-    if (!Text || !Call->onlyReadsMemory()) continue;
-    const smem_inst &Inst = Imported.Kernel.insts[Id];
-    bool IsGlobalLoad = Inst.op == SMEM_OP_LOAD && !(Inst.flags & SMEM_SHARED_SPACE) &&
-                        StringRef(Text->getAsmString()).contains(".global");
-    bool Exchanges = smem_op_is(Inst.op, SMEM_KIND_EXCHANGE);
-    if (smem_op_has_effect(Inst.op) && !IsGlobalLoad && !Exchanges)
-      Assembly.insert(Text->getAsmString());
+void Pins::add(const smem_kernel &Kernel, const smem_pins &Found) {
+  if (Found.assembly.count || Found.promises.count) Kernels.insert(Kernel.symbol);
+  for (const char *Text : ArrayRef(Found.assembly.items, Found.assembly.count))
+    Assembly.insert(Text);
+  for (const smem_promise &Promise : ArrayRef(Found.promises.items, Found.promises.count)) {
+    if (Promise.kind == SMEM_PROMISE_RESTRICT)
+      Helpers[Promise.symbol].Parameters.insert(Promise.parameter);
+    else
+      Helpers[Promise.symbol].LosesPurity = true;
   }
 }
 
-static bool hasSharedOperand(const Instruction &Inst) {
-  SmallVector<const Value *> Objects;
-  for (const Value *Operand : Inst.operand_values())
-    if (Operand->getType()->isPointerTy())
-      getUnderlyingObjects(Operand, Objects, nullptr, /*MaxLookup=*/64);
-  return any_of(Objects, [](const Value *Object) {
-    return Object->getType()->getPointerAddressSpace() == SharedSpace;
-  });
+static const InlineAsm *assemblyOf(const Instruction &Inst) {
+  const auto *Call = dyn_cast<CallInst>(&Inst);
+  return Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
 }
 
-// Inlining turns each `__restrict__` parameter into a scope, in a domain named after its function.
-void Pins::findHelpers(const Function &Flat) {
-  SmallPtrSet<const Metadata *, 4> HasBarrier, HasAccess;
-  for (const Instruction &Inst : instructions(Flat)) {
-    const auto *Call = dyn_cast<CallInst>(&Inst);
-    const MDNode *Outside = Inst.getMetadata(LLVMContext::MD_noalias);
-    if (Outside && Call && Call->isConvergent())
-      HasBarrier.insert(Outside->op_begin(), Outside->op_end());
-    const MDNode *Inside = Inst.getMetadata(LLVMContext::MD_alias_scope);
-    if (Inside && hasSharedOperand(Inst)) HasAccess.insert(Inside->op_begin(), Inside->op_end());
+bool Pins::changes(const Function &Function) const {
+  return Helpers.contains(Function.getName()) ||
+         any_of(instructions(Function), [&](const Instruction &Inst) {
+           return assemblyOf(Inst) && Assembly.contains(assemblyOf(Inst)->getAsmString());
+         });
+}
+
+static void clobberMemory(CallInst &Call, const InlineAsm &Old) {
+  std::string Constraints(Old.getConstraintString());
+  if (!StringRef(Constraints).contains("~{memory}"))
+    Constraints += Constraints.empty() ? "~{memory}" : ",~{memory}";
+  Call.setCalledOperand(InlineAsm::get(Old.getFunctionType(), Old.getAsmString(), Constraints,
+                                       /*hasSideEffects=*/true));
+  Call.removeFnAttr(Attribute::Memory);
+}
+
+void Pins::pin(Function &Function, StringRef Symbol) const {
+  Helper Withdrawn = Helpers.lookup(Symbol);
+  for (Argument &Parameter : Function.args())
+    if (Withdrawn.Parameters.contains(Parameter.getArgNo()))
+      Parameter.removeAttr(Attribute::NoAlias);
+  if (Withdrawn.LosesPurity) {
+    Function.removeFnAttr(Attribute::Memory);
+    for (User *Use : Function.users())
+      if (auto *Call = dyn_cast<CallInst>(Use); Call && Call->getCalledFunction() == &Function)
+        Call->removeFnAttr(Attribute::Memory);
   }
-  for (const Metadata *Scope : HasAccess) {
-    const auto *Domain = cast<MDNode>(cast<MDNode>(Scope)->getOperand(1));
-    const auto *Name = dyn_cast<MDString>(Domain->operands().back());
-    if (Name && HasBarrier.contains(Scope)) Helpers.insert(Name->getString());
-  }
+  for (Instruction &Inst : instructions(Function))
+    if (const InlineAsm *Old = assemblyOf(Inst); Old && Assembly.contains(Old->getAsmString()))
+      clobberMemory(cast<CallInst>(Inst), *Old);
 }
 
-void Pins::find(const Function &Flat, const ImportedKernel &Imported) {
-  if (none_of(Imported.Objects, [](const smem_object &Object) { return Object.annotated; })) return;
-  findAssembly(Imported);
-  findHelpers(Flat);
+static void addCallers(FunctionSet &Functions, const FunctionSet &Among) {
+  for (size_t Next = 0; Next < Functions.size(); ++Next)
+    for (User *Use : Functions[Next]->users())
+      if (auto *Call = dyn_cast<CallInst>(Use); Call && Among.contains(Call->getFunction()))
+        Functions.insert(Call->getFunction());
 }
 
-void Pins::apply(Module &Module) const {
+void Pins::apply(Module &Module, function_ref<bool(const Function &)> IsKernel) const {
   if (empty()) return;
-  for (Function &Function : Module) {
-    if (Helpers.contains(Function.getName()))
-      for (Argument &Parameter : Function.args()) Parameter.removeAttr(Attribute::NoAlias);
-    for (Instruction &Inst : instructions(Function)) {
-      auto *Call = dyn_cast<CallInst>(&Inst);
-      auto *Old = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-      if (!Old || !Assembly.contains(Old->getAsmString())) continue;
-      Call->setCalledOperand(InlineAsm::get(Old->getFunctionType(), Old->getAsmString(),
-                                            Old->getConstraintString(), /*hasSideEffects=*/true));
-      Call->removeFnAttr(Attribute::Memory);
-    }
+  SmallVector<Function *> Pinned, Others;
+  for (Function &Kernel : Module)
+    if (!Kernel.isDeclaration() && (Kernels.contains(Kernel.getName()) || IsKernel(Kernel)))
+      (Kernels.contains(Kernel.getName()) ? Pinned : Others).push_back(&Kernel);
+  FunctionSet Reached = calledFrom(Pinned), Foreign = calledFrom(Others), Changed;
+  for (Function *Candidate : Reached)
+    if (changes(*Candidate)) Changed.insert(Candidate);
+  addCallers(Changed, Reached);
+
+  DenseMap<Function *, Function *> Copies;
+  for (Function *Original : Changed) {
+    if (!Foreign.contains(Original) || Original->hasAddressTaken() || IsKernel(*Original)) continue;
+    ValueToValueMapTy Map;
+    Function *Copy = Copies[Original] = CloneFunction(Original, Map);
+    Copy->setName(Original->getName() + "_pinned");
+    Copy->setLinkage(GlobalValue::InternalLinkage);
+    Copy->setComdat(nullptr);
   }
+  auto Own = [&](Function *Original) {
+    Function *Copy = Copies.lookup(Original);
+    return Copy ? Copy : Original;
+  };
+  for (Function *Original : Changed)
+    for (Instruction &Inst : instructions(*Own(Original)))
+      if (auto *Call = dyn_cast<CallInst>(&Inst); Call && Call->getCalledFunction())
+        Call->setCalledFunction(Own(Call->getCalledFunction()));
+  for (Function *Original : Changed) pin(*Own(Original), Original->getName());
 }
 
 } // namespace smem

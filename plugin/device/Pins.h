@@ -1,8 +1,13 @@
-// The proof takes each access to happen where it is written. These are the ways in which source
-// lets LLVM move one across a barrier, found in the private module and undone in the real one.
+// Keeps accesses where they are written, by withdrawing from the real module the promises that the
+// core has found to let LLVM move one.
 #ifndef SMEM_PLUGIN_DEVICE_PINS_H
 #define SMEM_PLUGIN_DEVICE_PINS_H
 
+#include "report/result.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallSet.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace llvm {
@@ -12,20 +17,23 @@ class Module;
 
 namespace smem {
 
-struct ImportedKernel;
-
 class Pins {
 public:
-  void find(const llvm::Function &Flat, const ImportedKernel &Imported);
-  void apply(llvm::Module &Module) const;
-  bool empty() const { return Assembly.empty() && Helpers.empty(); }
+  void add(const smem_kernel &Kernel, const smem_pins &Found);
+  // The other kernels keep their code, except in a helper whose address is taken.
+  void apply(llvm::Module &Module, llvm::function_ref<bool(const llvm::Function &)> IsKernel) const;
+  bool empty() const { return Kernels.empty(); }
 
 private:
-  void findAssembly(const ImportedKernel &Imported);
-  void findHelpers(const llvm::Function &Flat);
+  bool changes(const llvm::Function &Function) const;
+  void pin(llvm::Function &Function, llvm::StringRef Symbol) const;
 
-  llvm::StringSet<> Assembly; // accesses that are neither `volatile` nor clobber memory
-  llvm::StringSet<> Helpers;  // with a barrier, and a `__restrict__` parameter in shared memory
+  struct Helper {
+    llvm::SmallSet<unsigned, 4> Parameters;
+    bool LosesPurity = false;
+  };
+  llvm::StringSet<> Kernels, Assembly;
+  llvm::StringMap<Helper> Helpers;
 };
 
 } // namespace smem

@@ -1,0 +1,19 @@
+// The run-time checks of a kernel: those of all its proofs together, as code and in words.
+#ifndef SMEM_CHECK_PLAN_H
+#define SMEM_CHECK_PLAN_H
+
+#include "check/strategy.h"
+#include "report/result.h"
+
+// Fills the result's `entry`, `checks` and `check_code`, unless the options allow no checks.
+void merge_checks(const task *task, const smem_proofs *proofs, smem_result *result);
+
+// "the index into 'table'"
+const char *describe_check(smem_arena *arena, const smem_kernel *kernel,
+                           const smem_runtime_check *check);
+
+bool has_obstacle(const smem_result *result);
+// A check that is needed and cannot be written leaves the kernel unproven.
+void report_obstacles(smem_arena *arena, const smem_result *result, smem_findings *findings);
+
+#endif
