@@ -80,7 +80,7 @@ def shuffled_values(g: Builder) -> None:
 def agreeing_lanes(g: Builder) -> None:
     """What a vote or a shuffle gives is the same within one warp and one mask, and no further."""
     mask = g.slip(FULL, "0xffffu << (t & 16)")
-    vote = g.pick("t == 3 * u", "t % 32 < 9", "t == 40", "in[t + 1] == 0")
+    vote = g.pick("t == 3 * u", "t % 32 < 9", "t == 40", "in[t + 1] % 32 == 0")
     source = g.slip("0", "t / 16", "t & 1")
     control = "0x101f" if mask != FULL else g.slip("31", "0x101f")
     if "in[" in vote:

@@ -65,7 +65,7 @@ def global_flag(g: Builder) -> None:
 @idiom(0.7, "small")
 def flag_of_the_grid(g: Builder) -> None:
     """A flag that any block may set at any time has to be read by one thread only."""
-    g.uses |= {"grid", "no emulation"}
+    g.uses |= {"grid", "no emulation", "samples"}  # the watcher starts with the flag clear
     direct = g.slip(False, True)
     g.emit("" if direct else "if (t == 0) r[0] = out[2047];", "__syncthreads();")
     g.emit(f"const int x = {'out[2047]' if direct else 'r[0]'};")
