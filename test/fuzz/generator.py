@@ -122,7 +122,9 @@ def choose_setting(g: Builder, recipe: Recipe) -> str:
         g.shape = constant_shape(g) if g.chance(0.7) else variable_shape(g)
         g.annotated = recipe.annotated or g.chance(0.3)
         g.dynamic = g.chance(0.25)
-        if IDIOMS[lead].fits(g, leads=True):
+        # The rules on lanes are mostly for blocks of one dimension.
+        unlikely = "warps" in IDIOMS[lead].needs and g.shape.axes > 1 and g.chance(0.85)
+        if IDIOMS[lead].fits(g, leads=True) and not unlikely:
             return lead
 
 

@@ -42,6 +42,7 @@ CASES = [
     ("", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 0); out[t] = s[63 - t];"),
     ("race", MBARRIER + "SIGNAL(m[0]); s[t] = 1; AWAIT(m[0], 0); out[t] = s[63 - t];"),
     ("race stuck", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 1); out[t] = s[63 - t];"),
+    ("race", FILLED + "int x = atomicAdd(s, 1); if (atomicAdd(s, 1) != x + 1) s[1] = t;"),
     ("refused", "SMEM_REQUIRES(a < 3);"),
     ("fault-then-trap trap", "s[0] = t; assert(t < 63);"),
     ("fault-then-overrun bounds", "s[t < 63 ? 0 : 64] = t;"),
@@ -82,7 +83,7 @@ def main():
             f"void launch_k{number}({HOST_PARAMETERS}) {{",
             f"k{number}<<<1, 64>>>(in, out, a, b, wide, out); }}",
         ]
-        kernels.append(Kernel(f"k{number}", lines, [(0, 3), (0, 0), (0, 0)]))
+        kernels.append(Kernel(f"k{number}", lines, [(0, 3), (0, 0), (0, 0)], data_runs=4))
     with tempfile.TemporaryDirectory() as name:
         clang, folder = sys.argv[1], Path(name)
         observations = Watcher(clang, build_watcher(clang, folder), folder).observe(kernels)

@@ -63,7 +63,7 @@ def warp_masks(g: Builder) -> None:
 
 @idiom(2.5, "warps")
 def shuffled_values(g: Builder) -> None:
-    width, mode = g.pick(32, 32, 16, 4), g.pick("idx", "idx", "idx", "up", "down", "bfly")
+    width, mode = g.pick(32, 32, 16, 4), g.pick(*["idx"] * 9, "up", "down", "bfly")
     control = (32 - width) << 8 | (0 if mode == "up" else 31)
     by = g.pick("0", "1", "5", "31", "u", "37", "t + 1")
     offered = g.pick("t", "t", "t % 32", "t * 2 + u", "t / 32")

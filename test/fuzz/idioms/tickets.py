@@ -52,13 +52,11 @@ def counter_runs(g: Builder) -> None:
         g.emit(f"const int second = atomicAdd(counter + {g.slip(0, 1)}, 1);")
         g.emit("__syncthreads();", "s[first] = t;", "s[second] = t;")
         g.emit(g.slip("", "s[first + 1] = t;"))
-        g.uses.add("samples")  # the watcher's threads draw in the same order both times
     elif form == "rounds":
         with g.block("for (int k = 0; k < u; k++)"):
             g.emit(f"s[atomicAdd(counter, 1) {g.slip('', '% 2', '& ~1')}] = k;", *reset)
     else:
         g.emit("int before = 3 * T + t;")
-        g.uses.add("samples")
         with g.block("for (int k = 0; k < u; k++)"):
             g.emit("const int slot = atomicAdd(counter, 1);")
             g.emit(f"s[slot] = s[before{g.slip('', ' ^ 1')}];", "before = slot;")

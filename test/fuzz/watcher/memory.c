@@ -158,7 +158,10 @@ void touch(const void *pointer, size_t bytes, access_kind kind) {
   touch_bytes(pointer, bytes, kind);
 }
 
-void watch_atomic(const void *address, size_t bytes) { touch(address, bytes, ATOMIC); }
+void watch_atomic(const void *address, size_t bytes) {
+  maybe_yield();
+  touch(address, bytes, ATOMIC);
+}
 
 // A claim may reach past its object.
 void watch_claim(const int *element) {

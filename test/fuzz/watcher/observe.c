@@ -37,6 +37,7 @@ int main(int count, char **arguments) {
       "uninit", "accepted",   "fault-then-overrun", "fault-then-trap", "stuck",  "undefined"};
   int only = count == 3 ? (int)strtol(arguments[1], NULL, 10) : -1;
   unsigned effort = count == 3 ? (unsigned)strtoul(arguments[2], NULL, 10) : 1;
+  interleaves_atomics = true;
   for (int number = 0; number < watch_case_count; number++) {
     if (only >= 0 && number != only) continue;
     survey_edges();

@@ -73,12 +73,13 @@ typedef struct {
 // threads.c
 extern thread threads[MAX_THREADS];
 extern unsigned thread_count, running;
-extern bool in_kernel;
+extern bool in_kernel, interleaves_atomics;
 outcome run_launch(const watch_launch *launch, void (*body)(const watch_launch *));
 void run_source(const watch_launch *launch);
 void note(event what, unsigned other, long byte);
 _Noreturn void end_launch(event why, long byte);
 void wait_at(status barrier, unsigned which);
+void maybe_yield(void);
 void count_step(void);
 
 // barriers.c

@@ -18,14 +18,14 @@ typedef struct {
 watch_index watch_thread, watch_block, watch_block_size, watch_grid_size;
 thread threads[MAX_THREADS];
 unsigned thread_count, running;
-bool in_kernel;
+bool in_kernel, interleaves_atomics;
 
 static coroutine coroutines[MAX_THREADS];
 static jmp_buf scheduler;
 static const watch_launch *current;
 static void (*kernel_body)(const watch_launch *);
 static outcome so_far;
-static unsigned steps_left;
+static unsigned steps_left, chances_to_yield;
 static bool ended;
 
 void note(event what, unsigned other, long byte) {
@@ -63,6 +63,11 @@ void wait_at(status barrier, unsigned which) {
   self->waits_for = which;
   self->knows[running % WARP]++;
   if (!_setjmp(coroutines[running].resume)) _longjmp(scheduler, 1);
+}
+
+void maybe_yield(void) {
+  if (interleaves_atomics && run_number >= 2 && mix(++chances_to_yield + (run_number << 20)) & 1)
+    wait_at(READY, 0);
 }
 
 void run_source(const watch_launch *launch) {
@@ -108,8 +113,10 @@ static void run_block(void) {
     memset(&threads[i], 0, offsetof(thread, copies));
     coroutines[i].started = false;
   }
-  unsigned first = run_number < 2 ? 0 : mix(run_number) % thread_count;
+  unsigned round = 0;
   do {
+    // From the third run on, each round starts with another thread.
+    unsigned first = run_number < 2 ? 0 : mix(run_number + 64 * round++) % thread_count;
     for (unsigned turn = 0; turn < thread_count && !ended; turn++) {
       unsigned number = (first + (run_number % 2 ? thread_count - 1 - turn : turn)) % thread_count;
       if (threads[number].status == READY) run_thread(number);
@@ -120,6 +127,7 @@ static void run_block(void) {
 outcome run_launch(const watch_launch *launch, void (*body)(const watch_launch *)) {
   so_far = (outcome){0};
   ended = false;
+  chances_to_yield = 0;
   current = launch;
   kernel_body = body;
   watch_grid_size = launch->grid;
