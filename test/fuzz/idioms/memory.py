@@ -62,10 +62,15 @@ def global_flag(g: Builder) -> None:
     unless_uniform(g, "x")
 
 
-@idiom(0.7, "small")
+@idiom(1.2, "small")
 def flag_of_the_grid(g: Builder) -> None:
-    """A flag that any block may set at any time has to be read by one thread only."""
+    """A flag that another block may set at any time has to be read by one thread only."""
     g.uses |= {"grid", "no emulation", "samples"}  # the watcher starts with the flag clear
+    if g.chance(0.4):
+        g.emit("const int x = out[2046 + blockIdx.x];")
+        unless_uniform(g, "x")
+        g.emit("__syncthreads();", f"if (t == 0) out[{g.slip(2046, 2047)} + blockIdx.x] = 1;")
+        return
     direct = g.slip(False, True)
     g.emit("" if direct else "if (t == 0) r[0] = out[2047];", "__syncthreads();")
     g.emit(f"const int x = {'out[2047]' if direct else 'r[0]'};")
