@@ -245,3 +245,27 @@ def barriers_in_some_trips(g: Builder) -> None:
         g.emit(meet if early else "", "s[t] = k;")
         g.barrier()
         g.emit("acc += s[(t + 1) % T];", "" if early else meet)
+
+
+@idiom(4, "few")
+def one_barrier_between(g: Builder) -> None:
+    """A write, a read and a barrier each happen in one trip, or outside the loops."""
+    trips = g.pick("u + 1", "u + 2", "v + 3", "5", "u")
+    last = f"{trips} - 1"
+    written_in = g.pick("0", "0", "1", last)
+    read_in = g.pick(written_in, f"{written_in} + 1", f"{written_in} + 2", "3", last)
+    met_in = g.pick(written_in, read_in, f"{written_in} + 1", f"{read_in} - 1", f"{read_in} + 1")
+    met_in = g.pick(met_in, met_in, met_in, f"{written_in} - 1", trips)
+    steps = [
+        (written_in, "s[t] = t;"),
+        (read_in, "acc += s[(t + 1) % T];"),
+        (met_in, g.pick(*["__syncthreads();"] * 4, "__syncwarp();")),
+    ]
+    g.random.shuffle(steps)
+    loop = f"for (int k = 0; k < {trips}; k++)"
+    first, end = g.pick((0, 3), (0, 3), (0, 3), (1, 3), (0, 2), (1, 2))
+    g.emit(*(statement for _, statement in steps[:first]))
+    for group in g.pick([steps[first:end]], [steps[first:end]], [steps[first:2], steps[2:end]]):
+        with g.block(loop):
+            g.emit("acc += r[t];", *(f"if (k == {trip}) {statement}" for trip, statement in group))
+    g.emit(*(statement for _, statement in steps[end:]))
