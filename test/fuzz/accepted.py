@@ -62,8 +62,8 @@ def with_accepted_race(kernel: Kernel, fault: str | None, choice: random.Random)
     tags = RACE_TAGS + ", smem-unproven" * (fault == "race" and choice.random() < 0.5)
     seed = str(choice.random())
     write(g := builder_for(kernel, seed), tags)
-    if write is generated_race and g.slip_count:
-        write(g := builder_for(kernel, seed, choice.randrange(g.slip_count)), tags)
+    if write is generated_race and g.slip_weights:
+        write(g := builder_for(kernel, seed, choice.randrange(len(g.slip_weights))), tags)
     lines = kernel.lines
     places = [
         at for at in kernel.body if re.match(r"  (\{|if .*\{|for .*\{|\[&\]|out\[)", lines[at])

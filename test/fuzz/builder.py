@@ -41,7 +41,7 @@ class Builder:
         self.random = random.Random(seed)
         self.slips = random.Random(seed + " slip")
         self.slip_at = slip_at
-        self.slip_count = 0
+        self.slip_weights: list[float] = []  # one for each place so far
         self.lines: list[str] = []
         self.depth = 1
         self.shape = Shape("1", [1])
@@ -63,10 +63,10 @@ class Builder:
     def chance(self, share: float) -> bool:
         return self.random.random() < share
 
-    def slip(self, right: T, *wrong: T) -> T:
-        """A place where a programmer could get it wrong."""
-        self.slip_count += 1
-        return self.slips.choice(wrong) if self.slip_count - 1 == self.slip_at else right
+    def slip(self, right: T, *wrong: T, common: bool = False) -> T:
+        """A place where a programmer could get it wrong. Common ones would crowd out the rest."""
+        self.slip_weights.append(0.3 if common else len(wrong))
+        return self.slips.choice(wrong) if len(self.slip_weights) - 1 == self.slip_at else right
 
     def name(self, stem: str) -> str:
         self.names += 1
@@ -107,7 +107,7 @@ class Builder:
     def barrier(self) -> None:
         """A barrier that is probably needed."""
         right = "acc += __syncthreads_count(t & 1);" if self.chance(0.04) else "__syncthreads();"
-        slip = self.slip("", "none", "none", "none", "warp", "some", "sometimes")
+        slip = self.slip("", "none", "none", "none", "warp", "some", "sometimes", common=True)
         if slip == "some":
             self.uses.add("guarded barrier")
             self.emit(f"if (t {self.slips.choice(['< T - 1', '> 0', '< 32', '< T'])}) {right}")
@@ -141,7 +141,9 @@ class Builder:
     def barrier_test(self) -> str:
         """A condition that may guard a barrier."""
         right = self.uniform_test()
-        test = self.slip(right, "t < T - 1", "t & 1", "t / 32 == 0", "t + u < T", "t < T + u")
+        test = self.slip(
+            right, "t < T - 1", "t & 1", "t / 32 == 0", "t + u < T", "t < T + u", common=True
+        )
         if test != right:
             self.uses.add("guarded barrier")
         return test

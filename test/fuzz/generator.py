@@ -9,6 +9,8 @@ from builder import SLOTS, Builder, Shape
 from idioms import IDIOMS
 from kernel import HOST_PARAMETERS, PARAMETERS, Kernel, annotate
 
+BOILERPLATE = 0.2  # the weight of a slip in the part that all kernels begin with
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -58,7 +60,7 @@ def draw_idiom(g: Builder, admits: Callable[[str], object]) -> str:
 
 def write_phase(g: Builder, idioms: list[str], lead: str = "", depth: int = 0) -> None:
     """An idiom, perhaps inside branches, loops and lambdas."""
-    wrapper = g.pick(*["none"] * 12, "if", "loop", "lambda") if depth < 2 else "none"
+    wrapper = g.pick(*["none"] * 16, "if", "loop", "lambda") if depth < 2 else "none"
     needs = IDIOMS[lead].needs if lead else ()
     if wrapper == "if":
         with g.block(f"if ({g.barrier_test()})"):
@@ -141,8 +143,7 @@ def write_thread_number(g: Builder) -> None:
 @dataclass
 class Draft:
     kernel: Kernel
-    common_slips: list[int]  # those in the parts that all kernels have
-    own_slips: list[int]
+    slip_weights: list[float]
     has_edge: bool
 
 
@@ -163,10 +164,10 @@ def build(name: str, recipe: Recipe, slip_at: int | None) -> Draft:
     body_start = len(g.lines)
     write_memory(g)
     per_thread = g.slip(8 * SLOTS, 8 * SLOTS - 4) if g.dynamic else 0
-    common = g.slip_count
+    g.slip_weights = [BOILERPLATE] * len(g.slip_weights)
     idioms: list[str] = []
     write_phase(g, idioms, lead)
-    for _ in range(g.pick(0, 0, 0, 0, 0, 0, 1, 1, 2)):
+    for _ in range(g.pick(*[0] * 13, 1, 1, 2)):
         g.barrier()
         write_phase(g, idioms)
     g.emit("out[t] = acc;")
@@ -195,7 +196,7 @@ def build(name: str, recipe: Recipe, slip_at: int | None) -> Draft:
     kernel = Kernel(
         name, lines, ranges, g.wide_values, data_runs, idioms, g.uses, g.annotated, g.shape
     )
-    return Draft(kernel, list(range(common)), list(range(common, g.slip_count)), g.edges > 0)
+    return Draft(kernel, g.slip_weights, g.edges > 0)
 
 
 def generate(recipe: Recipe, number: int) -> Kernel:
@@ -203,11 +204,14 @@ def generate(recipe: Recipe, number: int) -> Kernel:
     intended = build(name, recipe, None)
     choice = random.Random(f"{recipe.seed} {number} choice")
     # An edge is at fault as often as not by itself.
-    if choice.random() < (0.85 if intended.has_edge else 0.4 if recipe.race_free else 0.25):
+    if choice.random() < (0.85 if intended.has_edge else 0.3 if recipe.race_free else 0.18):
         return intended.kernel
-    slips = intended.common_slips if choice.random() < 0.08 else intended.own_slips
+    weights = intended.slip_weights
+    places = sorted(range(len(weights)), key=lambda at: choice.expovariate(weights[at]))
     # Many slips lie in alternatives that were not taken, so look for one that shows.
-    for slip_at in choice.sample(slips, len(slips)):
+    for slip_at in places:
+        if weights[slip_at] == BOILERPLATE and choice.random() < 0.9:
+            continue
         slipped = build(name, recipe, slip_at).kernel
         if slipped.lines != intended.kernel.lines:
             return slipped

@@ -7,6 +7,7 @@ from . import (
     bounds,
     chunks,
     classic,
+    gaps,
     indices,
     lanes,
     lifetimes,
@@ -19,8 +20,8 @@ from . import (
 )
 
 SUBJECTS = (
-    assembly, bounds, chunks, classic, indices, lanes, lifetimes, loops, memory, pointers, signals,
-    tickets, values,
+    assembly, bounds, chunks, classic, gaps, indices, lanes, lifetimes, loops, memory, pointers,
+    signals, tickets, values,
 )  # fmt: skip
 
 IDIOMS = {

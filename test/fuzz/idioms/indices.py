@@ -53,7 +53,25 @@ def typed_scatter(g: Builder) -> None:
     g.emit(f"grid[(unsigned long long){index} % {g.pick(64, 61)} ^ {g.pick('0', 't', 'u')}] = t;")
 
 
-@idiom(3.5, "small")
+@idiom(3.5, "few")
+def ends_of_spans(g: Builder) -> None:
+    """Neighbouring accesses, and one of another thread to the first or last, or just beside it."""
+    g.declare("records", 8 * (max(g.shape.counts) + 1), filled=True)
+    count = g.pick(2, 2, 3, 4)
+    kinds = g.pick(
+        ["write"] * count, ["read"] * count, g.random.choices(["write", "read"], k=count)
+    )
+    run = list(enumerate(kinds, 1))
+    end, outside = g.pick((run[0], 0), (run[-1], count + 1))
+    rival = g.slip(outside, end[0]), "write" if end[1] == "read" else g.pick("read", "write")
+    run = g.pick(run, run[::-1], g.random.sample(run, count))
+    run.insert(g.pick(0, count), (8 + rival[0], rival[1]))
+    for at, kind in run:
+        element = f"records[8 * t + {at}]"
+        g.emit(f"{element} = t;" if kind == "write" else f"acc += {element};")
+
+
+@idiom(2, "small")
 def spans(g: Builder) -> None:
     """Runs of accesses at constant distances, some of them to the next thread's record."""
     pitch = g.pick(4, 6, 8, 12)

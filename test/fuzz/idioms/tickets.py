@@ -1,7 +1,6 @@
 """Atomics, and slots that an atomic counter hands out."""
 
 from builder import Builder, idiom
-from hazards import at_edge
 
 
 @idiom(0.7)
@@ -18,7 +17,7 @@ def start_counter(g: Builder, first: object = 0) -> None:
     g.emit(f"if (t == 0) counter[0] = counter[1] = {first};", "__syncthreads();")
 
 
-@idiom(2, "small")
+@idiom(3, "small")
 def slots(g: Builder) -> None:
     start_counter(g, g.pick(0, 0, 1))
     size = g.pick(1, 1, 2)
@@ -63,22 +62,27 @@ def counter_runs(g: Builder) -> None:
             g.emit(*g.slip(reset[:1], reset))
 
 
-@idiom(2, "few")
+@idiom(2.5, "few")
 def counter_limit(g: Builder) -> None:
-    """How far a counter gets."""
-    start_counter(g, g.pick(0, 0, 5))
+    """How far a counter gets: its last slot is just clear of another access."""
+    first, amount = g.pick(0, 0, 5), g.pick(1, 1, 2, 3)
+    start_counter(g, first)
     g.uses.add("samples")
-    amount = g.pick(1, 1, 2, 3)
-    if g.chance(0.3):
-        g.emit(f"atomicAdd(counter, {g.pick(1, 'u')});")
-    with g.block(g.pick("", "for (int k = 0; k < u; k++)", "for (int k = 0; k < 3; k++)")):
+    head, trips = g.pick(("", 1), ("for (int k = 0; k < 3; k++)", 3), ("while (left-- > 0)", 3))
+    resets, earlier = g.chance(0.3), g.chance(0.3)
+    reset = f"if (t == 0{g.slip('', ' && v', ' && u < 3') if resets else ''}) counter[0] = {first};"
+    most = max(g.shape.counts)
+    end = first + amount * most * (1 if resets else trips) + most * earlier
+    g.declare("queue", first + 12 * most, filled=True)
+    g.emit("int left = u & 3;", "atomicAdd(counter, 1);" * earlier)
+    with g.block(head):
         g.emit(f"const int slot = atomicAdd(counter, {amount});")
-        if g.annotated and g.chance(0.6):
-            size = amount * max(g.shape.counts) * g.pick(1, 1, 3) + g.pick(0, 0, 5)
-            g.declare("queue", size - g.slip(0, amount))
-            g.emit("queue[slot] = t;")
-        else:
-            at_edge(g, "slot")
-        if g.chance(0.4):
-            reset = f"if (t == 0{g.slip('', ' && v', ' && u < 3')}) counter[0] = 0;"
+        g.emit(
+            *g.pick(
+                ["queue[slot] = t;", f"acc += queue[{g.slip(end, end - amount)}];"],
+                ["queue[slot] = t;", f"acc += queue[{g.slip(end, end - amount)}];"],
+                [f"queue[slot % {g.slip(end, max(end - amount - first, 1))}] = t;"],
+            )
+        )
+        if resets:
             g.emit("__syncthreads();", reset, "__syncthreads();")
