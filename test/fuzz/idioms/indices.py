@@ -58,11 +58,10 @@ def ends_of_spans(g: Builder) -> None:
     """Neighbouring accesses, and one of another thread to the first or last, or just beside it."""
     g.declare("records", 8 * (max(g.shape.counts) + 1), filled=True)
     count = g.pick(2, 2, 3, 4)
-    kinds = g.pick(
-        ["write"] * count, ["read"] * count, g.random.choices(["write", "read"], k=count)
-    )
-    run = list(enumerate(kinds, 1))
-    end, outside = g.pick((run[0], 0), (run[-1], count + 1))
+    kind = g.pick("write", "write", "read")
+    run = [(at, kind) for at in range(1, count + 1)]
+    place, outside = g.pick((0, 0), (-1, count + 1))
+    end = run[place] = run[place][0], g.pick(kind, "write", "read", "read")
     rival = g.slip(outside, end[0]), "write" if end[1] == "read" else g.pick("read", "write")
     run = g.pick(run, run[::-1], g.random.sample(run, count))
     run.insert(g.pick(0, count), (8 + rival[0], rival[1]))
