@@ -11,6 +11,8 @@ enum {
   QUICK_SEED_STEPS = 260000, // where runs are long, the seeds alone may take this many
   QUICK_RUN_STEPS = 100000,
   QUICK_MUTATIONS = 48,
+  RECHECK_STEPS = 70000, // for races in a kernel that is proved to have none
+  RECHECK_RUN_STEPS = 50000,
   THOROUGH_STEPS = 2500000,
   THOROUGH_RUN_STEPS = 600000,
   THOROUGH_MUTATIONS = 1000,
@@ -23,6 +25,9 @@ enum {
   MAX_WISHES = 4,
   TRIED_SLOTS = 512,
 };
+
+static const uint32_t NEED_ORDER = 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_SAME_VALUE |
+                                   1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE;
 
 typedef struct {
   const search_context *cx;
@@ -55,6 +60,10 @@ static bool is_thorough(const explorer *e) {
   return e->cx->search->thorough && known_open_count(e->known);
 }
 
+static bool is_recheck(const smem_search *search) {
+  return !search->thorough && (search->tags & NEED_ORDER);
+}
+
 // The launches of one kernel are much alike, so they share what a proved kernel may cost.
 static uint64_t share_of(const smem_kernel *kernel, uint64_t steps) {
   return kernel->launch_count > 2 ? steps / 4 : steps;
@@ -63,6 +72,7 @@ static uint64_t share_of(const smem_kernel *kernel, uint64_t steps) {
 // Once the compile has its answer, a pair that stays unproven instead costs the user little.
 static uint64_t allowance(const explorer *e) {
   const uint64_t quick = share_of(e->cx->kernel, QUICK_SEED_STEPS);
+  if (is_recheck(e->cx->search)) return share_of(e->cx->kernel, RECHECK_STEPS);
   if (!is_thorough(e)) return quick;
   const size_t open = known_open_count(e->known);
   return (known_has_answer(e->known) ? quick : THOROUGH_STEPS) +
@@ -224,7 +234,7 @@ static void try_seeds(explorer *e) {
   if (follows_races(e) && (is_thorough(e) || !known_has_answer(e->known))) {
     choice inputs = witness_seed(cx, ROUND_SEED);
     inputs.idle_warps = 0;
-    examine(e, &inputs, cx->run_limit);
+    examine(e, &inputs, is_recheck(e->cx->search) ? cx->run_limit / 3 : cx->run_limit);
   }
 }
 
@@ -257,12 +267,21 @@ static void explore(explorer *e) {
   const search_context *cx = e->cx;
   try_leads(e);
   if (cx->search->leads_only) return;
+  // The seeds may use up a recheck's budget, and a wrong proof is often wrong about a loop.
+  if (is_recheck(e->cx->search)) try_aimed(e, witness_late_iterations(cx), cx->run_limit);
   try_seeds(e);
   try_other_shapes(e);
-  if (follows_races(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
+  if (is_thorough(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
   if (is_thorough(e)) try_aimed(e, witness_needles(cx), cx->run_limit / 8);
   if (is_thorough(e)) try_aimed(e, witness_rivals(cx), cx->run_limit / 8);
   try_mutations(e);
+}
+
+// A read that races with the first write is no unwritten read, so known races are followed too.
+static bool needs_order(const smem_search *search, const smem_findings *findings) {
+  uint32_t tags = search->tags;
+  for (size_t i = 0; i < findings->count; i++) tags |= 1U << findings->items[i].tag;
+  return tags & NEED_ORDER;
 }
 
 static const bool *doubted_barriers(smem_arena *arena, const smem_search *search) {
@@ -274,16 +293,13 @@ static const bool *doubted_barriers(smem_arena *arena, const smem_search *search
 }
 
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings) {
-  static const uint32_t NEED_ORDER = 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_SAME_VALUE |
-                                     1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE;
   const smem_kernel *kernel = search->kernel;
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
-  const program_goal goal = {.races = search->tags & NEED_ORDER,
+  const program_goal goal = {.races = needs_order(search, findings),
                              .doubted = doubted_barriers(arena, search)};
-  e->cx = witness_new_context(arena, search, &goal,
-                              search->thorough ? THOROUGH_RUN_STEPS
-                                               : share_of(kernel, QUICK_RUN_STEPS));
+  const uint64_t quick = is_recheck(search) ? RECHECK_RUN_STEPS : share_of(kernel, QUICK_RUN_STEPS);
+  e->cx = witness_new_context(arena, search, &goal, search->thorough ? THOROUGH_RUN_STEPS : quick);
   e->known = witness_new_known_faults(e->cx, findings);
   e->judge = witness_new_judge(e->cx, e->known);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);

@@ -91,6 +91,13 @@ SMEM_BLOCK(64) __global__ void beside_an_overrun(float *io, const unsigned *inde
   io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
 }
 
+SMEM_BLOCK(64) __global__ void outside_both_chunks(float *io, bool back) {
+  SMEM_SHARED float s[512];
+  SMEM_CHUNK(2) float *mine = &s[4 * T];
+  if (back) mine = &s[256 + 4 * T];
+  mine[3] = io[T]; // expected-error {{[smem-bounds]}}
+}
+
 SMEM_BLOCK(64) __global__ void outside_both_objects(float *io, bool small) {
   SMEM_SHARED float a[4], b[8];
   if (T == 0) (small ? a : b)[8] = io[0]; // expected-error {{[smem-bounds]}}
@@ -116,4 +123,18 @@ SMEM_BLOCK(64) __global__ void release_by_those_left(float *io) {
   s[T] = io[T];
   __syncthreads();
   smem::release(s);
+}
+
+// The arrival is made when the copy lands, by when the mbarrier's bytes may be another object's.
+SMEM_BLOCK(64) __global__ void arrival_after_release(const float *in) {
+  SMEM_SHARED unsigned long long ready;
+  SMEM_SHARED float staged[64];
+  const unsigned at = __cvta_generic_to_shared(&ready), to = __cvta_generic_to_shared(&staged[T]);
+  if (T == 0) asm volatile("mbarrier.init.shared.b64 [%0], 64;" ::"r"(at) : "memory");
+  __syncthreads();
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(in + T) : "memory");
+  // expected-error@+1 {{[smem-released]}}
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(at) : "memory");
+  smem::release(ready);
+  __syncthreads();
 }
