@@ -3,9 +3,9 @@
 // device compile, the proof. Until an attribute has been seen it only keeps a list of declarations.
 #include "DeviceCode.h"
 #include "Marks.h"
-#include "Prepare.h"
 #include "Session.h"
-#include "TypeRules.h"
+#include "ast/CodegenPreparer.h"
+#include "ast/TypeRules.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -92,7 +92,7 @@ private:
   }
 
   Session Run;
-  Preparer Declarations;
+  CodegenPreparer Declarations;
   bool IsComplete = false;
 };
 

@@ -1,6 +1,6 @@
 #include "Session.h"
 
-#include "Insertion.h"
+#include "ast/StatementFixIt.h"
 
 #include "clang/Basic/SourceManager.h"
 #include "clang/Frontend/CompilerInstance.h"

@@ -1,8 +1,8 @@
 #include "compile.h"
 
+#include "nvcc_dialect.h"
 #include "process.h"
 #include "report/text.h"
-#include "respell.h"
 
 #include <errno.h>
 #include <string.h>
@@ -158,8 +158,8 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
   return run.outcomes;
 }
 
-// Whether the file has slips. If so, its draft has them respelled. `seen` keeps the answers.
-static bool respell(drafts *drafts, json_t *seen, const char *path) {
+// Whether the file has slips. If so, its draft has them corrected. `seen` keeps the answers.
+static bool correct_in_draft(drafts *drafts, json_t *seen, const char *path) {
   if (json_object_get(seen, path)) return flag_of(seen, path);
   size_t at = 0;
   while (at < drafts->count && !same(drafts->items[at].path, path)) at++;
@@ -168,12 +168,12 @@ static bool respell(drafts *drafts, json_t *seen, const char *path) {
     text = drafts->items[at].text;
   else if (read_file(path, &text))
     return false;
-  const content respelled = respell_for_clang(text);
-  const bool has_slips = respelled.bytes != text.bytes;
+  const content corrected = correct_nvcc_slips(text);
+  const bool has_slips = corrected.bytes != text.bytes;
   if (at < drafts->count)
-    drafts->items[at].text = respelled;
+    drafts->items[at].text = corrected;
   else if (has_slips)
-    PUSH(*drafts, (draft){path, respelled});
+    PUSH(*drafts, (draft){path, corrected});
   json_object_set_new_nocheck(seen, path, json_boolean(has_slips));
   return has_slips;
 }
@@ -190,7 +190,7 @@ outcome *compile(const request *request, const jobs *all, const drafts *trial) {
     if (!all->items[i].for_nvcc || flag_of(outcomes[i].unit, "compiled")) continue;
     bool has_slips = false;
     for (size_t at = 0; at < outcomes[i].sources.count; at++)
-      has_slips |= respell(&drafts, seen, outcomes[i].sources.items[at]);
+      has_slips |= correct_in_draft(&drafts, seen, outcomes[i].sources.items[at]);
     if (!has_slips) continue;
     PUSH(again, all->items[i]);
     PUSH(indices, i);

@@ -21,7 +21,7 @@ typedef struct {
 typedef SMEM_LIST(draft) drafts;
 
 // One outcome for each job. With `trial`, those drafts stand in, and the logs hold fix-its. A job
-// for nvcc that does not compile is tried again with its files respelled.
+// for nvcc that does not compile is tried again with its files corrected.
 outcome *compile(const request *request, const jobs *all, const drafts *trial);
 
 // How many of a unit's findings, in kernels or not, stop its compile.

@@ -3,7 +3,7 @@
 #include "jobs.h"
 
 #include "files.h"
-#include "respell.h"
+#include "nvcc_dialect.h"
 #include "toolchain.h"
 #include "translate.h"
 

@@ -183,7 +183,7 @@ __device__ unsigned place(unsigned *counter) {
 
 
 class WrittenForNvcc(Case):
-    def test_slips_that_nvcc_lets_pass_are_respelled_for_clang_alone(self):
+    def test_slips_that_nvcc_lets_pass_are_corrected_for_clang_alone(self):
         self.write("slips.cuh", SLIPS)
         using = (SAFE + RACY).replace("tile[threadIdx.x] =", "tile[place((unsigned *)data)] =")
         self.write("a.cu", '#include "slips.cuh"\n' + using)

@@ -1,7 +1,7 @@
 // Where the value of each expression comes from, as far as the type rules care: from a shared
 // object, a view, a chunk, or a plain pointer. Expressions are given to it operands first.
-#ifndef SMEM_PLUGIN_FLOW_H
-#define SMEM_PLUGIN_FLOW_H
+#ifndef SMEM_PLUGIN_AST_PROVENANCEMAP_H
+#define SMEM_PLUGIN_AST_PROVENANCEMAP_H
 
 #include "rules/use.h"
 

@@ -1,8 +1,8 @@
 // Finds what the user's code does with the expressions that lead into shared memory.
-#ifndef SMEM_PLUGIN_USES_H
-#define SMEM_PLUGIN_USES_H
+#ifndef SMEM_PLUGIN_AST_SHAREDUSES_H
+#define SMEM_PLUGIN_AST_SHAREDUSES_H
 
-#include "Flow.h"
+#include "ast/ProvenanceMap.h"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
-#include "TypeRules.h"
+#include "ast/TypeRules.h"
 
-#include "Definitions.h"
-#include "Uses.h"
+#include "ast/Declarators.h"
+#include "ast/SharedUses.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/Preprocessor.h"

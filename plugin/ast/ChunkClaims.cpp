@@ -1,4 +1,4 @@
-#include "Claims.h"
+#include "ast/ChunkClaims.h"
 
 #include "Marks.h"
 #include "Session.h"
@@ -12,32 +12,32 @@ using namespace clang;
 
 namespace smem {
 
-Claims::Claims(Session &Run) : Run(Run), Context(Run.Compiler.getASTContext()) {}
+ChunkClaims::ChunkClaims(Session &Run) : Run(Run), Context(Run.Compiler.getASTContext()) {}
 
-Expr *Claims::convert(Expr *E, QualType To, CastKind Kind) const {
+Expr *ChunkClaims::convert(Expr *E, QualType To, CastKind Kind) const {
   return ImplicitCastExpr::Create(Context, To, Kind, E, nullptr, VK_PRValue, {});
 }
 
-Expr *Claims::valueOf(Expr *E) const {
+Expr *ChunkClaims::valueOf(Expr *E) const {
   return E->isGLValue() ? convert(E, E->getType().getUnqualifiedType(), CK_LValueToRValue) : E;
 }
 
-Expr *Claims::addressOf(Expr *E) const {
+Expr *ChunkClaims::addressOf(Expr *E) const {
   return UnaryOperator::Create(Context, E, UO_AddrOf, Context.getPointerType(E->getType()),
                                VK_PRValue, OK_Ordinary, E->getBeginLoc(), false, {});
 }
 
-Expr *Claims::pointeeOf(Expr *E) const {
+Expr *ChunkClaims::pointeeOf(Expr *E) const {
   return UnaryOperator::Create(Context, E, UO_Deref, E->getType()->getPointeeType(), VK_LValue,
                                OK_Ordinary, E->getBeginLoc(), false, {});
 }
 
-Expr *Claims::assign(Expr *Left, Expr *Right) const {
+Expr *ChunkClaims::assign(Expr *Left, Expr *Right) const {
   return BinaryOperator::Create(Context, Left, Right, BO_Assign, Left->getType(), VK_LValue,
                                 OK_Ordinary, Left->getBeginLoc(), {});
 }
 
-Expr *Claims::number(uint64_t Value, SourceLocation Loc) const {
+Expr *ChunkClaims::number(uint64_t Value, SourceLocation Loc) const {
   return IntegerLiteral::Create(Context, llvm::APInt(64, Value), Context.LongLongTy, Loc);
 }
 
@@ -63,7 +63,8 @@ static FunctionDecl *declareMark(ASTContext &Context, StringRef Name, size_t Siz
   return Function;
 }
 
-Expr *Claims::callMark(FunctionDecl *&Mark, StringRef Name, Expr *Pointer, ArrayRef<Expr *> Sizes) {
+Expr *ChunkClaims::callMark(FunctionDecl *&Mark, StringRef Name, Expr *Pointer,
+                            ArrayRef<Expr *> Sizes) {
   if (!Mark) Mark = declareMark(Context, Name, Sizes.size());
   const SourceLocation Loc = Pointer->getBeginLoc();
   auto *Callee = DeclRefExpr::Create(Context, {}, {}, Mark, false, Loc, Mark->getType(), VK_LValue);
@@ -76,7 +77,7 @@ Expr *Claims::callMark(FunctionDecl *&Mark, StringRef Name, Expr *Pointer, Array
 }
 
 // Nothing for a mark that settleAttributes refuses.
-std::optional<Claims::Claim> Claims::claimOn(const Decl *D) const {
+std::optional<ChunkClaims::Claim> ChunkClaims::claimOn(const Decl *D) const {
   const auto *Var = dyn_cast<VarDecl>(D);
   if (!Var || !Var->hasLocalStorage() || Var->isInvalidDecl() || Var->isConstexpr()) return {};
   const QualType Type = Var->getType();
@@ -117,7 +118,8 @@ static bool isAvailableIn(const Stmt *S, const FunctionDecl *Function) {
                       [&](const Stmt *Child) { return !Child || isAvailableIn(Child, Function); });
 }
 
-Expr *Claims::sizeArgument(const Claim &Of, size_t Index, SourceLocation Loc, FunctionDecl *In) {
+Expr *ChunkClaims::sizeArgument(const Claim &Of, size_t Index, SourceLocation Loc,
+                                FunctionDecl *In) {
   if (Index >= Of.Arguments.size()) return number(1, Loc);
   Expr *Size = Of.Arguments[Index];
   if (Size->isInstantiationDependent() || Size->containsErrors() ||
@@ -139,7 +141,7 @@ Expr *Claims::sizeArgument(const Claim &Of, size_t Index, SourceLocation Loc, Fu
   return convert(valueOf(Size), Context.LongLongTy, CK_IntegralCast);
 }
 
-Expr *Claims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {
+Expr *ChunkClaims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {
   if (Pointer->containsErrors() || Pointer->isTypeDependent() ||
       Pointer->IgnoreParenImpCasts()->isNullPointerConstant(Context,
                                                             Expr::NPC_ValueDependentIsNull))
@@ -159,7 +161,7 @@ static bool bindsTemporary(const Expr *Init) {
   return isa<MaterializeTemporaryExpr>(Init->skipRValueSubobjectAdjustments());
 }
 
-void Claims::claimInitialiser(VarDecl *Var, FunctionDecl *In) {
+void ChunkClaims::claimInitialiser(VarDecl *Var, FunctionDecl *In) {
   const std::optional<Claim> Of = claimOn(Var);
   if (!Of || !In || !Var->hasInit()) return;
   auto *Cleanups = dyn_cast<ExprWithCleanups>(Var->getInit());
@@ -175,7 +177,7 @@ void Claims::claimInitialiser(VarDecl *Var, FunctionDecl *In) {
   Var->setInit(Cleanups ? Cleanups : Init);
 }
 
-void Claims::claimParameters(FunctionDecl *Function) {
+void ChunkClaims::claimParameters(FunctionDecl *Function) {
   SmallVector<Stmt *, 4> Statements;
   for (ParmVarDecl *Parameter : Function->parameters()) {
     const std::optional<Claim> Of = claimOn(Parameter);
@@ -194,7 +196,7 @@ void Claims::claimParameters(FunctionDecl *Function) {
 }
 
 // Only `=` makes a new claim. `++`, `+=` and the like move along the present one.
-void Claims::claimAssignment(BinaryOperator *E, FunctionDecl *In) {
+void ChunkClaims::claimAssignment(BinaryOperator *E, FunctionDecl *In) {
   auto *Name = dyn_cast<DeclRefExpr>(E->getLHS()->IgnoreParens());
   const std::optional<Claim> Of = Name ? claimOn(Name->getDecl()) : std::nullopt;
   if (Of && In && Name->getDecl()->getType()->isPointerType() && !E->containsErrors())
@@ -203,7 +205,7 @@ void Claims::claimAssignment(BinaryOperator *E, FunctionDecl *In) {
 
 // A reference parameter cannot be rebound to its claim, and Clang folds a reference whose
 // initialiser was constant. Their uses are marked as owned instead.
-Expr *Claims::rewriteName(DeclRefExpr *E) {
+Expr *ChunkClaims::rewriteName(DeclRefExpr *E) {
   auto *Var = dyn_cast<VarDecl>(E->getDecl());
   if (!Var || !Var->getType()->isReferenceType() || !claimOn(Var)) return E;
   Expr *Place = E;
@@ -217,7 +219,7 @@ Expr *Claims::rewriteName(DeclRefExpr *E) {
   return pointeeOf(callMark(OwnedMark, "__smem_owned", addressOf(Place), {}));
 }
 
-Expr *Claims::rewrite(Expr *E, FunctionDecl *In) {
+Expr *ChunkClaims::rewrite(Expr *E, FunctionDecl *In) {
   if (auto *Binary = dyn_cast<BinaryOperator>(E); Binary && Binary->getOpcode() == BO_Assign)
     claimAssignment(Binary, In);
   if (auto *Name = dyn_cast<DeclRefExpr>(E)) return rewriteName(Name);

@@ -1,9 +1,9 @@
 // Walks each function once, operands first. Flows says where a value comes from; this file looks at
 // the places where one ends up: an initialiser, an assignment, an argument or a return.
-#include "Uses.h"
+#include "ast/SharedUses.h"
 
-#include "Definitions.h"
 #include "Marks.h"
+#include "ast/Declarators.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,6 +1,6 @@
-#include "Insertion.h"
+#include "ast/StatementFixIt.h"
 
-#include "Definitions.h"
+#include "ast/Declarators.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/StmtCXX.h"

@@ -1,6 +1,6 @@
 // Finds the functions, variables and fields in a declaration that the AST consumer was handed.
-#ifndef SMEM_PLUGIN_DEFINITIONS_H
-#define SMEM_PLUGIN_DEFINITIONS_H
+#ifndef SMEM_PLUGIN_AST_DECLARATORS_H
+#define SMEM_PLUGIN_AST_DECLARATORS_H
 
 #include "Session.h"
 

@@ -1,11 +1,11 @@
 // Each attribute is described to the core twice: when it is parsed, and when its declaration, or an
 // instantiation of it, is complete. One that passes the first time leaves a mark.
-#include "Attributes.h"
+#include "ast/Attributes.h"
 
 #include "Compat.h"
-#include "Definitions.h"
 #include "Marks.h"
 #include "Session.h"
+#include "ast/Declarators.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/DiagnosticSema.h"

@@ -1,8 +1,8 @@
-#include "Prepare.h"
+#include "ast/CodegenPreparer.h"
 
-#include "Attributes.h"
-#include "Definitions.h"
 #include "Marks.h"
+#include "ast/Attributes.h"
+#include "ast/Declarators.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -13,25 +13,25 @@ using namespace clang;
 
 namespace smem {
 
-Preparer::Preparer(Session &Run) : Run(Run) {
+CodegenPreparer::CodegenPreparer(Session &Run) : Run(Run) {
   if (Run.Compiler.getLangOpts().CUDAIsDevice) Chunks.emplace(Run);
 }
 
-bool Preparer::mayHaveMarks(const Decl *D) const {
+bool CodegenPreparer::mayHaveMarks(const Decl *D) const {
   const SourceManager &Sources = Run.Compiler.getSourceManager();
   const SourceLocation Loc = Sources.getExpansionLoc(D->getLocation());
   return Loc.isValid() && (!Sources.isInSystemHeader(Loc) || Sources.isLoadedSourceLocation(Loc) ||
                            Run.MarkedFiles.contains(Sources.getFileID(Loc)));
 }
 
-void Preparer::prepare(Decl *D) {
+void CodegenPreparer::prepare(Decl *D) {
   const llvm::SaveAndRestore<FunctionDecl *> AtTopLevel(Current, nullptr);
   forEachDeclarator(D, [&](DeclaratorDecl *Declarator) {
     if (!Declarator->isFromASTFile() && mayHaveMarks(Declarator)) prepareDeclarator(Declarator);
   });
 }
 
-void Preparer::prepareDeclarator(DeclaratorDecl *D) {
+void CodegenPreparer::prepareDeclarator(DeclaratorDecl *D) {
   if (auto *Function = dyn_cast<FunctionDecl>(D)) return prepareFunction(Function);
   settleAttributes(Run, D);
   if (D->isTemplated()) return;
@@ -44,7 +44,7 @@ void Preparer::prepareDeclarator(DeclaratorDecl *D) {
   }
 }
 
-void Preparer::prepareFunction(FunctionDecl *Function) {
+void CodegenPreparer::prepareFunction(FunctionDecl *Function) {
   Stmt *Body = Function->doesThisDeclarationHaveABody() ? Function->getBody() : nullptr;
   if (Body && !Done.insert(Function).second) return;
   settleAttributes(Run, Function);
@@ -61,7 +61,7 @@ void Preparer::prepareFunction(FunctionDecl *Function) {
 }
 
 // True if the statement was dealt with as a whole.
-bool Preparer::prepareScope(Stmt *S) {
+bool CodegenPreparer::prepareScope(Stmt *S) {
   if (auto *Declarations = dyn_cast<DeclStmt>(S)) {
     for (Decl *D : Declarations->decls())
       forEachDeclarator(D, [&](DeclaratorDecl *Local) { prepareDeclarator(Local); });
@@ -80,7 +80,7 @@ bool Preparer::prepareScope(Stmt *S) {
 }
 
 // With a list of its own, since a long chain of operators makes a deep tree.
-void Preparer::prepareCode(Stmt **Code) {
+void CodegenPreparer::prepareCode(Stmt **Code) {
   struct Step {
     Stmt **Slot;
     bool PartsDone;

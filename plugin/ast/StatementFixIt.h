@@ -1,6 +1,6 @@
 // The fix-it that puts a statement, such as a barrier, before another.
-#ifndef SMEM_PLUGIN_INSERTION_H
-#define SMEM_PLUGIN_INSERTION_H
+#ifndef SMEM_PLUGIN_AST_STATEMENTFIXIT_H
+#define SMEM_PLUGIN_AST_STATEMENTFIXIT_H
 
 #include "Session.h"
 

@@ -1,4 +1,4 @@
-#include "Flow.h"
+#include "ast/ProvenanceMap.h"
 
 #include "Marks.h"
 

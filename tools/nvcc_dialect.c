@@ -1,4 +1,4 @@
-#include "respell.h"
+#include "nvcc_dialect.h"
 
 #include "source.h"
 
@@ -26,7 +26,7 @@ static void add_comma(const scanned *source, const token *after, edits *edits) {
   PUSH(*edits, (edit){after->end, after->end + (source->text.bytes[after->end] == ' '), ","});
 }
 
-static void respell_assembly(const scanned *source, size_t at, edits *edits) {
+static void correct_assembly(const scanned *source, size_t at, edits *edits) {
   static const char *const QUALIFIERS[] = {"volatile", "__volatile", "__volatile__", NULL};
   while (is_one_of(source, at, QUALIFIERS)) at++;
   if (!token_is(source, at, "(")) return;
@@ -60,13 +60,13 @@ static void disable_stray_unroll(const scanned *source, size_t hash, edits *edit
     PUSH(*edits, (edit){tokens[hash + 2].start, tokens[hash + 2].start, "stray_"});
 }
 
-content respell_for_clang(content text) {
+content correct_nvcc_slips(content text) {
   static const char *const ASSEMBLY[] = {"asm", "__asm", "__asm__", NULL};
   if (!strstr(text.bytes, "asm") && !strstr(text.bytes, "unroll")) return text;
   const scanned source = scan(text);
   edits edits = {0};
   for (size_t at = 0; at < source.tokens.count; at++) {
-    if (is_one_of(&source, at, ASSEMBLY)) respell_assembly(&source, at + 1, &edits);
+    if (is_one_of(&source, at, ASSEMBLY)) correct_assembly(&source, at + 1, &edits);
     if (source.tokens.items[at].directive_end) disable_stray_unroll(&source, at, &edits);
   }
   return apply_edits(text, &edits);

@@ -1,7 +1,7 @@
 // Shows the proof where a `shared_chunk` pointer or reference is bound, by passing its value
 // through a call of `__smem_claim`. The plugin's pass takes the calls out again.
-#ifndef SMEM_PLUGIN_CLAIMS_H
-#define SMEM_PLUGIN_CLAIMS_H
+#ifndef SMEM_PLUGIN_AST_CHUNKCLAIMS_H
+#define SMEM_PLUGIN_AST_CHUNKCLAIMS_H
 
 #include "clang/AST/Expr.h"
 
@@ -11,9 +11,9 @@ namespace smem {
 
 class Session;
 
-class Claims {
+class ChunkClaims {
 public:
-  explicit Claims(Session &Run);
+  explicit ChunkClaims(Session &Run);
 
   // Each takes code whose parts have been through here already. `In` is the function around it.
   void claimParameters(clang::FunctionDecl *Function);

@@ -1,8 +1,8 @@
 // Gets declarations ready for code generation, which sees each one right after the plugin.
-#ifndef SMEM_PLUGIN_PREPARE_H
-#define SMEM_PLUGIN_PREPARE_H
+#ifndef SMEM_PLUGIN_AST_CODEGENPREPARER_H
+#define SMEM_PLUGIN_AST_CODEGENPREPARER_H
 
-#include "Claims.h"
+#include "ast/ChunkClaims.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -10,9 +10,9 @@ namespace smem {
 
 class Session;
 
-class Preparer {
+class CodegenPreparer {
 public:
-  explicit Preparer(Session &Run);
+  explicit CodegenPreparer(Session &Run);
 
   void prepare(clang::Decl *D);
 
@@ -24,7 +24,7 @@ private:
   bool prepareScope(clang::Stmt *S);
 
   Session &Run;
-  std::optional<Claims> Chunks; // only in a device compile
+  std::optional<ChunkClaims> Chunks; // only in a device compile
   clang::FunctionDecl *Current = nullptr;
   llvm::DenseSet<const clang::Decl *> Done;
 };

@@ -1,6 +1,6 @@
 // Has the core rule on each use of shared memory in the user's code, and reports what it refuses.
-#ifndef SMEM_PLUGIN_TYPERULES_H
-#define SMEM_PLUGIN_TYPERULES_H
+#ifndef SMEM_PLUGIN_AST_TYPERULES_H
+#define SMEM_PLUGIN_AST_TYPERULES_H
 
 namespace smem {
 

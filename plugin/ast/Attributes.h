@@ -1,6 +1,6 @@
 // The attributes: what happens when Clang parses one, and once its declaration is complete.
-#ifndef SMEM_PLUGIN_ATTRIBUTES_H
-#define SMEM_PLUGIN_ATTRIBUTES_H
+#ifndef SMEM_PLUGIN_AST_ATTRIBUTES_H
+#define SMEM_PLUGIN_AST_ATTRIBUTES_H
 
 namespace clang {
 class DeclaratorDecl;

@@ -1,12 +1,12 @@
-// Slips that nvcc lets pass and Clang rejects. They are respelled for the compiler only: no file
+// Slips that nvcc lets pass and Clang rejects. They are corrected for the compiler only: no file
 // changes, and no line moves.
-#ifndef SMEM_TOOLS_RESPELL_H
-#define SMEM_TOOLS_RESPELL_H
+#ifndef SMEM_TOOLS_NVCC_DIALECT_H
+#define SMEM_TOOLS_NVCC_DIALECT_H
 
 #include "files.h"
 
 // `text` itself if it has none.
-content respell_for_clang(content text);
+content correct_nvcc_slips(content text);
 
 #define COMPAT_HEADER "/nvcc/compat.cuh"
 
