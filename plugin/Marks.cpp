@@ -4,6 +4,7 @@
 #include "Marks.h"
 
 #include "ir/kernel.h"
+#include "rules/provenance.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -148,9 +149,8 @@ bool isLibrary(const Decl *D) {
   for (const DeclContext *In = D->getDeclContext(); In; In = In->getParent())
     if (const auto *Space = dyn_cast<NamespaceDecl>(In); Space && !Space->isInline())
       Outermost = Space;
-  static constexpr llvm::StringLiteral Trusted[] = {"smem", "cuda", "cub", "nvcuda",
-                                                    "cooperative_groups"};
-  return Outermost && llvm::is_contained(Trusted, Outermost->getName());
+  return Outermost &&
+         smem_is_library_namespace(Outermost->getName().data(), Outermost->getName().size());
 }
 
 bool isUnderTypeRules(const Decl *D) {

@@ -55,6 +55,7 @@ public:
   void HandleTranslationUnit(ASTContext &Context) override {
     if (Context.getExternalSource() && (mayHaveMarks() || Run.Options.audit))
       loadPrecompiledBodies();
+    Declarations.finish();
     IsComplete = true;
     if (mayHaveMarks()) applyTypeRules(Run);
     if (Context.TUKind != TU_Complete) return;

@@ -88,6 +88,9 @@ static smem_attribute_ruling rule_on_chunk(smem_arena *arena, const smem_attribu
                         "static or global");
   if (use->other_storage)
     return wrong(WHOLE, smem_format(arena, "a chunk cannot be %s", use->other_storage));
+  if (use->follows_definition)
+    return wrong(WHOLE, "the function is already defined without this 'smem::shared_chunk'; move "
+                        "it to the definition");
   if (use->type == SMEM_TYPE_UNSIZED_POINTER)
     return wrong(WHOLE, "'smem::shared_chunk' needs elements of a known size");
   if (use->argument_count > 2)

@@ -61,6 +61,7 @@ typedef struct {
   bool has_initialiser;
   bool is_generic;           // its type came from a template argument or from `auto`
   bool is_local;             // it has automatic storage
+  bool follows_definition;   // a parameter's, whose function was defined without it
   bool in_host_function;     // for a variable
   bool is_sized_extern;      // `extern`, not `T x[]`, and without relocatable device code
   const char *other_storage; // "thread_local", "__constant__" and the like; or null

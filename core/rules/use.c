@@ -35,6 +35,7 @@ static const char *describe_destination(smem_arena *arena, const smem_handover *
   case SMEM_INTO_THIS: return smem_format(arena, "the non-const member function %s", function);
   case SMEM_INTO_ELLIPSIS: return smem_format(arena, "the variable arguments of %s", function);
   case SMEM_INTO_UNKNOWN_CALL: return "a call whose target is not constant";
+  case SMEM_INTO_CHUNK_POINTER: return named(arena, "chunk pointer", handover->name);
   default: return "memory";
   }
 }
@@ -60,14 +61,28 @@ static const char *advice_for(const smem_handover *handover, smem_cure cure) {
   if (cure == SMEM_CURE_CONST) return "it only reads, so make it 'const'";
   if (cure == SMEM_CURE_VIEW) return "mark it 'SMEM_VIEW'";
   if (handover->form == SMEM_AS_INTEGER) return "convert a pointer to 'const' instead";
+  if (handover->destination == SMEM_INTO_CHUNK_POINTER)
+    return "only '=' to its own name makes a new claim";
   if (handover->destination == SMEM_INTO_CAPTURE) return "capture a 'SMEM_VIEW' variable instead";
   if (handover->destination == SMEM_INTO_MEMORY) return "store it as 'const', or in a 'SMEM_VIEW'";
   return "pass a pointer to 'const', or call a function that takes a 'SMEM_VIEW'";
 }
 
+// A helper such as a swap serves plain pointers too, if it has nothing else to store. And a chunk
+// pointer may take another chunk, whose claim comes along.
+static bool stores_through_alias(const smem_handover *handover) {
+  const smem_alias *alias = &handover->alias;
+  const smem_origin harmless =
+      handover->destination == SMEM_INTO_CHUNK_POINTER ? SMEM_FROM_CHUNK : SMEM_FROM_PLAIN;
+  return alias->is_assigned && (alias->finds_shared || alias->given > harmless);
+}
+
 smem_ruling smem_rule_on_handover(smem_arena *arena, const smem_handover *handover) {
   const smem_source *source = &handover->source;
   if (source->origin <= SMEM_FROM_PLAIN) return ALLOWED;
+  if (handover->is_by_alias && !stores_through_alias(handover)) return ALLOWED;
+  // The library chooses what `auto &&` becomes, as CUB does for an operator.
+  if (handover->is_by_library && handover->is_deduced && handover->only_reads) return ALLOWED;
   const bool is_wide = source->origin == SMEM_FROM_WIDE_CHUNK;
   // Other compilers see a wide chunk's elements as const, and accept whatever adapts to that.
   if (is_wide && handover->is_deduced && handover->only_reads) return ALLOWED;

@@ -1,25 +1,15 @@
 // The type rules: what may be done with an expression that leads into shared memory. They keep
 // every place that can write to a shared object visible in the source. They do not carry the
-// guarantee: the proof follows each pointer whatever its type, so a rule may let pass what it
-// cannot judge.
+// guarantee: the proof follows each pointer whatever its type.
 #ifndef SMEM_RULES_USE_H
 #define SMEM_RULES_USE_H
 
 #include "base/finding.h"
+#include "rules/provenance.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-// Where an expression may have several origins, the last of these counts.
-typedef enum {
-  SMEM_FROM_NOWHERE,
-  SMEM_FROM_PLAIN, // a pointer or reference without an attribute
-  SMEM_FROM_CHUNK,
-  SMEM_FROM_VIEW,
-  SMEM_FROM_OBJECT,
-  SMEM_FROM_WIDE_CHUNK,
-} smem_origin;
 
 typedef struct {
   smem_origin origin;
@@ -40,7 +30,15 @@ typedef enum {
   SMEM_INTO_ELLIPSIS,     // the variable arguments of a call
   SMEM_INTO_UNKNOWN_CALL, // through a function pointer that is not constant
   SMEM_INTO_MEMORY,
+  SMEM_INTO_CHUNK_POINTER, // other than by `=` to its name, which makes the claim
 } smem_destination;
+
+// A view that refers to a pointer, such as `SMEM_VIEW float *&part`, can change where that leads.
+typedef struct {
+  bool is_assigned;  // some other view is, or may be, stored through it
+  bool finds_shared; // its function can get at shared memory other than by its arguments
+  smem_origin given; // what counts among those arguments
+} smem_alias;
 
 // A mutable pointer or reference, or an address as an integer, where its full expression leaves it.
 typedef struct {
@@ -51,6 +49,9 @@ typedef struct {
   const char *function; // that has the parameter, result or `this`; or null
   bool is_marked;       // as a view or a chunk
   bool is_library;
+  bool is_by_library; // a library calls the user's function with it
+  bool is_by_alias;   // it gets there only if `alias` stores it
+  smem_alias alias;
   bool is_deduced;  // it would be const if the source were
   bool only_reads;  // nothing is written through it, and it is handed on only as const
   bool takes_const; // a `const` before its type would make what it points to const

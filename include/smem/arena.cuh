@@ -58,7 +58,7 @@ public:
     unsigned offset = detail::round_up(used_ + skew, step) - skew;
     used_ = offset + size * element_bytes;
     detail::uniform<0>(count, alignment, offset);
-    detail::enforce<detail::arena_bytes>(detail::all(possible, used_ <= detail::dynamic_bytes()));
+    detail::enforce<detail::arena_bytes>(detail::all(possible, used_ <= launch_bytes()));
     return {reinterpret_cast<Type *>(start + offset), size};
 #else
     if (possible && used_ <= detail::arena_limit)

@@ -67,22 +67,34 @@ private:
   template <class... Local> SMEM_DEVICE_INLINE unsigned in_parent(Local... local) const {
     return map_.index(self(), static_cast<unsigned>(local)...);
   }
-  SMEM_DEVICE_INLINE element_type *address(unsigned i) const {
-    return parent_.address(in_parent(i));
+  // Each map is asked once, so the element that is checked is the one that is used, even if a
+  // callable never answers the same twice. `inside` says whether the later links define it.
+  SMEM_DEVICE_INLINE element_type *checked_address(bool inside, unsigned i) const {
+    inside = detail::all(inside, map_.defines(self(), i));
+    if constexpr (Parent::tile_lanes != 0) {
+      return parent_.checked_address(inside, in_parent(i));
+    } else {
+      unsigned k = in_parent(i);
+      detail::check<detail::bounds>(detail::all(inside, parent_.contains(k)));
+      return parent_.address(k);
+    }
   }
-  SMEM_DEVICE_INLINE element_type *address(unsigned i, unsigned j) const {
+  // Only tiled2d has two indices, and it divides only a whole object.
+  SMEM_DEVICE_INLINE element_type *checked_address(bool inside, unsigned i, unsigned j) const {
+    unsigned k = in_parent(i, j);
+    detail::check<detail::bounds>(
+        detail::all(inside, map_.defines(self(), i, j), parent_.contains(k)));
     // Where the map's rows are the tile's, a flat index would only have to be divided again.
     if constexpr (detail::padded_width<Parent> != 0 && detail::same<Map, tiled2d_map>)
       if (map_.row == detail::padded_width<Parent>)
         return parent_.address(map_.column_at(i), map_.row_at(j));
-    return parent_.address(in_parent(i, j));
+    return parent_.address(k);
   }
   template <class... Local> SMEM_DEVICE_INLINE element_type &element(Local... local) const {
-    detail::check<detail::bounds>(contains(local...));
     if constexpr (smem_scope == 1)
-      return *detail::owned(address(local...));
+      return *detail::owned(checked_address(true, local...));
     else
-      return *address(local...);
+      return *checked_address(true, local...);
   }
 
   Parent parent_;

@@ -18,7 +18,8 @@ fill(Object &&object, detail::plain<typename detail::region_type<Object>::elemen
   if constexpr (region::bounded && !region::of_thread && region::tile_lanes == 0) {
     region elements = detail::region_of(object);
     detail::member self = detail::thread_in_block();
-    detail::uniform<0>(elements.size());
+    // Threads that fill different objects would each leave most of theirs unset.
+    detail::uniform<0>(elements.size(), reinterpret_cast<detail::size_type>(elements.address(0)));
     // All threads go round equally often, so that with a declared block the loop unrolls fully.
     for (unsigned first = 0; first < elements.size(); first += self.count)
       if (unsigned k = first + self.rank; k < elements.size())

@@ -6,6 +6,9 @@
 
 inline namespace smem_library {
 namespace smem {
+namespace detail {
+template <class Type, unsigned Stride = sizeof(Type)> struct slice_region;
+} // namespace detail
 
 // Elements lie `Stride` bytes apart; only a projection on to a field changes that.
 template <class Type, unsigned Stride = sizeof(Type)> class slice {
@@ -88,6 +91,10 @@ public:
     return Span<Other, Extent>(first_, size_);
   }
 
+private:
+  template <class, unsigned> friend class slice;
+  template <class, unsigned> friend struct detail::slice_region;
+
   // Where element `i` would be, unchecked.
   SMEM_INLINE Type *address(unsigned i) const {
     if constexpr (dense)
@@ -96,9 +103,6 @@ public:
       return reinterpret_cast<Type *>(reinterpret_cast<like<char> *>(first_) +
                                       detail::size_type{i} * Stride);
   }
-
-private:
-  template <class, unsigned> friend class slice;
 
   SMEM_VIEW Type *first_;
   unsigned size_;

@@ -13,6 +13,7 @@
 #include "clang/Parse/Parser.h"
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
 #include "clang/Sema/Lookup.h"
+#include "clang/Sema/Template.h"
 
 using namespace clang;
 
@@ -166,6 +167,19 @@ static int64_t launchBoundOf(const FunctionDecl *Kernel) {
   return 0;
 }
 
+// Whether the parameter's function was defined before any declaration made the parameter a chunk.
+static bool followsDefinition(const ParmVarDecl *Parameter) {
+  const auto *Function = dyn_cast<FunctionDecl>(Parameter->getDeclContext());
+  const FunctionDecl *Definition = Function ? Function->getDefinition() : nullptr;
+  if (!Definition || Definition == Function || Function->isTemplated() ||
+      Function->isTemplateInstantiation())
+    return false;
+  const SourceManager &Sources = Function->getASTContext().getSourceManager();
+  return llvm::none_of(marksOf(Parameter, SMEM_ATTRIBUTE_CHUNK), [&](const Mark &M) {
+    return Sources.isBeforeInTranslationUnit(M.Loc, Definition->getEndLoc());
+  });
+}
+
 static void settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
   smem_attribute_use Use = describe(D, M);
   Use.is_generic = true; // a type that was written out has passed already
@@ -173,6 +187,8 @@ static void settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
     Use.is_not_kernel = !Function->hasAttr<CUDAGlobalAttr>();
     Use.launch_bound = launchBoundOf(Function);
   }
+  if (const auto *Parameter = dyn_cast<ParmVarDecl>(D); Parameter && M.Kind == SMEM_ATTRIBUTE_CHUNK)
+    Use.follows_definition = followsDefinition(Parameter);
   auto *Var = dyn_cast<VarDecl>(D);
   if (Var && M.Kind == SMEM_ATTRIBUTE_SHARED && !Var->isTemplated()) {
     const QualType Element = D->getASTContext().getBaseElementType(Var->getType());
@@ -203,6 +219,42 @@ void settleAttributes(Session &Run, DeclaratorDecl *D) {
   if (auto *Var = dyn_cast<VarDecl>(D)) stopPosingAsAlias(Run.Compiler.getSema(), Var);
   if (D->isInvalidDecl()) return;
   for (const Mark &M : marksOn(D)) settle(Run, D, M);
+}
+
+static void instantiateMark(Sema &S, FunctionDecl *Function, ParmVarDecl *Parameter,
+                            const Mark &M) {
+  const Sema::InstantiatingTemplate Instantiating(S, M.Loc, Parameter);
+  if (Instantiating.isInvalid()) return;
+  const Sema::ContextRAII InFunction(S, Function);
+  const LocalInstantiationScope Scope(S);
+  const EnterExpressionEvaluationContext Constant(
+      S, Sema::ExpressionEvaluationContext::ConstantEvaluated);
+  const MultiLevelTemplateArgumentList Given = S.getTemplateInstantiationArgs(Function);
+  SmallVector<Expr *, 2> Arguments;
+  for (Expr *Argument : M.Arguments) {
+    const ExprResult Result = S.SubstExpr(Argument, Given);
+    if (!Result.isUsable()) return; // Clang has reported why
+    Arguments.push_back(Result.get());
+  }
+  addMark(Parameter, {M.Kind, M.Loc, Arguments});
+}
+
+void instantiateParameterMarks(Session &Run, FunctionDecl *Function) {
+  const FunctionDecl *Pattern = Function->getTemplateInstantiationPattern();
+  if (!Pattern || Function->isTemplated()) return;
+  for (const FunctionDecl *Other : Pattern->redecls()) {
+    // A pack stands for the parameters that the others leave.
+    unsigned Next = 0;
+    for (const ParmVarDecl *Written : Other->parameters()) {
+      const unsigned Count =
+          Written->isParameterPack() ? Function->getNumParams() + 1 - Other->getNumParams() : 1;
+      for (const unsigned End = Next + Count; Next < std::min(End, Function->getNumParams());
+           Next++)
+        for (const Mark &M : marksOn(Written))
+          if (M.Kind == SMEM_ATTRIBUTE_CHUNK && !hasMark(Function->getParamDecl(Next), M.Kind))
+            instantiateMark(Run.Compiler.getSema(), Function, Function->getParamDecl(Next), M);
+    }
+  }
 }
 
 // Attributes are handled when the parser has just passed the declarator. It is the preprocessor's

@@ -4,6 +4,7 @@
 
 namespace clang {
 class DeclaratorDecl;
+class FunctionDecl;
 } // namespace clang
 
 namespace smem {
@@ -13,6 +14,10 @@ class Session;
 // Checks what could not be checked while parsing, such as the arguments of an instantiation, and
 // gives a shared object its alignment.
 void settleAttributes(Session &Run, clang::DeclaratorDecl *D);
+
+// Clang gives an instantiation's parameters the attributes of only one declaration of the template.
+// This adds the chunks of the others, where their sizes depend on the template's arguments.
+void instantiateParameterMarks(Session &Run, clang::FunctionDecl *Function);
 
 } // namespace smem
 

@@ -2,6 +2,7 @@
 
 #include "Marks.h"
 #include "Session.h"
+#include "ast/OperandWalk.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -63,15 +64,17 @@ static FunctionDecl *declareMark(ASTContext &Context, StringRef Name, size_t Siz
   return Function;
 }
 
-Expr *ChunkClaims::callMark(FunctionDecl *&Mark, StringRef Name, Expr *Pointer,
-                            ArrayRef<Expr *> Sizes) {
-  if (!Mark) Mark = declareMark(Context, Name, Sizes.size());
+Expr *ChunkClaims::callMark(Expr *Pointer, ArrayRef<Expr *> Sizes) {
+  if (!MarkFunction) MarkFunction = declareMark(Context, "__smem_claim", Sizes.size());
   const SourceLocation Loc = Pointer->getBeginLoc();
-  auto *Callee = DeclRefExpr::Create(Context, {}, {}, Mark, false, Loc, Mark->getType(), VK_LValue);
-  SmallVector<Expr *, 4> Arguments{convert(Pointer, Mark->getParamDecl(0)->getType(), CK_BitCast)};
+  auto *Callee = DeclRefExpr::Create(Context, {}, {}, MarkFunction, false, Loc,
+                                     MarkFunction->getType(), VK_LValue);
+  SmallVector<Expr *, 4> Arguments{
+      convert(Pointer, MarkFunction->getParamDecl(0)->getType(), CK_BitCast)};
   llvm::append_range(Arguments, Sizes);
   Expr *Result = CallExpr::Create(
-      Context, convert(Callee, Context.getPointerType(Mark->getType()), CK_FunctionToPointerDecay),
+      Context,
+      convert(Callee, Context.getPointerType(MarkFunction->getType()), CK_FunctionToPointerDecay),
       Arguments, Context.VoidPtrTy, VK_PRValue, Pointer->getEndLoc(), {});
   return convert(Result, Pointer->getType(), CK_BitCast);
 }
@@ -151,7 +154,7 @@ Expr *ChunkClaims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {
   Expr *Stride = sizeArgument(Of, 1, Loc, In);
   if (!Count || !Stride) return Pointer;
   Expr *Bytes = number(Context.getTypeSizeInChars(Of.Element).getQuantity(), Loc);
-  return callMark(ClaimMark, "__smem_claim", Pointer, {Count, Stride, Bytes});
+  return callMark(Pointer, {Count, Stride, Bytes});
 }
 
 // A reference that keeps a temporary alive must stay bound to it directly.
@@ -177,22 +180,86 @@ void ChunkClaims::claimInitialiser(VarDecl *Var, FunctionDecl *In) {
   Var->setInit(Cleanups ? Cleanups : Init);
 }
 
-void ChunkClaims::claimParameters(FunctionDecl *Function) {
+Expr *ChunkClaims::nameOf(VarDecl *Var) const {
+  return DeclRefExpr::Create(Context, {}, {}, Var, false, Var->getLocation(),
+                             Var->getType().getNonReferenceType(), VK_LValue);
+}
+
+// `pointer = __smem_claim(pointer, ...)`
+Expr *ChunkClaims::claimInPlace(ParmVarDecl *Pointer, const Claim &Of, FunctionDecl *In) {
+  return assign(nameOf(Pointer), claim(Of, valueOf(nameOf(Pointer)), In));
+}
+
+static bool mentions(const Stmt *Code, const Decl *D) {
+  bool Found = false;
+  walkOperandsFirst(
+      Code, [](const Stmt *) { return false; },
+      [&](const Stmt *S) {
+        const auto *Name = dyn_cast<DeclRefExpr>(S);
+        Found |= Name && Name->getDecl() == D;
+      });
+  return Found;
+}
+
+// An initialiser's expression cannot be set.
+void ChunkClaims::setInitialiser(CXXCtorInitializer *&Slot, Expr *Init) const {
+  const CXXCtorInitializer *Old = Slot;
+  if (Init == Old->getInit()) return;
+  const SourceLocation Left = Old->getLParenLoc(), Right = Old->getRParenLoc();
+  if (Old->isBaseInitializer())
+    Slot = new (Context) CXXCtorInitializer(Context, Old->getTypeSourceInfo(), Old->isBaseVirtual(),
+                                            Left, Init, Right, SourceLocation());
+  else if (Old->isDelegatingInitializer())
+    Slot = new (Context) CXXCtorInitializer(Context, Old->getTypeSourceInfo(), Left, Init, Right);
+  else if (Old->isMemberInitializer())
+    Slot = new (Context)
+        CXXCtorInitializer(Context, Old->getMember(), Old->getMemberLocation(), Left, Init, Right);
+  else
+    Slot = new (Context) CXXCtorInitializer(Context, Old->getIndirectMember(),
+                                            Old->getMemberLocation(), Left, Init, Right);
+  if (Old->isWritten()) Slot->setSourceOrder(Old->getSourceOrder());
+}
+
+// Claims the pointer before the first initialiser that names it. False if the body may still find
+// it unclaimed: that of a virtual base is run only for a complete object.
+bool ChunkClaims::claimInInitialisers(ParmVarDecl *Pointer, const Claim &Of, FunctionDecl *In) {
+  auto *Constructor = dyn_cast<CXXConstructorDecl>(In);
+  if (!Constructor) return false;
+  for (CXXCtorInitializer *&Slot : Constructor->inits()) {
+    Expr *Init = Slot->getInit();
+    if (!Init || !mentions(Init, Pointer)) continue;
+    setInitialiser(Slot, BinaryOperator::Create(Context, claimInPlace(Pointer, Of, In), Init,
+                                                BO_Comma, Init->getType(), Init->getValueKind(),
+                                                Init->getObjectKind(), Init->getBeginLoc(), {}));
+    if (!Slot->isBaseInitializer() || !Slot->isBaseVirtual()) return true;
+  }
+  return false;
+}
+
+// A reference cannot be bound again, so the body gets a variable of its own in its place.
+Stmt *ChunkClaims::declareClaimed(ParmVarDecl *Reference, const Claim &Of, FunctionDecl *In) {
+  const SourceLocation Loc = Reference->getLocation();
+  VarDecl *Var = VarDecl::Create(Context, In, Loc, Loc, Reference->getIdentifier(),
+                                 Context.getLValueReferenceType(Of.Element), nullptr, SC_None);
+  Var->setImplicit();
+  Var->setIsUsed();
+  Var->addAttr(NoDebugAttr::CreateImplicit(Context));
+  Var->setInit(pointeeOf(claim(Of, addressOf(nameOf(Reference)), In)));
+  Claimed[Reference] = Var;
+  return new (Context) DeclStmt(DeclGroupRef(Var), Loc, Loc);
+}
+
+SmallVector<Stmt *, 4> ChunkClaims::claimParameters(FunctionDecl *Function) {
   SmallVector<Stmt *, 4> Statements;
   for (ParmVarDecl *Parameter : Function->parameters()) {
     const std::optional<Claim> Of = claimOn(Parameter);
     if (!Of) continue;
-    Expr *Name = DeclRefExpr::Create(Context, {}, {}, Parameter, false, Parameter->getLocation(),
-                                     Parameter->getType().getNonReferenceType(), VK_LValue);
-    Statements.push_back(Parameter->getType()->isReferenceType()
-                             ? claim(*Of, addressOf(Name), Function)
-                             : assign(Name, claim(*Of, valueOf(Name), Function)));
+    if (Parameter->getType()->isReferenceType())
+      Statements.push_back(declareClaimed(Parameter, *Of, Function));
+    else if (!claimInInitialisers(Parameter, *Of, Function))
+      Statements.push_back(claimInPlace(Parameter, *Of, Function));
   }
-  auto *Body = dyn_cast<CompoundStmt>(Function->getBody());
-  if (Statements.empty() || !Body) return;
-  Statements.push_back(Body);
-  Function->setBody(
-      CompoundStmt::Create(Context, Statements, {}, Body->getLBracLoc(), Body->getRBracLoc()));
+  return Statements;
 }
 
 // Only `=` makes a new claim. `++`, `+=` and the like move along the present one.
@@ -203,26 +270,31 @@ void ChunkClaims::claimAssignment(BinaryOperator *E, FunctionDecl *In) {
     E->setRHS(claim(*Of, E->getRHS(), In));
 }
 
-// A reference parameter cannot be rebound to its claim, and Clang folds a reference whose
-// initialiser was constant. Their uses are marked as owned instead.
-Expr *ChunkClaims::rewriteName(DeclRefExpr *E) {
+// Two uses of a reference would not go through its claim, and make it again: that of a parameter in
+// a constructor's initialisers, and one that Clang folds because the initialiser was constant.
+Expr *ChunkClaims::rewriteName(DeclRefExpr *E, FunctionDecl *In) {
   auto *Var = dyn_cast<VarDecl>(E->getDecl());
-  if (!Var || !Var->getType()->isReferenceType() || !claimOn(Var)) return E;
+  if (!Var || !Var->getType()->isReferenceType()) return E;
+  const std::optional<Claim> Of = claimOn(Var);
+  if (!Of) return E;
   Expr *Place = E;
   if (E->isNonOdrUse() == NOUR_Constant) {
     Place = Unclaimed.count(Var) ? Unclaimed[Var] : Var->getInit();
     if (!Place || bindsTemporary(Place)) return E;
     Place = new (Context) ParenExpr(E->getBeginLoc(), E->getEndLoc(), Place);
-  } else if (!isa<ParmVarDecl>(Var)) {
+  } else if (!isa<ParmVarDecl>(Var) || E->refersToEnclosingVariableOrCapture()) {
+    return E; // a lambda has captured what was claimed
+  } else if (VarDecl *StandIn = Claimed.lookup(Var)) {
+    E->setDecl(StandIn);
     return E;
   }
-  return pointeeOf(callMark(OwnedMark, "__smem_owned", addressOf(Place), {}));
+  return pointeeOf(claim(*Of, addressOf(Place), In));
 }
 
 Expr *ChunkClaims::rewrite(Expr *E, FunctionDecl *In) {
   if (auto *Binary = dyn_cast<BinaryOperator>(E); Binary && Binary->getOpcode() == BO_Assign)
     claimAssignment(Binary, In);
-  if (auto *Name = dyn_cast<DeclRefExpr>(E)) return rewriteName(Name);
+  if (auto *Name = dyn_cast<DeclRefExpr>(E)) return rewriteName(Name, In);
   return E;
 }
 

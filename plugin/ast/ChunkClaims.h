@@ -3,6 +3,7 @@
 #ifndef SMEM_PLUGIN_AST_CHUNKCLAIMS_H
 #define SMEM_PLUGIN_AST_CHUNKCLAIMS_H
 
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/Expr.h"
 
 #include <optional>
@@ -15,8 +16,13 @@ class ChunkClaims {
 public:
   explicit ChunkClaims(Session &Run);
 
+  // Call after a constructor's initialisers have been rewritten, and before the body is. Returns
+  // the statements to put before the body.
+  llvm::SmallVector<clang::Stmt *, 4> claimParameters(clang::FunctionDecl *Function);
+
+  void setInitialiser(clang::CXXCtorInitializer *&Slot, clang::Expr *Init) const;
+
   // Each takes code whose parts have been through here already. `In` is the function around it.
-  void claimParameters(clang::FunctionDecl *Function);
   void claimInitialiser(clang::VarDecl *Var, clang::FunctionDecl *In);
   clang::Expr *rewrite(clang::Expr *E, clang::FunctionDecl *In);
 
@@ -31,10 +37,14 @@ private:
   clang::Expr *sizeArgument(const Claim &Of, size_t Index, clang::SourceLocation Loc,
                             clang::FunctionDecl *In);
   void claimAssignment(clang::BinaryOperator *E, clang::FunctionDecl *In);
-  clang::Expr *rewriteName(clang::DeclRefExpr *E);
+  clang::Expr *claimInPlace(clang::ParmVarDecl *Pointer, const Claim &Of, clang::FunctionDecl *In);
+  bool claimInInitialisers(clang::ParmVarDecl *Pointer, const Claim &Of, clang::FunctionDecl *In);
+  clang::Stmt *declareClaimed(clang::ParmVarDecl *Reference, const Claim &Of,
+                              clang::FunctionDecl *In);
+  clang::Expr *rewriteName(clang::DeclRefExpr *E, clang::FunctionDecl *In);
 
-  clang::Expr *callMark(clang::FunctionDecl *&Mark, llvm::StringRef Name, clang::Expr *Pointer,
-                        llvm::ArrayRef<clang::Expr *> Sizes);
+  clang::Expr *callMark(clang::Expr *Pointer, llvm::ArrayRef<clang::Expr *> Sizes);
+  clang::Expr *nameOf(clang::VarDecl *Var) const;
   clang::Expr *convert(clang::Expr *E, clang::QualType To, clang::CastKind Kind) const;
   clang::Expr *valueOf(clang::Expr *E) const;
   clang::Expr *addressOf(clang::Expr *E) const;
@@ -44,9 +54,9 @@ private:
 
   Session &Run;
   clang::ASTContext &Context;
-  clang::FunctionDecl *ClaimMark = nullptr;
-  clang::FunctionDecl *OwnedMark = nullptr;
-  llvm::DenseMap<const clang::VarDecl *, clang::Expr *> Unclaimed; // references' initialisers
+  clang::FunctionDecl *MarkFunction = nullptr;
+  llvm::DenseMap<const clang::VarDecl *, clang::VarDecl *> Claimed; // for reference parameters
+  llvm::DenseMap<const clang::VarDecl *, clang::Expr *> Unclaimed;  // references' initialisers
 };
 
 } // namespace smem

@@ -27,8 +27,18 @@ bool CodegenPreparer::mayHaveMarks(const Decl *D) const {
 void CodegenPreparer::prepare(Decl *D) {
   const llvm::SaveAndRestore<FunctionDecl *> AtTopLevel(Current, nullptr);
   forEachDeclarator(D, [&](DeclaratorDecl *Declarator) {
-    if (!Declarator->isFromASTFile() && mayHaveMarks(Declarator)) prepareDeclarator(Declarator);
+    // A function may have its marks from a declaration in another file.
+    if (!Declarator->isFromASTFile() &&
+        llvm::any_of(Declarator->redecls(), [&](const Decl *Other) { return mayHaveMarks(Other); }))
+      prepareDeclarator(Declarator);
   });
+}
+
+void CodegenPreparer::finish() {
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (size_t Index = 0; Index < GenericLambdas.size(); Index++)
+    for (FunctionDecl *Instance : llvm::to_vector(GenericLambdas[Index]->specializations()))
+      prepare(Instance);
 }
 
 void CodegenPreparer::prepareDeclarator(DeclaratorDecl *D) {
@@ -48,16 +58,38 @@ void CodegenPreparer::prepareFunction(FunctionDecl *Function) {
   Stmt *Body = Function->doesThisDeclarationHaveABody() ? Function->getBody() : nullptr;
   if (Body && !Done.insert(Function).second) return;
   settleAttributes(Run, Function);
+  if (Body) instantiateParameterMarks(Run, Function);
   for (ParmVarDecl *Parameter : Function->parameters()) settleAttributes(Run, Parameter);
+  if (Body && isGenericLambdaCallOperator(Function))
+    GenericLambdas.push_back(Function->getDescribedFunctionTemplate());
   if (!Body || Function->isTemplated()) return;
   const llvm::SaveAndRestore InFunction(Current, Function);
   if (auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
-    for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
+    for (CXXCtorInitializer *&Initializer : Constructor->inits()) {
       Stmt *Init = Initializer->getInit();
       prepareCode(&Init);
+      if (Chunks) Chunks->setInitialiser(Initializer, cast_or_null<Expr>(Init));
     }
+  SmallVector<Stmt *, 4> Statements;
+  if (Chunks) Statements = Chunks->claimParameters(Function);
   prepareCode(&Body);
-  if (Chunks) Chunks->claimParameters(Function);
+  if (Statements.empty()) return;
+  Statements.push_back(Body);
+  Function->setBody(CompoundStmt::Create(Function->getASTContext(), Statements, {},
+                                         Body->getBeginLoc(), Body->getEndLoc()));
+}
+
+// A lambda that is written in a default argument, in a field's initialiser or in a type is no part
+// of any function's code, and is met only where it is used.
+void CodegenPreparer::prepareUsedLambdas(Stmt *S) {
+  Stmt *Default = nullptr;
+  if (auto *Argument = dyn_cast<CXXDefaultArgExpr>(S)) Default = Argument->getExpr();
+  if (auto *Field = dyn_cast<CXXDefaultInitExpr>(S)) Default = Field->getExpr();
+  if (Default && DoneDefaults.insert(Default).second) prepareCode(&Default);
+  if (!isa<CXXConstructExpr>(S)) return;
+  const CXXRecordDecl *Class = cast<Expr>(S)->getType()->getAsCXXRecordDecl();
+  if (Class && Class->isLambda() && Class->capture_size() == 0 && !Class->isFromASTFile())
+    prepareFunction(Class->getLambdaCallOperator());
 }
 
 // True if the statement was dealt with as a whole.
@@ -93,6 +125,7 @@ void CodegenPreparer::prepareCode(Stmt **Code) {
     if (PartsDone) {
       if (Chunks) *Slot = Chunks->rewrite(cast<Expr>(S), Current);
     } else if (!prepareScope(S)) {
+      prepareUsedLambdas(S);
       if (isa<DeclRefExpr, BinaryOperator>(S)) Pending.push_back({Slot, true});
       const size_t Before = Pending.size();
       for (Stmt *&Child : S->children()) Pending.push_back({&Child, false});

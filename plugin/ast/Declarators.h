@@ -5,6 +5,7 @@
 #include "Session.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 
@@ -24,6 +25,11 @@ inline void forEachDeclarator(clang::Decl *D,
   } else if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl, RecordDecl>(D)) {
     for (Decl *Member : cast<DeclContext>(D)->noload_decls()) forEachDeclarator(Member, Visit);
   }
+}
+
+// The consumer is not handed an instantiation of one that `decltype` or the like asked for first.
+inline bool isGenericLambdaCallOperator(const clang::FunctionDecl *Function) {
+  return clang::isLambdaCallOperator(Function) && Function->getDescribedFunctionTemplate();
 }
 
 // Adds a note at the line that made `Function` out of a template, if one did.

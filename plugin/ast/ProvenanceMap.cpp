@@ -8,9 +8,8 @@ using namespace clang;
 
 namespace smem {
 
-static Flow addressOf(const Flow &Place) { return {Source{}, Place[0], Place[1]}; }
-static Flow pointeeOf(const Flow &Pointer) { return {Pointer[1], Pointer[2], Source{}}; }
-static Flow valueOf(const Flow &Place) { return {Source{}, Place[1], Place[2]}; }
+static bool isSomewhere(const Lead &From) { return From.origin != SMEM_FROM_NOWHERE; }
+static bool leadsSomewhere(const Provenance &Value) { return llvm::any_of(Value.at, isSomewhere); }
 
 bool leadsToMutable(QualType Type) {
   const QualType Target = Type->getPointeeType();
@@ -18,92 +17,46 @@ bool leadsToMutable(QualType Type) {
          !Target.getCanonicalType().isConstQualified();
 }
 
-static const FunctionDecl *constantTarget(const Expr *Callee, const ASTContext &Context) {
-  Callee = Callee->IgnoreParens();
-  if (const auto *Member = dyn_cast<BinaryOperator>(Callee); Member && Member->isPtrMemOp())
-    Callee = Member->getRHS();
-  Expr::EvalResult Result;
-  if (Callee->isValueDependent() || !Callee->EvaluateAsRValue(Result, Context)) return nullptr;
-  const ValueDecl *Target = nullptr;
-  if (Result.Val.isMemberPointer()) Target = Result.Val.getMemberPointerDecl();
-  if (Result.Val.isLValue()) Target = Result.Val.getLValueBase().dyn_cast<const ValueDecl *>();
-  return dyn_cast_or_null<FunctionDecl>(Target);
+static const CXXRecordDecl *classOf(QualType Type) {
+  const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return Class ? Class->getDefinition() : nullptr;
 }
 
-static const FunctionProtoType *prototypeOf(const Expr *Callee) {
-  QualType Type = Callee->getType();
-  if (Type->isSpecificPlaceholderType(BuiltinType::BoundMember))
-    Type = Expr::findBoundMemberType(Callee);
-  if (!Type.isNull() && Type->isPointerType()) Type = Type->getPointeeType();
-  return Type.isNull() ? nullptr : Type->getAs<FunctionProtoType>();
+void ProvenanceMap::needMutable(const Lead &From) {
+  if (From.origin == SMEM_FROM_PLAIN) Mutable.insert(rootOf(From)->getLocation());
 }
 
-Call Call::of(const Expr *E, const ASTContext &Context) {
-  Call C;
-  if (const auto *Construction = dyn_cast<CXXConstructExpr>(E)) {
-    const CXXConstructorDecl *Constructor = Construction->getConstructor();
-    if (Constructor->isInheritingConstructor())
-      Constructor = Constructor->getInheritedConstructor().getConstructor();
-    C.Callee = Constructor;
-    C.Arguments = ArrayRef(Construction->getArgs(), Construction->getNumArgs());
-  } else {
-    const auto *Invocation = cast<CallExpr>(E);
-    C.Callee = Invocation->getDirectCallee();
-    if (!C.Callee) C.Callee = constantTarget(Invocation->getCallee(), Context);
-    C.Prototype = prototypeOf(Invocation->getCallee());
-    C.Arguments = ArrayRef(Invocation->getArgs(), Invocation->getNumArgs());
-    if (const auto *Member = dyn_cast<CXXMemberCallExpr>(E))
-      C.Object = Member->getImplicitObjectArgument();
-    const auto *Method = dyn_cast_or_null<CXXMethodDecl>(C.Callee);
-    if (isa<CXXOperatorCallExpr>(E) && Method && !Method->isExplicitObjectMemberFunction()) {
-      if (Method->isInstance()) C.Object = C.Arguments.front();
-      C.Arguments = C.Arguments.drop_front();
-    }
-  }
-  if (!C.Callee) return C;
-  C.Prototype = C.Callee->getType()->getAs<FunctionProtoType>();
-  C.IsLibrary = C.Callee->getBuiltinID() || isLibrary(C.Callee);
-  const OverloadedOperatorKind Operator = C.Callee->getOverloadedOperator();
-  C.IsAssignment = CXXOperatorCallExpr::isAssignmentOp(Operator) || Operator == OO_PlusPlus ||
-                   Operator == OO_MinusMinus;
-  return C;
-}
-
-QualType Call::typeOf(size_t Argument) const {
-  if (Prototype && Argument < Prototype->getNumParams()) return Prototype->getParamType(Argument);
-  return Arguments[Argument]->getType();
-}
-
-bool Call::isMark() const {
-  return Callee && Callee->isImplicit() && Callee->getIdentifier() && !Arguments.empty() &&
-         Callee->getName().starts_with("__smem_");
-}
-
-void Flows::needMutable(const Source &From) {
-  if (From.Origin == SMEM_FROM_PLAIN) Mutable.insert(From.Root->getLocation());
-}
-
-Flow Flows::join(Flow A, const Flow &B) {
-  for (auto [Kept, Other] : llvm::zip(A, B)) {
+Provenance ProvenanceMap::join(Provenance A, const Provenance &B) {
+  for (auto [Kept, Other] : llvm::zip(A.at, B.at)) {
     // The use of the one that is dropped will go unseen.
-    needMutable(Other.Origin > Kept.Origin ? Kept : Other);
-    if (Other.Origin > Kept.Origin) Kept = Other;
+    needMutable(Other.origin > Kept.origin ? Kept : Other);
+    if (Other.origin > Kept.origin) Kept = Other;
   }
   return A;
 }
 
-void Flows::infer(const ValueDecl *Var, const Flow &Value) {
-  if (Value[0] || Value[1] || Value[2]) Inferred[Var] = join(Inferred.lookup(Var), Value);
+void ProvenanceMap::infer(const ValueDecl *Var, const Provenance &Value) {
+  if (!leadsSomewhere(Value)) return;
+  for (auto [Kept, Other] : llvm::zip(Inferred[Var].at, Value.at))
+    if (Other.origin > Kept.origin) Kept = Other;
 }
 
-void Flows::inferHeld(const ValueDecl *Var, const Source &Held) {
-  if (Held.isMarked()) infer(Var, {ofDeclaration(Var)[0], Held, Source{}});
+void ProvenanceMap::hold(const ValueDecl *D, const Lead &From) {
+  if (!smem_is_marked(From)) return;
+  const auto [Entry, IsNew] = Held.try_emplace(D->getCanonicalDecl(), From);
+  if (From.origin <= Entry->second.origin) return;
+  Entry->second = From;
+  IsOutdated = true;
 }
 
-// Only a library's class counts: the members of any other are under the rules themselves.
-Flows::Holding Flows::holdingOf(QualType Type) {
-  const CXXRecordDecl *Class = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  Class = Class ? Class->getDefinition() : nullptr;
+void ProvenanceMap::holdInAll(QualType Class) {
+  const Holding Holds = holdingOf(Class);
+  if (Holds.Pointer && !Holds.View) IsOutdated |= HeldInAll.insert(classOf(Class)).second;
+}
+
+// Only a library's fields count: those of any other class are under the rules themselves.
+ProvenanceMap::Holding ProvenanceMap::holdingOf(QualType Type) {
+  const CXXRecordDecl *Class = classOf(Type);
   if (!Class || Class->isInvalidDecl()) return {};
   if (auto [Entry, IsNew] = Classes.try_emplace(Class); !IsNew) return Entry->second;
   Holding Result;
@@ -112,8 +65,8 @@ Flows::Holding Flows::holdingOf(QualType Type) {
     Result.Pointer |= Inner.Pointer || leadsToMutable(Context.getBaseElementType(Part));
     Result.View |= Inner.View;
   };
+  for (const CXXBaseSpecifier &Base : Class->bases()) Include(Base.getType());
   if (isLibrary(Class)) {
-    for (const CXXBaseSpecifier &Base : Class->bases()) Include(Base.getType());
     for (const FieldDecl *Field : Class->fields()) {
       Include(Field->getType());
       Result.View |= hasMark(Field, SMEM_ATTRIBUTE_VIEW);
@@ -123,168 +76,231 @@ Flows::Holding Flows::holdingOf(QualType Type) {
   return Classes[Class] = Result;
 }
 
+smem_carrier ProvenanceMap::carrierOf(QualType Type) {
+  if (Type.isNull()) return SMEM_CARRIES_NOTHING;
+  const clang::Type *Value = Type.getNonReferenceType()->getBaseElementTypeUnsafe();
+  if (Value->isPointerType())
+    return Value->getPointeeType()->isPointerType() ? SMEM_CARRIES_POINTER_TO_POINTER
+                                                    : SMEM_CARRIES_POINTER;
+  if (Value->isIntegerType() && !Value->isBooleanType()) return SMEM_CARRIES_INTEGER;
+  return holdingOf(QualType(Value, 0)).Pointer ? SMEM_CARRIES_HOLDER : SMEM_CARRIES_NOTHING;
+}
+
 // Every level of a type that is reached through a pointer or a reference.
-static Flow throughout(QualType Type, const Source &From) {
-  Flow Result;
-  if (Type->isReferenceType()) Result[0] = From;
+static Provenance throughout(QualType Type, const Lead &From) {
+  Provenance Result{};
+  if (Type->isReferenceType()) Result.at[0] = From;
   const clang::Type *Level = Type.getNonReferenceType()->getBaseElementTypeUnsafe();
-  for (size_t Index = 1; Index < Result.size() && Level->isPointerType(); Index++) {
-    Result[Index] = From;
+  for (size_t Index = 1; Index < SMEM_LEVELS && Level->isPointerType(); Index++) {
+    Result.at[Index] = From;
     Level = Level->getPointeeType()->getBaseElementTypeUnsafe();
   }
   // An iterator or a span, in generic code.
-  if (From.isMarked() && !Result[1] && !Result[0] && Level->isRecordType()) Result[1] = From;
+  if (smem_is_marked(From) && !leadsSomewhere(Result) && Level->isRecordType()) Result.at[1] = From;
   return Result;
 }
 
-Flow Flows::ofDeclaration(const ValueDecl *D) const {
+Provenance ProvenanceMap::withHeld(const ValueDecl *D, Provenance Value) {
+  const auto *Function = dyn_cast<FunctionDecl>(D);
+  const QualType Type = Function ? Function->getReturnType() : D->getType();
+  if (Type->isFloatingType()) return Value;
+  const Lead From = Held[D->getCanonicalDecl()];
+  const bool IsPointer = Type.getNonReferenceType()->getBaseElementTypeUnsafe()->isPointerType();
+  if (Lead &Level = Value.at[IsPointer ? 2 : 1]; From.origin > Level.origin) Level = From;
+  return Value;
+}
+
+// A caller sees only the function that is overridden.
+static bool overridesView(const ParmVarDecl *Parameter, const CXXMethodDecl *Method) {
+  return Method && llvm::any_of(Method->overridden_methods(), [&](const CXXMethodDecl *Base) {
+           const unsigned Index = Parameter->getFunctionScopeIndex();
+           return Index < Base->getNumParams() &&
+                  (hasMark(Base->getParamDecl(Index), SMEM_ATTRIBUTE_VIEW) ||
+                   hasMark(Base->getParamDecl(Index), SMEM_ATTRIBUTE_CHUNK) ||
+                   overridesView(Parameter, Base));
+         });
+}
+
+static smem_origin declaredOrigin(const ValueDecl *D) {
+  const auto IsView = [](const Decl *Other) { return hasMark(Other, SMEM_ATTRIBUTE_VIEW); };
+  if (hasMark(D, SMEM_ATTRIBUTE_CHUNK)) return SMEM_FROM_CHUNK;
+  const auto *Field = dyn_cast<FieldDecl>(D);
+  const auto *Parameter = dyn_cast<ParmVarDecl>(D);
+  const bool SharesView =
+      Field ? Field->getParent()->isUnion() && Field->getType()->isPointerType() &&
+                  llvm::any_of(Field->getParent()->fields(), IsView)
+            : Parameter && overridesView(Parameter, dyn_cast<CXXMethodDecl>(D->getDeclContext()));
+  return SharesView || IsView(D) ? SMEM_FROM_VIEW : SMEM_FROM_PLAIN;
+}
+
+Provenance ProvenanceMap::ofDeclaration(const ValueDecl *D) {
   if (const auto *Binding = dyn_cast<BindingDecl>(D)) return of(Binding->getBinding());
   if (!isa<VarDecl, FieldDecl>(D)) return {};
-  if (const auto Entry = Inferred.find(D); Entry != Inferred.end()) return Entry->second;
+  if (const auto Entry = Inferred.find(D); Entry != Inferred.end())
+    return withHeld(D, Entry->second);
   const QualType Type = D->getType();
-  Flow Result;
+  Provenance Result{};
   if (!Type->isArithmeticType()) {
-    smem_origin Origin = SMEM_FROM_PLAIN;
-    if (hasMark(D, SMEM_ATTRIBUTE_CHUNK))
-      Origin = SMEM_FROM_CHUNK;
-    else if (hasMark(D, SMEM_ATTRIBUTE_VIEW))
-      Origin = SMEM_FROM_VIEW;
-    Result = throughout(Type, {Origin, D});
+    Result = throughout(Type, leadFrom(declaredOrigin(D), D));
     // The attribute describes the elements, not the variable that hands them out.
-    if (Result[0].isMarked() && chunkScope(Type)) Result[0] = {};
+    if (smem_is_marked(Result.at[0]) && chunkScope(Type)) Result.at[0] = {};
   }
   if (const auto *Var = dyn_cast<VarDecl>(D); Var && isAnnotatedShared(Var))
-    Result[0] = {SMEM_FROM_OBJECT, D};
-  return Result;
+    Result.at[0] = leadFrom(SMEM_FROM_OBJECT, D);
+  return withHeld(D, Result);
 }
 
-Flow Flows::ofMember(const MemberExpr *E) const {
-  Flow Result = ofDeclaration(E->getMemberDecl());
+Provenance ProvenanceMap::ofMember(const MemberExpr *E) {
+  Provenance Result = ofDeclaration(E->getMemberDecl());
   const auto *Field = dyn_cast<FieldDecl>(E->getMemberDecl());
   if (!Field) return Result;
-  const Flow Whole = E->isArrow() ? pointeeOf(of(E->getBase())) : of(E->getBase());
-  if (Whole[1].isMarked() && isLibrary(Field)) Result = throughout(Field->getType(), Whole[1]);
-  if (!Field->getType()->isReferenceType()) Result[0] = Whole[0];
+  const Provenance Whole = E->isArrow() ? smem_pointee_of(of(E->getBase())) : of(E->getBase());
+  if (smem_is_marked(Whole.at[1]) && isLibrary(Field))
+    Result = throughout(Field->getType(), Whole.at[1]);
+  if (!Field->getType()->isReferenceType()) Result.at[0] = Whole.at[0];
   return Result;
 }
 
-Flow Flows::ofCast(const CastExpr *E) {
-  const Flow Operand = of(E->getSubExpr());
+Provenance ProvenanceMap::ofCast(const CastExpr *E) {
+  const Provenance Operand = of(E->getSubExpr());
   if (const auto *Written = dyn_cast<ExplicitCastExpr>(E))
-    if (leadsToMutable(Written->getTypeAsWritten())) needMutable(Operand[E->isGLValue() ? 0 : 1]);
+    if (leadsToMutable(Written->getTypeAsWritten()))
+      needMutable(Operand.at[E->isGLValue() ? 0 : 1]);
+  const QualType From = E->getSubExpr()->getType();
   switch (E->getCastKind()) {
-  case CK_ArrayToPointerDecay: return addressOf(Operand);
-  case CK_PointerToIntegral:
-    if (!leadsToMutable(E->getSubExpr()->getType()) || !Operand[1].isMarked()) return {};
-    return {Source{}, Operand[1], Source{}};
+  case CK_ArrayToPointerDecay: return smem_address_of(Operand);
+  case CK_PointerToIntegral: return smem_after_pointer_to_integer(Operand, leadsToMutable(From));
   case CK_ToVoid:
   case CK_PointerToBoolean:
   case CK_IntegralToBoolean: return {};
-  default: return E->isGLValue() ? Operand : valueOf(Operand);
+  default:
+    if (E->isGLValue()) return Operand;
+    if (E->getType()->isPointerType() && From->isIntegerType())
+      return smem_after_integer_to_pointer(Operand);
+    return smem_value_of(Operand);
   }
 }
 
-Flow Flows::ofUnary(const UnaryOperator *E) const {
-  const Flow Operand = of(E->getSubExpr());
-  if (E->getOpcode() == UO_Deref) return pointeeOf(Operand);
-  if (E->getOpcode() == UO_AddrOf) return addressOf(Operand);
+Provenance ProvenanceMap::ofUnary(const UnaryOperator *E) const {
+  const Provenance Operand = of(E->getSubExpr());
+  if (E->getOpcode() == UO_Deref) return smem_pointee_of(Operand);
+  if (E->getOpcode() == UO_AddrOf) return smem_address_of(Operand);
   if (E->getOpcode() == UO_LNot) return {};
-  return E->isGLValue() ? Operand : valueOf(Operand);
+  return E->isGLValue() ? Operand : smem_value_of(Operand);
 }
 
-// The low bits of an address tell its alignment, and lead nowhere.
-static bool isAlignmentMask(const Expr *E, const ASTContext &Context) {
-  constexpr unsigned LargestMask = 1023;
-  Expr::EvalResult Result;
-  return !E->isValueDependent() && E->EvaluateAsInt(Result, Context) &&
-         Result.Val.getInt().ule(LargestMask);
+static smem_arithmetic arithmeticOf(const BinaryOperator *E) {
+  if (E->getType()->isPointerType()) return SMEM_ARITHMETIC_OFFSET;
+  if (E->isComparisonOp() || E->isLogicalOp() || E->getOpcode() == BO_Rem ||
+      E->getLHS()->getType()->isPointerType())
+    return SMEM_ARITHMETIC_TEST;
+  if (E->getOpcode() == BO_Sub) return SMEM_ARITHMETIC_SUBTRACT;
+  return E->getOpcode() == BO_And ? SMEM_ARITHMETIC_MASK : SMEM_ARITHMETIC_OTHER;
 }
 
-Flow Flows::ofBinary(const BinaryOperator *E) {
-  const Flow Left = of(E->getLHS());
-  const Flow Right = of(E->getRHS());
+Provenance ProvenanceMap::ofBinary(const BinaryOperator *E) const {
+  Provenance Left = of(E->getLHS()), Right = of(E->getRHS());
   if (E->isAssignmentOp()) return Left;
   if (E->isCommaOp()) return Right;
-  if (E->isPtrMemOp()) return {Left[E->getOpcode() == BO_PtrMemI ? 1 : 0], Source{}, Source{}};
-  if (E->getType()->isPointerType()) return E->getLHS()->getType()->isPointerType() ? Left : Right;
-  if (E->isComparisonOp() || E->isLogicalOp() || E->getOpcode() == BO_Rem ||
-      E->getLHS()->getType()->isPointerType() || (!Left[1] && !Right[1]))
-    return {};
-  if (E->getOpcode() == BO_Sub && Left[1] && Right[1]) return {};
-  if (E->getOpcode() == BO_And && isAlignmentMask(Left[1] ? E->getRHS() : E->getLHS(), Context))
-    return {};
-  return Left[1] ? Left : Right;
+  if (E->isPtrMemOp()) return {{Left.at[E->getOpcode() == BO_PtrMemI ? 1 : 0], {}, {}}};
+  if (!leadsSomewhere(Left) && !leadsSomewhere(Right)) return {};
+  const smem_arithmetic Kind = arithmeticOf(E);
+  if (Kind == SMEM_ARITHMETIC_OFFSET && E->getRHS()->getType()->isPointerType())
+    std::swap(Left, Right);
+  const Expr *Mask = isSomewhere(Left.at[1]) ? E->getRHS() : E->getLHS();
+  Expr::EvalResult Constant;
+  const bool HasMask = Kind == SMEM_ARITHMETIC_MASK && !Mask->isValueDependent() &&
+                       Mask->EvaluateAsInt(Constant, Context);
+  return smem_after_arithmetic(Kind, Left, Right,
+                               HasMask ? Constant.Val.getInt().getLimitedValue() : UINT64_MAX);
 }
 
-Flow Flows::ofList(const Expr *E, ArrayRef<Expr *> Items) {
-  Flow Result;
+Provenance ProvenanceMap::ofList(const Expr *E, ArrayRef<Expr *> Items) {
+  Provenance Result{};
   if (E->getType()->isRecordType() && !E->isGLValue() && !holdingOf(E->getType()).Pointer)
     return Result;
   for (const Expr *Item : Items) Result = join(Result, of(Item));
-  return E->isGLValue() ? Result : valueOf(Result);
+  if (E->isGLValue()) return Result;
+  // An aggregate holds what its references are bound to.
+  if (smem_is_marked(Result.at[0]) && !smem_is_marked(Result.at[1])) Result.at[1] = Result.at[0];
+  return smem_value_of(Result);
 }
 
-Flow Flows::ofObject(const Call &C) const {
+Provenance ProvenanceMap::ofObject(const CallSite &C) const {
   if (!C.Object) return {};
-  return C.Object->getType()->isPointerType() ? pointeeOf(of(C.Object)) : of(C.Object);
+  return C.Object->getType()->isPointerType() ? smem_pointee_of(of(C.Object)) : of(C.Object);
 }
 
-// What a library returns may lead wherever its arguments do.
-Flow Flows::ofLibraryResult(const Expr *E, const Call &C) {
-  Source Storage;
-  Source Held;
-  const auto Consider = [](Source &Best, const Source &Other) {
-    if (Other.isMarked() && Other.Origin > Best.Origin) Best = Other;
-  };
-  const Flow Object = ofObject(C);
-  Consider(Storage, Object[0]);
-  Consider(Held, Object[1]);
-  // As with memcpy, a function that has something mutable returns that, and not what it reads.
-  bool TakesMutable = C.Object || isa<CXXConstructExpr>(E);
-  for (size_t Index = 0; Index < C.Arguments.size(); Index++)
-    TakesMutable |= leadsToMutable(C.typeOf(Index));
-  for (size_t Index = 0; Index < C.Arguments.size(); Index++) {
-    const QualType Type = C.typeOf(Index);
-    const Flow Given = of(C.Arguments[Index]);
-    const bool Counts = !TakesMutable || leadsToMutable(Type);
-    if (Counts) Consider(Storage, Given[0]);
-    if (Counts || !Type->isPointerType()) Consider(Held, Given[1]);
+SmallVector<smem_operand, 4> ProvenanceMap::operandsOf(const CallSite &C) {
+  SmallVector<smem_operand, 4> Operands;
+  if (C.Object) {
+    smem_operand &Object = Operands.emplace_back();
+    Object.value = ofObject(C);
+    Object.carrier = carrierOf(C.objectType());
+    Object.is_object = Object.is_reference = true;
   }
-  Source Any = Held.Origin == SMEM_FROM_WIDE_CHUNK || !Storage ? Held : Storage;
-  for (Source *Result : {&Any, &Storage})
-    if (Result->Origin == SMEM_FROM_OBJECT) *Result = {SMEM_FROM_VIEW, C.Callee};
-
-  const QualType Type = E->getType();
-  // An iterator over pointers leads to the container, and only then to what that holds.
-  if (E->isPRValue() && Type->isPointerType() && Type->getPointeeType()->isPointerType())
-    return {Source{}, Any, Held};
-  if (Type->getBaseElementTypeUnsafe()->isPointerType() || holdingOf(Type).Pointer)
-    return {E->isGLValue() ? Storage : Source{}, E->isGLValue() ? Held : Any, Source{}};
-  return {E->isGLValue() ? Any : Source{}, Source{}, Source{}};
+  for (size_t Index = 0; Index < C.Arguments.size(); Index++) {
+    const QualType Type = C.typeOf(Index), Value = Type.getNonReferenceType();
+    smem_operand &Argument = Operands.emplace_back();
+    Argument.value = of(C.Arguments[Index]);
+    Argument.carrier = carrierOf(Type);
+    Argument.is_reference = Type->isReferenceType();
+    Argument.is_array = Value->isArrayType();
+    Argument.is_mutable = leadsToMutable(Type);
+    Argument.is_mutable_pointer = leadsToMutable(Context.getBaseElementType(Value));
+    Argument.is_untyped_pointer = Value->isVoidPointerType();
+  }
+  return Operands;
 }
 
-Flow Flows::ofCall(const Expr *E) {
-  const Call C = Call::of(E, Context);
-  if (!C.Callee) return {};
-  if (C.isMark()) {
-    Flow Marked = of(C.Arguments.front());
-    // It stands for a chunk reference that was folded into its initialiser.
-    if (C.Callee->getName() == "__smem_owned" && Marked[1].Origin != SMEM_FROM_CHUNK)
-      Marked[1] = {SMEM_FROM_CHUNK};
-    return Marked;
+static void keepStronger(Lead &Best, const Provenance &Other) {
+  if (const Lead Own = smem_strongest_lead(Other); Own.origin > Best.origin) Best = Own;
+}
+
+Lead ProvenanceMap::strongestOperand(const CallSite &C) const {
+  Lead Best = smem_strongest_lead(ofObject(C));
+  for (const Expr *Argument : C.Arguments) keepStronger(Best, of(Argument));
+  return Best;
+}
+
+Provenance ProvenanceMap::ofCall(const Expr *E) {
+  const CallSite C = CallSite::of(E, Context);
+  if (!C.Callee) return ofUnknownForm(E);
+  if (C.isClaim()) {
+    Provenance Claimed = of(C.Arguments.front());
+    if (Claimed.at[1].origin == SMEM_FROM_VIEW || Claimed.at[1].origin == SMEM_FROM_OBJECT)
+      Claimed.at[1] = leadFrom(SMEM_FROM_CHUNK);
+    return Claimed;
   }
   if (C.IsAssignment && E->isGLValue() && (C.Object || !C.Arguments.empty()))
     return C.Object ? ofObject(C) : of(C.Arguments.front());
-  Flow Result;
-  if (C.IsLibrary) Result = ofLibraryResult(E, C);
-  if (!Result[0] && !Result[1] && hasMark(C.Callee, SMEM_ATTRIBUTE_VIEW)) {
-    const QualType Type = C.Callee->getReturnType();
-    if (!Type->isRecordType() || holdingOf(Type).Pointer)
-      Result = throughout(Type, {SMEM_FROM_VIEW, C.Callee});
+  const QualType Type = C.Callee->getReturnType();
+  // A user's function has a wide chunk for its object only in place of its const overload.
+  if (const Lead Object = ofObject(C).at[0]; !C.IsLibrary &&
+                                             Object.origin == SMEM_FROM_WIDE_CHUNK &&
+                                             leadsToMutable(Type) && !C.Prototype->isConst())
+    return throughout(Type, Object);
+  Provenance Result{};
+  if (C.IsLibrary && smem_is_marked(strongestOperand(C))) {
+    const auto Operands = operandsOf(C);
+    const smem_library_call Call{C.Callee, C.Constructs, Operands.size(), Operands.data()};
+    Result = smem_after_library_call(&Call, {carrierOf(E->getType()), E->isGLValue()});
   }
-  return Result;
+  if (!isSomewhere(Result.at[0]) && !isSomewhere(Result.at[1]) &&
+      hasMark(C.Callee, SMEM_ATTRIBUTE_VIEW) && (!Type->isRecordType() || holdingOf(Type).Pointer))
+    Result = throughout(Type, leadFrom(SMEM_FROM_VIEW, C.Callee));
+  return C.IsLibrary ? Result : withHeld(C.Callee, Result);
 }
 
+Provenance ProvenanceMap::ofUnknownForm(const Expr *E) {
+  Lead Strongest{};
+  for (const Stmt *Child : E->children())
+    keepStronger(Strongest, of(dyn_cast_or_null<Expr>(Child)));
+  if (!smem_is_marked(Strongest)) return {};
+  return smem_after_unknown_form(Strongest, {carrierOf(E->getType()), E->isGLValue()});
+}
+
+// The expression whose value this one has; itself if there is none.
 static const Expr *wrappedIn(const Expr *E) {
   if (const auto *Full = dyn_cast<FullExpr>(E)) return Full->getSubExpr();
   if (const auto *Bound = dyn_cast<CXXBindTemporaryExpr>(E)) return Bound->getSubExpr();
@@ -293,12 +309,16 @@ static const Expr *wrappedIn(const Expr *E) {
   if (const auto *Given = dyn_cast<SubstNonTypeTemplateParmExpr>(E)) return Given->getReplacement();
   if (const auto *Literal = dyn_cast<CompoundLiteralExpr>(E)) return Literal->getInitializer();
   if (const auto *List = dyn_cast<CXXStdInitializerListExpr>(E)) return List->getSubExpr();
-  if (const auto *Block = dyn_cast<StmtExpr>(E))
-    return dyn_cast_or_null<Expr>(Block->getSubStmt()->body_back());
+  if (const auto *Copy = dyn_cast<ArrayInitLoopExpr>(E)) return Copy->getSubExpr();
+  if (const auto *Property = dyn_cast<PseudoObjectExpr>(E)) return Property->getResultExpr();
+  if (const auto *Block = dyn_cast<StmtExpr>(E)) {
+    const auto *Last = dyn_cast_or_null<ValueStmt>(Block->getSubStmt()->body_back());
+    return Last ? Last->getExprStmt() : nullptr;
+  }
   return E->IgnoreParens();
 }
 
-Flow Flows::derive(const Expr *E) {
+Provenance ProvenanceMap::derive(const Expr *E) {
   if (const auto *Cast = dyn_cast<CastExpr>(E)) return ofCast(Cast);
   if (const auto *Name = dyn_cast<DeclRefExpr>(E)) return ofDeclaration(Name->getDecl());
   if (const auto *Binary = dyn_cast<BinaryOperator>(E)) return ofBinary(Binary);
@@ -306,40 +326,51 @@ Flow Flows::derive(const Expr *E) {
   if (const auto *Member = dyn_cast<MemberExpr>(E)) return ofMember(Member);
   if (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(E)) {
     const Expr *Base = Subscript->getBase();
-    return Base->getType()->isPointerType() ? pointeeOf(of(Base)) : of(Base);
+    return Base->getType()->isPointerType() ? smem_pointee_of(of(Base)) : of(Base);
   }
   if (const auto *Lanes = dyn_cast<ExtVectorElementExpr>(E))
-    return Lanes->isArrow() ? pointeeOf(of(Lanes->getBase())) : of(Lanes->getBase());
+    return Lanes->isArrow() ? smem_pointee_of(of(Lanes->getBase())) : of(Lanes->getBase());
   if (isa<CallExpr, CXXConstructExpr>(E)) return ofCall(E);
-  if (isa<CXXThisExpr>(E)) return {Source{}, This, Source{}};
+  if (isa<CXXThisExpr>(E)) return smem_address_of(This);
   if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E))
     return join(of(Choice->getTrueExpr()), of(Choice->getFalseExpr()));
   if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
-    return valueOf(of(Temporary->getSubExpr()));
+    return smem_value_of(of(Temporary->getSubExpr()));
   if (const auto *List = dyn_cast<InitListExpr>(E)) return ofList(E, List->inits());
   if (const auto *List = dyn_cast<CXXParenListInitExpr>(E)) return ofList(E, List->getInitExprs());
   if (const auto *New = dyn_cast<CXXNewExpr>(E))
-    return New->getNumPlacementArgs() ? valueOf(of(New->getPlacementArg(0))) : Flow{};
+    return New->getNumPlacementArgs() ? smem_value_of(of(New->getPlacementArg(0))) : Provenance{};
+  if (const auto *Atomic = dyn_cast<AtomicExpr>(E))
+    return smem_value_of(smem_pointee_of(of(Atomic->getPtr())));
   const Expr *Inner = wrappedIn(E);
-  return Inner == E ? Flow{} : of(Inner);
+  return Inner == E ? ofUnknownForm(E) : of(Inner);
 }
 
-void Flows::compute(const Expr *E) {
-  Flow Result = derive(E);
-  if (!E->getType().isNull() && E->getType()->isRecordType()) {
-    const Holding Held = holdingOf(E->getType());
-    const ValueDecl *Name = nullptr;
-    if (const auto *Reference = dyn_cast<DeclRefExpr>(E)) Name = Reference->getDecl();
-    if (const auto *Member = dyn_cast<MemberExpr>(E)) Name = Member->getMemberDecl();
-    if (Name && Name->isImplicit()) Name = nullptr;
-    const smem_origin Chunk = Held.ChunkLanes == 1 ? SMEM_FROM_CHUNK : SMEM_FROM_WIDE_CHUNK;
-    if (Held.ChunkLanes &&
-        (Name || Result[1].Origin != Chunk || Result[1].Lanes != Held.ChunkLanes))
-      Result[1] = {Chunk, Name, Held.ChunkLanes};
-    else if (!Held.ChunkLanes && (Result[1] ? Name != nullptr : Held.View))
-      Result[1] = {SMEM_FROM_VIEW, Name};
+// What an object of a class leads to: a library's chunk or view says so by its type.
+Lead ProvenanceMap::inClass(const Expr *E, const Lead &Derived) {
+  const Holding Holds = holdingOf(E->getType());
+  const ValueDecl *Name = nullptr;
+  if (const auto *Reference = dyn_cast<DeclRefExpr>(E)) Name = Reference->getDecl();
+  if (const auto *Member = dyn_cast<MemberExpr>(E)) Name = Member->getMemberDecl();
+  if (Name && Name->isImplicit()) Name = nullptr;
+  if (Holds.ChunkLanes) {
+    const smem_origin Chunk = Holds.ChunkLanes == 1 ? SMEM_FROM_CHUNK : SMEM_FROM_WIDE_CHUNK;
+    const bool IsKnown = !Name && Derived.origin == Chunk && Derived.lanes == Holds.ChunkLanes;
+    return IsKnown ? Derived : Lead{Chunk, Name, Holds.ChunkLanes, false};
   }
-  if (Result[0] || Result[1] || Result[2])
+  const CXXRecordDecl *Class = classOf(E->getType());
+  if (!smem_is_marked(Derived))
+    return Holds.View || HeldInAll.contains(Class) ? leadFrom(SMEM_FROM_VIEW, Name) : Derived;
+  // The user's class is copied by code that does not show what its base holds.
+  if (Holds.Pointer && !isLibrary(Class)) holdInAll(E->getType());
+  return Name ? leadFrom(SMEM_FROM_VIEW, Name) : Derived;
+}
+
+void ProvenanceMap::compute(const Expr *E) {
+  Provenance Result = derive(E);
+  if (!E->getType().isNull() && E->getType()->isRecordType())
+    Result.at[1] = inClass(E, Result.at[1]);
+  if (leadsSomewhere(Result))
     Known[E] = Result;
   else
     Known.erase(E);

@@ -1,83 +1,81 @@
-// Where the value of each expression comes from, as far as the type rules care: from a shared
-// object, a view, a chunk, or a plain pointer. Expressions are given to it operands first.
+// Describes expressions to core/rules/provenance.h, and keeps what each leads to. They are given
+// to it operands first.
 #ifndef SMEM_PLUGIN_AST_PROVENANCEMAP_H
 #define SMEM_PLUGIN_AST_PROVENANCEMAP_H
 
-#include "rules/use.h"
+#include "ast/CallSite.h"
+#include "rules/provenance.h"
 
-#include "clang/AST/ExprCXX.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 
-#include <array>
+#include <utility>
 
 namespace smem {
 
-struct Source {
-  smem_origin Origin = SMEM_FROM_NOWHERE;
-  const clang::ValueDecl *Root = nullptr; // a variable, a field, or the function that returned it
-  unsigned Lanes = 0;
+using Lead = smem_lead;
+using Provenance = smem_provenance;
 
-  explicit operator bool() const { return Origin != SMEM_FROM_NOWHERE; }
-  bool isMarked() const { return Origin > SMEM_FROM_PLAIN; }
-};
+inline Lead leadFrom(smem_origin Origin, const clang::ValueDecl *Root = nullptr) {
+  return {Origin, Root, 0, false};
+}
 
-// Level 0 is the storage that an lvalue names, level 1 what its value points to, and so on. An
-// array counts as one of its elements, and a class that holds a pointer as that pointer.
-using Flow = std::array<Source, 3>;
-
-// A call or a construction.
-struct Call {
-  const clang::FunctionDecl *Callee = nullptr; // null if it is not constant
-  const clang::FunctionProtoType *Prototype = nullptr;
-  const clang::Expr *Object = nullptr; // `this`, or what it points to
-  llvm::ArrayRef<const clang::Expr *> Arguments;
-  bool IsLibrary = false;
-  bool IsAssignment = false; // to the object, or else to the first argument
-
-  static Call of(const clang::Expr *E, const clang::ASTContext &Context);
-
-  // The parameter's type, or the argument's where there is no parameter.
-  clang::QualType typeOf(size_t Argument) const;
-
-  // One that Claims.cpp inserted. It returns its first argument.
-  bool isMark() const;
-};
+inline const clang::ValueDecl *rootOf(const Lead &From) {
+  return static_cast<const clang::ValueDecl *>(From.root);
+}
 
 // Of what a pointer or reference of this type leads to.
 bool leadsToMutable(clang::QualType Type);
 
-class Flows {
+class ProvenanceMap {
 public:
-  explicit Flows(const clang::ASTContext &Context) : Context(Context) {}
+  explicit ProvenanceMap(const clang::ASTContext &Context) : Context(Context) {}
 
   void compute(const clang::Expr *E);
-  Flow of(const clang::Expr *E) const { return Known.lookup(E); }
-  Flow ofObject(const Call &C) const;
+  Provenance of(const clang::Expr *E) const { return Known.lookup(E); }
+  Provenance ofObject(const CallSite &C) const;
   void forgetExpressions() { Known.clear(); }
 
-  // For a variable that cannot carry an attribute, and so is whatever its value is.
-  void infer(const clang::ValueDecl *Var, const Flow &Value);
+  smem_carrier carrierOf(clang::QualType Type);
 
-  // For a library's object, or a reference to one, that now holds a pointer from `Held`.
-  void inferHeld(const clang::ValueDecl *Var, const Source &Held);
+  // The object comes first.
+  llvm::SmallVector<smem_operand, 4> operandsOf(const CallSite &C);
+
+  // The marked lead that counts among them; or none.
+  Lead strongestOperand(const CallSite &C) const;
+
+  // For a variable that cannot carry an attribute, and so is whatever its value is.
+  void infer(const clang::ValueDecl *Var, const Provenance &Value);
+
+  // A variable, a field or a function's result is, or leads to, a holder or an integer that has an
+  // address from `From`.
+  void hold(const clang::ValueDecl *D, const Lead &From);
+
+  // The same for a holder that has no declaration of its own. Any of its class may be that one.
+  void holdInAll(clang::QualType Class);
+
+  // Whether, since the last call, those two have changed an answer that was already given.
+  bool takeOutdated() { return std::exchange(IsOutdated, false); }
 
   // A plain pointer or reference that would no longer compile if it were const.
-  void needMutable(const Source &From);
+  void needMutable(const Lead &From);
   bool needsMutable(const clang::ValueDecl *D) const { return Mutable.contains(D->getLocation()); }
 
-  Source This;
+  Provenance This{}; // of `*this`
 
 private:
-  Flow derive(const clang::Expr *E);
-  Flow ofDeclaration(const clang::ValueDecl *D) const;
-  Flow ofMember(const clang::MemberExpr *E) const;
-  Flow ofCast(const clang::CastExpr *E);
-  Flow ofUnary(const clang::UnaryOperator *E) const;
-  Flow ofBinary(const clang::BinaryOperator *E);
-  Flow ofList(const clang::Expr *E, llvm::ArrayRef<clang::Expr *> Items);
-  Flow ofCall(const clang::Expr *E);
-  Flow ofLibraryResult(const clang::Expr *E, const Call &C);
-  Flow join(Flow A, const Flow &B);
+  Provenance derive(const clang::Expr *E);
+  Provenance ofDeclaration(const clang::ValueDecl *D);
+  Provenance withHeld(const clang::ValueDecl *D, Provenance Value);
+  Provenance ofMember(const clang::MemberExpr *E);
+  Provenance ofCast(const clang::CastExpr *E);
+  Provenance ofUnary(const clang::UnaryOperator *E) const;
+  Provenance ofBinary(const clang::BinaryOperator *E) const;
+  Provenance ofList(const clang::Expr *E, llvm::ArrayRef<clang::Expr *> Items);
+  Provenance ofCall(const clang::Expr *E);
+  Provenance ofUnknownForm(const clang::Expr *E);
+  Provenance join(Provenance A, const Provenance &B);
+  Lead inClass(const clang::Expr *E, const Lead &Derived);
 
   struct Holding {
     bool Pointer = false; // a mutable one, or a reference
@@ -87,10 +85,13 @@ private:
   Holding holdingOf(clang::QualType Type);
 
   const clang::ASTContext &Context;
-  llvm::DenseMap<const clang::Expr *, Flow> Known;
-  llvm::DenseMap<const clang::ValueDecl *, Flow> Inferred;
+  llvm::DenseMap<const clang::Expr *, Provenance> Known;
+  llvm::DenseMap<const clang::ValueDecl *, Provenance> Inferred;
+  llvm::DenseMap<const clang::Decl *, Lead> Held; // with no lead, if it was only asked for
   llvm::DenseMap<const clang::CXXRecordDecl *, Holding> Classes;
+  llvm::DenseSet<const clang::CXXRecordDecl *> HeldInAll;
   llvm::DenseSet<clang::SourceLocation> Mutable; // by location, which instantiations share
+  bool IsOutdated = false;
 };
 
 } // namespace smem

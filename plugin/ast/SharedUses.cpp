@@ -1,9 +1,11 @@
-// Walks each function once, operands first. Flows says where a value comes from; this file looks at
-// the places where one ends up: an initialiser, an assignment, an argument or a return.
+// Walks each function, operands first. ProvenanceMap says where a value comes from; this file looks
+// at the places where one ends up: an initialiser, an assignment, an argument or a return.
 #include "ast/SharedUses.h"
 
 #include "Marks.h"
+#include "ast/Callbacks.h"
 #include "ast/Declarators.h"
+#include "ast/OperandWalk.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -11,7 +13,7 @@ using namespace clang;
 
 namespace smem {
 
-static Destination destinationFor(const ValueDecl *D) {
+Destination destinationFor(const ValueDecl *D) {
   Destination To{SMEM_INTO_VARIABLE, D};
   if (isa<FieldDecl>(D)) To.Kind = SMEM_INTO_FIELD;
   if (const auto *Var = dyn_cast<VarDecl>(D); Var && Var->isInitCapture())
@@ -29,85 +31,191 @@ static Destination destinationIn(smem_destination Kind, const FunctionDecl *Func
   return {Kind, Function, Function, hasMark(Function, SMEM_ATTRIBUTE_VIEW), isLibrary(Function)};
 }
 
-void UseFinder::write(const Expr *At, const Source &Target, bool IsByLibrary) {
+static const Decl *ownerOfObject(const Lead &From) {
+  const bool IsThis = From.origin == SMEM_FROM_PLAIN && isa<FunctionDecl>(rootOf(From));
+  return IsThis ? rootOf(From)->getCanonicalDecl() : nullptr;
+}
+
+void SharedUseFinder::write(const Expr *At, const Lead &Target, bool IsByLibrary) {
   Values.needMutable(Target);
+  ChangeOwnObject.insert(ownerOfObject(Target));
   // A library's assignment may be atomic, which only the proof can tell.
-  if (Target.Origin == SMEM_FROM_WIDE_CHUNK || (Target.isMarked() && !IsByLibrary))
+  if (Target.origin == SMEM_FROM_WIDE_CHUNK || (smem_is_marked(Target) && !IsByLibrary))
     Found.push_back({At, Current, Target, /*IsWrite=*/true});
 }
 
-void UseFinder::handOver(const Expr *E, const Source &From, smem_form Form, const Destination &To) {
+void SharedUseFinder::handOver(const Expr *E, const Lead &From, smem_form Form,
+                               const Destination &To) {
   Values.needMutable(From);
-  if (From.isMarked()) Found.push_back({E, Current, From, /*IsWrite=*/false, Form, To});
+  if (To.Kind != SMEM_INTO_RESULT && !To.IsLibrary) ChangeOwnObject.insert(ownerOfObject(From));
+  if (smem_is_marked(From) && !(From.is_window_address && Form == SMEM_AS_INTEGER))
+    Found.push_back({E, Current, From, /*IsWrite=*/false, Form, To});
 }
 
-void UseFinder::hand(const Expr *E, QualType Type, const Destination &To) {
-  const Flow Value = Values.of(E);
+void SharedUseFinder::handValue(const Expr *At, const Provenance &Value, QualType Type,
+                                const Destination &To) {
   const size_t Before = Found.size();
-  if (Type->isReferenceType() && leadsToMutable(Type)) handOver(E, Value[0], SMEM_AS_REFERENCE, To);
+  if (Type->isReferenceType() && leadsToMutable(Type))
+    handOver(At, Value.at[0], SMEM_AS_REFERENCE, To);
   QualType Level = Context.getBaseElementType(Type.getNonReferenceType());
-  if (Level->isArithmeticType()) handOver(E, Value[1], SMEM_AS_INTEGER, To);
-  for (size_t Index = 1; Index < Value.size() && Level->isPointerType(); Index++) {
-    if (leadsToMutable(Level) && Found.size() == Before)
-      handOver(E, Value[Index], SMEM_AS_POINTER, To);
+  if (Level->isArithmeticType()) handOver(At, Value.at[1], SMEM_AS_INTEGER, To);
+  // An untyped pointer to a view hides that level.
+  if (Level->isVoidPointerType() && !smem_is_marked(Value.at[1]) && !Value.at[2].is_window_address)
+    if (smem_is_marked(Value.at[2])) handOver(At, Value.at[2], SMEM_AS_POINTER, To);
+  for (size_t Index = 1; Index < SMEM_LEVELS && Level->isPointerType(); Index++) {
+    const Lead &From = Value.at[Index];
+    if (leadsToMutable(Level) && Found.size() == Before) handOver(At, From, SMEM_AS_POINTER, To);
     Level = Context.getBaseElementType(Level->getPointeeType());
   }
+  holdAt(To, Type, Value);
 }
 
-void UseFinder::inspectAssignment(const BinaryOperator *E) {
-  const Flow Target = Values.of(E->getLHS());
-  write(E->getLHS(), Target[0]);
+// `Given` is the origin that counts among all that the destination's function is given.
+void SharedUseFinder::hand(const Expr *E, QualType Type, const Destination &To, smem_origin Given) {
+  handValue(E, Values.of(E), Type, To);
+  if (To.IsMarked && !To.IsLibrary)
+    exposePointers(E, Type, leadFrom(SMEM_FROM_VIEW, To.Declaration), {To.Declaration, Given});
+}
+
+void SharedUseFinder::inspectAssignment(const BinaryOperator *E) {
+  const Expr *Left = E->getLHS()->IgnoreParens();
+  const Provenance Target = Values.of(Left);
+  const Lead Stored = Values.of(E->getRHS()).at[1];
+  write(E->getLHS(), Target.at[0]);
+  if (Stored.is_window_address && !Left->getType()->isPointerType()) return holdIn(Left, Stored);
   Destination To;
-  if (const auto *Name = dyn_cast<DeclRefExpr>(E->getLHS()->IgnoreParens()))
+  const auto *Name = dyn_cast<DeclRefExpr>(Left);
+  if (Name)
     To = destinationFor(Name->getDecl());
-  else if (Target[1].Origin == SMEM_FROM_PLAIN)
-    To = destinationFor(Target[1].Root);
-  To.IsMarked = Target[1].isMarked();
-  if (const auto *Inner = dyn_cast<CallExpr>(E->getLHS()->IgnoreParens()))
-    To.IsLibrary = Call::of(Inner, Context).IsLibrary;
-  hand(E->getRHS(), E->getLHS()->getType(), To);
+  else if (Target.at[1].origin == SMEM_FROM_PLAIN)
+    To = destinationFor(rootOf(Target.at[1]));
+  To.IsMarked = smem_is_marked(Target.at[1]) && !Target.at[1].is_window_address;
+  if (isa<CallExpr>(Left)) To.IsLibrary = CallSite::of(Left, Context).IsLibrary;
+  hand(E->getRHS(), Left->getType(), To);
+  if (E->getOpcode() != BO_Assign || !leadsToMutable(Left->getType()) || !smem_is_marked(Stored))
+    return;
+  if (To.IsLibrary) holdIn(Left, Stored);
+  // The assignment changes a pointer that it does not name.
+  const bool IsOwn = Name && Name->getDecl() == rootOf(Target.at[1]) &&
+                     !Name->getDecl()->getType()->isReferenceType();
+  if (To.IsMarked && !IsOwn && Stored.root != Target.at[1].root)
+    exposePointer(E->getRHS(), Target.at[1], Stored, {nullptr, Stored.origin});
 }
 
 static bool isGenerated(const FunctionDecl *Function) {
   return Function && isa<CXXMethodDecl>(Function) && Function->isDefaulted();
 }
 
-void UseFinder::inspectCall(const Expr *E) {
-  const Call C = Call::of(E, Context);
-  if (C.isMark()) return;
+static Destination destinationOfArgument(const FunctionDecl *Callee, size_t Index) {
+  if (!Callee) return {SMEM_INTO_UNKNOWN_CALL};
+  if (const FunctionDecl *Defined = Callee->getDefinition()) Callee = Defined;
+  Destination To{SMEM_INTO_ELLIPSIS};
+  if (Index < Callee->getNumParams()) To = destinationFor(Callee->getParamDecl(Index));
+  To.Function = Callee;
+  return To;
+}
+
+static Destination destinationOfObject(const FunctionDecl *Callee) {
+  return Callee ? destinationIn(SMEM_INTO_THIS, Callee) : Destination{SMEM_INTO_UNKNOWN_CALL};
+}
+
+static bool mayChangeObject(const CallSite &C) {
+  return C.Object && C.Prototype && !C.Prototype->isConst() &&
+         !isa_and_nonnull<CXXDestructorDecl>(C.Callee);
+}
+
+// What the library hands on is reported at the operand that it came from.
+void SharedUseFinder::inspectCallbacks(const CallSite &C) {
+  const Lead From = Values.strongestOperand(C);
+  const auto *Operand = llvm::find_if(C.Arguments, [&](const Expr *Argument) {
+    return smem_strongest_lead(Values.of(Argument)).origin == From.origin;
+  });
+  const Expr *At = Operand == C.Arguments.end() ? C.Object : *Operand;
+  const auto AsGiven = [&](Provenance Value) {
+    for (Lead &Level : Value.at)
+      Level = smem_is_marked(Level) && !Level.is_window_address ? From : Lead{};
+    return Value;
+  };
+  const size_t Before = Found.size();
+  forEachCallback(
+      C, Values, Context,
+      [&](const CallSite &Back, const FunctionDecl *Target, const ProvenanceMap &Inside) {
+        if (!Back.Callee && mayChangeObject(Back))
+          handOver(At, AsGiven(Inside.ofObject(Back)).at[0], SMEM_AS_REFERENCE,
+                   destinationOfObject(Target));
+        for (auto [Index, Argument] : llvm::enumerate(Back.Arguments))
+          handValue(At, AsGiven(Inside.of(Argument)), Back.typeOf(Index),
+                    destinationOfArgument(Target, Index));
+      });
+  for (SharedUse &U : llvm::drop_begin(Found, Before)) U.IsByLibrary = true;
+}
+
+void SharedUseFinder::inspectCall(const Expr *E) {
+  const CallSite C = CallSite::of(E, Context);
+  if (C.isClaim()) return;
+  // A lambda that is written in a type is met only where one is made.
+  if (C.Constructs && !C.IsLibrary)
+    if (const CXXRecordDecl *Class = cast<CXXMethodDecl>(C.Callee)->getParent();
+        Class->isLambda() && Class->capture_size() == 0)
+      searchFunction(Class->getLambdaCallOperator());
   size_t First = 0;
   if (C.IsAssignment && (C.Object || !C.Arguments.empty())) {
     const Expr *Target = C.Object ? C.Object : C.Arguments[First++];
-    const Source Written = C.Object ? Values.ofObject(C)[0] : Values.of(Target)[0];
+    const Lead Written = (C.Object ? Values.ofObject(C) : Values.of(Target)).at[0];
     write(Target, Written, C.IsLibrary && !C.Callee->isTrivial());
-    // A library's class takes on whatever the assigned value leads to.
-    const auto *Name = dyn_cast<DeclRefExpr>(Target->IgnoreParenImpCasts());
-    if (Name && C.IsLibrary && C.Callee->getOverloadedOperator() == OO_Equal && !Written)
-      Values.inferHeld(Name->getDecl(), Values.of(C.Arguments.back())[1]);
-  } else if (C.Object && C.Prototype && !C.Prototype->isConst() &&
-             !isa_and_nonnull<CXXDestructorDecl>(C.Callee)) {
-    handOver(C.Object, Values.ofObject(C)[0], SMEM_AS_REFERENCE,
-             C.Callee ? destinationIn(SMEM_INTO_THIS, C.Callee)
-                      : Destination{SMEM_INTO_UNKNOWN_CALL});
+  } else if (mayChangeObject(C)) {
+    handOver(C.Object, Values.ofObject(C).at[0], SMEM_AS_REFERENCE, destinationOfObject(C.Callee));
+  }
+  const Lead Given = Values.strongestOperand(C);
+  if (C.IsLibrary && smem_is_marked(Given)) {
+    letLibraryStore(C);
+    inspectCallbacks(C);
   }
   if (isGenerated(C.Callee)) return; // a copy or a move, member by member
 
-  const FunctionDecl *Defined = C.Callee ? C.Callee->getDefinition() : nullptr;
-  if (!Defined) Defined = C.Callee;
   for (size_t Index = First; Index < C.Arguments.size(); Index++) {
-    const Flow Value = Values.of(C.Arguments[Index]);
-    if (!Value[0] && !Value[1] && !Value[2]) continue;
-    Destination To{Defined ? SMEM_INTO_ELLIPSIS : SMEM_INTO_UNKNOWN_CALL};
-    if (Defined && Index < Defined->getNumParams())
-      To = destinationFor(Defined->getParamDecl(Index));
-    To.Function = Defined;
+    const Provenance Value = Values.of(C.Arguments[Index]);
+    if (llvm::all_of(Value.at, [](const Lead &L) { return L.origin == SMEM_FROM_NOWHERE; }))
+      continue;
+    Destination To = destinationOfArgument(C.Callee, Index);
     To.IsLibrary = C.IsLibrary;
-    hand(C.Arguments[Index], C.typeOf(Index), To);
+    // A constructor may keep the alias.
+    hand(C.Arguments[Index], C.typeOf(Index), To, C.Constructs ? SMEM_FROM_VIEW : Given.origin);
   }
 }
 
-void UseFinder::inspectAggregate(const Expr *E, ArrayRef<Expr *> Items,
-                                 const FieldDecl *UnionMember) {
+// The proof reads the assembly, so it may take an address as a library does.
+void SharedUseFinder::inspectAssembly(const AsmStmt *Assembly) {
+  Lead Given{};
+  for (const Expr *Input : Assembly->inputs()) {
+    const Lead From = Values.of(Input).at[1];
+    Values.needMutable(From);
+    if (From.origin > Given.origin) Given = From;
+  }
+  for (const Expr *Output : Assembly->outputs()) {
+    write(Output, Values.of(Output).at[0]);
+    if (!smem_is_marked(Given)) continue;
+    const Lead Stored = smem_assembly_may_store(Given, Assembly->generateAsmString(Context).c_str(),
+                                                Values.carrierOf(Output->getType()));
+    if (Stored.is_window_address)
+      holdIn(Output, Stored);
+    else if (leadsToMutable(Output->getType()))
+      exposePointer(Output, Values.of(Output).at[1], Stored, {nullptr, Stored.origin});
+  }
+}
+
+void SharedUseFinder::inspectAtomic(const AtomicExpr *Atomic) {
+  const Expr *Target = Atomic->getPtr();
+  write(Target, Values.of(Target).at[1], /*IsByLibrary=*/true);
+  for (const Expr *Operand : ArrayRef(Atomic->getSubExprs(), Atomic->getNumSubExprs())) {
+    if (Operand == Target || !leadsToMutable(Operand->getType())) continue;
+    const Lead Stored = smem_strongest_lead(smem_value_of(Values.of(Operand)));
+    storeThrough(Target, Target->getType(), Stored, Stored);
+  }
+}
+
+void SharedUseFinder::inspectAggregate(const Expr *E, ArrayRef<Expr *> Items,
+                                       const FieldDecl *UnionMember) {
   const CXXRecordDecl *Class = E->getType()->getAsCXXRecordDecl();
   if (!Class || !Class->hasDefinition() || E->isGLValue()) return;
   size_t Index = Class->getNumBases();
@@ -118,12 +226,12 @@ void UseFinder::inspectAggregate(const Expr *E, ArrayRef<Expr *> Items,
   }
 }
 
-void UseFinder::inspect(const Stmt *S) {
+void SharedUseFinder::inspect(const Stmt *S) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
     if (Binary->isAssignmentOp()) inspectAssignment(Binary);
   } else if (const auto *Unary = dyn_cast<UnaryOperator>(S)) {
     if (Unary->isIncrementDecrementOp())
-      write(Unary->getSubExpr(), Values.of(Unary->getSubExpr())[0]);
+      write(Unary->getSubExpr(), Values.of(Unary->getSubExpr()).at[0]);
   } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
     if (isa<FunctionDecl>(Name->getDecl())) ++TimesAddressed[Name->getDecl()->getCanonicalDecl()];
   } else if (isa<CallExpr, CXXConstructExpr>(S)) {
@@ -144,19 +252,18 @@ void UseFinder::inspect(const Stmt *S) {
            destinationIn(SMEM_INTO_RESULT, Current));
   } else if (const auto *New = dyn_cast<CXXNewExpr>(S)) {
     if (New->getNumPlacementArgs())
-      write(New->getPlacementArg(0), Values.of(New->getPlacementArg(0))[1], /*IsByLibrary=*/true);
+      write(New->getPlacementArg(0), Values.of(New->getPlacementArg(0)).at[1],
+            /*IsByLibrary=*/true);
     if (New->hasInitializer()) hand(New->getInitializer(), New->getAllocatedType(), Destination{});
   } else if (const auto *Atomic = dyn_cast<AtomicExpr>(S)) {
-    write(Atomic->getPtr(), Values.of(Atomic->getPtr())[1], /*IsByLibrary=*/true);
+    inspectAtomic(Atomic);
   } else if (const auto *Assembly = dyn_cast<AsmStmt>(S)) {
-    // The proof reads the assembly, so it may take an address as a library does.
-    for (const Expr *Output : Assembly->outputs()) write(Output, Values.of(Output)[0]);
-    for (const Expr *Input : Assembly->inputs()) Values.needMutable(Values.of(Input)[1]);
+    inspectAssembly(Assembly);
   }
 }
 
 // True if the statement was dealt with as a whole.
-bool UseFinder::searchScope(const Stmt *S) {
+bool SharedUseFinder::searchScope(const Stmt *S) {
   if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
     for (Decl *D : Declarations->decls()) {
       if (!Declarations->isSingleDecl()) Grouped.insert(D->getLocation());
@@ -172,46 +279,29 @@ bool UseFinder::searchScope(const Stmt *S) {
     searchFunction(Lambda->getCallOperator());
     return true;
   }
-  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, CXXTypeidExpr, PseudoObjectExpr>(S);
+  return false;
 }
 
-void UseFinder::searchCode(const Stmt *Code) {
-  struct Step {
-    const Stmt *S;
-    bool OperandsDone;
-  };
-  SmallVector<Step, 32> Pending{{Code, false}};
-  while (!Pending.empty()) {
-    const auto [S, OperandsDone] = Pending.pop_back_val();
-    const auto *E = dyn_cast_or_null<Expr>(S);
-    if (!S || (E && (E->containsErrors() || E->isTypeDependent()))) continue;
-    if (OperandsDone) {
-      inspect(S);
-      if (E) Values.compute(E);
-    } else if (!searchScope(S)) {
-      Pending.push_back({S, true});
-      const size_t Before = Pending.size();
-      for (const Stmt *Child : S->children()) Pending.push_back({Child, false});
-      if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(S))
-        Pending.push_back({Default->getExpr(), false});
-      std::reverse(Pending.begin() + Before, Pending.end());
-    }
-  }
+void SharedUseFinder::searchCode(const Stmt *Code) {
+  walkOperandsFirst(
+      Code, [&](const Stmt *S) { return searchScope(S); },
+      [&](const Stmt *S) {
+        inspect(S);
+        if (const auto *E = dyn_cast<Expr>(S)) Values.compute(E);
+        if (isa<DeclRefExpr, MemberExpr, CallExpr, CXXThisExpr>(S)) noteSharedName(cast<Expr>(S));
+      });
 }
 
-void UseFinder::searchVariable(const VarDecl *Var) {
+void SharedUseFinder::searchVariable(const VarDecl *Var) {
   const Expr *Init = Var->getInit();
   if (!Init) return;
   searchCode(Init);
   const QualType Type = Var->getType();
-  const Flow Value = Values.of(Init);
-  if (Var->isInitCapture() ? Type->isReferenceType() : Var->isImplicit()) {
-    Values.infer(Var, Value); // a range-for's own variables, and captures by reference
-  } else {
+  // A range-for's own variables, and captures by reference.
+  if (Var->isInitCapture() ? Type->isReferenceType() : Var->isImplicit())
+    Values.infer(Var, Values.of(Init));
+  else
     hand(Init, Type, destinationFor(Var));
-    if (Type.getNonReferenceType()->isRecordType() && !Var->hasGlobalStorage())
-      Values.inferHeld(Var, Value[1]);
-  }
   if (const auto *Parts = dyn_cast<DecompositionDecl>(Var))
     for (const BindingDecl *Binding : Parts->bindings()) {
       if (const VarDecl *Held = Binding->getHoldingVar()) searchVariable(Held); // from get<N>
@@ -228,24 +318,31 @@ static const CXXMethodDecl *ownerOfThis(const DeclContext *In) {
   return nullptr;
 }
 
-void UseFinder::searchFunction(const FunctionDecl *Function) {
+void SharedUseFinder::searchFunction(const FunctionDecl *Function) {
+  if (isGenericLambdaCallOperator(Function))
+    for (const FunctionDecl *Instance : Function->getDescribedFunctionTemplate()->specializations())
+      searchFunction(Instance);
   if (!Function->doesThisDeclarationHaveABody() || Function->isTemplated() ||
       Function->isInvalidDecl() || !Done.insert(Function).second)
     return;
   const CXXMethodDecl *Method = ownerOfThis(Function);
   const bool IsView = Method && hasMark(Method, SMEM_ATTRIBUTE_VIEW);
   const llvm::SaveAndRestore InFunction(Current, Function);
-  const llvm::SaveAndRestore WithThis(Values.This, IsView ? Source{SMEM_FROM_VIEW} : Source{});
+  const llvm::SaveAndRestore WithThis(Values.This, Provenance{});
+  if (Method)
+    Values.This.at[0] = IsView ? leadFrom(SMEM_FROM_VIEW) : leadFrom(SMEM_FROM_PLAIN, Method);
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Function))
     for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
       searchCode(Initializer->getInit());
       if (const FieldDecl *Field = Initializer->getAnyMember())
         hand(Initializer->getInit(), Field->getType(), destinationFor(Field));
+      else if (smem_is_marked(Values.of(Initializer->getInit()).at[1]))
+        Values.holdInAll(Constructor->getFunctionObjectParameterType());
     }
   searchCode(Function->getBody());
 }
 
-void UseFinder::searchDeclarator(const DeclaratorDecl *D) {
+void SharedUseFinder::searchDeclarator(const DeclaratorDecl *D) {
   if (D->isTemplated()) return;
   if (const auto *Function = dyn_cast<FunctionDecl>(D)) searchFunction(Function);
   if (const auto *Var = dyn_cast<VarDecl>(D)) searchVariable(Var);
@@ -255,12 +352,19 @@ void UseFinder::searchDeclarator(const DeclaratorDecl *D) {
   }
 }
 
-void UseFinder::search(Decl *D) {
-  forEachDeclarator(D, [&](const DeclaratorDecl *Declarator) {
-    if (!isUnderTypeRules(Declarator)) return;
-    searchDeclarator(Declarator);
-    Values.forgetExpressions();
-  });
+// A holder may be given its address after a use of it was searched. Each repeat has marked another.
+void SharedUseFinder::search(ArrayRef<Decl *> Decls) {
+  do {
+    Found.clear();
+    Done.clear();
+    TimesAddressed.clear();
+    for (Decl *D : Decls)
+      forEachDeclarator(D, [&](const DeclaratorDecl *Declarator) {
+        if (!isUnderTypeRules(Declarator)) return;
+        searchDeclarator(Declarator);
+        Values.forgetExpressions();
+      });
+  } while (Values.takeOutdated());
 }
 
 } // namespace smem

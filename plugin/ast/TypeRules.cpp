@@ -76,8 +76,8 @@ public:
   explicit Rules(Session &Run) : Run(Run), Finder(Run.Compiler.getASTContext()) {}
 
   void apply() {
-    for (Decl *D : Run.Decls) Finder.search(D);
-    for (const Use &U : Finder.Found) rule(U);
+    Finder.search(Run.Decls);
+    for (const SharedUse &U : Finder.Found) rule(U);
   }
 
 private:
@@ -95,9 +95,9 @@ private:
     return Names.save(D->getNameAsString()).data();
   }
 
-  smem_source describe(const Source &From) {
-    const char *Name = nameOf(From.Root);
-    return {From.Origin, Name, Name && isa<FunctionDecl>(From.Root), From.Lanes};
+  smem_source describe(const Lead &From) {
+    const char *Name = nameOf(rootOf(From));
+    return {From.origin, Name, Name && isa<FunctionDecl>(rootOf(From)), From.lanes};
   }
 
   bool isGrouped(const DeclaratorDecl *D) const {
@@ -125,7 +125,7 @@ private:
            }) > 1;
   }
 
-  smem_handover describe(const Use &U, ArrayRef<const DeclaratorDecl *> Written) {
+  smem_handover describe(const SharedUse &U, ArrayRef<const DeclaratorDecl *> Written) {
     const Destination &To = U.To;
     smem_handover Handover{};
     Handover.source = describe(U.From);
@@ -135,10 +135,13 @@ private:
     Handover.function = nameOf(To.Function);
     Handover.is_marked = To.IsMarked;
     Handover.is_library = To.IsLibrary;
+    Handover.is_by_library = U.IsByLibrary;
+    Handover.is_by_alias = U.Through.has_value();
+    if (U.Through) Handover.alias = Finder.describe(*U.Through);
     if (Written.empty()) return Handover;
     if (To.Kind == SMEM_INTO_THIS) {
       Handover.is_deduced = hasConstOverload(cast<CXXMethodDecl>(To.Function));
-      Handover.only_reads = Handover.is_deduced;
+      Handover.only_reads = Handover.is_deduced && !Finder.changesOwnObject(To.Function);
     } else if (isa<VarDecl>(To.Declaration)) {
       Handover.is_deduced = isDeduced(Written.front());
       // A library's body is not searched. One that takes anything by `T &&` mostly reads it.
@@ -201,7 +204,7 @@ private:
         Messages.back().Fixes.push_back(Fix);
   }
 
-  void rule(const Use &U) {
+  void rule(const SharedUse &U) {
     const auto Written = writtenDeclarations(U.To);
     smem_ruling Ruling;
     if (U.IsWrite) {
@@ -222,7 +225,7 @@ private:
   }
 
   Session &Run;
-  UseFinder Finder;
+  SharedUseFinder Finder;
   llvm::BumpPtrAllocator Memory;
   llvm::UniqueStringSaver Names{Memory};
 };

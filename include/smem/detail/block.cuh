@@ -29,7 +29,12 @@ template <unsigned Outer, unsigned Lanes> SMEM_DEVICE_INLINE member tile_in() {
     return thread;
 }
 
-SMEM_DEVICE_INLINE unsigned dynamic_bytes() {
+} // namespace smem::detail
+
+namespace smem {
+
+// The dynamic bytes that the kernel was launched with.
+SMEM_DEVICE_INLINE unsigned launch_bytes() {
   unsigned bytes = 0;
 #ifdef __CUDA_ARCH__
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
@@ -37,7 +42,7 @@ SMEM_DEVICE_INLINE unsigned dynamic_bytes() {
   return bytes;
 }
 
-} // namespace smem::detail
+} // namespace smem
 } // namespace smem_library
 
 #endif

@@ -17,7 +17,7 @@ struct whole_object {
   SMEM_INLINE static unsigned index(unsigned k) { return k; }
 };
 
-template <class Type, unsigned Stride = sizeof(Type)> struct slice_region : whole_object {
+template <class Type, unsigned Stride> struct slice_region : whole_object {
   using element_type = Type;
   static constexpr bool bounded = true;
   slice<Type, Stride> elements;
@@ -78,7 +78,7 @@ template <class Plain> struct regions {
 template <class Row> struct regions<Row[]> {
   template <class Type> SMEM_DEVICE_INLINE static slice_region<innermost<Type>> of(Type &object) {
     constexpr unsigned element_bytes = sizeof(innermost<Type>);
-    return {{}, {reinterpret_cast<innermost<Type> *>(&object[0]), dynamic_bytes() / element_bytes}};
+    return {{}, {reinterpret_cast<innermost<Type> *>(&object[0]), launch_bytes() / element_bytes}};
   }
 };
 

@@ -74,6 +74,9 @@ DEVICE int atomicCAS(int *at, int old, int value) { return __nvvm_atom_cas_gen_i
 DEVICE size_t __cvta_generic_to_shared(const void *at) {
   return (size_t)(__attribute__((address_space(3))) const void *)at;
 }
+DEVICE void *__cvta_shared_to_generic(size_t at) {
+  return (void *)(__attribute__((address_space(3))) void *)at;
+}
 DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }
 DEVICE int min(int a, int b) { return a < b ? a : b; }
 DEVICE int max(int a, int b) { return a < b ? b : a; }

@@ -107,3 +107,7 @@ __global__ void anonymous() {
     float real;
   };
 }
+
+// Code for the definition may have been generated already, without the claim.
+__device__ void definedFirst(float *mine) {}
+__device__ void definedFirst([[smem::shared_chunk(2)]] float *mine); // expected-error {{already defined without this 'smem::shared_chunk'}}

@@ -107,3 +107,17 @@ KERNEL(release_by_some) {
   if (threadIdx.x < 32) release(s); // expected-error {{[smem-uniform]}}
   __syncthreads();
 }
+
+// The element that is checked is the one that is written.
+KERNEL(map_that_counts) {
+  SMEM_SHARED float s[128];
+  unsigned calls = 0;
+  auto mine = chunk(slice(s).first(64), [&](unsigned rank, unsigned) { return rank + 64 * calls++; });
+  mine[0] = 0;
+  mine[0] = 0; // expected-error {{[smem-bounds]}}
+}
+
+KERNEL(fill_of_own_row) {
+  SMEM_SHARED tile<float, 64, 2> t;
+  fill(t.row(threadIdx.x / 32), 0); // expected-error {{[smem-uniform]}}
+}

@@ -34,4 +34,8 @@ SMEM_BLOCK(N) __global__ void k(T *io, int only_required) {
   __syncthreads();
   io[threadIdx.x] = plain[0] + wide[0] + smem[0];
 }
+
+// A precondition's effects are the same as with the plugin.
+// CHECK: {{bar|barrier}}.red.and
+__global__ void votes(int n) { SMEM_REQUIRES(__syncthreads_and(n > 0)); }
 #endif

@@ -52,3 +52,19 @@ __device__ void others(smem::slice<float> given, smem::slice<const float> consta
   smem::arena arena;
   float &r = arena.alloc<float>(1)[0]; // expected-error {{smem-deref-mut}}
 }
+
+// With the plugin a wide chunk's element is not const, so the other overload is the one that runs.
+struct Counted {
+  float parts[2];
+  __device__ float next() { return ++parts[0]; }
+  __device__ float next() const { return parts[0]; }
+  __device__ float &operator[](int i) { return i ? parts[1] : parts[0]; }
+  __device__ const float &operator[](int i) const { return parts[i]; }
+};
+__device__ float overloads() {
+  SMEM_SHARED Counted all[128];
+  auto group = smem::chunk(all, smem::contiguous(8), smem::per_warp<8>);
+  group[0].next(); // expected-error {{smem-scope}}
+  group[0][1] = 0; // expected-error {{smem-scope}}
+  return group[0][1];
+}
