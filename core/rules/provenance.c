@@ -111,6 +111,8 @@ smem_provenance smem_after_library_call(const smem_library_call *call, smem_valu
   smem_lead storage = NOWHERE, held = NOWHERE;
   for (size_t i = 0; i < call->operand_count; i++) {
     const smem_operand *operand = &call->operands[i];
+    // A group's shuffle returns what it was given, though the group has shared scratch memory.
+    if (operand->is_object && call->returns_deduced_type) continue;
     const bool counts = !takes_mutable || operand->is_object || operand->is_mutable;
     if (counts) consider(&storage, operand->value.at[0]);
     if (operand->carrier == SMEM_CARRIES_INTEGER && !converts_integer) continue;

@@ -66,6 +66,7 @@ typedef struct {
 typedef struct {
   const void *callee;
   bool constructs;
+  bool returns_deduced_type; // a member function's, and an argument has that type
   size_t operand_count;
   const smem_operand *operands;
 } smem_library_call;

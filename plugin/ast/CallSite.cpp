@@ -3,6 +3,7 @@
 #include "Marks.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclTemplate.h"
 
 #include <algorithm>
 
@@ -79,6 +80,16 @@ bool CallSite::forwards(size_t Argument) const {
   if (!Pattern || Pattern->param_empty()) return false;
   const size_t Index = std::min(Argument, Pattern->param_size() - 1); // of a pack
   return Pattern->getParamDecl(Index)->getType().getNonPackExpansionType()->isRValueReferenceType();
+}
+
+bool CallSite::returnsDeducedType() const {
+  const FunctionTemplateDecl *Template = Callee && Object ? Callee->getPrimaryTemplate() : nullptr;
+  if (!Template || !Template->getTemplatedDecl()->getReturnType()->isTemplateTypeParmType())
+    return false;
+  return llvm::any_of(Arguments, [&](const Expr *Argument) {
+    return Callee->getASTContext().hasSameUnqualifiedType(Argument->getType(),
+                                                          Callee->getReturnType());
+  });
 }
 
 bool CallSite::isClaim() const {

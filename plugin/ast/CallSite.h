@@ -26,6 +26,9 @@ struct CallSite {
   // Whether the parameter was written as `T &&`, and so is mutable only because the argument is.
   bool forwards(size_t Argument) const;
 
+  // Whether its result has a type that a member template deduced from an argument, as a shuffle's.
+  bool returnsDeducedType() const;
+
   // One that ChunkClaims inserted. It returns its first argument.
   bool isClaim() const;
 };

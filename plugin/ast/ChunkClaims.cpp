@@ -6,6 +6,7 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Sema/Sema.h"
 
@@ -42,11 +43,10 @@ Expr *ChunkClaims::number(uint64_t Value, SourceLocation Loc) const {
   return IntegerLiteral::Create(Context, llvm::APInt(64, Value), Context.LongLongTy, Loc);
 }
 
-// extern "C" __device__ void *NAME(const volatile void *, long long...)
-static FunctionDecl *declareMark(ASTContext &Context, StringRef Name, size_t SizeCount) {
-  SmallVector<QualType, 4> Types{Context.getPointerType(Context.VoidTy.withConst().withVolatile())};
-  Types.append(SizeCount, Context.LongLongTy);
-  const QualType Type = Context.getFunctionType(Context.VoidPtrTy, Types, {});
+// extern "C" __device__ Result Name(Types...)
+static FunctionDecl *declare(ASTContext &Context, QualType Result, StringRef Name,
+                             ArrayRef<QualType> Types) {
+  const QualType Type = Context.getFunctionType(Result, Types, {});
   auto *Linkage = LinkageSpecDecl::Create(Context, Context.getTranslationUnitDecl(), {}, {},
                                           LinkageSpecLanguageIDs::C, /*HasBraces=*/false);
   auto *Function = FunctionDecl::Create(Context, Linkage, {}, SourceLocation(),
@@ -64,19 +64,34 @@ static FunctionDecl *declareMark(ASTContext &Context, StringRef Name, size_t Siz
   return Function;
 }
 
-Expr *ChunkClaims::callMark(Expr *Pointer, ArrayRef<Expr *> Sizes) {
-  if (!MarkFunction) MarkFunction = declareMark(Context, "__smem_claim", Sizes.size());
-  const SourceLocation Loc = Pointer->getBeginLoc();
-  auto *Callee = DeclRefExpr::Create(Context, {}, {}, MarkFunction, false, Loc,
-                                     MarkFunction->getType(), VK_LValue);
-  SmallVector<Expr *, 4> Arguments{
-      convert(Pointer, MarkFunction->getParamDecl(0)->getType(), CK_BitCast)};
-  llvm::append_range(Arguments, Sizes);
-  Expr *Result = CallExpr::Create(
-      Context,
-      convert(Callee, Context.getPointerType(MarkFunction->getType()), CK_FunctionToPointerDecay),
-      Arguments, Context.VoidPtrTy, VK_PRValue, Pointer->getEndLoc(), {});
+Expr *ChunkClaims::call(FunctionDecl *Function, ArrayRef<Expr *> Arguments,
+                        SourceRange Range) const {
+  const QualType Type = Function->getType();
+  auto *Name =
+      DeclRefExpr::Create(Context, {}, {}, Function, false, Range.getBegin(), Type, VK_LValue);
+  return CallExpr::Create(Context,
+                          convert(Name, Context.getPointerType(Type), CK_FunctionToPointerDecay),
+                          Arguments, Function->getReturnType(), VK_PRValue, Range.getEnd(), {});
+}
+
+Expr *ChunkClaims::callMark(Expr *Pointer, Expr *Count, Expr *Stride, Expr *Bytes) {
+  const QualType Untyped = Context.getPointerType(Context.VoidTy.withConst().withVolatile());
+  const QualType Size = Context.LongLongTy;
+  if (!MarkFunction)
+    MarkFunction = declare(Context, Context.VoidPtrTy, "__smem_claim", {Untyped, Size, Size, Size});
+  Expr *Result = call(MarkFunction, {convert(Pointer, Untyped, CK_BitCast), Count, Stride, Bytes},
+                      Pointer->getSourceRange());
   return convert(Result, Pointer->getType(), CK_BitCast);
+}
+
+// Sema cannot declare a builtin once the file has been parsed.
+Expr *ChunkClaims::isConstantEvaluated(SourceLocation Loc) {
+  if (!ConstantTest) {
+    ConstantTest = declare(Context, Context.BoolTy, "__builtin_is_constant_evaluated", {});
+    ConstantTest->addAttr(
+        BuiltinAttr::CreateImplicit(Context, Builtin::BI__builtin_is_constant_evaluated));
+  }
+  return call(ConstantTest, {}, Loc);
 }
 
 // Nothing for a mark that settleAttributes refuses.
@@ -154,7 +169,11 @@ Expr *ChunkClaims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {
   Expr *Stride = sizeArgument(Of, 1, Loc, In);
   if (!Count || !Stride) return Pointer;
   Expr *Bytes = number(Context.getTypeSizeInChars(Of.Element).getQuantity(), Loc);
-  return callMark(Pointer, {Count, Stride, Bytes});
+  Expr *Marked = callMark(Pointer, Count, Stride, Bytes);
+  if (!In->isConstexprSpecified()) return Marked;
+  // The function must stay usable in a constant expression, where there is nothing to claim.
+  return new (Context) ConditionalOperator(isConstantEvaluated(Loc), Loc, Pointer, Loc, Marked,
+                                           Pointer->getType(), VK_PRValue, OK_Ordinary);
 }
 
 // A reference that keeps a temporary alive must stay bound to it directly.

@@ -43,7 +43,11 @@ private:
                               clang::FunctionDecl *In);
   clang::Expr *rewriteName(clang::DeclRefExpr *E, clang::FunctionDecl *In);
 
-  clang::Expr *callMark(clang::Expr *Pointer, llvm::ArrayRef<clang::Expr *> Sizes);
+  clang::Expr *callMark(clang::Expr *Pointer, clang::Expr *Count, clang::Expr *Stride,
+                        clang::Expr *Bytes);
+  clang::Expr *isConstantEvaluated(clang::SourceLocation Loc);
+  clang::Expr *call(clang::FunctionDecl *Function, llvm::ArrayRef<clang::Expr *> Arguments,
+                    clang::SourceRange Range) const;
   clang::Expr *nameOf(clang::VarDecl *Var) const;
   clang::Expr *convert(clang::Expr *E, clang::QualType To, clang::CastKind Kind) const;
   clang::Expr *valueOf(clang::Expr *E) const;
@@ -55,6 +59,7 @@ private:
   Session &Run;
   clang::ASTContext &Context;
   clang::FunctionDecl *MarkFunction = nullptr;
+  clang::FunctionDecl *ConstantTest = nullptr;
   llvm::DenseMap<const clang::VarDecl *, clang::VarDecl *> Claimed; // for reference parameters
   llvm::DenseMap<const clang::VarDecl *, clang::Expr *> Unclaimed;  // references' initialisers
 };

@@ -110,7 +110,8 @@ void SharedUseFinder::storeThrough(const Expr *E, QualType Type, const Lead &InP
 
 void SharedUseFinder::letLibraryStore(const CallSite &C) {
   const auto Operands = Values.operandsOf(C);
-  const smem_library_call Call{C.Callee, C.Constructs, Operands.size(), Operands.data()};
+  const smem_library_call Call{C.Callee, C.Constructs, C.returnsDeducedType(), Operands.size(),
+                               Operands.data()};
   if (C.Object && C.Prototype && !C.Prototype->isConst() &&
       Operands.front().carrier == SMEM_CARRIES_HOLDER)
     holdIn(C.Object, smem_library_may_store(&Call, 0, /*in_holder=*/true));

@@ -283,7 +283,8 @@ Provenance ProvenanceMap::ofCall(const Expr *E) {
   Provenance Result{};
   if (C.IsLibrary && smem_is_marked(strongestOperand(C))) {
     const auto Operands = operandsOf(C);
-    const smem_library_call Call{C.Callee, C.Constructs, Operands.size(), Operands.data()};
+    const smem_library_call Call{C.Callee, C.Constructs, C.returnsDeducedType(), Operands.size(),
+                                 Operands.data()};
     Result = smem_after_library_call(&Call, {carrierOf(E->getType()), E->isGLValue()});
   }
   if (!isSomewhere(Result.at[0]) && !isSomewhere(Result.at[1]) &&
@@ -332,8 +333,12 @@ Provenance ProvenanceMap::derive(const Expr *E) {
     return Lanes->isArrow() ? smem_pointee_of(of(Lanes->getBase())) : of(Lanes->getBase());
   if (isa<CallExpr, CXXConstructExpr>(E)) return ofCall(E);
   if (isa<CXXThisExpr>(E)) return smem_address_of(This);
-  if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E))
+  if (const auto *Choice = dyn_cast<AbstractConditionalOperator>(E)) {
+    // In a constexpr function, a claim is the choice for run time.
+    const auto *Call = dyn_cast<CallExpr>(Choice->getFalseExpr()->IgnoreImpCasts());
+    if (Call && CallSite::of(Call, Context).isClaim()) return of(Call);
     return join(of(Choice->getTrueExpr()), of(Choice->getFalseExpr()));
+  }
   if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
     return smem_value_of(of(Temporary->getSubExpr()));
   if (const auto *List = dyn_cast<InitListExpr>(E)) return ofList(E, List->inits());

@@ -96,3 +96,11 @@ KERNEL(onDeclaration) { Outside<4>::declare(MINE); }
 template <int N> __device__ void redeclared(SMEM_CHUNK(N) float *mine);
 template <int N> __device__ void redeclared(float *mine) { mine[N] = 0; } // expected-error {{smem-bounds}}
 KERNEL(onEarlierTemplate) { redeclared<4>(MINE); }
+
+// A claim leaves a function usable at compile time, and is still made at run time.
+constexpr __device__ float second(SMEM_CHUNK(2) const float *pair, SMEM_CHUNK() const float &one, int i) {
+  return pair[i] + one; // expected-error {{smem-bounds}}
+}
+constexpr float Constants[2] = {1, 2};
+static_assert(second(Constants, Constants[0], 1) == 3);
+KERNEL(constant) { MINE[7] = second(MINE, MINE[4], 2); }

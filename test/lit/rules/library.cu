@@ -35,6 +35,13 @@ template <size_t, class> struct tuple_element {
 };
 } // namespace std
 
+namespace cooperative_groups {
+struct tile {
+  void *scratch;
+  template <class T> __device__ T shfl(T value, int lane) const { return value; }
+};
+} // namespace cooperative_groups
+
 namespace cub {
 [[smem::shared]] float own[4];
 __device__ float *notUnderTheRules() { return own; }
@@ -77,5 +84,8 @@ __device__ void results(float *global, [[smem::view]] float *view) {
   const auto &alias = whole;
   float &j = alias[0];                   // expected-error {{the view 'alias' escapes}}
   for (float &x : whole) {}              // expected-error {{the view 'whole' escapes}}
+  cooperative_groups::tile group{s};
+  float *shuffled = group.shfl(global, 0);
+  float *k = group.shfl(view, 0);        // expected-error {{the view 'view' escapes}}
   mine::cuda::notALibrary(s);            // expected-error {{a parameter of 'notALibrary'}}
 }
