@@ -136,8 +136,7 @@ std::array<unsigned, 3> declaredBlock(const FunctionDecl *Kernel) {
       Block[Axis] = Known ? Result.Val.getInt().getLimitedValue(SMEM_MAX_THREADS + 1) : 0;
     }
     // A wrong shape gets here only if its error was silenced.
-    const unsigned Threads = Block[0] * Block[1] * Block[2];
-    if (Threads && Threads <= SMEM_MAX_THREADS && Block[2] <= SMEM_MAX_BLOCK_Z) return Block;
+    if (smem_is_possible_block(Block.data())) return Block;
   }
   return {0, 0, 0};
 }

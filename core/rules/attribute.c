@@ -154,6 +154,11 @@ smem_attribute_ruling smem_rule_on_uncaptured_size(void) {
                       "and name the size's variables in its capture list");
 }
 
+bool smem_is_possible_block(const unsigned block[3]) {
+  const unsigned threads = block[0] * block[1] * block[2];
+  return threads && threads <= SMEM_MAX_THREADS && block[2] <= SMEM_MAX_BLOCK_Z;
+}
+
 uint64_t smem_shared_alignment(const smem_attribute_use *use, uint64_t type_alignment) {
   const uint64_t asked =
       is_constant(use, 0) ? (uint64_t)use->arguments[0].value : SMEM_DEFAULT_ALIGNMENT;

@@ -84,6 +84,9 @@ smem_attribute_ruling smem_rule_on_attribute(smem_arena *arena, const smem_attri
 // For a chunk that is bound in a lambda which lacks a variable that its count or stride names.
 smem_attribute_ruling smem_rule_on_uncaptured_size(void);
 
+// Whether a launch can have this shape. No size is above SMEM_MAX_THREADS + 1.
+bool smem_is_possible_block(const unsigned block[3]);
+
 // In bytes, for a use of `shared` that passed.
 uint64_t smem_shared_alignment(const smem_attribute_use *use, uint64_t type_alignment);
 

@@ -1,5 +1,6 @@
 // After static objects, extern arrays of different alignments start at different addresses.
 // RUN: %smem %verify -Xclang -verify-ignore-unexpected=note -fplugin-arg-smem-remarks %s
+// The linker gives them all one start.
 // RUN: %smem -fgpu-rdc -fsyntax-only %s
 #include <smem/macros.h>
 
