@@ -109,7 +109,7 @@ static void close_suspicions(known_faults *known, size_t index) {
 static bool repeats_earlier(const smem_search *search, size_t index) {
   enum { REACH = 256 };
   const subject own = suspicion_subject(search->kernel, &search->suspicions[index]);
-  for (size_t i = index; i-- > 0 && index - i < REACH;)
+  for (size_t i = index > REACH ? index - REACH : 0; i < index; i++)
     if (same_subject(suspicion_subject(search->kernel, &search->suspicions[i]), own,
                      witness_same_calls))
       return true;
