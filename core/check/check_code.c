@@ -235,9 +235,13 @@ static smem_id field_of(writer *w, base from, smem_id address, field wanted) {
   return answer_field(w, &(question){answer_field, from, wanted, false}, address);
 }
 
-static bool is_start(base from, const smem_inst *inst) {
+// Each dynamic array has all of the launch's bytes, from its own start.
+static bool is_start(const writer *w, base from, const smem_inst *inst) {
   if (from.kind == SMEM_ORIGIN_CLAIM) return inst->op == SMEM_OP_CLAIM;
-  return inst->op == SMEM_OP_OBJECT && (from.object == SMEM_NONE || from.object == inst->imm);
+  if (inst->op != SMEM_OP_OBJECT) return false;
+  const smem_object *objects = w->kernel->objects;
+  return from.object == SMEM_NONE || from.object == inst->imm ||
+         (objects[from.object].dynamic && objects[inst->imm].dynamic);
 }
 
 static bool only_moves_pointer(const writer *w, const smem_inst *inst) {
@@ -249,7 +253,7 @@ static bool only_moves_pointer(const writer *w, const smem_inst *inst) {
 // Of a pointer that is not followed further back, the distance is the difference of two addresses.
 static smem_id distance_before_offsets(writer *w, const question *q, smem_id address) {
   const smem_inst *inst = &w->kernel->insts[address];
-  if (is_start(q->from, inst) || !w->addresses->of[address].shared) return number(w, 0);
+  if (is_start(w, q->from, inst) || !w->addresses->of[address].shared) return number(w, 0);
   bool has_place =
       inst->op == SMEM_OP_PHI ? is_result(w, address) : statement_of(w, address) != SMEM_NONE;
   if (smem_op_is(inst->op, SMEM_KIND_MERGE) && has_place && w->depth < MAX_DEPTH / 2) {
@@ -267,7 +271,7 @@ static smem_id answer_distance(writer *w, const question *q, smem_id address) {
   smem_id sum = number(w, 0);
   for (int steps = 0; steps < MAX_OFFSETS; steps++) {
     const smem_inst *inst = &w->kernel->insts[address];
-    if (is_start(q->from, inst) || !only_moves_pointer(w, inst)) break;
+    if (is_start(w, q->from, inst) || !only_moves_pointer(w, inst)) break;
     if (inst->op == SMEM_OP_OFFSET)
       sum = binary(w, SMEM_OP_ADD, value_of(w, inst->operands[1]), sum);
     if (inst->op == SMEM_OP_TO_GENERIC || inst->op == SMEM_OP_TO_SHARED)

@@ -83,7 +83,9 @@ void Pins::apply(Module &Module, function_ref<bool(const Function &)> IsKernel) 
 
   DenseMap<Function *, Function *> Copies;
   for (Function *Original : Changed) {
-    if (!Foreign.contains(Original) || Original->hasAddressTaken() || IsKernel(*Original)) continue;
+    if (!Foreign.contains(Original) || Original->hasAddressTaken() || Original->isInterposable() ||
+        IsKernel(*Original))
+      continue;
     ValueToValueMapTy Map;
     Function *Copy = Copies[Original] = CloneFunction(Original, Map);
     Copy->setName(Original->getName() + "_pinned");

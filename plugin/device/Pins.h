@@ -20,7 +20,7 @@ namespace smem {
 class Pins {
 public:
   void add(const smem_kernel &Kernel, const smem_pins &Found);
-  // The other kernels keep their code, except in a helper whose address is taken.
+  // The other kernels keep their code, except in a helper that is weak, or has its address taken.
   void apply(llvm::Module &Module, llvm::function_ref<bool(const llvm::Function &)> IsKernel) const;
   bool empty() const { return Kernels.empty(); }
 
