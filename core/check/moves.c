@@ -168,7 +168,8 @@ static bool reuses_value(search *s, const event *load, smem_id promise) {
   move m = {load, s->t->truth, NULL};
   const event *earlier = load, *barrier = NULL;
   do {
-    if (earlier == window_start(s, load) || !use_of(s, --earlier, promise)) return false;
+    if (earlier == window_start(s, load) || !use_of(s, earlier - 1, promise)) return false;
+    earlier--;
     if (!barrier && is_barrier(earlier)) barrier = earlier;
     if (can_give_value(s, earlier, load)) break;
     if (!is_in_the_way(s, earlier, load, promise)) continue;
@@ -251,7 +252,8 @@ static void try_merging(search *s, const event *load) {
   if (!is_loose(made(s, load)) || made(s, load)->is_volatile) return;
   const event *barrier = NULL;
   for (const event *e = load; e > window_start(s, load) && happen_together(e - 1, e, load);) {
-    if (is_barrier(--e) && !barrier) barrier = e;
+    e--;
+    if (!barrier && is_barrier(e)) barrier = e;
     if (!barrier || !has_same_bytes(e, load) || !is_loose(made(s, e)) || made(s, e)->is_volatile ||
         strcmp(made(s, e)->assembly, made(s, load)->assembly) != 0)
       continue;
