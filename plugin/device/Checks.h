@@ -6,6 +6,8 @@
 #include "device/Import.h"
 #include "device/Source.h"
 
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace smem {
@@ -45,7 +47,7 @@ public:
 private:
   using Cache = llvm::DenseMap<smem_id, llvm::Value *>;
 
-  void connect(smem_id Phi);
+  void connect(smem_id Id);
   llvm::Value *value(smem_id Id, Cache &Here);
   llvm::Value *translate(const smem_inst &Inst, llvm::ArrayRef<llvm::Value *> In);
   llvm::Value *arithmetic(llvm::Instruction::BinaryOps Op, llvm::Value *Left, llvm::Value *Right);
