@@ -3,7 +3,7 @@
 
 #include "check/entry.h"
 #include "check/moves.h"
-#include "check/replay.h"
+#include "replay/replay.h"
 
 #define ATTEMPT_BYTES ((size_t)512 << 20)
 

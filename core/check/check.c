@@ -199,14 +199,15 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
 }
 
 // Running out of memory ends up here, so the finding must not need any.
-static void run_out(const smem_kernel *kernel, const char *failure, smem_finding *spare,
-                    smem_result *result) {
-  bool annotated = result->annotated;
+static void abandon(const smem_kernel *kernel, const smem_options *options, const char *failure,
+                    smem_finding *spare, smem_result *result) {
+  bool annotated = false;
+  for (smem_id i = 0; i < kernel->object_count; i++) annotated |= kernel->objects[i].annotated;
   *result = (smem_result){.verdict = SMEM_VERDICT_UNPROVEN, .annotated = annotated};
   if (!spare) return;
   *spare = (smem_finding){
       .tag = SMEM_TAG_UNPROVEN,
-      .severity = annotated || failure ? SMEM_ERROR : SMEM_WARNING,
+      .severity = annotated || (failure && options->self_check) ? SMEM_ERROR : SMEM_WARNING,
       .place = kernel->place,
       .text = failure ? failure : "cannot prove this kernel: it is past the proof's memory limit",
       .object = SMEM_NONE};
@@ -220,7 +221,7 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
   jmp_buf escape;
   jmp_buf *const outer = smem_arena_guard(arena, &escape, RESULT_BYTES);
   if (setjmp(escape))
-    run_out(kernel, smem_failure(arena), spare, result);
+    abandon(kernel, options, smem_failure(arena), spare, result);
   else
     check(arena, kernel, options, result);
   smem_arena_guard(arena, outer, RESULT_BYTES);

@@ -19,6 +19,7 @@ LAYERS = [
     "proof",
     "run",
     "witness",
+    "replay",
     "rules",
     "layout",
     "report",

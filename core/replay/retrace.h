@@ -1,9 +1,9 @@
 // Follows one thread of a run through the trace, and compares the two at every step.
-#ifndef SMEM_CHECK_RETRACE_H
-#define SMEM_CHECK_RETRACE_H
+#ifndef SMEM_REPLAY_RETRACE_H
+#define SMEM_REPLAY_RETRACE_H
 
-#include "check/run_log.h"
-#include "check/valuation.h"
+#include "replay/run_log.h"
+#include "replay/valuation.h"
 #include "trace/trace.h"
 
 typedef struct retracer retracer;

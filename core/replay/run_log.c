@@ -1,4 +1,4 @@
-#include "check/run_log.h"
+#include "replay/run_log.h"
 
 enum { MAX_ENTRIES = 4000 };
 

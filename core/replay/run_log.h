@@ -1,6 +1,6 @@
 // What a few threads of one run did, in the order in which each did it.
-#ifndef SMEM_CHECK_RUN_LOG_H
-#define SMEM_CHECK_RUN_LOG_H
+#ifndef SMEM_REPLAY_RUN_LOG_H
+#define SMEM_REPLAY_RUN_LOG_H
 
 #include "base/arena.h"
 #include "ir/kernel.h"

@@ -1,4 +1,4 @@
-#include "check/valuation.h"
+#include "replay/valuation.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // The values that one run gives to the symbols of a trace, as far as they are known.
-#ifndef SMEM_CHECK_VALUATION_H
-#define SMEM_CHECK_VALUATION_H
+#ifndef SMEM_REPLAY_VALUATION_H
+#define SMEM_REPLAY_VALUATION_H
 
 #include "term/term.h"
 

@@ -1,6 +1,6 @@
 // The self-check of a trace: all that it derived is evaluated on real runs of the kernel.
-#ifndef SMEM_CHECK_REPLAY_H
-#define SMEM_CHECK_REPLAY_H
+#ifndef SMEM_REPLAY_REPLAY_H
+#define SMEM_REPLAY_REPLAY_H
 
 #include "proof/proof.h"
 

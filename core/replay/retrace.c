@@ -1,4 +1,4 @@
-#include "check/retrace.h"
+#include "replay/retrace.h"
 
 #include "base/finding.h"
 #include "ir/evaluate.h"

@@ -1,7 +1,7 @@
-#include "check/replay.h"
+#include "replay/replay.h"
 
-#include "check/retrace.h"
 #include "ir/evaluate.h"
+#include "replay/retrace.h"
 #include "run/program.h"
 #include "witness/witness.h"
 
