@@ -44,12 +44,6 @@
 #define FUSED(a, b, c) __builtin_fmaf(a, b, c)
 #define UNFUSED(a, b, c) ((a) * (b) + (c))
 
-// An index so large that its address may wrap round into the object is an overrun all the same.
-inline long long FAR(long long index) {
-  if (index != (int)index) watch_overrun();
-  return index;
-}
-
 struct dim3 : watch_index {
   dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : watch_index{x, y, z} {}
 };

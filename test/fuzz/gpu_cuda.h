@@ -5,7 +5,6 @@
 
 #define ON_GPU(...) __VA_ARGS__
 #define ON_CPU(...)
-#define FAR(index) (index)
 #define FUSED(a, b, c) ((a) * (b) + (c))
 #define UNFUSED(a, b, c) __nvvm_add_rn_f(__nvvm_mul_rn_f(a, b), c)
 #define SHUFFLE(mode, mask, value, by, control)                                                    \

@@ -2,21 +2,24 @@
 
 from builder import Builder, idiom
 
+FAR = (2**30, 2**31, 2**32 + 1, 2**62, -(2**63))
+NEAR = (2**16,)  # for assembly, whose addresses wrap at 32 bits where those of its twin do not
 
-def index_up_to(g: Builder, last: int) -> str:
+
+def index_up_to(g: Builder, last: int, far: tuple[int, ...] = FAR) -> str:
     """Reaches element `last`, unless it slips a little further, or below 0."""
     top = g.slip(last, last + 1)
     if g.chance(0.25):
-        x = g.wide(0, last, last + 1, -1, 255, 2**30, 2**31, 2**32 + 1, 2**62, -(2**63))
+        x = g.wide(0, last, last + 1, -1, 255, *far)
         return g.pick(
-            f"FAR({x})",
+            x,
             f"(int){x}",
             f"(unsigned){x}",
             f"(unsigned char){x}",
             f"{g.slip('(unsigned)', '(int)')}{x} % {top + 1}",
             f"min({g.slip(f'max((int){x}, 0)', f'(int){x}')}, {top})",
             f"({g.slip('(size_t)', '')}{x} <= {top} ? {x} : 0)",
-            f"FAR({g.slip('(size_t)', '(unsigned)')}{x} <= {top} ? {x} : 0)",
+            f"({g.slip('(size_t)', '(unsigned)')}{x} <= {top} ? {x} : 0)",
         )
     return g.pick(
         f"{top} - 3 + u",
@@ -51,10 +54,14 @@ def object_ends(g: Builder) -> None:
         g.emit(f"atomicAdd(&cells[{index_up_to(g, size - 1)}], 1);")
     elif form == "assembly":
         ahead = g.pick(0, 1, 2)
-        load = f"acc += LOAD(cells + ({index_up_to(g, size - 1 - ahead)}), {4 * ahead});"
-        g.emit(g.pick(load, f"STORE_IF(t == 0, cells, {index_up_to(g, size - 1)}, 3);"))
+        load = f"acc += LOAD(cells + ({index_up_to(g, size - 1 - ahead, NEAR)}), {4 * ahead});"
+        g.emit(g.pick(load, f"STORE_IF(t == 0, cells, {index_up_to(g, size - 1, NEAR)}, 3);"))
     elif form == "copy":
-        g.emit(f"if (t == 0) COPY(cells + ({index_up_to(g, size - 1)}));", "COMMIT();", "WAIT(0);")
+        g.emit(
+            f"if (t == 0) COPY(cells + ({index_up_to(g, size - 1, NEAR)}));",
+            "COMMIT();",
+            "WAIT(0);",
+        )
     else:
         g.declare("more", size + 4, filled=True)
         pair = g.pick("cells : more", "more : cells", "cells : in")
@@ -83,3 +90,11 @@ def loops_to_the_end(g: Builder) -> None:
 def end_of_dynamic_memory(g: Builder) -> None:
     at = g.pick(f"4 * T - {g.slip(4, 3)} + u", f"3 * T + t + {g.slip('0', 'u / 3')}")
     g.emit(f"acc += r[{at}];")
+
+
+@idiom(0.5, "few", "annotated", "lead")
+def wrapping_address(g: Builder) -> None:
+    """A huge stride brings every thread back to the first element, where a check lets it pass."""
+    kind = g.slip("unsigned char", "size_t", "unsigned")
+    g.emit(f"const {kind} stride = {g.wide(1, 2, 300, 2**31, 2**62)};")
+    g.emit("SMEM_REQUIRES(stride >= 1);", "s[t * stride] = t;")

@@ -62,7 +62,7 @@ def counter_runs(g: Builder) -> None:
             g.emit(*g.slip(reset[:1], reset))
 
 
-@idiom(2.5, "few")
+@idiom(2, "warps", "small")
 def counter_limit(g: Builder) -> None:
     """How far a counter gets: its last slot is just clear of another access."""
     first, amount = g.pick(0, 0, 5), g.pick(1, 1, 2, 3)
