@@ -128,6 +128,14 @@ static void place(task *task, const bool *may_share, smem_result *result) {
   if (is_known) file_findings(task, &findings, result);
 }
 
+static bool needs_defining(const task *task) {
+  const smem_kernel *kernel = task->kernel;
+  if (kernel->refusal) return false;
+  for (smem_id id = 0; id < kernel->inst_count; id++)
+    if (kernel->insts[id].flags & SMEM_MAY_BE_POISON && task->slice->insts[id].matters) return true;
+  return kernel->lacks_return;
+}
+
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   smem_result *result) {
   kernel = smem_with_extern_shifts(arena, kernel);
@@ -156,6 +164,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     open += proofs->open_launches;
     may_share = enforce(&task, proofs, result);
     if (task.slice) result->pins = smem_find_pins(arena, task.slice->addresses);
+    result->needs_defining = needs_defining(&task);
   }
   if (plain) {
     work = KERNEL_WORK;

@@ -52,8 +52,8 @@ smem_enforcement smem_enforcement_of(const smem_options *options, const smem_out
   if (result->annotated) {
     e.checks_entry = result->entry.count;
     e.checks_inside = result->checks.count;
-    e.drops_assumptions =
-        e.checks_inside || (options->checks == SMEM_CHECKS_ON && has_unreachable(kernel));
+    const bool has_undefined = has_unreachable(kernel) || result->needs_defining;
+    e.drops_assumptions = e.checks_inside || (options->checks == SMEM_CHECKS_ON && has_undefined);
     e.overlaps = result->placement.overlaps;
   }
   e.needs_result = e.checks_entry || e.drops_assumptions || e.overlaps;

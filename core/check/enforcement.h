@@ -36,7 +36,7 @@ typedef struct {
   bool checks_entry;
   bool checks_inside;     // the kernel is flattened, and smem_plan_checks says where
   bool checks_conditions; // all of them
-  bool drops_assumptions; // and traps where the code says "unreachable"
+  bool drops_assumptions; // and traps where the code says "unreachable", and defines its poison
   bool overlaps;
   bool needs_result; // for any of those
   bool changes_code;

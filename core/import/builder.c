@@ -33,12 +33,13 @@ static const smem_id *copy_ids(smem_builder *b, uint32_t count, const smem_id *i
 }
 
 bool smem_build_begin(smem_builder *b, smem_arena *arena, const smem_place *place) {
-  *b = (smem_builder){.arena = arena, .place = place, .when = SMEM_NONE};
+  *b = (smem_builder){.arena = arena, .place = place, .when = SMEM_NONE, .outside = SMEM_NONE};
   APPEND(b, b->insts);
   APPEND(b, b->blocks);
   APPEND(b, b->loops);
+  APPEND(b, b->globals);
   if (b->exhausted) return false;
-  b->insts.count = b->blocks.count = b->loops.count = 0;
+  b->insts.count = b->blocks.count = b->loops.count = b->globals.count = 0;
   smem_build_block(b, SMEM_NONE, SMEM_NONE);
   return true;
 }
@@ -53,6 +54,27 @@ smem_id smem_build_block(smem_builder *b, smem_id dominator, smem_id loop) {
                                      .loop = loop,
                                      .place = b->place};
   return id;
+}
+
+smem_id smem_build_follower(smem_builder *b, smem_id from, smem_id loop) {
+  smem_id block = smem_build_block(b, from, loop);
+  smem_build_predecessors(b, block, 1, &from);
+  return block;
+}
+
+smem_id smem_build_if(smem_builder *b, smem_id condition) {
+  smem_id before = smem_open_block(b);
+  smem_id inside = smem_build_follower(b, before, b->blocks.items[before].loop);
+  smem_build_branch(b, before, condition, inside, SMEM_NONE);
+  return before;
+}
+
+void smem_build_end_if(smem_builder *b, smem_id before) {
+  smem_id inside = smem_open_block(b);
+  smem_id after = smem_build_block(b, before, b->blocks.items[before].loop);
+  b->blocks.items[before].successors[1] = after;
+  smem_build_jump(b, inside, after);
+  smem_build_predecessors(b, after, 2, (smem_id[]){before, inside});
 }
 
 smem_id smem_build_loop(smem_builder *b) {
@@ -180,6 +202,21 @@ smem_id smem_build_access(smem_builder *b, smem_op op, smem_scalar type, uint64_
   return id;
 }
 
+smem_id smem_build_global(smem_builder *b, smem_global global) {
+  smem_id index = APPEND(b, b->globals);
+  b->globals.items[index] = global;
+  return smem_build(b, SMEM_OP_GLOBAL, (smem_scalar){64, SMEM_POINTER}, index, 0, NULL);
+}
+
+// One byte stands for all of it, since it matters only that the thread makes an access.
+void smem_build_outside(smem_builder *b, bool writes) {
+  if (b->outside == SMEM_NONE)
+    b->outside = smem_build_global(b, (smem_global){"memory outside the kernel", 1, NULL, true});
+  smem_id operands[] = {b->outside, smem_build_constant(b, 8, 0)};
+  smem_build_access(b, writes ? SMEM_OP_STORE : SMEM_OP_LOAD, smem_integer(writes ? 0 : 8), 1,
+                    1 + writes, operands);
+}
+
 smem_id smem_build_unknown(smem_builder *b, const char *name, smem_scalar type, uint32_t count,
                            const smem_id *operands) {
   smem_id id = smem_build(b, SMEM_OP_UNKNOWN, type, 0, count, operands);
@@ -205,7 +242,6 @@ const char *smem_build_name(smem_builder *b, const char *prefix, const char *tex
   return name;
 }
 
-// The operations from SMEM_OP_LOAD on have effects, or are marks.
 static bool is_needed_itself(const smem_inst *inst) {
   return smem_op_has_effect(inst->op) && inst->op != SMEM_OP_ACTIVE_MASK;
 }
@@ -254,6 +290,33 @@ static uint32_t put_in_order(smem_builder *b, const bool *needed, smem_id *order
   return count;
 }
 
+static bool may_end_thread(const smem_kernel *kernel, const smem_block *block) {
+  for (smem_id id = block->first; id < block->end; id++)
+    if (smem_may_do_anything(&kernel->insts[id])) return true;
+  return false;
+}
+
+// No analysis looks at a path that must end in a trap or an assumption. But a thread need not get
+// there if it first runs code that is not modelled, so such a path ends in a return instead.
+static void reopen_doomed_paths(smem_builder *b, const smem_kernel *kernel) {
+  bool *doomed = allocate(b, b->blocks.count, sizeof *doomed);
+  bool *left = allocate(b, b->blocks.count, sizeof *left);
+  if (b->exhausted) return;
+  for (smem_id id = kernel->block_count; id-- > 0;) {
+    const smem_block *block = &kernel->blocks[id];
+    doomed[id] = block->exit != SMEM_EXIT_RETURN;
+    for (int i = 0; i < 2 && block->successors[i] != SMEM_NONE; i++)
+      doomed[id] &= block->successors[i] > id && doomed[block->successors[i]];
+  }
+  for (smem_id id = 0; id < kernel->block_count; id++) {
+    smem_block *block = &b->blocks.items[id];
+    if (!doomed[id] || !(left[id] || may_end_thread(kernel, block))) continue;
+    if (block->successors[0] == SMEM_NONE) block->exit = SMEM_EXIT_RETURN;
+    for (int i = 0; i < 2 && block->successors[i] != SMEM_NONE; i++)
+      left[block->successors[i]] = true;
+  }
+}
+
 const smem_id *smem_build_finish(smem_builder *b, smem_kernel *kernel) {
   const bool *needed = b->exhausted ? NULL : find_needed(b);
   smem_id *order = allocate(b, b->insts.count, sizeof *order);
@@ -282,5 +345,9 @@ const smem_id *smem_build_finish(smem_builder *b, smem_kernel *kernel) {
   kernel->block_count = (uint32_t)b->blocks.count;
   kernel->loops = b->loops.items;
   kernel->loop_count = (uint32_t)b->loops.count;
-  return order;
+  kernel->globals = b->globals.items;
+  kernel->global_count = (uint32_t)b->globals.count;
+  kernel->lacks_return = b->lacks_return;
+  reopen_doomed_paths(b, kernel);
+  return b->exhausted ? NULL : order;
 }

@@ -23,6 +23,10 @@ typedef struct {
   SMEM_LIST(smem_inst) insts;
   SMEM_LIST(smem_block) blocks; // instructions go into the last
   SMEM_LIST(smem_loop) loops;
+  SMEM_LIST(smem_global) globals;
+  smem_id outside; // the address for smem_build_outside, or SMEM_NONE until it is needed
+  bool lacks_return;
+  bool for_checks; // the kernel is proved already, and only its run-time checks are wanted
   smem_id *leaves; // a hash table of the instructions that live in the entry block
   size_t leaf_count, leaf_capacity;
 } smem_builder;
@@ -30,12 +34,18 @@ typedef struct {
 // Opens the entry block. False if memory is exhausted.
 bool smem_build_begin(smem_builder *b, smem_arena *arena, const smem_place *place);
 
-// Fills the kernel's code, and returns for each of its instructions the number that it had while
-// being built. Null if memory ran out.
+// Fills the kernel's code and globals, and returns for each of its instructions the number that it
+// had while being built. Null if memory ran out.
 const smem_id *smem_build_finish(smem_builder *b, smem_kernel *kernel);
 
 // Opens a block, which returns until it is given another exit.
 smem_id smem_build_block(smem_builder *b, smem_id dominator, smem_id loop);
+// Opens a block in `loop` that is reached from `from` alone, whose exit is left to the caller.
+smem_id smem_build_follower(smem_builder *b, smem_id from, smem_id loop);
+// Opens a block that runs only if `condition` holds. Returns the one that was open.
+smem_id smem_build_if(smem_builder *b, smem_id condition);
+// Opens the block where the two ways meet; its first predecessor is `before`.
+void smem_build_end_if(smem_builder *b, smem_id before);
 // Makes the open block the header of a new loop inside its present one.
 smem_id smem_build_loop(smem_builder *b);
 void smem_build_jump(smem_builder *b, smem_id from, smem_id to);
@@ -51,6 +61,10 @@ bool smem_lives_in_entry(const smem_builder *b, smem_id inst);
 // A memory access, under `b->when`. Its first operand's address space is added to its flags.
 smem_id smem_build_access(smem_builder *b, smem_op op, smem_scalar type, uint64_t imm,
                           uint32_t count, const smem_id *operands);
+// The address of a new global.
+smem_id smem_build_global(smem_builder *b, smem_global global);
+// An access to memory that no pointer reaches: a surface, a texture, the heap, the host's buffers.
+void smem_build_outside(smem_builder *b, bool writes);
 // `name` must outlive the kernel.
 smem_id smem_build_unknown(smem_builder *b, const char *name, smem_scalar type, uint32_t count,
                            const smem_id *operands);
@@ -67,6 +81,8 @@ smem_id smem_build_binary(smem_builder *b, smem_op op, smem_id x, smem_id y, uin
 smem_id smem_build_with(smem_builder *b, smem_op op, smem_id x, uint64_t constant);
 smem_id smem_build_unary(smem_builder *b, smem_op op, smem_id x);
 smem_id smem_build_not(smem_builder *b, smem_id x);
+// Whether `x` is not zero.
+smem_id smem_build_truth(smem_builder *b, smem_id x);
 smem_id smem_build_resize(smem_builder *b, smem_id x, unsigned bits, bool is_signed);
 smem_id smem_build_select(smem_builder *b, smem_id condition, smem_id yes, smem_id no);
 // `x` if `x less y`, else `y`; the other way round for the greater.
@@ -81,6 +97,10 @@ smem_id smem_build_pointer(smem_builder *b, smem_id x, bool shared);
 smem_id smem_build_space(smem_builder *b, smem_id pointer, bool shared);
 // `y` is SMEM_NONE for one operand. SMEM_NONE unless the floating values have 32 or 64 bits.
 smem_id smem_build_float(smem_builder *b, smem_float_op op, unsigned bits, smem_id x, smem_id y);
+
+static inline smem_id smem_open_block(const smem_builder *b) {
+  return (smem_id)b->blocks.count - 1;
+}
 
 static inline unsigned smem_built_bits(const smem_builder *b, smem_id inst) {
   return b->insts.items[inst].bits;

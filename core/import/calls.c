@@ -4,19 +4,21 @@
 static const char marks[] =
     "__smem_requires __smem_check __smem_uniform __smem_owned __smem_release __smem_claim";
 static const char traps[] = "__assertfail __assert_fail llvm.trap llvm.ubsantrap";
-// These use the global heap or the host, and cannot be handed shared memory to write.
-static const char runtime[] =
-    "__nvvm_get_smem_pointer vprintf printf malloc free __nv_aligned_device_malloc __nvvm_reflect "
-    "__nvvm_reflect_ocl "
-    "cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
+static const char printers[] = "printf vprintf";
+// These change the global heap or tell the host, and cannot be handed shared memory.
+static const char services[] =
+    "malloc free __nv_aligned_device_malloc "
     "cudaLaunchDevice cudaLaunchDeviceV2 cudaGetParameterBuffer cudaGetParameterBufferV2 "
     "__cudaCDP2LaunchDevice __cudaCDP2LaunchDeviceV2 __cudaCDP2LaunchDevice_ptsz "
     "__cudaCDP2LaunchDeviceV2_ptsz __cudaCDP2GetParameterBuffer __cudaCDP2GetParameterBufferV2 "
-    "__cudaCDP2GetLastError __cudaCDP2PeekAtLastError __cudaCDP2GetErrorString "
-    "__cudaCDP2GetErrorName "
     // A static wrapper, which Clang calls for `<<<>>>` without marking it as used.
     "_ZL22cudaGetParameterBuffermm "
-    "cudaGraphLaunch cudaGraphSetConditional cudaGetCurrentGraphExec";
+    "cudaGraphLaunch cudaGraphSetConditional";
+static const char queries[] =
+    "__nvvm_get_smem_pointer __nvvm_reflect __nvvm_reflect_ocl "
+    "cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetErrorName "
+    "__cudaCDP2GetLastError __cudaCDP2PeekAtLastError __cudaCDP2GetErrorString "
+    "__cudaCDP2GetErrorName cudaGetCurrentGraphExec";
 
 bool smem_is_listed(const char *words, const char *word, size_t length) {
   for (;; words++) {
@@ -41,9 +43,14 @@ static const char *libdevice_name(const char *symbol) {
   return name;
 }
 
+static bool is_of_runtime(const char *symbol) {
+  return is_one_of(printers, symbol) || is_one_of(services, symbol) || is_one_of(queries, symbol);
+}
+
 bool smem_is_known_function(const char *symbol) {
   return smem_after(symbol, "llvm.") || libdevice_name(symbol) || is_one_of(marks, symbol) ||
-         is_one_of(traps, symbol) || is_one_of(runtime, symbol);
+         is_one_of(traps, symbol) || is_of_runtime(symbol) ||
+         strcmp(symbol, SMEM_MISSING_RETURN) == 0;
 }
 
 smem_exit smem_function_exit(const char *symbol) {
@@ -127,6 +134,14 @@ static bool build_mark(smem_builder *b, const smem_call *call, const char *name)
   return true;
 }
 
+static void build_runtime_call(smem_builder *b, const smem_call *call) {
+  if (is_one_of(printers, call->text)) smem_build_print(b, call);
+  if (!is_one_of(queries, call->text)) smem_build_outside(b, true);
+  smem_call alone = *call;
+  alone.argument_count = 0;
+  smem_build_opaque_results(b, &alone, strstr(call->text, "reflect"));
+}
+
 static bool build_known(smem_builder *b, const smem_call *call) {
   const char *name = NULL;
   if (smem_function_exit(call->text) != SMEM_EXIT_JUMP) return true;
@@ -135,15 +150,14 @@ static bool build_known(smem_builder *b, const smem_call *call) {
   if ((name = smem_after(call->text, "llvm.")))
     return smem_build_llvm_intrinsic(b, call, name) || call->is_pure;
   if ((name = smem_after(call->text, "__smem_"))) return build_mark(b, call, name);
-  if (strcmp(call->text, "__nvvm_get_smem_pointer") == 0) {
+  if (strcmp(call->text, SMEM_MISSING_RETURN) == 0)
+    b->lacks_return = true;
+  else if (strcmp(call->text, "__nvvm_get_smem_pointer") == 0)
     smem_build_as_ptx(b, call, "cvta.to.shared", false);
-  } else if (is_one_of(runtime, call->text)) {
-    smem_call alone = *call;
-    alone.argument_count = 0;
-    smem_build_opaque_results(b, &alone, strstr(call->text, "reflect"));
-  } else {
-    smem_build_libdevice(b, call, libdevice_name(call->text));
-  }
+  else if (is_of_runtime(call->text))
+    build_runtime_call(b, call);
+  else
+    return smem_build_libdevice(b, call, libdevice_name(call->text));
   return true;
 }
 

@@ -12,16 +12,20 @@ extern "C" {
 // Vectors and aggregates are spread out into their scalars.
 typedef struct {
   const char *text; // the callee's symbol, or the assembly as LLVM spells it
-  // For assembly, the value of each of $0, $1, ...: its outputs, then its inputs. An output that is
-  // not also read has SMEM_NONE.
+  // For assembly, the value of each of $0, $1, ...: SMEM_NONE for its outputs, then its inputs.
   uint32_t argument_count;
   const smem_id *arguments;
+  const char *const *constraints; // for assembly, the letters of each of those: "r", "rn", "0"
+  const char *first_string;       // what the first argument points to, if that is constant text
   uint32_t result_count;
   const smem_scalar *result_types;
   smem_id *results;
   bool has_pointers; // among the types of its arguments
   bool is_pure;      // an intrinsic that LLVM declares to be a function of its arguments
 } smem_call;
+
+// A function that stands where another one ends without returning its value.
+#define SMEM_MISSING_RETURN "smem.missing_return"
 
 // Whether the function's meaning is known, so that a body is neither needed nor wanted.
 bool smem_is_known_function(const char *symbol);
@@ -30,7 +34,7 @@ bool smem_is_known_function(const char *symbol);
 smem_exit smem_function_exit(const char *symbol);
 smem_exit smem_assembly_exit(const char *text);
 
-// Both set all results. The function must be known. Assembly may open further blocks.
+// Both set all results. The function must be known. Either may open further blocks.
 void smem_build_call(smem_builder *b, const smem_call *call);
 void smem_build_assembly(smem_builder *b, const smem_call *call);
 

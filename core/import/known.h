@@ -28,6 +28,9 @@ void smem_build_as_ptx(smem_builder *b, const smem_call *call, const char *opcod
 // `name` is the symbol without "llvm.nvvm.", "llvm." or "__nv_".
 bool smem_build_nvvm_intrinsic(smem_builder *b, const smem_call *call, const char *name);
 bool smem_build_llvm_intrinsic(smem_builder *b, const smem_call *call, const char *name);
-void smem_build_libdevice(smem_builder *b, const smem_call *call, const char *name);
+bool smem_build_libdevice(smem_builder *b, const smem_call *call, const char *name);
+
+// What printf or vprintf reads of the thread's memory.
+void smem_build_print(smem_builder *b, const smem_call *call);
 
 #endif

@@ -55,6 +55,8 @@ static const struct {
 
 static bool build_alias(smem_builder *b, const smem_call *call, const char *name, size_t length,
                         const alias *aliases, size_t count) {
+  const unsigned bits = smem_built_bits(b, call->arguments[0]);
+  if (bits < 8 || __builtin_popcount(bits) != 1) return false; // PTX has no such type
   for (size_t i = 0; i < count; i++) {
     if (!smem_is_listed(aliases[i].names, name, length)) continue;
     smem_call trimmed = *call;
@@ -152,7 +154,9 @@ static void build_block_transfer(smem_builder *b, const smem_call *call, smem_op
 
 bool smem_build_llvm_intrinsic(smem_builder *b, const smem_call *call, const char *name) {
   size_t length = strcspn(name, ".");
-  if (smem_is_listed("memcpy memmove memset", name, length) && call->argument_count == 4) {
+  if (smem_is_listed("memcpy memmove memset", name, length)) {
+    if (call->argument_count != 4 || strstr(name, ".pattern") || strstr(name, ".element"))
+      return false;
     build_block_transfer(b, call, name[3] == 's' ? SMEM_OP_FILL : SMEM_OP_COPY);
     return true;
   }
@@ -249,13 +253,15 @@ static void build_with_pointers(smem_builder *b, const smem_call *call, const ch
   smem_build_opaque_results(b, &inputs, bytes != 0);
 }
 
-void smem_build_libdevice(smem_builder *b, const smem_call *call, const char *name) {
+// Each function of libdevice computes one value from others, or stores through a pointer.
+bool smem_build_libdevice(smem_builder *b, const smem_call *call, const char *name) {
   if (call->has_pointers) {
     build_with_pointers(b, call, name);
-    return;
+    return true;
   }
-  if (call->result_count == 1 && call->argument_count &&
-      !build_alias(b, call, name, strlen(name), libdevice_aliases, SMEM_COUNT(libdevice_aliases)))
+  if (call->result_count != 1 || !call->argument_count) return false;
+  if (!build_alias(b, call, name, strlen(name), libdevice_aliases, SMEM_COUNT(libdevice_aliases)))
     call->results[0] = scalar_function(b, call, name);
   smem_build_opaque_results(b, call, true);
+  return true;
 }

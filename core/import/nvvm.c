@@ -1,5 +1,5 @@
 // NVVM's intrinsics are PTX instructions under other names. Each is respelled and handed to the PTX
-// table, with the component "intrinsic" added, since its operands are typed and never in braces.
+// table.
 #include "import/known.h"
 #include "import/ptx_step.h"
 
@@ -43,9 +43,11 @@ static const respelling respellings[] = {
     {"mulhi.", "mul.hi.s#.", false},
     {"sad.u", "sad.u#.", false},
     {"sad.", "sad.s#.", false},
+    {"isspacep.shared.cluster", "isspacep.shared::cluster", false},
     {"prmt", "prmt.b32", false},
     {"bmsk", "bmsk.b32", false},
     {"pm.event", "pmevent", false},
+    {"griddepcontrol.launch.dependents", "griddepcontrol.launch_dependents", false},
     {"texsurf.handle", "txq", false},
 };
 
@@ -55,11 +57,10 @@ static void run(smem_builder *b, const smem_call *call, const char *opcode, bool
     return;
   }
   smem_ptx_step step;
-  step.b = b;
-  step.opcode = opcode;
+  smem_ptx_begin(&step, b, opcode);
+  step.is_intrinsic = true;
   step.in_count = call->argument_count;
   step.out_count = call->result_count;
-  step.ends_in_vector = step.out_signed = false;
   for (uint32_t i = 0; i < step.in_count; i++)
     step.in[i] = call->arguments[(i + mask_first) % step.in_count];
   smem_ptx_run(&step, smem_ptx_find(opcode), call->result_types);
@@ -77,7 +78,7 @@ static const char *spell(smem_builder *b, const smem_call *call, const char *opc
                    opcode + before + 1);
   else
     (void)snprintf(text, sizeof text, "%s", opcode);
-  return smem_build_name(b, text, rest, strlen(rest), ".intrinsic");
+  return smem_build_name(b, text, rest, strlen(rest), "");
 }
 
 void smem_build_as_ptx(smem_builder *b, const smem_call *call, const char *opcode,
@@ -114,7 +115,7 @@ static bool build_global_load(smem_builder *b, const smem_call *call) {
 static const char *respell_fragment(smem_builder *b, const char *shape) {
   size_t length = strcspn(shape, ".");
   const char *moved = smem_build_name(b, "wmma", shape + length, strlen(shape + length), ".");
-  return smem_build_name(b, moved, shape, length, ".intrinsic");
+  return smem_build_name(b, moved, shape, length, "");
 }
 
 bool smem_build_nvvm_intrinsic(smem_builder *b, const smem_call *call, const char *name) {

@@ -4,11 +4,20 @@
 
 #include <string.h>
 
-// Whether the step is a plain integer one, with that many sources and one destination.
+// Whether the step has that many types, that many plain sources, and one destination.
+static bool has_form(const smem_ptx_step *step, unsigned types, uint32_t sources) {
+  return smem_ptx_has_types(step, types) && step->in_count == sources && !step->has_group &&
+         step->out_count == 1;
+}
+
+// `kinds` lists those that will do.
+static bool is_integer(smem_ptx_type type, const char *kinds) {
+  return type.bits && type.bits <= 64 && strchr(kinds, type.kind);
+}
+
 static bool is_plain(const smem_ptx_step *step, uint32_t sources, smem_ptx_type *type) {
   *type = smem_ptx_type_of(step, 0);
-  return type->bits && type->bits <= 64 && strchr("busp", type->kind) &&
-         step->in_count == sources && step->out_count == 1 && smem_ptx_choice(step, "sat relu") < 0;
+  return is_integer(*type, "busp") && has_form(step, 1, sources);
 }
 
 static smem_id apply(smem_builder *b, smem_op op, smem_id x, smem_id y) {
@@ -31,6 +40,17 @@ static smem_id shift(smem_builder *b, smem_op op, smem_id x, smem_id amount) {
 
 static smem_id low_ones(smem_builder *b, unsigned bits, smem_id count) {
   return smem_build_not(b, shift(b, SMEM_OP_SHL, smem_build_constant(b, bits, UINT64_MAX), count));
+}
+
+// Above `limit` ptxas and the ISA disagree on what a source means, so the result is not known.
+static void limit_source(smem_ptx_step *step, uint32_t index, uint64_t limit) {
+  smem_builder *b = step->b;
+  const char *name = smem_build_name(b, "the result of '", step->opcode, strlen(step->opcode),
+                                     "' for so large an operand");
+  smem_scalar type = {(uint8_t)smem_built_bits(b, step->out[0]), SMEM_PURE};
+  smem_id other = smem_build_unknown(b, name, type, step->in_count, step->in);
+  smem_id agreed = smem_build_with(b, SMEM_OP_ULE, smem_ptx_source(step, index, 32), limit);
+  step->out[0] = smem_build_select(b, agreed, step->out[0], other);
 }
 
 bool smem_ptx_binary(smem_ptx_step *step, int variant) {
@@ -163,6 +183,7 @@ bool smem_ptx_shift(smem_ptx_step *step, int left) {
   smem_op op = left ? SMEM_OP_SHL : type.kind == 's' ? SMEM_OP_ASHR : SMEM_OP_LSHR;
   smem_id x = smem_ptx_source(step, 0, type.bits);
   step->out[0] = shift(step->b, op, x, smem_ptx_source(step, 1, 32));
+  if (type.bits == 16) limit_source(step, 1, UINT16_MAX);
   return true;
 }
 
@@ -228,6 +249,7 @@ bool smem_ptx_extract(smem_ptx_step *step, int variant) {
     field = apply(b, SMEM_OP_SUB, apply(b, SMEM_OP_XOR, field, top), top);
   }
   step->out[0] = field;
+  for (uint32_t i = 1; type.bits == 64 && i <= 2; i++) limit_source(step, i, UINT8_MAX);
   return true;
 }
 
@@ -242,6 +264,7 @@ bool smem_ptx_insert(smem_ptx_step *step, int variant) {
   smem_id base = smem_ptx_source(step, 1, type.bits);
   smem_id kept = apply(b, SMEM_OP_AND, base, smem_build_not(b, mask));
   step->out[0] = apply(b, SMEM_OP_OR, kept, apply(b, SMEM_OP_AND, field, mask));
+  for (uint32_t i = 2; type.bits == 64 && i <= 3; i++) limit_source(step, i, UINT8_MAX);
   return true;
 }
 
@@ -257,8 +280,7 @@ bool smem_ptx_mask(smem_ptx_step *step, int variant) {
 bool smem_ptx_permute(smem_ptx_step *step, int variant) {
   (void)variant;
   smem_ptx_type type;
-  if (!is_plain(step, 3, &type) || smem_ptx_choice(step, "f4e b4e rc8 ecl ecr rc16") >= 0)
-    return false;
+  if (!is_plain(step, 3, &type)) return false;
   smem_builder *b = step->b;
   smem_id pool = first_two_sources(step), bytes[4];
   for (unsigned i = 0; i < 4; i++) {
@@ -312,7 +334,8 @@ bool smem_ptx_compare(smem_ptx_step *step, int sets_predicates) {
   smem_ptx_type result = smem_ptx_type_of(step, 0);
   smem_ptx_type type = smem_ptx_type_of(step, sets_predicates ? 0 : 1);
   int combination = smem_ptx_choice(step, "and or xor");
-  if (!type.bits || type.bits > 64 || !strchr("bus", type.kind) || !strchr("bus", result.kind) ||
+  if (!is_integer(type, "bus") || !is_integer(result, "bus") ||
+      !smem_ptx_has_types(step, sets_predicates ? 1 : 2) || step->has_group ||
       step->in_count != (combination < 0 ? 2U : 3U) || step->out_count > 2)
     return false;
   smem_id holds = comparison(step, type);
@@ -329,7 +352,7 @@ bool smem_ptx_compare(smem_ptx_step *step, int sets_predicates) {
 bool smem_ptx_select(smem_ptx_step *step, int by_sign) {
   smem_builder *b = step->b;
   unsigned bits = smem_ptx_type_of(step, 0).bits;
-  if (!bits || bits > 64 || step->in_count != 3 || step->out_count != 1 ||
+  if (!bits || bits > 64 || !has_form(step, by_sign ? 2 : 1, 3) ||
       (by_sign && smem_ptx_type_of(step, 1).kind != 's'))
     return false;
   smem_id first = by_sign ? smem_build_not(b, is_negative(b, smem_ptx_source(step, 2, 32)))
@@ -344,7 +367,7 @@ bool smem_ptx_move(smem_ptx_step *step, int variant) {
   (void)variant;
   unsigned bits = smem_ptx_type_of(step, 0).bits;
   if (!bits || bits > 64 || !step->in_count || !step->out_count || bits % step->in_count ||
-      bits % step->out_count || smem_ptx_choice(step, "v2 v4") >= 0)
+      bits % step->out_count || !smem_ptx_has_types(step, 1))
     return false;
   smem_id parts[64];
   for (uint32_t i = 0; i < step->in_count; i++)
@@ -357,9 +380,8 @@ bool smem_ptx_move(smem_ptx_step *step, int variant) {
 
 bool smem_ptx_convert(smem_ptx_step *step, int variant) {
   (void)variant;
-  smem_ptx_type to, from = smem_ptx_type_of(step, 1);
-  if (!is_plain(step, 1, &to) || !from.bits || from.bits > 64 || !strchr("us", from.kind))
-    return false;
+  smem_ptx_type to = smem_ptx_type_of(step, 0), from = smem_ptx_type_of(step, 1);
+  if (!is_integer(to, "us") || !is_integer(from, "us") || !has_form(step, 2, 1)) return false;
   smem_id x = smem_ptx_source(step, 0, from.bits);
   step->out[0] = smem_build_resize(step->b, x, to.bits, from.kind == 's');
   step->out_signed = to.kind == 's';

@@ -3,6 +3,7 @@
 // synchronises. A forward branch becomes such a predicate, and a backward one a loop, which covers
 // the usual wait for an mbarrier. Whatever cannot be read this way is not modelled.
 #include "import/known.h"
+#include "import/ptx_operands.h"
 #include "import/ptx_step.h"
 
 #include <ctype.h>
@@ -33,6 +34,7 @@ typedef struct {
   const char *at;
   const char *failure; // what could not be modelled
   unsigned depth;
+  const smem_ptx_operand *operands;
   reg registers[MAX_REGISTERS];
   uint32_t register_count, operand_count, output_count;
   label pending[MAX_LABELS];
@@ -74,9 +76,7 @@ static bool accept(parser *p, char symbol) {
 static token word_at(const char *start) {
   const char *end = start;
   for (;;) {
-    if (smem_after(end, "${") && strchr(end, '}'))
-      end = strchr(end, '}') + 1;
-    else if (smem_after(end, "::"))
+    if (smem_after(end, "::"))
       end += 2;
     else if (*end && (isalnum((unsigned char)*end) || strchr("_$%.", *end)))
       end++;
@@ -103,10 +103,11 @@ static bool unreadable(parser *p) {
 }
 
 static reg *find_register(parser *p, token name) {
-  if (name.length > 1 && name.text[0] == '$') {
-    const char *digits = name.text + (name.text[1] == '{' ? 2 : 1);
-    unsigned long number = isdigit((unsigned char)*digits) ? strtoul(digits, NULL, 10) : UINT32_MAX;
-    if (number < p->operand_count) return &p->registers[number];
+  if (name.length > 1 && name.text[0] == '$' && isdigit((unsigned char)name.text[1])) {
+    char *end = NULL;
+    unsigned long number = strtoul(name.text + 1, &end, 10);
+    if (number < p->operand_count && end == name.text + name.length)
+      return &p->registers[p->operands[number].home];
   }
   for (uint32_t i = p->register_count; i-- > p->operand_count;)
     if (same(p->registers[i].name, name)) return &p->registers[i];
@@ -156,7 +157,12 @@ static smem_id parse_literal(parser *p, token word) {
   uint64_t value = radix == 'f' || radix == 'd' || radix == 'b'
                        ? strtoull(word.text + 2, &end, radix == 'b' ? 2 : 16)
                        : strtoull(word.text, &end, 0);
-  if (end + (*end == 'U') == word.text + word.length) return smem_build_constant(p->b, 64, value);
+  if (end + (*end == 'U') == word.text + word.length) {
+    if (radix != 'f' && radix != 'd') return smem_build_constant(p->b, 64, value);
+    smem_scalar type = {radix == 'f' ? 32 : 64, SMEM_FLOATING};
+    if (word.length == 2U + type.bits / 4)
+      return smem_build(p->b, SMEM_OP_CONST, type, value, 0, NULL);
+  }
   const char *name = smem_build_name(p->b, "the literal ", word.text, word.length, "");
   return smem_build_unknown(p->b, name, (smem_scalar){64, SMEM_PURE}, 0, NULL);
 }
@@ -178,6 +184,15 @@ static smem_id parse_name(parser *p, token word) {
   return SMEM_NONE;
 }
 
+static bool is_floating(const parser *p, smem_id x) {
+  return p->b->insts.items[x].flags & SMEM_FLOATING;
+}
+
+static smem_id floating_expression(parser *p, uint32_t count, const smem_id *operands) {
+  return smem_build_unknown(p->b, "a floating-point expression", (smem_scalar){64, SMEM_PURE},
+                            count, operands);
+}
+
 static smem_id parse_term(parser *p, unsigned nesting) {
   smem_builder *b = p->b;
   p->at = skip_blanks(p->at);
@@ -186,22 +201,23 @@ static smem_id parse_term(parser *p, unsigned nesting) {
     p->at++;
     smem_id x = parse_term(p, nesting + 1);
     if (x == SMEM_NONE) return x;
-    if (sign == '!') return smem_build_with(b, SMEM_OP_EQ, x, 0);
+    if (is_floating(p, x)) return floating_expression(p, 1, &x);
+    if (sign == '!')
+      return smem_build_resize(b, smem_build_with(b, SMEM_OP_EQ, x, 0), smem_built_bits(b, x),
+                               false);
     x = smem_build_not(b, x);
     return sign == '-' ? smem_build_with(b, SMEM_OP_ADD, x, 1) : x;
   }
   token word = next_word(p);
   if (!word.length) return SMEM_NONE;
   if (isdigit((unsigned char)word.text[0])) return parse_literal(p, word);
-  return find_register(p, word) && word.text[0] == '$' && memchr(word.text, '.', word.length)
-             ? smem_build_unknown(b, "a part of a register", smem_integer(32), 1,
-                                  (smem_id[]){value_of(p, find_register(p, word))})
-             : parse_name(p, word);
+  return parse_name(p, word);
 }
 
 static smem_id combine(parser *p, smem_op op, smem_id x, smem_id y) {
   smem_builder *b = p->b;
   if (x == SMEM_NONE || y == SMEM_NONE) return SMEM_NONE;
+  if (is_floating(p, x) || is_floating(p, y)) return floating_expression(p, 2, (smem_id[]){x, y});
   y = smem_build_resize(b, y, smem_built_bits(b, x), true);
   if (op == SMEM_OP_ADD && b->insts.items[x].flags & SMEM_POINTER)
     return smem_build_offset(b, x, y, 0);
@@ -228,6 +244,7 @@ static bool parse_source(parser *p, smem_ptx_step *step, unsigned nesting) {
     do {
       if (nesting > 1 || !parse_source(p, step, nesting + 1)) return unreadable(p);
     } while (accept(p, ','));
+    step->has_group = true;
     step->ends_in_vector = close == '}';
     return accept(p, close) || unreadable(p);
   }
@@ -236,6 +253,14 @@ static bool parse_source(parser *p, smem_ptx_step *step, unsigned nesting) {
   step->in[step->in_count++] = value;
   step->ends_in_vector = false;
   return true;
+}
+
+// Whether the compiler may have a register of that name: "%r5", "%rd12", "%SP".
+static bool is_compilers_name(token name) {
+  size_t stem = name.length;
+  while (stem && isdigit((unsigned char)name.text[stem - 1])) stem--;
+  return smem_is_listed(stem < name.length ? "%p %rs %r %rd %rq %f %fd" : "%SP %SPL", name.text,
+                        stem);
 }
 
 // "d", "{a, b}", and either with "|p". A register that is not ours is forgotten: reading it fails.
@@ -247,6 +272,10 @@ static bool parse_destination(parser *p, smem_ptx_step *step, reg **targets) {
     const char *part = memchr(name.text, '.', name.length);
     if (part) name.length = (size_t)(part - name.text);
     reg *target = targets[step->out_count++] = find_register(p, name);
+    if (!target && (is_compilers_name(name) || name.text[0] == '$'))
+      return fail(p, "inline assembly that writes the outside name '", name);
+    // Only a video instruction, whose result is unknown anyway, writes a part.
+    if (part && step->opcode[0] != 'v') return unreadable(p);
     // The compiler may go on using that register for the old value.
     if (target && target >= &p->registers[p->output_count] &&
         target < &p->registers[p->operand_count])
@@ -263,28 +292,15 @@ static bool is_constant(const smem_builder *b, smem_id condition, uint64_t expec
   return smem_built_constant(b, condition, &value) && value == expected;
 }
 
-static smem_id open_block(const smem_builder *b) { return (smem_id)b->blocks.count - 1; }
-
-// Opens a block that is reached from `from` alone.
-static smem_id follow(smem_builder *b, smem_id from, smem_id loop) {
-  smem_id block = smem_build_block(b, from, loop);
-  smem_build_predecessors(b, block, 1, &from);
-  return block;
-}
-
 // Runs the step in a block of its own, after which its results are phis with `skipped`.
 static void run_in_branch(smem_ptx_step *step, const smem_ptx_row *row, const smem_scalar *types,
                           smem_id guard, const smem_id *skipped) {
   smem_builder *b = step->b;
-  smem_id before = open_block(b), loop = b->blocks.items[before].loop;
-  smem_id inside = follow(b, before, loop);
+  smem_id before = smem_build_if(b, guard);
   smem_ptx_run(step, row, types);
   for (uint32_t i = 0; i < step->out_count; i++)
     step->out[i] = smem_build_resize(b, step->out[i], types[i].bits, step->out_signed);
-  smem_id after = smem_build_block(b, before, loop);
-  smem_build_branch(b, before, guard, inside, after);
-  smem_build_jump(b, inside, after);
-  smem_build_predecessors(b, after, 2, (smem_id[]){before, inside});
+  smem_build_end_if(b, before);
   for (uint32_t i = 0; i < step->out_count; i++)
     step->out[i] =
         smem_build(b, SMEM_OP_PHI, types[i], 0, 2, (smem_id[]){skipped[i], step->out[i]});
@@ -317,10 +333,7 @@ static void run_guarded(parser *p, smem_ptx_step *step, const smem_ptx_row *row,
 static bool parse_instruction(parser *p, token opcode, smem_id guard) {
   smem_ptx_step step;
   reg *targets[SMEM_PTX_MAX_VALUES];
-  step.b = p->b;
-  step.opcode = smem_build_name(p->b, "", opcode.text, opcode.length, "");
-  step.in_count = step.out_count = 0;
-  step.ends_in_vector = step.out_signed = false;
+  smem_ptx_begin(&step, p->b, smem_build_name(p->b, "", opcode.text, opcode.length, ""));
   const smem_ptx_row *row = smem_ptx_find(step.opcode);
   if (!row) return fail(p, "the PTX instruction '", opcode);
   if (row->effect == SMEM_PTX_UNMODELLED) {
@@ -360,7 +373,7 @@ static bool parse_loop(parser *p, token name) {
   smem_builder *b = p->b;
   if (p->loop != SMEM_NONE || p->pending_count || !is_constant(b, p->active, 1))
     return fail(p, "the loop in inline assembly at '", name);
-  smem_id before = open_block(b), outer = b->blocks.items[before].loop;
+  smem_id before = smem_open_block(b), outer = b->blocks.items[before].loop;
   smem_id header = smem_build_block(b, before, outer);
   smem_build_jump(b, before, header);
   p->loop = smem_build_loop(b);
@@ -375,11 +388,11 @@ static bool parse_loop(parser *p, token name) {
   for (uint32_t i = 0; i < declared && i < p->register_count; i++)
     if (at_start[i] != SMEM_NONE && at_start[i] != p->registers[i].value) closed = false;
 
-  smem_id latch = open_block(b);
+  smem_id latch = smem_open_block(b);
   smem_id again = closed ? p->active : smem_build_unknown(b, "a branch", smem_integer(1), 0, NULL);
   b->loops.items[p->loop].latch = latch;
   smem_build_predecessors(b, header, 2, (smem_id[]){before, latch});
-  smem_build_branch(b, latch, again, header, follow(b, latch, outer));
+  smem_build_branch(b, latch, again, header, smem_build_follower(b, latch, outer));
   forget_written(p, at_start);
   p->loop = SMEM_NONE;
   p->active = smem_build_constant(b, 1, 1);
@@ -411,13 +424,13 @@ static void stop_where(parser *p, smem_id taken) {
 static bool leave(parser *p, smem_exit exit, smem_id guard, token opcode) {
   smem_builder *b = p->b;
   accept(p, ';');
-  smem_id before = open_block(b);
+  smem_id before = smem_open_block(b);
   // Such a block would lie inside the loop's range. To go on after a trap only adds behaviours.
   if (b->blocks.items[before].loop != SMEM_NONE)
     return exit == SMEM_EXIT_TRAP || fail(p, "the PTX instruction '", opcode);
-  smem_id out = follow(b, before, SMEM_NONE);
+  smem_id out = smem_build_follower(b, before, SMEM_NONE);
   b->blocks.items[out].exit = exit;
-  smem_build_branch(b, before, guard, out, follow(b, before, SMEM_NONE));
+  smem_build_branch(b, before, guard, out, smem_build_follower(b, before, SMEM_NONE));
   return true;
 }
 
@@ -426,7 +439,7 @@ static bool parse_guard(parser *p, smem_id *guard) {
   if (!accept(p, '@')) return true;
   smem_id predicate = parse_term(p, 0);
   if (predicate == SMEM_NONE) return unreadable(p);
-  predicate = smem_build_resize(p->b, predicate, 1, false);
+  predicate = smem_build_truth(p->b, predicate);
   *guard = smem_build_binary(p->b, SMEM_OP_AND, p->active, predicate, 0);
   return true;
 }
@@ -491,29 +504,28 @@ smem_exit smem_assembly_exit(const char *text) {
 }
 
 void smem_build_assembly(smem_builder *b, const smem_call *call) {
-  if (call->argument_count > MAX_REGISTERS) {
-    smem_build_unmodelled_call(b, call, "inline assembly with too many operands");
+  smem_ptx_operand operands[MAX_REGISTERS];
+  parser p;
+  p.failure = "inline assembly with too many operands";
+  if (call->argument_count <= MAX_REGISTERS) p.failure = smem_ptx_bind(b, call, operands, &p.at);
+  if (p.failure) {
+    smem_build_unmodelled_call(b, call, p.failure);
     return;
   }
-  parser p;
+  if (smem_assembly_exit(call->text) != SMEM_EXIT_JUMP) p.at = "";
   p.b = b;
-  p.at = smem_assembly_exit(call->text) == SMEM_EXIT_JUMP ? call->text : "";
-  p.failure = NULL;
+  p.operands = operands;
   p.depth = p.pending_count = 0;
   p.register_count = p.operand_count = call->argument_count;
   p.output_count = call->result_count;
   p.active = smem_build_constant(b, 1, 1);
   p.loop = SMEM_NONE;
-  for (uint32_t i = 0; i < call->argument_count; i++) {
-    smem_scalar type = i < call->result_count
-                           ? call->result_types[i]
-                           : smem_integer(smem_built_bits(b, call->arguments[i]));
-    p.registers[i] = (reg){{"", 0}, 0, type, call->arguments[i]};
-  }
+  for (uint32_t i = 0; i < call->argument_count; i++)
+    p.registers[i] = (reg){{"", 0}, 0, operands[i].type, operands[i].value};
   if (!parse_statements(&p, false)) {
     smem_build_unmodelled_call(b, call, p.failure ? p.failure : "inline assembly");
     return;
   }
   for (uint32_t i = 0; i < call->result_count; i++)
-    call->results[i] = value_of(&p, &p.registers[i]);
+    call->results[i] = smem_ptx_fit(b, value_of(&p, &p.registers[i]), call->result_types[i].bits);
 }

@@ -1,5 +1,5 @@
 // PTX's memory instructions as core operations: plain and atomic accesses, matrix fragments,
-// asynchronous copies and mbarrier objects.
+// asynchronous copies, mbarrier objects, and images.
 #include "import/ptx_step.h"
 
 #include <stdlib.h>
@@ -11,16 +11,15 @@ static bool names_shared(const smem_ptx_step *step) {
   return smem_ptx_choice(step, "shared shared::cta") >= 0;
 }
 
-// False where the address may be in another block's memory, or is the place of a parameter.
-static bool is_own_memory(const smem_ptx_step *step) {
-  return step->in_count &&
-         smem_ptx_choice(step, "shared::cluster param param::entry param::func") < 0;
+// Whether there are that many sources, besides a cache policy.
+static bool has_sources(const smem_ptx_step *step, uint32_t count) {
+  return step->in_count == count + smem_ptx_has(step, "L2::cache_hint");
 }
 
 // The first source. An intrinsic's name need not give its space, since its pointer's type does.
 static smem_id address_of(const smem_ptx_step *step) {
-  bool shared = names_shared(step) ||
-                (smem_built_shared(step->b, step->in[0]) && smem_ptx_has(step, "intrinsic"));
+  bool shared =
+      names_shared(step) || (smem_built_shared(step->b, step->in[0]) && step->is_intrinsic);
   return smem_build_pointer(step->b, step->in[0], shared);
 }
 
@@ -48,9 +47,7 @@ bool smem_ptx_in_space(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   if (step->in_count != 1 || step->out_count != 1) return false;
   smem_id address = smem_build_pointer(b, step->in[0], false);
-  smem_id shared = b->insts.items[address].op == SMEM_OP_TO_GENERIC
-                       ? smem_build_constant(b, 1, 1)
-                       : smem_build(b, SMEM_OP_IS_SHARED, smem_integer(1), 0, 1, &address);
+  smem_id shared = smem_build(b, SMEM_OP_IS_SHARED, smem_integer(1), 0, 1, &address);
   if (names_shared(step) || smem_ptx_has(step, "shared::cluster")) {
     step->out[0] = shared;
     return true;
@@ -75,8 +72,8 @@ static bool transfer(smem_ptx_step *step, smem_op op) {
   smem_ptx_type type = smem_ptx_type_of(step, 0);
   uint32_t length = vector_length(step);
   bool loads = op == SMEM_OP_LOAD, wide = type.bits > 64;
-  if (!is_own_memory(step) || type.bits < 8 ||
-      (loads ? step->out_count != length : step->in_count <= length))
+  if (type.bits < 8 || !smem_ptx_has_types(step, 1) || !has_sources(step, loads ? 1 : 1 + length) ||
+      step->out_count != (loads ? length : 0))
     return false;
   unsigned bits = wide ? 64 : type.bits;
   uint32_t parts = wide ? 2 * length : length;
@@ -136,17 +133,19 @@ bool smem_ptx_atomic(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   smem_ptx_type type = smem_ptx_type_of(step, 0);
   smem_atomic_op op = atomic_op(step, type);
-  bool compares = op == SMEM_ATOMIC_COMPARE_EXCHANGE, wide = type.bits > 64;
+  bool wide = type.bits > 64, compares = op == SMEM_ATOMIC_COMPARE_EXCHANGE;
   uint32_t length = vector_length(step);
-  if (!is_own_memory(step) || type.bits < 8 || step->in_count <= length + compares) return false;
+  if (type.bits < 8 || !smem_ptx_has_types(step, 1) ||
+      !has_sources(step, 1 + length + smem_ptx_has(step, "cas")))
+    return false;
   unsigned bits = wide ? 64 : type.bits;
   smem_id base = address_of(step);
   for (uint32_t i = 0; i < (wide ? 2 * length : length); i++) {
     smem_id operands[3] = {advance(b, base, i * bits / 8), SMEM_NONE, SMEM_NONE};
     operands[1] = smem_ptx_source(step, 1 + (wide ? 0 : i) + compares, bits);
     if (compares) operands[2] = smem_ptx_source(step, 1, bits);
-    smem_id old =
-        smem_build_access(b, SMEM_OP_ATOMIC, smem_integer(bits), op, 2 + compares, operands);
+    smem_scalar part = {(uint8_t)bits, i ? SMEM_CONTINUES : 0};
+    smem_id old = smem_build_access(b, SMEM_OP_ATOMIC, part, op, 2 + compares, operands);
     if (!wide && i < step->out_count) step->out[i] = old;
   }
   return true;
@@ -162,7 +161,9 @@ static void build_rows(smem_builder *b, smem_op op, smem_id address, smem_id pit
 bool smem_ptx_matrix_rows(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   int log_matrices = smem_ptx_choice(step, "x1 x2 x4");
-  if (!is_own_memory(step) || log_matrices < 0 || !smem_ptx_has(step, "m8n8")) return false;
+  if (log_matrices < 0 || !smem_ptx_has(step, "m8n8") || smem_ptx_type_of(step, 0).bits != 16 ||
+      step->in_count != 1 + (variant == SMEM_OP_WRITE_ROWS ? 1U << log_matrices : 0))
+    return false;
   smem_id outer = b->when;
   unsigned lanes = MATRIX_ROWS << log_matrices;
   if (lanes < SMEM_WARP_SIZE) {
@@ -199,14 +200,14 @@ bool smem_ptx_fragment(smem_ptx_step *step, int variant) {
   unsigned long extents[3];
   int matrix = smem_ptx_choice(step, "a b c d"), by_columns = smem_ptx_choice(step, "row col");
   unsigned bits = smem_ptx_type_of(step, 0).bits;
-  if (!is_own_memory(step) || matrix < 0 || by_columns < 0 || !bits ||
+  if (!step->in_count || matrix < 0 || by_columns < 0 || !smem_ptx_has_types(step, 1) ||
       !parse_shape(step->opcode, extents))
     return false;
   unsigned height = (unsigned)extents[matrix == 1 ? 2 : 0];
   unsigned width = (unsigned)extents[matrix == 0 ? 2 : 1];
   unsigned lines = by_columns ? width : height, line = by_columns ? height : width;
-  bool strided = smem_ptx_has(step, "intrinsic") ? smem_ptx_has(step, "stride")
-                                                 : step->in_count > 1 && !step->ends_in_vector;
+  bool strided = step->is_intrinsic ? smem_ptx_has(step, "stride")
+                                    : step->in_count > 1 && !step->ends_in_vector;
   smem_id stride = smem_build_constant(b, 64, line);
   if (strided)
     stride = smem_build_resize(b, smem_ptx_source(step, step->in_count - 1, 32), 64, false);
@@ -222,8 +223,9 @@ bool smem_ptx_copy(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   int log_words = smem_ptx_choice(step, "4 8 16"); // an intrinsic has the size in its name
   uint64_t bytes = log_words < 0 ? 0 : 4U << log_words;
-  if (!is_own_memory(step) || step->in_count < 2) return false;
-  if (!bytes && (step->in_count < 3 || !smem_built_constant(b, step->in[2], &bytes))) return false;
+  uint32_t required = bytes ? 2 : 3; // the source's size may follow
+  if (!has_sources(step, required) && !has_sources(step, required + 1)) return false;
+  if (!bytes && !smem_built_constant(b, step->in[2], &bytes)) return false;
   if (bytes != 4 && bytes != 8 && bytes != 16) return false;
   smem_id to = smem_build_pointer(b, step->in[0], true);
   smem_id from = smem_build_pointer(b, step->in[1], false);
@@ -233,18 +235,19 @@ bool smem_ptx_copy(smem_ptx_step *step, int variant) {
 
 bool smem_ptx_copy_group(smem_ptx_step *step, int variant) {
   uint64_t pending = 0;
+  if (step->in_count != smem_ptx_has(step, "wait_group") ||
+      (step->in_count && !smem_built_constant(step->b, step->in[0], &pending)) ||
+      pending > INT32_MAX)
+    return false;
   if (smem_ptx_has(step, "wait_all"))
     smem_build(step->b, SMEM_OP_ASYNC_COMMIT, smem_integer(0), 0, 0, NULL);
-  else if (variant == SMEM_OP_ASYNC_WAIT &&
-           (step->in_count != 1 || !smem_built_constant(step->b, step->in[0], &pending)))
-    return false;
   smem_build(step->b, (smem_op)variant, smem_integer(0), pending, 0, NULL);
   return true;
 }
 
 bool smem_ptx_barrier_object(smem_ptx_step *step, int initialises) {
   smem_builder *b = step->b;
-  if (!is_own_memory(step) || step->in_count != (initialises ? 2U : 1U)) return false;
+  if (step->in_count != (initialises ? 2U : 1U)) return false;
   smem_id operands[] = {address_of(step), SMEM_NONE};
   if (initialises) {
     operands[1] = smem_ptx_source(step, 1, 32);
@@ -257,14 +260,9 @@ bool smem_ptx_barrier_object(smem_ptx_step *step, int initialises) {
   return true;
 }
 
-// A relaxed arrival or wait orders no memory, which the core's operations do.
-static bool orders_memory(const smem_ptx_step *step) {
-  return is_own_memory(step) && smem_ptx_choice(step, "relaxed expect_tx") < 0;
-}
-
 bool smem_ptx_arrive(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
-  if (!orders_memory(step) || step->in_count > 2) return false;
+  if (!step->in_count || step->in_count > 2) return false;
   if (smem_ptx_has(step, "noinc")) variant = SMEM_ARRIVE_AFTER_COPIES_COUNTED;
   smem_id count =
       step->in_count == 2 ? smem_ptx_source(step, 1, 32) : smem_build_constant(b, 32, 1);
@@ -274,12 +272,30 @@ bool smem_ptx_arrive(smem_ptx_step *step, int variant) {
   return true;
 }
 
-bool smem_ptx_test(smem_ptx_step *step, int variant) {
-  (void)variant;
-  if (!orders_memory(step) || step->in_count < 2 || step->out_count != 1) return false;
+bool smem_ptx_test(smem_ptx_step *step, int takes_time_limit) {
+  if (step->in_count < 2 || step->in_count > 2U + (unsigned)takes_time_limit ||
+      step->out_count != 1)
+    return false;
   bool parity = smem_ptx_has(step, "parity");
   smem_id phase = smem_ptx_source(step, 1, parity ? 32 : 64);
   step->out[0] = smem_build_access(step->b, SMEM_OP_MBARRIER_TEST, smem_integer(1), parity, 2,
                                    (smem_id[]){address_of(step), phase});
+  return true;
+}
+
+bool smem_ptx_image(smem_ptx_step *step, int writes) {
+  smem_build_outside(step->b, writes);
+  return true;
+}
+
+// The bytes are also those of other pointers into global memory, and which is not known.
+bool smem_ptx_multimem(smem_ptx_step *step, int writes) {
+  smem_builder *b = step->b;
+  if (!step->in_count) return false;
+  smem_id operands[] = {
+      smem_build_unknown(b, step->opcode, (smem_scalar){64, SMEM_POINTER | SMEM_PURE}, 1, step->in),
+      smem_build_unknown(b, step->opcode, smem_integer(8), step->in_count, step->in)};
+  smem_build_access(b, writes ? SMEM_OP_STORE : SMEM_OP_LOAD, smem_integer(writes ? 0 : 8), 1,
+                    writes ? 2 : 1, operands);
   return true;
 }

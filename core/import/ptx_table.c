@@ -1,207 +1,247 @@
 // What each PTX instruction does, after "Instructions" in the PTX ISA. The first row that matches
-// counts. An instruction that has no row is not modelled, so a row without a model is a claim that
-// the instruction cannot touch shared memory or order accesses to it in a way that a proof needs.
+// counts. An instruction that has no row, or a modifier that its row lacks, is not modelled. So a
+// row without a model is a claim that the instruction, with any of those modifiers, cannot touch
+// shared memory or order accesses to it in a way that a proof needs.
 #include "import/ptx_step.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define PURE(prefix, model, variant) {prefix, SMEM_PTX_PURE, false, model, variant, NULL}
-#define OPAQUE(prefix) PURE(prefix, NULL, 0)
-#define VARYING(prefix) {prefix, SMEM_PTX_VARYING, false, NULL, 0, NULL}
-#define HARMLESS(prefix) {prefix, SMEM_PTX_VARYING, true, NULL, 0, NULL}
-#define ACCESS(prefix, model, variant) {prefix, SMEM_PTX_ACCESS, false, model, variant, NULL}
-#define EXCHANGE(prefix, model, variant) {prefix, SMEM_PTX_SYNC, false, model, variant, NULL}
-#define SYNC(prefix, model, variant) {prefix, SMEM_PTX_SYNC, true, model, variant, NULL}
-#define NAMED(prefix, name) {prefix, SMEM_PTX_UNMODELLED, false, NULL, 0, name}
+#define PURE(prefix, model, variant, modifiers, inexact)                                           \
+  {prefix, SMEM_PTX_PURE, false, model, variant, modifiers, inexact, NULL}
+#define OPAQUE(prefix, modifiers) PURE(prefix, NULL, 0, modifiers, "")
+#define VARYING(prefix, modifiers) {prefix, SMEM_PTX_VARYING, false, NULL, 0, modifiers, "", NULL}
+#define HARMLESS(prefix, modifiers) {prefix, SMEM_PTX_VARYING, true, NULL, 0, modifiers, "", NULL}
+#define ACCESS(prefix, model, variant, modifiers)                                                  \
+  {prefix, SMEM_PTX_ACCESS, false, model, variant, modifiers, "", NULL}
+#define EXCHANGE(prefix, model, variant, modifiers)                                                \
+  {prefix, SMEM_PTX_SYNC, false, model, variant, modifiers, "", NULL}
+#define SYNC(prefix, model, variant, modifiers)                                                    \
+  {prefix, SMEM_PTX_SYNC, true, model, variant, modifiers, "", NULL}
+#define NAMED(prefix, name) {prefix, SMEM_PTX_UNMODELLED, false, NULL, 0, "", "", name}
+
+#define FLOATING "rn rz rm rp ftz sat "
+#define EXTREME "ftz NaN xorsign abs relu"
+#define RELATIONS "eq ne lt le gt ge "
+#define COMPARISONS RELATIONS "lo ls hi hs and or xor"
+#define FLOAT_COMPARISONS "equ neu ltu leu gtu geu num nan ftz"
+#define VIDEO "sat add min max "
+#define SHARED "shared shared::cta "
+#define SPACES SHARED "shared::cluster global local const param param::entry "
+#define SCOPES "cta cluster gpu sys "
+#define VECTORS "v2 v4 v8 "
+#define CACHING "L1::evict_* L1::no_allocate L2::evict_* L2::cache_hint L2::64B L2::128B L2::256B "
+#define TRANSFER SHARED SCOPES VECTORS CACHING "global local weak volatile relaxed mmio cg cs "
+#define UPDATES "and or xor add inc dec min max "
+#define ATOMIC SHARED SCOPES VECTORS UPDATES "global relaxed acquire release noftz L2::cache_hint "
+#define MATRIX_ROWS SHARED "sync aligned m8n8 x1 x2 x4 trans"
+#define FRAGMENT_SHAPES "m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128 "
+#define FRAGMENT SHARED FRAGMENT_SHAPES "sync aligned row col global "
+#define PRODUCT "sync aligned row col satfinite xor and popc rn rz rm rp "
+#define BARRIER_REDUCTION "aligned popc and or"
+#define ARRIVAL SHARED "release cta cluster noComplete"
+#define WAIT SHARED "acquire cta cluster parity"
+#define GEOMETRY "1d 2d 3d a1d a2d cube acube 2dms a2dms array v2 v4 "
+#define SURFACE GEOMETRY "b p trap clamp zero ca cg cs cv wb wt "
+#define QUERIES                                                                                    \
+  "level width height depth channel* data type order array* size memory_layout num* mipmap "       \
+  "levels "                                                                                        \
+  "samples normalized_coords force_unnormalized_coords filter_mode addr_mode_* array channel num"
+#define FENCE                                                                                      \
+  SCOPES "gl sc acq_rel acquire release proxy alias async async::generic global shared::* "        \
+         "mbarrier_init tensormap::generic sync_restrict::* tensormap_generic async_generic "      \
+         "shared_cta shared_cluster sync_restrict"
+#define MULTIMEM SCOPES VECTORS UPDATES "global weak relaxed acquire release acc::*"
 
 static const char cluster_memory[] = "an access to cluster shared memory";
 static const char bulk_copy[] = "a TMA bulk copy";
 static const char transactions[] = "a TMA transaction count on an mbarrier";
 
 static const smem_ptx_row table[] = {
-    // Integer arithmetic. The floating-point forms of these are opaque.
-    PURE("add", smem_ptx_binary, SMEM_OP_ADD),
-    PURE("sub", smem_ptx_binary, SMEM_OP_SUB),
-    PURE("div", smem_ptx_binary, SMEM_OP_UDIV),
-    PURE("rem", smem_ptx_binary, SMEM_OP_UREM),
-    PURE("mul", smem_ptx_multiply, false),
-    PURE("mad", smem_ptx_multiply, true),
-    PURE("mul24", smem_ptx_multiply24, false),
-    PURE("mad24", smem_ptx_multiply24, true),
-    PURE("min", smem_ptx_extreme, false),
-    PURE("max", smem_ptx_extreme, true),
-    PURE("neg", smem_ptx_negate, false),
-    PURE("abs", smem_ptx_negate, true),
-    PURE("sad", smem_ptx_distance, 0),
-    PURE("popc", smem_ptx_unary, SMEM_OP_POPCOUNT),
-    PURE("clz", smem_ptx_unary, SMEM_OP_CTLZ),
-    PURE("brev", smem_ptx_unary, SMEM_OP_BIT_REVERSE),
-    PURE("bfind", smem_ptx_find_bit, 0),
-    PURE("bfe", smem_ptx_extract, 0),
-    PURE("bfi", smem_ptx_insert, 0),
-    PURE("bmsk", smem_ptx_mask, 0),
-    OPAQUE("fns"),
-    OPAQUE("szext"),
-    OPAQUE("dp4a"),
-    OPAQUE("dp2a"),
-    VARYING("addc"), // these three read the carry flag
-    VARYING("subc"),
-    VARYING("madc"),
+    // Integer arithmetic. The floating-point and packed forms of these are opaque.
+    PURE("add", smem_ptx_binary, SMEM_OP_ADD, "cc", FLOATING),
+    PURE("sub", smem_ptx_binary, SMEM_OP_SUB, "cc", FLOATING),
+    PURE("div", smem_ptx_binary, SMEM_OP_UDIV, "", FLOATING "approx full"),
+    PURE("rem", smem_ptx_binary, SMEM_OP_UREM, "", ""),
+    PURE("mul", smem_ptx_multiply, false, "lo hi wide", FLOATING),
+    PURE("mad", smem_ptx_multiply, true, "lo hi wide cc", FLOATING),
+    PURE("mul24", smem_ptx_multiply24, false, "lo hi", ""),
+    PURE("mad24", smem_ptx_multiply24, true, "lo hi", "sat"),
+    PURE("min", smem_ptx_extreme, false, "", EXTREME),
+    PURE("max", smem_ptx_extreme, true, "", EXTREME),
+    PURE("neg", smem_ptx_negate, false, "", "ftz"),
+    PURE("abs", smem_ptx_negate, true, "", "ftz"),
+    PURE("sad", smem_ptx_distance, 0, "", ""),
+    PURE("popc", smem_ptx_unary, SMEM_OP_POPCOUNT, "", ""),
+    PURE("clz", smem_ptx_unary, SMEM_OP_CTLZ, "", ""),
+    PURE("brev", smem_ptx_unary, SMEM_OP_BIT_REVERSE, "", ""),
+    PURE("bfind", smem_ptx_find_bit, 0, "shiftamt", ""),
+    PURE("bfe", smem_ptx_extract, 0, "", ""),
+    PURE("bfi", smem_ptx_insert, 0, "", ""),
+    PURE("bmsk", smem_ptx_mask, 0, "clamp wrap", ""),
+    OPAQUE("fns", ""),
+    OPAQUE("szext", "clamp wrap"),
+    OPAQUE("dp4a", ""),
+    OPAQUE("dp2a", "lo hi"),
+    VARYING("addc", "cc"), // these three read the carry flag
+    VARYING("subc", "cc"),
+    VARYING("madc", "cc lo hi"),
 
     // Logic, comparison and data movement.
-    PURE("and", smem_ptx_binary, SMEM_OP_AND),
-    PURE("or", smem_ptx_binary, SMEM_OP_OR),
-    PURE("xor", smem_ptx_binary, SMEM_OP_XOR),
-    PURE("not", smem_ptx_not, false),
-    PURE("cnot", smem_ptx_not, true),
-    PURE("lop3", smem_ptx_lookup, 0),
-    PURE("shl", smem_ptx_shift, true),
-    PURE("shr", smem_ptx_shift, false),
-    PURE("shf", smem_ptx_funnel, 0),
-    PURE("prmt", smem_ptx_permute, 0),
-    PURE("setp", smem_ptx_compare, true),
-    PURE("set", smem_ptx_compare, false),
-    PURE("selp", smem_ptx_select, false),
-    PURE("slct", smem_ptx_select, true),
-    PURE("mov", smem_ptx_move, 0),
-    PURE("cvt", smem_ptx_convert, 0),
-    PURE("cvta", smem_ptx_convert_address, 0),
-    PURE("isspacep", smem_ptx_in_space, 0),
+    PURE("and", smem_ptx_binary, SMEM_OP_AND, "", ""),
+    PURE("or", smem_ptx_binary, SMEM_OP_OR, "", ""),
+    PURE("xor", smem_ptx_binary, SMEM_OP_XOR, "", ""),
+    PURE("not", smem_ptx_not, false, "", ""),
+    PURE("cnot", smem_ptx_not, true, "", ""),
+    PURE("lop3", smem_ptx_lookup, 0, "", "and or"),
+    PURE("shl", smem_ptx_shift, true, "", ""),
+    PURE("shr", smem_ptx_shift, false, "", ""),
+    PURE("shf", smem_ptx_funnel, 0, "l r clamp wrap", ""),
+    PURE("prmt", smem_ptx_permute, 0, "", "f4e b4e rc8 ecl ecr rc16"),
+    PURE("setp", smem_ptx_compare, true, COMPARISONS, FLOAT_COMPARISONS),
+    PURE("set", smem_ptx_compare, false, COMPARISONS, FLOAT_COMPARISONS),
+    PURE("selp", smem_ptx_select, false, "", ""),
+    PURE("slct", smem_ptx_select, true, "", "ftz"),
+    PURE("mov", smem_ptx_move, 0, "", "v2 v4"),
+    PURE("cvt", smem_ptx_convert, 0, "",
+         FLOATING "rni rzi rmi rpi rna rs relu satfinite pack scaled::*"),
+    PURE("cvta", smem_ptx_convert_address, 0, SPACES "to", "constant"),
+    PURE("isspacep", smem_ptx_in_space, 0, SPACES, ""),
 
     // Floating point, and the video instructions.
-    OPAQUE("fma"),
-    OPAQUE("rcp"),
-    OPAQUE("sqrt"),
-    OPAQUE("rsqrt"),
-    OPAQUE("sin"),
-    OPAQUE("cos"),
-    OPAQUE("lg2"),
-    OPAQUE("ex2"),
-    OPAQUE("tanh"),
-    OPAQUE("testp"),
-    OPAQUE("copysign"),
-    OPAQUE("vadd"),
-    OPAQUE("vadd2"),
-    OPAQUE("vadd4"),
-    OPAQUE("vsub"),
-    OPAQUE("vsub2"),
-    OPAQUE("vsub4"),
-    OPAQUE("vavrg2"),
-    OPAQUE("vavrg4"),
-    OPAQUE("vabsdiff"),
-    OPAQUE("vabsdiff2"),
-    OPAQUE("vabsdiff4"),
-    OPAQUE("vmin"),
-    OPAQUE("vmin2"),
-    OPAQUE("vmin4"),
-    OPAQUE("vmax"),
-    OPAQUE("vmax2"),
-    OPAQUE("vmax4"),
-    OPAQUE("vset"),
-    OPAQUE("vset2"),
-    OPAQUE("vset4"),
-    OPAQUE("vshl"),
-    OPAQUE("vshr"),
-    OPAQUE("vmad"),
+    OPAQUE("fma", FLOATING "relu oob"),
+    OPAQUE("rcp", FLOATING "approx"),
+    OPAQUE("sqrt", FLOATING "approx"),
+    OPAQUE("rsqrt", "approx ftz"),
+    OPAQUE("sin", "approx ftz"),
+    OPAQUE("cos", "approx ftz"),
+    OPAQUE("lg2", "approx ftz"),
+    OPAQUE("ex2", "approx ftz"),
+    OPAQUE("tanh", "approx"),
+    OPAQUE("testp", "finite infinite number notanumber normal subnormal"),
+    OPAQUE("copysign", ""),
+    OPAQUE("vadd", VIDEO),
+    OPAQUE("vadd2", VIDEO),
+    OPAQUE("vadd4", VIDEO),
+    OPAQUE("vsub", VIDEO),
+    OPAQUE("vsub2", VIDEO),
+    OPAQUE("vsub4", VIDEO),
+    OPAQUE("vavrg2", VIDEO),
+    OPAQUE("vavrg4", VIDEO),
+    OPAQUE("vabsdiff", VIDEO),
+    OPAQUE("vabsdiff2", VIDEO),
+    OPAQUE("vabsdiff4", VIDEO),
+    OPAQUE("vmin", VIDEO),
+    OPAQUE("vmin2", VIDEO),
+    OPAQUE("vmin4", VIDEO),
+    OPAQUE("vmax", VIDEO),
+    OPAQUE("vmax2", VIDEO),
+    OPAQUE("vmax4", VIDEO),
+    OPAQUE("vset", VIDEO RELATIONS),
+    OPAQUE("vset2", VIDEO RELATIONS),
+    OPAQUE("vset4", VIDEO RELATIONS),
+    OPAQUE("vshl", VIDEO "clamp wrap"),
+    OPAQUE("vshr", VIDEO "clamp wrap"),
+    OPAQUE("vmad", "sat po shr7 shr15"),
 
-    // Memory.
+    // Memory. Another block's shared memory and the parameters' space are left out.
     NAMED("st.async", cluster_memory),
     NAMED("red.async", cluster_memory),
     NAMED("st.bulk", "a bulk store (st.bulk)"),
-    ACCESS("ld", smem_ptx_load, 0),
-    ACCESS("ldu", smem_ptx_load, 0),
-    ACCESS("st", smem_ptx_store, 0),
-    ACCESS("atom", smem_ptx_atomic, 0),
-    ACCESS("red", smem_ptx_atomic, 0),
-    HARMLESS("prefetch"),
-    HARMLESS("prefetchu"),
-    HARMLESS("applypriority"),
-    HARMLESS("discard"), // global memory only
-    OPAQUE("createpolicy"),
+    ACCESS("ld", smem_ptx_load, 0, TRANSFER "const acquire nc ca lu cv"),
+    ACCESS("ldu", smem_ptx_load, 0, "global v2 v4"),
+    ACCESS("st", smem_ptx_store, 0, TRANSFER "release wb wt"),
+    ACCESS("atom", smem_ptx_atomic, 0, ATOMIC "acq_rel exch cas"),
+    ACCESS("red", smem_ptx_atomic, 0, ATOMIC),
+    HARMLESS("prefetch", "global local const param tensormap L1 L2 L2::evict_*"),
+    HARMLESS("prefetchu", "L1"),
+    HARMLESS("applypriority", "global L2 L2::evict_*"),
+    ACCESS("discard", smem_ptx_multimem, true, "global L2"),
+    OPAQUE("createpolicy", "range fractional cvt global L2 L2::evict_*"),
 
     // Asynchronous copies.
-    HARMLESS("cp.async.bulk.prefetch"),
+    HARMLESS("cp.async.bulk.prefetch",
+             "L2 global L2::cache_hint tensor 1d 2d 3d 4d 5d tile tile::* im2col im2col::* gather4 "
+             "w 128"),
     NAMED("cp.async.bulk", bulk_copy),
     NAMED("cp.reduce.async.bulk", bulk_copy),
     NAMED("tensormap", "a change to a TMA tensor map"),
-    SYNC("cp.async.commit_group", smem_ptx_copy_group, SMEM_OP_ASYNC_COMMIT),
-    SYNC("cp.async.wait_group", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT),
-    SYNC("cp.async.wait_all", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT),
-    SYNC("cp.async.mbarrier.arrive", smem_ptx_arrive, SMEM_ARRIVE_AFTER_COPIES),
-    ACCESS("cp.async.ca", smem_ptx_copy, 0),
-    ACCESS("cp.async.cg", smem_ptx_copy, 0),
+    SYNC("cp.async.commit_group", smem_ptx_copy_group, SMEM_OP_ASYNC_COMMIT, ""),
+    SYNC("cp.async.wait_group", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT, ""),
+    SYNC("cp.async.wait_all", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT, ""),
+    SYNC("cp.async.mbarrier.arrive", smem_ptx_arrive, SMEM_ARRIVE_AFTER_COPIES, SHARED "noinc"),
+    ACCESS("cp.async.ca", smem_ptx_copy, 0, SHARED CACHING "global"),
+    ACCESS("cp.async.cg", smem_ptx_copy, 0, SHARED CACHING "global"),
 
     // Matrices. Products mix the registers of a warp's lanes, and order no memory.
-    ACCESS("ldmatrix", smem_ptx_matrix_rows, SMEM_OP_READ_ROWS),
-    ACCESS("stmatrix", smem_ptx_matrix_rows, SMEM_OP_WRITE_ROWS),
-    ACCESS("wmma.load", smem_ptx_fragment, SMEM_OP_READ_ROWS),
-    ACCESS("wmma.store", smem_ptx_fragment, SMEM_OP_WRITE_ROWS),
-    VARYING("wmma.mma"),
-    VARYING("mma"),
-    VARYING("movmatrix"),
+    ACCESS("ldmatrix", smem_ptx_matrix_rows, SMEM_OP_READ_ROWS, MATRIX_ROWS),
+    ACCESS("stmatrix", smem_ptx_matrix_rows, SMEM_OP_WRITE_ROWS, MATRIX_ROWS),
+    ACCESS("wmma.load", smem_ptx_fragment, SMEM_OP_READ_ROWS, FRAGMENT "a b c"),
+    ACCESS("wmma.store", smem_ptx_fragment, SMEM_OP_WRITE_ROWS, FRAGMENT "d"),
+    VARYING("wmma.mma", PRODUCT FRAGMENT_SHAPES),
+    VARYING("mma", PRODUCT "m8n8k* m16n8k* sp sp::ordered_metadata kind::* block_scale "
+                           "scale_vec::* ordered metadata kind block scale mxf* f8f6f4 1x 2x 4x"),
+    VARYING("movmatrix", "sync aligned m8n8 trans"),
     NAMED("wgmma", "a warpgroup matrix instruction (wgmma)"),
     NAMED("tcgen05", "a tensor-memory instruction (tcgen05)"),
 
-    // Barriers.
+    // Barriers. A relaxed arrival or wait orders no memory, which the core's operations do.
     NAMED("barrier.cluster", "a cluster barrier"),
-    SYNC("bar.warp.sync", smem_ptx_warp_barrier, 0),
-    EXCHANGE("bar.red", smem_ptx_barrier, 0),
-    EXCHANGE("bar.cta.red", smem_ptx_barrier, 0),
-    EXCHANGE("barrier.red", smem_ptx_barrier, 0),
-    EXCHANGE("barrier.cta.red", smem_ptx_barrier, 0),
-    SYNC("bar", smem_ptx_barrier, 0),
-    SYNC("barrier", smem_ptx_barrier, 0),
+    SYNC("bar.warp.sync", smem_ptx_warp_barrier, 0, ""),
+    EXCHANGE("bar.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
+    EXCHANGE("bar.cta.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
+    EXCHANGE("barrier.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
+    EXCHANGE("barrier.cta.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
+    SYNC("bar", smem_ptx_barrier, 0, "cta sync arrive aligned"),
+    SYNC("barrier", smem_ptx_barrier, 0, "cta sync arrive aligned"),
     NAMED("mbarrier.expect_tx", transactions),
     NAMED("mbarrier.complete_tx", transactions),
     NAMED("mbarrier.arrive.expect_tx", transactions),
     NAMED("mbarrier.arrive_drop.expect_tx", transactions),
-    SYNC("mbarrier.init", smem_ptx_barrier_object, true),
-    ACCESS("mbarrier.inval", smem_ptx_barrier_object, false),
-    EXCHANGE("mbarrier.arrive", smem_ptx_arrive, SMEM_ARRIVE_NOW),
-    EXCHANGE("mbarrier.arrive_drop", smem_ptx_arrive, SMEM_ARRIVE_AND_DROP),
-    EXCHANGE("mbarrier.test_wait", smem_ptx_test, 0),
-    EXCHANGE("mbarrier.try_wait", smem_ptx_test, 0),
-    OPAQUE("mbarrier.pending_count"),
+    SYNC("mbarrier.init", smem_ptx_barrier_object, true, SHARED),
+    ACCESS("mbarrier.inval", smem_ptx_barrier_object, false, SHARED),
+    EXCHANGE("mbarrier.arrive", smem_ptx_arrive, SMEM_ARRIVE_NOW, ARRIVAL),
+    EXCHANGE("mbarrier.arrive_drop", smem_ptx_arrive, SMEM_ARRIVE_AND_DROP, ARRIVAL),
+    EXCHANGE("mbarrier.test_wait", smem_ptx_test, false, WAIT),
+    EXCHANGE("mbarrier.try_wait", smem_ptx_test, true, WAIT),
+    OPAQUE("mbarrier.pending_count", ""),
 
     // Exchanges inside a warp.
-    EXCHANGE("shfl", smem_ptx_shuffle, 0),
-    EXCHANGE("vote", smem_ptx_vote, 0),
-    EXCHANGE("match", smem_ptx_match, 0),
-    EXCHANGE("redux", smem_ptx_reduce, 0),
-    EXCHANGE("elect", smem_ptx_elect, 0),
-    EXCHANGE("activemask", smem_ptx_active_mask, 0),
+    EXCHANGE("shfl", smem_ptx_shuffle, 0, "sync idx up down bfly"),
+    EXCHANGE("vote", smem_ptx_vote, 0, "sync all any uni ballot"),
+    EXCHANGE("match", smem_ptx_match, 0, "sync any all"),
+    EXCHANGE("redux", smem_ptx_reduce, 0, "sync add min max and or xor abs NaN"),
+    EXCHANGE("elect", smem_ptx_elect, 0, "sync"),
+    EXCHANGE("activemask", smem_ptx_active_mask, 0, ""),
 
     // Clusters.
     NAMED("mapa", cluster_memory),
     NAMED("clusterlaunchcontrol", "cluster launch control"),
-    VARYING("getctarank"),
+    VARYING("getctarank", "shared::cluster shared cluster"),
 
     // Fences order nothing without an atomic flag, on which no proof relies.
-    HARMLESS("fence"),
-    HARMLESS("membar"),
-    HARMLESS("griddepcontrol"),
-    HARMLESS("nanosleep"),
-    HARMLESS("pmevent"),
-    HARMLESS("brkpt"),
-    HARMLESS("setmaxnreg"),
+    HARMLESS("fence", FENCE),
+    HARMLESS("membar", FENCE),
+    HARMLESS("griddepcontrol", "launch_dependents wait"),
+    HARMLESS("nanosleep", ""),
+    HARMLESS("pmevent", "mask"),
+    HARMLESS("brkpt", ""),
+    HARMLESS("setmaxnreg", "inc dec sync aligned"),
 
     // Textures, surfaces and multimem addresses are global memory, but a bulk copy's source is not.
-    VARYING("tex"),
-    VARYING("tld4"),
-    VARYING("txq"),
-    VARYING("suld"),
-    VARYING("suq"),
-    HARMLESS("sust"),
-    HARMLESS("sured"),
-    OPAQUE("istypep"),
+    ACCESS("tex", smem_ptx_image, false, GEOMETRY "base level grad"),
+    ACCESS("tld4", smem_ptx_image, false, GEOMETRY "r g b a"),
+    ACCESS("suld", smem_ptx_image, false, SURFACE),
+    ACCESS("sust", smem_ptx_image, true, SURFACE),
+    ACCESS("sured", smem_ptx_image, true, SURFACE "add min max and or"),
+    VARYING("txq", QUERIES),
+    VARYING("suq", QUERIES),
+    OPAQUE("istypep", "texref samplerref surfref"),
     NAMED("multimem.st.async", "an asynchronous multimem access"),
     NAMED("multimem.red.async", "an asynchronous multimem access"),
     NAMED("multimem.cp", bulk_copy),
-    VARYING("multimem.ld_reduce"),
-    HARMLESS("multimem.st"),
-    HARMLESS("multimem.red"),
+    ACCESS("multimem.ld_reduce", smem_ptx_multimem, false, MULTIMEM),
+    ACCESS("multimem.st", smem_ptx_multimem, true, MULTIMEM),
+    ACCESS("multimem.red", smem_ptx_multimem, true, MULTIMEM),
 };
 
 const smem_ptx_row *smem_ptx_find(const char *opcode) {
@@ -214,84 +254,8 @@ const smem_ptx_row *smem_ptx_find(const char *opcode) {
   return NULL;
 }
 
-static const char *unmodelled_name(const smem_ptx_step *step, const smem_ptx_row *row) {
-  const char *name = row ? row->name : NULL;
-  if (!name && smem_ptx_has(step, "shared::cluster")) name = cluster_memory;
-  if (name) return name;
+const char *smem_ptx_unmodelled_name(const smem_ptx_step *step, const smem_ptx_row *row) {
+  if (row && row->name) return row->name;
+  if (smem_ptx_has(step, "shared::cluster")) return cluster_memory;
   return smem_build_name(step->b, "the PTX instruction '", step->opcode, strlen(step->opcode), "'");
-}
-
-void smem_ptx_run(smem_ptx_step *step, const smem_ptx_row *row, const smem_scalar *types) {
-  smem_builder *b = step->b;
-  for (uint32_t i = 0; i < step->out_count; i++) step->out[i] = SMEM_NONE;
-  bool modelled = row && row->model && row->model(step, row->variant);
-  if (!row || (!modelled && row->effect >= SMEM_PTX_ACCESS))
-    smem_build_unmodelled(b, unmodelled_name(step, row), step->in_count, step->in);
-
-  bool pure = row && row->effect == SMEM_PTX_PURE && step->in_count < SMEM_PTX_MAX_VALUES;
-  // What an access loads does not come from its address.
-  uint32_t count = row && row->effect == SMEM_PTX_ACCESS ? 0 : step->in_count;
-  const char *name = NULL;
-  for (uint32_t i = 0; i < step->out_count; i++) {
-    if (step->out[i] != SMEM_NONE) continue;
-    if (!name)
-      name = smem_build_name(b, "the result of '", step->opcode, strlen(step->opcode), "'");
-    // A last operand tells the results of one instruction apart.
-    bool numbered = pure && step->out_count > 1;
-    if (numbered) step->in[count] = smem_build_constant(b, 32, i);
-    smem_scalar type = {types[i].bits, types[i].flags | (pure ? SMEM_PURE : 0)};
-    step->out[i] = smem_build_unknown(b, name, type, count + numbered, step->in);
-  }
-}
-
-static bool has_component(const char *opcode, const char *component, size_t length) {
-  for (const char *at = opcode;; at++) {
-    size_t size = strcspn(at, ".");
-    if (size == length && memcmp(at, component, length) == 0) return true;
-    at += size;
-    if (!*at) return false;
-  }
-}
-
-bool smem_ptx_has(const smem_ptx_step *step, const char *component) {
-  return has_component(step->opcode, component, strlen(component));
-}
-
-int smem_ptx_choice(const smem_ptx_step *step, const char *components) {
-  for (int index = 0;; index++, components++) {
-    size_t length = strcspn(components, " ");
-    if (has_component(step->opcode, components, length)) return index;
-    components += length;
-    if (!*components) return -1;
-  }
-}
-
-smem_ptx_type smem_ptx_parse_type(const char *text, size_t length) {
-  const smem_ptx_type none = {0, 0};
-  if (length == 4 && memcmp(text, "pred", 4) == 0) return (smem_ptx_type){1, 'p'};
-  if (length < 2) return none;
-  // The formats of at most 8 bits, e4m3 and the like, are only ever converted.
-  if (text[0] == 'u' && text[1] == 'e') return (smem_ptx_type){8, 'x'};
-  if (text[0] == 'e' && isdigit((unsigned char)text[1])) return (smem_ptx_type){8, 'x'};
-  size_t letters = text[1] == 'f' && (text[0] == 'b' || text[0] == 't') ? 2 : 1;
-  if (letters == 1 && !strchr("busf", text[0])) return none;
-  if (letters >= length || !isdigit((unsigned char)text[letters])) return none;
-  char *end = NULL;
-  unsigned long bits = strtoul(text + letters, &end, 10);
-  bool packed = *end == 'x';
-  if (packed) bits *= strtoul(end + 1, &end, 10);
-  if (end != text + length || bits > 128) return none;
-  return (smem_ptx_type){(unsigned)bits, (char)(packed || letters == 2 ? 'x' : text[0])};
-}
-
-smem_ptx_type smem_ptx_type_of(const smem_ptx_step *step, unsigned index) {
-  for (const char *at = strchr(step->opcode, '.'); at; at = strchr(at + 1, '.')) {
-    smem_ptx_type type = smem_ptx_parse_type(at + 1, strcspn(at + 1, "."));
-    if (type.bits && index-- == 0) return type;
-  }
-  return (smem_ptx_type){0, 0};
-}
-
-smem_id smem_ptx_source(const smem_ptx_step *step, uint32_t index, unsigned bits) {
-  return smem_build_resize(step->b, step->in[index], bits, false);
 }

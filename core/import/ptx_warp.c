@@ -1,4 +1,5 @@
 // PTX's barriers, exchanges between lanes and special registers as core operations.
+#include "import/known.h"
 #include "import/ptx_step.h"
 
 #include <string.h>
@@ -20,13 +21,13 @@ bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
   static const smem_vote_op reductions[] = {SMEM_VOTE_ALL, SMEM_VOTE_ANY, SMEM_VOTE_COUNT};
   smem_builder *b = step->b;
   int kind = smem_ptx_choice(step, "arrive sync red");
-  if (kind < 0 || !step->in_count) return false;
+  if (kind < 0 || step->in_count < (kind == 1 ? 1U : 2U) || step->in_count > 2) return false;
   uint64_t number = 0;
   bool first = smem_built_constant(b, step->in[0], &number) && number == 0;
   if (kind == 2) {
     int reduction = smem_ptx_choice(step, "and or popc");
     if (!first || reduction < 0 || step->in_count != 2 || step->out_count != 1) return false;
-    smem_id predicate = smem_build_with(b, SMEM_OP_NE, step->in[1], 0);
+    smem_id predicate = smem_ptx_source(step, 1, 1);
     step->out[0] = smem_build(b, SMEM_OP_BARRIER, smem_integer(reduction == 2 ? 32 : 1),
                               reductions[reduction], 1, &predicate);
   } else if (first && kind == 1 && step->in_count == 1) {
@@ -106,27 +107,32 @@ bool smem_ptx_vote(smem_ptx_step *step, int variant) {
   return true;
 }
 
-static smem_id of_first_member(smem_builder *b, smem_id mask, smem_id value) {
-  smem_id first = smem_build_unary(b, SMEM_OP_CTTZ, mask);
+static smem_id of_first_lane(smem_builder *b, smem_id mask, smem_id lanes, smem_id value) {
+  smem_id first = smem_build_unary(b, SMEM_OP_CTTZ, lanes);
   smem_id operands[] = {mask, value, first, smem_build_constant(b, 32, SMEM_WARP_SIZE - 1)};
   return smem_build(b, SMEM_OP_SHUFFLE, smem_integer(32), SMEM_SHUFFLE_INDEX, 4, operands);
 }
 
-// The result of match.any, a different set of lanes for each, is left unknown.
+// The result of match.any, a different set of lanes for each, is left unknown. That of match.all
+// leaves out the lanes that have exited or never were, as a ballot does.
 bool smem_ptx_match(smem_ptx_step *step, int variant) {
   (void)variant;
   smem_builder *b = step->b;
   smem_id mask = member_mask(step, 1);
   if (mask == SMEM_NONE) return false;
   if (!smem_ptx_has(step, "all")) return true;
-  smem_id same = smem_build_constant(b, 1, 1);
-  for (unsigned offset = 0; offset < smem_ptx_type_of(step, 0).bits; offset += 32) {
-    smem_id word = smem_build_slice(b, 1, step->in, offset, 32);
-    smem_id equal = smem_build_binary(b, SMEM_OP_EQ, word, of_first_member(b, mask, word), 0);
+  unsigned bits = smem_ptx_type_of(step, 0).bits;
+  if (bits != 32 && bits != 64) return false;
+  smem_id same = smem_build_constant(b, 1, 1), value = smem_ptx_source(step, 0, bits);
+  smem_id present = vote(b, SMEM_VOTE_BALLOT, mask, same);
+  for (unsigned offset = 0; offset < bits; offset += 32) {
+    smem_id word = smem_build_slice(b, 1, &value, offset, 32);
+    smem_id equal =
+        smem_build_binary(b, SMEM_OP_EQ, word, of_first_lane(b, mask, present, word), 0);
     same = smem_build_binary(b, SMEM_OP_AND, same, equal, 0);
   }
   smem_id all = vote(b, SMEM_VOTE_ALL, mask, same);
-  step->out[0] = smem_build_select(b, all, mask, smem_build_constant(b, 32, 0));
+  step->out[0] = smem_build_select(b, all, present, smem_build_constant(b, 32, 0));
   if (step->out_count > 1) step->out[1] = all;
   return true;
 }
@@ -138,7 +144,7 @@ bool smem_ptx_reduce(smem_ptx_step *step, int variant) {
   if (mask == SMEM_NONE) return false;
   smem_id total =
       smem_build_unknown(step->b, "a reduction over a warp", smem_integer(32), 1, step->in);
-  step->out[0] = of_first_member(step->b, mask, total);
+  step->out[0] = of_first_lane(step->b, mask, mask, total);
   return true;
 }
 
@@ -172,13 +178,22 @@ static smem_id lane_mask(smem_builder *b, const char *relation) {
   return relation[0] == 'g' ? smem_build_not(b, lower) : lower;
 }
 
-static bool starts_with_one_of(const char *name, const char *prefixes) {
-  for (;; prefixes++) {
-    size_t length = strcspn(prefixes, " ");
-    if (strncmp(name, prefixes, length) == 0) return true;
-    prefixes += length;
-    if (!*prefixes) return false;
-  }
+// LLVM's names have a dot where PTX's have an underscore.
+static const char same_in_block[] =
+    "envreg gridid nsmid nwarpid clusterid nclusterid cluster_ctaid cluster.ctaid cluster_nctaid "
+    "cluster.nctaid cluster_ctarank cluster.ctarank cluster_nctarank cluster.nctarank "
+    "is_explicit_cluster total_smem_size aggr_smem_size reserved_smem_offset_begin "
+    "reserved_smem_offset_end reserved_smem_offset_cap reserved_smem_offset_ current_graph_exec";
+// The ISA lets %warpid and %smid change while a thread runs.
+static const char changing[] =
+    "warpid smid clock clock_hi globaltimer globaltimer_lo globaltimer_hi pm";
+
+// Without its number or axis: "envreg3", "pm0_64", "clusterid.x".
+static size_t family_length(const char *name) {
+  size_t length = strcspn(name, "0123456789");
+  if (name[length]) return name[length + strspn(name + length, "0123456789_")] ? 0 : length;
+  bool has_axis = length > 2 && name[length - 2] == '.' && strchr("xyzw", name[length - 1]);
+  return has_axis ? length - 2 : length;
 }
 
 smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits) {
@@ -187,20 +202,19 @@ smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits) {
                                 SMEM_OP_GRID_DIM};
   for (unsigned i = 0; i < 4; i++) {
     size_t length = strlen(vectors[i]);
-    if (strncmp(name, vectors[i], length) == 0 && name[length] >= 'x' && name[length] <= 'z')
+    if (strncmp(name, vectors[i], length) == 0 && name[length] >= 'x' && name[length] <= 'z' &&
+        !name[length + 1])
       return leaf(b, ops[i], (unsigned)(name[length] - 'x'));
   }
   if (strcmp(name, "laneid") == 0) return leaf(b, SMEM_OP_LANE, 0);
   if (strcmp(name, "dynamic_smem_size") == 0) return leaf(b, SMEM_OP_DYNAMIC_BYTES, 0);
   if (strcmp(name, "warpsize") == 0) return smem_build_constant(b, 32, SMEM_WARP_SIZE);
-  if (strncmp(name, "lanemask", 8) == 0 && name[8]) return lane_mask(b, name + 9);
+  const char *relation = smem_after(name, "lanemask");
+  if (relation && *relation && smem_is_listed("eq le lt ge gt", relation + 1, strlen(relation + 1)))
+    return lane_mask(b, relation + 1);
 
-  bool same_in_block =
-      starts_with_one_of(name, "envreg gridid nsmid nwarpid cluster ncluster is_explicit_cluster "
-                               "total_smem aggr_smem reserved_smem current_graph");
-  // The ISA lets %warpid and %smid change while a thread runs.
-  if (!same_in_block && !starts_with_one_of(name, "warpid smid clock globaltimer pm"))
-    return SMEM_NONE;
-  smem_scalar type = {(uint8_t)bits, same_in_block ? SMEM_PURE : 0};
+  bool is_fixed = smem_is_listed(same_in_block, name, family_length(name));
+  if (!is_fixed && !smem_is_listed(changing, name, family_length(name))) return SMEM_NONE;
+  smem_scalar type = {(uint8_t)bits, is_fixed ? SMEM_PURE : 0};
   return smem_build_unknown(b, smem_build_name(b, "%", name, strlen(name), ""), type, 0, NULL);
 }

@@ -20,14 +20,14 @@ bool smem_built_constant(const smem_builder *b, smem_id inst, uint64_t *value) {
 }
 
 // The 1-bit value that is true exactly when `x` is not zero, if it exists already.
-static smem_id truth_of(const smem_builder *b, smem_id x) {
+static smem_id truth_of(smem_builder *b, smem_id x) {
   const smem_inst *inst = at(b, x);
   uint64_t yes = 0, no = 0;
   if (inst->bits == 1) return x;
   if (inst->op == SMEM_OP_ZEXT || inst->op == SMEM_OP_SEXT) return truth_of(b, inst->operands[0]);
   if (inst->op == SMEM_OP_SELECT && smem_built_constant(b, inst->operands[1], &yes) &&
-      smem_built_constant(b, inst->operands[2], &no) && yes && !no)
-    return inst->operands[0];
+      smem_built_constant(b, inst->operands[2], &no) && yes)
+    return no ? smem_build_constant(b, 1, 1) : inst->operands[0];
   return SMEM_NONE;
 }
 
@@ -73,6 +73,10 @@ smem_id smem_build_with(smem_builder *b, smem_op op, smem_id x, uint64_t constan
 
 smem_id smem_build_not(smem_builder *b, smem_id x) {
   return smem_build_with(b, SMEM_OP_XOR, x, UINT64_MAX);
+}
+
+smem_id smem_build_truth(smem_builder *b, smem_id x) {
+  return smem_build_with(b, SMEM_OP_NE, x, 0);
 }
 
 smem_id smem_build_unary(smem_builder *b, smem_op op, smem_id x) {
@@ -129,6 +133,15 @@ static bit_run trace(const smem_builder *b, bit_run run, unsigned bits, unsigned
   return trace(b, inner, bits, depth - 1);
 }
 
+// Clang converts a float to 8 or 16 bits in a wider register, and extends the result without a
+// mask.
+static bool is_unmasked(const smem_builder *b, smem_id x, bool is_signed) {
+  if (at(b, x)->op != SMEM_OP_TRUNC || !(at(b, x)->flags & SMEM_MAY_BE_POISON)) return false;
+  const smem_inst *wide = at(b, at(b, x)->operands[0]);
+  return wide->op == SMEM_OP_FLOAT &&
+         wide->imm == (is_signed ? SMEM_FLOAT_TO_SIGNED : SMEM_FLOAT_TO_UNSIGNED);
+}
+
 smem_id smem_build_resize(smem_builder *b, smem_id x, unsigned bits, bool is_signed) {
   unsigned from = at(b, x)->bits;
   uint64_t value = 0;
@@ -138,7 +151,10 @@ smem_id smem_build_resize(smem_builder *b, smem_id x, unsigned bits, bool is_sig
                                is_signed ? (uint64_t)smem_signed_value(value, from) : value);
   smem_op op = at(b, x)->op;
   if (bits > from) {
-    if (op == SMEM_OP_ZEXT) return smem_build_resize(b, at(b, x)->operands[0], bits, false);
+    if (is_unmasked(b, x, is_signed))
+      return smem_build_resize(b, at(b, x)->operands[0], bits, is_signed);
+    if (op == SMEM_OP_ZEXT && !(at(b, x)->flags & SMEM_MAY_BE_POISON))
+      return smem_build_resize(b, at(b, x)->operands[0], bits, false);
     return smem_build(b, is_signed ? SMEM_OP_SEXT : SMEM_OP_ZEXT, smem_integer(bits), 0, 1, &x);
   }
   if (op == SMEM_OP_ZEXT || op == SMEM_OP_SEXT)

@@ -74,9 +74,33 @@ static void follow_memory(smem_addresses *all, smem_id id, bool *changed) {
   if (inst->bits && (inst->flags & SMEM_POINTER)) add_root(all, &all->of[id], SMEM_LOST, changed);
 }
 
+// A pointer stays in its space under an offset. The host can pass a kernel only global addresses.
+static unsigned spaces_of(const smem_addresses *all, const smem_inst *inst) {
+  unsigned merged = 0;
+  switch (inst->op) {
+  case SMEM_OP_TO_GENERIC: return SMEM_IN_SHARED;
+  case SMEM_OP_LOCAL: return SMEM_IN_LOCAL;
+  case SMEM_OP_PARAM: return inst->flags & SMEM_POINTER ? SMEM_IN_GLOBAL : SMEM_IN_ANY;
+  case SMEM_OP_GLOBAL:
+    return SMEM_IN_GLOBAL | (all->kernel->globals[inst->imm].in_global_space ? 0 : SMEM_IN_OTHER);
+  case SMEM_OP_OFFSET:
+  case SMEM_OP_CLAIM:
+  case SMEM_OP_OWNED: return all->of[inst->operands[0]].spaces;
+  case SMEM_OP_SELECT:
+  case SMEM_OP_PHI:
+    for (uint32_t i = inst->op == SMEM_OP_SELECT; i < inst->operand_count; i++)
+      merged |= all->of[inst->operands[i]].spaces;
+    return merged;
+  default: return SMEM_IN_ANY;
+  }
+}
+
 static void follow(smem_addresses *all, smem_id id, bool *changed) {
   const smem_inst *inst = &all->kernel->insts[id];
   smem_address *to = &all->of[id];
+  const uint8_t spaces = (uint8_t)spaces_of(all, inst);
+  *changed |= spaces != to->spaces;
+  to->spaces = spaces;
   if (smem_op_addresses(inst->op)) {
     follow_memory(all, id, changed);
     return;

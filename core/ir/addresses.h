@@ -15,7 +15,16 @@ extern "C" {
 
 typedef enum { SMEM_ORIGIN_OBJECT, SMEM_ORIGIN_CLAIM, SMEM_ORIGIN_KINDS } smem_origin_kind;
 
+enum {
+  SMEM_IN_SHARED = 1 << 0,
+  SMEM_IN_LOCAL = 1 << 1,
+  SMEM_IN_GLOBAL = 1 << 2,
+  SMEM_IN_OTHER = 1 << 3, // constants, parameters, or no memory at all
+  SMEM_IN_ANY = (1 << 4) - 1,
+};
+
 typedef struct {
+  uint8_t spaces;    // those that it may lie in, as a generic address
   bool shared;       // it may be, or be made from, a shared address
   bool owned;        // on every path it is a pointer into a chunk
   bool escapes;      // a local whose address goes where it cannot be followed

@@ -109,6 +109,10 @@ typedef struct {
   const smem_place *place; // never null on memory accesses, barriers, marks and unmodelled effects
 } smem_inst;
 
+static inline bool smem_may_do_anything(const smem_inst *inst) {
+  return inst->op == SMEM_OP_UNMODELLED && !inst->imm;
+}
+
 typedef enum {
   SMEM_EXIT_JUMP,   // to successors[0]
   SMEM_EXIT_BRANCH, // to successors[0] if `condition`, else to the different successors[1]

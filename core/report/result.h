@@ -41,6 +41,7 @@ typedef struct {
   SMEM_LIST(smem_runtime_check) checks;
   smem_check_code check_code;
   smem_pins pins;
+  bool needs_defining; // the proof gives a meaning to code that Clang leaves undefined
   smem_placement placement;
   smem_pictures pictures;           // only for a report
   const struct smem_proofs *proofs; // what smem_plan_checks starts from

@@ -184,8 +184,8 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
                     inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
   l->acts |=
       (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
-  l->writes_shared |= inst->op == SMEM_OP_UNMODELLED;
-  l->writes_elsewhere |= inst->op == SMEM_OP_UNMODELLED;
+  l->writes_shared |= smem_may_do_anything(inst);
+  l->writes_elsewhere |= smem_may_do_anything(inst);
   l->writes_shared |= writes && smem_may_touch_shared(f->addresses, inst, 0);
   l->writes_elsewhere |= writes && smem_may_touch_elsewhere(f->addresses, inst, 0);
   if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
@@ -198,7 +198,7 @@ static void describe(slice *f, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   if (inst->op == SMEM_OP_THREAD_IDX && f->insts[id].matters) f->uses_axis[inst->imm] = true;
   f->has_split_barriers |= is_split_barrier(inst);
-  f->has_unmodelled |= inst->op == SMEM_OP_UNMODELLED;
+  f->has_unmodelled |= smem_may_do_anything(inst);
   f->has_async |= inst->op == SMEM_OP_ASYNC_COPY;
   f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
   for (smem_id loop = loop_of(f, id); loop != SMEM_NONE; loop = f->kernel->loops[loop].parent)

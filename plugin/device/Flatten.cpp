@@ -3,6 +3,7 @@
 // reveal the target of a function pointer or the end of a recursion.
 #include "device/Flatten.h"
 
+#include "device/Import.h"
 #include "device/Simplify.h"
 #include "device/Source.h"
 #include "import/calls.h"
@@ -75,7 +76,7 @@ static bool hasVariables(Function &Function) {
   return any_of(Function.getEntryBlock(), [](Instruction &Inst) { return isa<AllocaInst>(Inst); });
 }
 
-void Flattener::simplify(Function &Function, bool IsKernel) {
+void Flattener::simplify(Function &Function) {
   constexpr size_t ManyBlocks = 256;
   if (!KeepHelpers && Function.size() > ManyBlocks) promoteScalars(Function);
   for (unsigned Round = 0; Round < MaxSimplifications; ++Round) {
@@ -87,7 +88,7 @@ void Flattener::simplify(Function &Function, bool IsKernel) {
       SROAPass(SROAOptions::PreserveCFG).run(Function, Analyses);
       Analyses.clear();
     }
-    if (!foldConstants(Function, Architecture, IsKernel) || !hasVariables(Function)) break;
+    if (!foldConstants(Function, Architecture) || !hasVariables(Function)) break;
   }
 }
 
@@ -111,6 +112,7 @@ static size_t sizeOf(Function &Function) {
 }
 
 static void prepare(Function &Function) {
+  supplyMissingReturn(Function);
   skipEmptyCleanups(Function);
   freezeUninitialised(Function);
   endBlocksAtExits(Function);
@@ -135,7 +137,7 @@ Flattener::Helper Flattener::helper(Function &Function, unsigned Depth) {
       Helpers[&Function] = {};
     return {};
   }
-  simplify(*Flat, /*IsKernel=*/false);
+  simplify(*Flat);
   return Helpers[&Function] = {Flat, sizeOf(*Flat), false};
 }
 
@@ -176,7 +178,7 @@ static bool isEndless(const CallBase &Call) {
          callsItself(*Call.getCalledFunction());
 }
 
-std::string Flattener::inlineAll(Function &Kernel, Source &Names, bool IsKernel) {
+std::string Flattener::inlineAll(Function &Kernel, Source &Names) {
   Work = 0;
   Exhausted = false;
   prepare(Kernel);
@@ -190,7 +192,7 @@ std::string Flattener::inlineAll(Function &Kernel, Source &Names, bool IsKernel)
                  ? Recursion()
                  : "it has more than " + std::to_string(MaxInstructions) +
                        " instructions, or calls nested too deeply, after inlining";
-    simplify(Kernel, IsKernel);
+    simplify(Kernel);
     SmallVector<CallBase *> Left = inlinableCalls(Kernel);
     if (Left.empty()) return {};
     auto *Endless = find_if(Left, [](CallBase *Call) { return isEndless(*Call); });
@@ -224,8 +226,16 @@ std::string Flattener::flatten(Function &Kernel, Source &Names) {
     if (!isa<BranchInst, SwitchInst, ReturnInst, UnreachableInst>(Block.getTerminator()))
       return "it has a computed 'goto', or assembly that jumps to a label";
   isolateArguments(Kernel);
-  do simplify(Kernel, /*IsKernel=*/true);
-  while (forwardCopies(Kernel) || expandInitialisers(Kernel) || expandTables(Kernel));
+  // Without the code for other address spaces, more variables become values, and the other way
+  // round.
+  for (unsigned Round = 1;; ++Round) {
+    do simplify(Kernel);
+    while (forwardCopies(Kernel) || expandInitialisers(Kernel) || expandTables(Kernel));
+    if (Round == MaxSimplifications || none_of(instructions(Kernel), isSpaceTest)) break;
+    normalise(Kernel);
+    if (!settleSpaceTests(Kernel, Names)) break;
+  }
+  if (KeepHelpers) definePoison(Kernel);
   splitBitFields(Kernel);
   normalise(Kernel);
   return {};

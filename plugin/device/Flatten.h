@@ -18,14 +18,14 @@ class Source;
 
 class Flattener {
 public:
-  // With `KeepHelpers`, no function but the kernels is changed.
+  // `KeepHelpers` is for the module that is compiled: no function but the kernels is changed.
   Flattener(unsigned Architecture, bool KeepHelpers);
   ~Flattener();
 
   // Empty, or why the kernel is left only partly flat, in which case its meaning is still the same.
   std::string flatten(llvm::Function &Kernel, Source &Names);
   // Only inlines, which leaves the rest to the user's optimisation level.
-  std::string inlineAll(llvm::Function &Kernel, Source &Names, bool IsKernel = true);
+  std::string inlineAll(llvm::Function &Kernel, Source &Names);
 
 private:
   struct Helper {
@@ -37,7 +37,7 @@ private:
   Helper helper(llvm::Function &Function, unsigned Depth);
   bool inlineHelpers(llvm::Function &Function, unsigned Depth);
   bool inlineOne(llvm::CallBase &Call, const Helper &Callee, size_t &Size);
-  void simplify(llvm::Function &Function, bool IsKernel);
+  void simplify(llvm::Function &Function);
   void normalise(llvm::Function &Kernel);
 
   unsigned Architecture;

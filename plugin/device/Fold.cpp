@@ -4,6 +4,7 @@
 
 #include "device/Source.h"
 #include "import/calls.h"
+#include "import/space_tests.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -20,28 +21,7 @@ using namespace llvm;
 
 namespace smem {
 
-// "shared", "global" or "local" if all that the pointer can be based on is there; else empty.
-static StringRef spaceOf(const Value *Pointer, bool IsKernel) {
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(Pointer, Objects, nullptr, /*MaxLookup=*/64);
-  StringRef Common;
-  for (const Value *Object : Objects) {
-    StringRef Space;
-    const auto *Parameter = dyn_cast<Argument>(Object);
-    if (isa<AllocaInst>(Object))
-      Space = "local";
-    else if (Object->getType()->getPointerAddressSpace() == SharedSpace)
-      Space = "shared";
-    else if (Object->getType()->getPointerAddressSpace() == 1 ||
-             (IsKernel && Parameter && !Parameter->hasByValAttr()))
-      Space = "global"; // as LLVM's NVPTX target assumes of a kernel's pointers
-    if (Space.empty() || (!Common.empty() && Space != Common)) return {};
-    Common = Space;
-  }
-  return Common;
-}
-
-static Value *foldCall(CallInst &Call, unsigned Architecture, bool IsKernel) {
+static Value *foldCall(CallInst &Call, unsigned Architecture) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee || Call.arg_empty()) return nullptr;
   StringRef Name = Callee->getName(), Text;
@@ -50,17 +30,12 @@ static Value *foldCall(CallInst &Call, unsigned Architecture, bool IsKernel) {
       getConstantStringInfo(Call.getArgOperand(0)->stripPointerCasts(), Text) &&
       Text == "__CUDA_ARCH")
     return ConstantInt::get(Call.getType(), 10 * uint64_t{Architecture});
-  if (Name.consume_front("llvm.nvvm.isspacep.")) {
-    StringRef Space = spaceOf(Call.getArgOperand(0), IsKernel);
-    if (!Space.empty()) return ConstantInt::getBool(Call.getType(), Name.starts_with(Space));
-  }
   return nullptr;
 }
 
-static Value *foldValue(Instruction &Inst, const SimplifyQuery &Query, unsigned Architecture,
-                        bool IsKernel) {
+static Value *foldValue(Instruction &Inst, const SimplifyQuery &Query, unsigned Architecture) {
   if (auto *Call = dyn_cast<CallInst>(&Inst)) {
-    if (Value *Known = foldCall(*Call, Architecture, IsKernel)) return Known;
+    if (Value *Known = foldCall(*Call, Architecture)) return Known;
     if (!isa<IntrinsicInst>(Call) || !Call->doesNotAccessMemory()) return nullptr;
   }
   if (auto *Load = dyn_cast<LoadInst>(&Inst)) {
@@ -99,7 +74,7 @@ static bool removeDeadValues(ArrayRef<BasicBlock *> Order) {
   return Changed;
 }
 
-static bool foldOnce(Function &Function, unsigned Architecture, bool IsKernel) {
+static bool foldOnce(Function &Function, unsigned Architecture) {
   SimplifyQuery Query = SimplifyQuery(Function.getParent()->getDataLayout()).getWithoutUndef();
   ReversePostOrderTraversal<llvm::Function *> Traversal(&Function);
   SmallVector<BasicBlock *> Order(Traversal.begin(), Traversal.end());
@@ -112,24 +87,27 @@ static bool foldOnce(Function &Function, unsigned Architecture, bool IsKernel) {
     }
     for (Instruction &Inst : *Block) {
       if (Inst.use_empty()) continue;
-      Value *Simpler = foldValue(Inst, Query, Architecture, IsKernel);
+      Value *Simpler = foldValue(Inst, Query, Architecture);
       if (!Simpler || Simpler == &Inst ||
           (isa<UndefValue>(Simpler) && !isa<ExtractValueInst>(Inst)))
         continue;
       Inst.replaceAllUsesWith(Simpler);
       Changed = true;
     }
-    Changed |= ConstantFoldTerminator(Block);
+    // Of any other switch, LLVM would drop a default that is unreachable, and with it the trap.
+    auto *Switch = dyn_cast<SwitchInst>(Block->getTerminator());
+    if (!Switch || isa<ConstantInt>(Switch->getCondition()))
+      Changed |= ConstantFoldTerminator(Block);
   }
   removeDeadValues(Order);
   Changed |= EliminateUnreachableBlocks(Function);
   return Changed;
 }
 
-bool foldConstants(Function &Function, unsigned Architecture, bool IsKernel) {
+bool foldConstants(Function &Function, unsigned Architecture) {
   constexpr unsigned MaxRounds = 16;
   unsigned Round = 0;
-  while (Round < MaxRounds && foldOnce(Function, Architecture, IsKernel)) ++Round;
+  while (Round < MaxRounds && foldOnce(Function, Architecture)) ++Round;
   for (BasicBlock &Block : make_early_inc_range(Function)) MergeBlockIntoPredecessor(&Block);
   return Round > 0;
 }
@@ -223,6 +201,11 @@ smem_exit exitOf(const Instruction &Inst) {
     return smem_assembly_exit(std::string(Assembly->getAsmString()).c_str());
   const Function *Callee = Call->getCalledFunction();
   return Callee ? smem_function_exit(Callee->getName().str().c_str()) : SMEM_EXIT_JUMP;
+}
+
+bool isSpaceTest(const Instruction &Inst) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&Inst);
+  return Call && smem_is_space_test(Call->getCalledFunction()->getName().str().c_str());
 }
 
 void endBlocksAtExits(Function &Function) {

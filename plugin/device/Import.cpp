@@ -2,6 +2,7 @@
 // before its uses. Edges and the operands of phis are filled in afterwards.
 #include "device/Importer.h"
 #include "device/Simplify.h"
+#include "import/space_tests.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallString.h"
@@ -59,8 +60,6 @@ void ImportedKernel::publish() {
   Variables.resize(Objects.size());
   Kernel.objects = Objects.data();
   Kernel.object_count = Objects.size();
-  Kernel.globals = Globals.data();
-  Kernel.global_count = Globals.size();
   Kernel.params = Params.data();
   Kernel.param_count = Params.size();
 }
@@ -68,6 +67,30 @@ void ImportedKernel::publish() {
 void importKernel(Function &Flat, Source &Names, ImportedKernel &Into) {
   Importer(Flat, Names, Into).run();
   Into.publish();
+}
+
+bool settleSpaceTests(Function &Flat, Source &Names) {
+  static const smem_place Nowhere = {"", 0, 0, "", false, nullptr};
+  ImportedKernel Trial;
+  Trial.Kernel.place = &Nowhere;
+  importKernel(Flat, Names, Trial);
+  SmallVector<Instruction *> Calls;
+  SmallVector<smem_space_test> Tests;
+  for (auto [Id, From] : enumerate(Trial.Origins)) {
+    const smem_inst &Inst = Trial.Kernel.insts[Id];
+    if (Inst.op != SMEM_OP_IS_SHARED || !From.Inst || !isSpaceTest(*From.Inst)) continue;
+    Calls.push_back(From.Inst);
+    StringRef Symbol = cast<CallInst>(From.Inst)->getCalledFunction()->getName();
+    Tests.push_back({Names.save(Symbol), Inst.operands[0], false, false});
+  }
+  if (Tests.empty()) return false;
+  smem_settle_space_tests(Trial.Arena.get(), &Trial.Kernel, Tests.size(), Tests.data());
+  for (auto [Call, Test] : zip(Calls, Tests)) {
+    if (!Test.is_settled) continue;
+    Call->replaceAllUsesWith(ConstantInt::getBool(Call->getType(), Test.holds));
+    Call->eraseFromParent();
+  }
+  return any_of(Tests, [](const smem_space_test &Test) { return Test.is_settled; });
 }
 
 Importer::Importer(Function &Flat, Source &Names, ImportedKernel &Into)
@@ -127,6 +150,7 @@ void Importer::run() {
   const char *OutOfMemory = "there is not enough memory to translate it";
   if (!Into.Arena || !smem_build_begin(&Builder, Into.Arena.get(), Into.Kernel.place))
     return refuse(OutOfMemory);
+  Builder.for_checks = Into.ForChecks;
   DominatorTree Dominators(Flat);
   LoopInfo Loops(Dominators);
   for (const Loop *L : Loops.getLoopsInPreorder())
@@ -150,7 +174,7 @@ void Importer::run() {
   Origins.resize(Builder.insts.count);
   for (smem_id I = 0; I < Into.Kernel.inst_count; ++I) {
     Into.Origins.push_back(Origins[Built[I]]);
-    Into.HasUnmodelled |= Into.Kernel.insts[I].op == SMEM_OP_UNMODELLED;
+    Into.HasUnmodelled |= smem_may_do_anything(&Into.Kernel.insts[I]);
   }
 }
 
@@ -211,6 +235,9 @@ void Importer::importInstruction(Instruction &Inst) {
              !Address || !followArgument(*Address)) {
     Result = operation(Inst);
   }
+  if (mayBePoison(Inst))
+    for (smem_inst &Built : MutableArrayRef(Builder.insts.items, Builder.insts.count).slice(Start))
+      if (!smem_op_is(Built.op, SMEM_KIND_LEAF)) Built.flags |= SMEM_MAY_BE_POISON;
   Origins.resize(Start);
   Origins.resize(Builder.insts.count, {&Inst});
   for (auto [Part, Id] : enumerate(Result))
@@ -321,9 +348,7 @@ smem_id Importer::addressOf(GlobalValue &Global) {
     Described.contents = contentsOf(*Variable, Described.bytes, Builder.arena);
     revealObjects(*Variable);
   }
-  Into.Globals.push_back(Described);
-  return Addresses[&Global] = smem_build(&Builder, SMEM_OP_GLOBAL, {64, SMEM_POINTER},
-                                         Into.Globals.size() - 1, 0, nullptr);
+  return Addresses[&Global] = smem_build_global(&Builder, Described);
 }
 
 } // namespace smem

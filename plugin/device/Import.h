@@ -34,11 +34,11 @@ struct ImportedKernel {
   smem_kernel Kernel{};
   std::unique_ptr<smem_arena, void (*)(smem_arena *)> Arena{smem_arena_new(), smem_arena_free};
   std::vector<smem_object> Objects;
-  std::vector<smem_global> Globals;
   std::vector<smem_param> Params;
   std::vector<llvm::GlobalVariable *> Variables; // of the objects
   std::vector<Origin> Origins;                   // of the instructions
   std::vector<llvm::BasicBlock *> Blocks;        // that each block is part of
+  bool ForChecks = false;                        // to be set before the import; see smem_builder
   bool HasUnmodelled = false, HasUnknownCall = false;
 
   // The object's index. One that is listed already, by its symbol, keeps its place.
@@ -51,6 +51,10 @@ struct ImportedKernel {
 // Fills the kernel's code, or sets its refusal. Objects and parameters that `Into` has already keep
 // their indices.
 void importKernel(llvm::Function &Flat, Source &Names, ImportedKernel &Into);
+
+// Replaces the tests of an address's space that the core can settle. Returns whether there were
+// any.
+bool settleSpaceTests(llvm::Function &Flat, Source &Names);
 
 } // namespace smem
 

@@ -1,6 +1,7 @@
 // Accesses to memory, and calls. What the core does not know by name is not modelled.
 #include "device/Importer.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -151,8 +152,10 @@ Importer::Parts Importer::atomic(Instruction &Inst) {
   Parts Result;
   for (auto [Part, Id] : zip(Scalars, partsOf(Operand))) {
     smem_id Operands[] = {advance(Base, Part.Offset), Id, Expected};
+    smem_scalar Type = Part.Type;
+    if (Part.Offset) Type.flags |= SMEM_CONTINUES;
     Result.push_back(
-        smem_build_access(&Builder, SMEM_OP_ATOMIC, Part.Type, Op, Exchange ? 3 : 2, Operands));
+        smem_build_access(&Builder, SMEM_OP_ATOMIC, Type, Op, Exchange ? 3 : 2, Operands));
   }
   // NVPTX has only the strong form, which succeeds exactly when it finds what it expects.
   if (Exchange) Result.push_back(smem_build_binary(&Builder, SMEM_OP_EQ, Result[0], Expected, 0));
@@ -184,34 +187,27 @@ private:
 
 } // namespace
 
-static bool mayPrintString(const Value *Format) {
-  StringRef Text;
-  if (!getConstantStringInfo(Format->stripPointerCasts(), Text)) return true;
-  while (!(Text = Text.drop_until([](char C) { return C == '%'; })).empty()) {
-    Text = Text.drop_front().ltrim("-+ #0123456789.*hl");
-    if (Text.starts_with("s")) return true;
-    Text = Text.substr(1);
+// Clang turns printf into vprintf, and stores the values in a struct just before the call.
+static std::optional<SmallVector<Value *>> printedValues(CallInst &Call, const DataLayout &Layout) {
+  if (Call.getCalledFunction()->getName() != "vprintf" || Call.arg_size() != 2) return std::nullopt;
+  SmallVector<Value *> Values = {Call.getArgOperand(0)};
+  if (isa<ConstantPointerNull>(Call.getArgOperand(1))) return Values;
+  auto *Buffer = dyn_cast<AllocaInst>(Call.getArgOperand(1));
+  auto *Record = Buffer ? dyn_cast<StructType>(Buffer->getAllocatedType()) : nullptr;
+  if (!Record) return std::nullopt;
+  Instruction *At = &Call;
+  for (unsigned Field = Record->getNumElements(); Field-- > 0;) {
+    do At = At->getPrevNode();
+    while (At && !At->mayWriteToMemory());
+    auto *Store = dyn_cast_or_null<StoreInst>(At);
+    int64_t Offset = 0;
+    if (!Store || Store->getValueOperand()->getType() != Record->getElementType(Field) ||
+        GetPointerBaseWithConstantOffset(Store->getPointerOperand(), Offset, Layout) != Buffer ||
+        static_cast<uint64_t>(Offset) != Layout.getStructLayout(Record)->getElementOffset(Field))
+      return std::nullopt;
+    Values.insert(Values.begin() + 1, Store->getValueOperand());
   }
-  return false;
-}
-
-static bool holdsSharedAddress(const Value *Buffer) {
-  return any_of(Buffer->users(), [](const User *U) {
-    if (isa<GetElementPtrInst>(U)) return holdsSharedAddress(U);
-    SmallVector<const Value *> Objects;
-    if (isa<StoreInst>(U) && U->getOperand(0)->getType()->isPointerTy())
-      getUnderlyingObjects(U->getOperand(0), Objects, nullptr, /*MaxLookup=*/64);
-    return any_of(Objects, [](const Value *Object) {
-      return Object->getType()->getPointerAddressSpace() == SharedSpace;
-    });
-  });
-}
-
-// Clang passes the values to print in a buffer.
-static bool printsSharedString(const CallInst &Call) {
-  return Call.getCalledFunction()->getName() == "vprintf" && Call.arg_size() == 2 &&
-         isa<AllocaInst>(Call.getArgOperand(1)) && holdsSharedAddress(Call.getArgOperand(1)) &&
-         mayPrintString(Call.getArgOperand(0));
+  return Values;
 }
 
 Importer::Parts Importer::call(CallInst &Call) {
@@ -226,19 +222,23 @@ Importer::Parts Importer::call(CallInst &Call) {
     return unmodelled(Call, Twine("a call to '") + Names.nameOf(*Callee) + Why);
   }
   if (auto *Copy = dyn_cast<MemTransferInst>(&Call); Copy && copyArgument(*Copy)) return {};
-  if (printsSharedString(Call)) return unmodelled(Call, "printing a string in shared memory");
   // Its answer depends on the optimiser, and may differ from one call to the next.
   if (Callee->getIntrinsicID() == Intrinsic::is_constant)
     return unknown("the result of '__builtin_constant_p'", Call.getType(),
                    integer(Builder.insts.count), /*Pure=*/true);
 
+  std::optional<SmallVector<Value *>> Printed = printedValues(Call, Layout);
+  SmallVector<Value *> Passed = Printed.value_or(SmallVector<Value *>(Call.args()));
   Parts Arguments;
   bool HasPointers = false;
-  for (Value *Argument : Call.args()) {
+  for (Value *Argument : Passed) {
     append_range(Arguments, partsOf(Argument));
     HasPointers |= Argument->getType()->isPointerTy();
   }
-  CoreCall Core(Symbol, Arguments, leaves(Call.getType()));
+  CoreCall Core(Printed ? "printf" : Symbol, Arguments, leaves(Call.getType()));
+  if (StringRef Text; !Passed.empty() && Passed[0]->getType()->isPointerTy() &&
+                      getConstantStringInfo(Passed[0]->stripPointerCasts(), Text))
+    Core.Call.first_string = Names.save(Text);
   Core.Call.has_pointers = HasPointers;
   Core.Call.is_pure = Callee->isIntrinsic() && Callee->doesNotAccessMemory() &&
                       !Callee->isConvergent() && !Call.getType()->isVoidTy();
@@ -262,9 +262,12 @@ Importer::Parts Importer::assembly(CallInst &Call) {
                : Type;
   };
   Parts Operands(Outputs.size(), SMEM_NONE);
+  SmallVector<const char *> Constraints;
   unsigned Next = 0;
   for (const InlineAsm::ConstraintInfo &Constraint : Assembly.ParseConstraints()) {
     if (Constraint.isIndirect) return unmodelled(Call, "inline assembly with a memory operand");
+    if (Constraint.Type == InlineAsm::isClobber) continue;
+    Constraints.push_back(text(join(Constraint.Codes, "")));
     if (Constraint.Type != InlineAsm::isInput) continue;
     Value *Argument = Call.getArgOperand(Next++);
     Parts Input = partsOf(Argument);
@@ -274,14 +277,12 @@ Importer::Parts Importer::assembly(CallInst &Call) {
                   ? unknown("a 128-bit value", Held, Input, /*Pure=*/false)
                   : reinterpret(Input, Held);
     Operands.push_back(Input[0]);
-    unsigned Output = 0;
-    if (!StringRef(Constraint.Codes[0]).getAsInteger(10, Output) && Output < Outputs.size())
-      Operands[Output] = Input[0];
   }
 
   Leaves Registers;
   for (Type *Output : Outputs) append_range(Registers, leaves(Register(Output)));
   CoreCall Core(Names.save(Assembly.getAsmString()), Operands, Registers);
+  Core.Call.constraints = Constraints.data();
   smem_build_assembly(&Builder, &Core.Call);
   Parts Result;
   for (auto [Output, Id] : zip(Outputs, Core.Results))

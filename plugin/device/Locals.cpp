@@ -271,12 +271,20 @@ static void expandAccesses(Instruction &Pointer, Value *Index, ArrayRef<Value *>
   }
 }
 
-// Whether all that is done with an entry is to load, or to store, it or its fields.
-static bool isPlainlyAccessed(const Value *Entry, bool MayStore) {
-  return all_of(Entry->users(), [&](const User *U) {
-    const auto *Field = dyn_cast<GetElementPtrInst>(U);
-    if (Field) return Field->hasAllConstantIndices() && isPlainlyAccessed(Field, MayStore);
-    return isa<LoadInst>(U) || (MayStore && isa<StoreInst>(U));
+// Whether all that is done with an entry of `Bytes` is to load, or to store, it or its fields. An
+// index may be one past the end, if the access steps back from there.
+static bool isPlainlyAccessed(const Instruction &Pointer, uint64_t Offset, uint64_t Bytes,
+                              bool MayStore) {
+  const DataLayout &Layout = Pointer.getDataLayout();
+  return all_of(Pointer.users(), [&](const User *U) {
+    if (const auto *Field = dyn_cast<GetElementPtrInst>(U)) {
+      APInt Further(Layout.getIndexTypeSizeInBits(Field->getType()), 0);
+      return Field->accumulateConstantOffset(Layout, Further) && Further.ule(Bytes) &&
+             isPlainlyAccessed(*Field, Offset + Further.getZExtValue(), Bytes, MayStore);
+    }
+    if (!isa<LoadInst>(U) && !(MayStore && isa<StoreInst>(U))) return false;
+    Type *Accessed = isa<LoadInst>(U) ? U->getType() : U->getOperand(0)->getType();
+    return Offset + Layout.getTypeStoreSize(Accessed).getFixedValue() <= Bytes;
   });
 }
 
@@ -289,8 +297,10 @@ bool expandTables(Function &Kernel) {
     // A table that a loop fills with pointers is better left to the proof, which can unroll it.
     if (!all_of(Indexed, [&](GetElementPtrInst *Address) {
           uint64_t Length = tableLength(*Address);
+          Type *Entry = Address->getResultElementType();
           return Length && Length <= MaxEntries &&
-                 isPlainlyAccessed(Address, !holdsPointer(Address->getResultElementType()));
+                 isPlainlyAccessed(*Address, 0, Kernel.getDataLayout().getTypeAllocSize(Entry),
+                                   !holdsPointer(Entry));
         }))
       continue;
     for (GetElementPtrInst *Address : Indexed) {

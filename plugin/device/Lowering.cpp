@@ -49,9 +49,7 @@ public:
         Flat(Decided.Architecture, /*KeepHelpers=*/true) {}
 
   void lower(Function &Kernel, const Decision &Decision);
-  void checkMarks(Function &Root, bool IsKernel) {
-    smem::checkMarks(Root, IsKernel, Flat, Names, Decided.Explains);
-  }
+  void checkMarks(Function &Root) { smem::checkMarks(Root, Flat, Names, Decided.Explains); }
 
 private:
   std::string enforce(Function &Kernel, const Decision &Decision);
@@ -85,6 +83,7 @@ static ImportedKernel withoutCode(const ImportedKernel &Checked) {
   Copy.Kernel = Checked.Kernel;
   Copy.Kernel.inst_count = Copy.Kernel.block_count = Copy.Kernel.loop_count = 0;
   Copy.Kernel.generated = nullptr;
+  Copy.ForChecks = true;
   Copy.Objects = Checked.Objects;
   Copy.Params = Checked.Params;
   Copy.publish();
@@ -237,10 +236,9 @@ void lower(Module &Module, Decisions &Decided) {
     // Last, since these may change helpers that the proved kernels inline.
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
       if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
-        if (Decision->Changes.checks_conditions) Pass.checkMarks(*Kernel, /*IsKernel=*/true);
+        if (Decision->Changes.checks_conditions) Pass.checkMarks(*Kernel);
     for (const char *Symbol : Decided.CheckedFunctions)
-      if (Function *Exported = definitionOf(Module, Symbol))
-        Pass.checkMarks(*Exported, /*IsKernel=*/false);
+      if (Function *Exported = definitionOf(Module, Symbol)) Pass.checkMarks(*Exported);
   }
   removeMarks(Module);
   Decided.Kernels.clear();

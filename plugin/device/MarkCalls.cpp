@@ -40,19 +40,19 @@ static SmallVector<CallInst *> checkedMarks(Function &Root) {
 }
 
 // On a copy, since an attempt that runs into a limit leaves a huge function behind.
-static bool canInline(Function &Root, bool IsKernel, Flattener &Flat, Source &Names) {
+static bool canInline(Function &Root, Flattener &Flat, Source &Names) {
   ValueToValueMapTy Map;
   Function *Trial = CloneFunction(&Root, Map);
-  bool Fits = Flat.inlineAll(*Trial, Names, IsKernel).empty();
+  bool Fits = Flat.inlineAll(*Trial, Names).empty();
   Trial->eraseFromParent();
   return Fits;
 }
 
 // Inlining keeps the checks out of helpers that proved kernels call too.
-void checkMarks(Function &Root, bool IsKernel, Flattener &Flat, Source &Names, bool Explains) {
+void checkMarks(Function &Root, Flattener &Flat, Source &Names, bool Explains) {
   auto IsInHelper = [&](const CallInst *Mark) { return Mark->getFunction() != &Root; };
-  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, IsKernel, Flat, Names))
-    Flat.inlineAll(Root, Names, IsKernel);
+  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, Flat, Names))
+    Flat.inlineAll(Root, Names);
   std::deque<smem_place> Places;
   Guards Tests(Explains);
   for (CallInst *Mark : checkedMarks(Root))

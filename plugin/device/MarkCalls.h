@@ -13,7 +13,7 @@ class Flattener;
 class Source;
 
 // For code that no proof covers: tests the condition of each mark that `Root` can reach.
-void checkMarks(llvm::Function &Root, bool IsKernel, Flattener &Flat, Source &Names, bool Explains);
+void checkMarks(llvm::Function &Root, Flattener &Flat, Source &Names, bool Explains);
 void removeMarks(llvm::Module &Module);
 
 } // namespace smem

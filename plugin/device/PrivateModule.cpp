@@ -13,6 +13,7 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/TimeProfiler.h"
 
 using namespace clang;
@@ -26,6 +27,7 @@ static std::unique_ptr<CodeGenOptions> fixedOptions(const CodeGenOptions &Users)
   Options->DisableLifetimeMarkers = true;
   Options->RelaxedAliasing = true;
   Options->DiscardValueNames = true;
+  Options->SanitizeTrap.set(SanitizerKind::Return, true);
   Options->setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
   Options->DebugColumnInfo = true;
   Options->DebugCompilationDir = "."; // which keeps file names as Clang's diagnostics spell them
@@ -102,6 +104,9 @@ void PrivateModule::generate(ArrayRef<Decl *> Decls, bool OnlyUsed) {
   DiagnosticsEngine &Diagnostics = Compiler.getDiagnostics();
   bool WasSuppressing = Diagnostics.getSuppressAllDiagnostics();
   Diagnostics.setSuppressAllDiagnostics(true);
+  // This marks where a function ends without its value; see supplyMissingReturn.
+  llvm::SaveAndRestore<SanitizerSet> Sanitizers(Compiler.getLangOpts().Sanitize);
+  Compiler.getLangOpts().Sanitize.set(SanitizerKind::Return, true);
   Generator.reset();
   Context = std::make_unique<llvm::LLVMContext>();
   Generator = std::unique_ptr<CodeGenerator>(CreateLLVMCodeGen(

@@ -14,7 +14,7 @@ namespace smem {
 
 // Fold.cpp
 // Folds constants and branches on them, and removes dead code other than loads and calls.
-bool foldConstants(llvm::Function &Function, unsigned Architecture, bool IsKernel);
+bool foldConstants(llvm::Function &Function, unsigned Architecture);
 // For a function as Clang emitted it: lets jumps bypass the clean-up blocks that only end
 // lifetimes.
 void skipEmptyCleanups(llvm::Function &Function);
@@ -23,6 +23,16 @@ void lowerSwitches(llvm::Function &Function);
 smem_exit exitOf(const llvm::Instruction &Inst);
 // Cuts each block off after such a call.
 void endBlocksAtExits(llvm::Function &Function);
+bool isSpaceTest(const llvm::Instruction &Inst);
+
+// Undefined.cpp
+// For a function of the private module as Clang emitted it: where it ends without its value, it
+// returns an arbitrary one.
+void supplyMissingReturn(llvm::Function &Function);
+// See SMEM_MAY_BE_POISON.
+bool mayBePoison(const llvm::Instruction &Inst);
+// Makes each such instruction compute what the kernel IR says, for all operands.
+void definePoison(llvm::Function &Kernel);
 
 // Locals.cpp
 // Gives each scalar variable an arbitrary first value, of which promotion cannot take advantage.

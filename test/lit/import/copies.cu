@@ -20,7 +20,7 @@ KERNEL(32) wait_is_not_a_barrier(int *io) {
   __shared__ int s[32];
   COPY(4, s[T], io + T);
   asm volatile("cp.async.wait_all;" ::: "memory");
-  io[T] = s[TWIN(T, 31 - T)]; // expected-warning {{'s'}}
+  io[T] = s[TWIN(T, 31 - T)]; // expected-warning {{[smem-race]}}
 }
 
 KERNEL(32) newest_groups_are_pending(int *io) {
@@ -37,7 +37,7 @@ KERNEL(32) short_source_still_fills(int *io) {
   __shared__ __align__(16) int s[136];
   asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, 4; cp.async.wait_all;" ::"r"(
                    AT(s[4 * T])), "l"(io));
-  s[4 * T + TWIN(3, 7)] = 0; // expected-warning {{'s'}}
+  s[4 * T + TWIN(3, 7)] = 0; // expected-warning {{[smem-race]}}
 }
 
 KERNEL(32) intrinsics(int *io) {

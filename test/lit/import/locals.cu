@@ -1,6 +1,6 @@
 // Addresses and indices are followed through the thread's own structs and tables.
 // RUN: %smem %verify=safe %s -fplugin-arg-smem-audit
-// RUN: %smem %verify %s -fplugin-arg-smem-audit -DFAULT -Xclang -verify-ignore-unexpected=note
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -fplugin-arg-smem-allow=uninit -DFAULT -Xclang -verify-ignore-unexpected=note
 // safe-no-diagnostics
 
 #include "Inputs/twins.h"
@@ -72,5 +72,16 @@ KERNEL(64) unset_field(int *io) {
     unsigned index, other;
   } place;
   if (TWIN(true, io[own])) place.index = own;
-  s[place.index & 63] = own; // expected-warning {{[smem-}}
+  s[place.index & 63] = own; // expected-warning {{[smem-unproven]}}
+}
+
+KERNEL(64) one_past_the_end(int *io, int depth) {
+  __shared__ int a[64], b[64];
+  int *stack[2] = {a, b};
+  if (depth < 1 || depth > TWIN(1, 2)) return;
+  a[T] = 0;
+  __syncthreads();
+  b[T] = 1;
+  int **top = &stack[depth];
+  io[T] = top[-1][63 - T]; // expected-warning {{[smem-race]}}
 }

@@ -63,6 +63,6 @@ KERNEL unset_flag() {
   s[threadIdx.x] = 0;
   float flag;
   if (threadIdx.x == 0) flag = 1;
-  if (flag > 0) __syncthreads(); // expected-error {{[smem-}}
+  if (flag > 0) __syncthreads(); // expected-error {{[smem-unproven]}}
   __syncthreads();
 }

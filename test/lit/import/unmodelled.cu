@@ -77,11 +77,42 @@ KERNEL(32) through_pointer(void (*function)()) {
 
 // expected-warning@+1 {{inline assembly that overwrites its input}}
 WITH(overwrites_input, "add.u32 %0, %0, 4;")
+// expected-warning@+1 {{inline assembly that writes the outside name '%r1'}}
+WITH(overwrites_a_register, "mov.u32 %%r1, 0;")
 
-KERNEL(32) prints() {
-  __shared__ char s[32];
+// No modifier, type or operand is ignored.
+// expected-warning@+1 {{the PTX instruction 'st.shared.v16.u32' [smem-unproven]}}
+WITH(unknown_length, "st.shared.v16.u32 [%0], {%0};")
+// expected-warning@+1 {{the PTX instruction 'st.shared.b256' [smem-unproven]}}
+WITH(unknown_type, "st.shared.b256 [%0], %0;")
+// expected-warning@+1 {{the PTX instruction 'st.shared.u8.u32' [smem-unproven]}}
+WITH(second_type, "st.shared.u8.u32 [%0], %0;")
+// expected-warning@+1 {{the PTX instruction 'st.shared.u32' [smem-unproven]}}
+WITH(further_operand, "st.shared.u32 [%0], %0, %0;")
+// expected-warning@+1 {{the PTX instruction 'bar.sync.relaxed' [smem-unproven]}}
+WITH(unknown_barrier, "bar.sync.relaxed 0;")
+// expected-warning@+1 {{the PTX instruction 'mbarrier.arrive.relaxed.cta.shared.b64' [smem-unproven]}}
+WITH(relaxed_arrival, "mbarrier.arrive.relaxed.cta.shared.b64 _, [%0];")
+// expected-warning@+1 {{the PTX instruction 'add.future.u32' [smem-unproven]}}
+WITH(unknown_arithmetic, "{ .reg .u32 x; add.future.u32 x, %0, 1; }")
+// expected-warning@+1 {{the PTX instruction 'prefetch.shared' [smem-unproven]}}
+WITH(unknown_hint, "prefetch.shared [%0];")
+// expected-warning@+1 {{the outside name '%cluster_leader'}}
+WITH(no_special_register, "st.shared.u32 [%0], %%cluster_leader;")
+// expected-warning@+1 {{an operand that is modified, or is part of a word [smem-unproven]}}
+WITH(modified_operand, "st.shared.u32 [%r0], 1;")
+// expected-warning@+1 {{an operand that is modified, or is part of a word [smem-unproven]}}
+WITH(register_in_a_word, "st.shared.u32 [%0], %0x;")
+
+KERNEL(32) symbol_as_an_immediate() {
+  __shared__ int s[32];
+  asm volatile("st.shared.u32 [%0], 1;" ::"i"(s)); // expected-warning {{under the constraint 'i' [smem-unproven]}}
+}
+
+extern "C" __device__ void __nv_rendezvous();
+
+KERNEL(32) no_part_of_libdevice() {
+  __shared__ int s[32];
   s[T] = 0;
-  printf("%s", "text");
-  printf("100%%s at %p", s);
-  printf("%-8s", s); // expected-warning {{printing a string in shared memory}}
+  __nv_rendezvous(); // expected-warning {{a call to '__nv_rendezvous' [smem-unproven]}}
 }

@@ -1,6 +1,6 @@
 // Barriers order memory. Exchanges between lanes carry values, and order nothing.
 // RUN: %smem %verify=safe %s -fplugin-arg-smem-audit
-// RUN: %smem %verify %s -fplugin-arg-smem-audit -DFAULT -Xclang -verify-ignore-unexpected=note
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -fplugin-arg-smem-allow=uninit -DFAULT -Xclang -verify-ignore-unexpected=note
 // safe-no-diagnostics
 
 #include "Inputs/twins.h"
@@ -48,7 +48,7 @@ KERNEL(32) lane_mask() {
   __shared__ int s;
   unsigned mask;
   asm("mov.u32 %0, %%lanemask_" TWIN("lt", "eq") ";" : "=r"(mask));
-  if (mask == 0 || mask == 2 || mask == 4) s = T; // expected-warning {{'s'}}
+  if (mask == 0 || mask == 2 || mask == 4) s = T; // expected-warning {{[smem-race]}}
 }
 
 KERNEL(32) shuffle_in_range() {
@@ -56,19 +56,28 @@ KERNEL(32) shuffle_in_range() {
   int value, inside;
   asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %2, %3, 0, -1; selp.u32 %1, 1, 0, p; }"
                : "=r"(value), "=r"(inside) : "r"(T), "n"(TWIN(1, 2)));
-  if (!inside) s = T; // expected-warning {{'s'}}
+  if (!inside) s = T; // expected-warning {{[smem-race]}}
 }
 
 KERNEL(32) shuffled_index() {
   __shared__ int s[32];
   int index;
   asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(index) : "r"(T), "n"(3));
-  s[TWIN(T + index - 3, index)] = T; // expected-warning {{'s'}}
+  s[TWIN(T + index - 3, index)] = T; // expected-warning {{[smem-race]}}
 }
 
 KERNEL(TWIN(32, 64)) elected() {
   __shared__ int s;
   int leads;
   asm volatile("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(leads));
-  if (leads) s = T; // expected-warning {{'s'}}
+  if (leads) s = T; // expected-warning {{[smem-unproven]}}
+}
+
+// The lanes that match are those that are there.
+KERNEL(64) match_without_some_lanes(const int *in) {
+  __shared__ int s;
+  if (T >= TWIN(32, 48)) return;
+  int same;
+  unsigned peers = __nvvm_match_all_sync_i32p(~0U, in[0], &same);
+  if (same && peers != ~0U && T >= 32) s = T; // expected-warning {{[smem-race]}}
 }

@@ -58,7 +58,6 @@ static __device__ __forceinline__ bool all_as_expected() {
   GIVES(0x56781234, "mov.b32 a, 0x12345678; mov.b32 {l, h}, a; mov.b32 %0, {h, l}")
   GIVES(3, "mov.u32 %0, 3; setp.eq.u32 p, 1, 2; @p mov.u32 %0, 4")
   GIVES(3, "mov.u32 %0, 3; setp.eq.u32 p, 1, 1; @p bra DONE; mov.u32 %0, 4; DONE: mov.u32 a, 0")
-#ifndef ONLY_WHAT_PTXAS_FOLDS
   GIVES(-3, "div.s32 %0, -7, 2")
   GIVES(0x7ffffffc, "div.u32 %0, 0xfffffff9, 2")
   GIVES(1, "rem.u32 %0, 0xfffffff9, 2")
@@ -72,6 +71,5 @@ static __device__ __forceinline__ bool all_as_expected() {
   GIVES(0x000000ff, "prmt.b32 %0, 0x80, 0, 0x4448")
   GIVES(0xe8, "lop3.b32 %0, 0xf0, 0xcc, 0xaa, 0xe8")
   GIVES(0x1a, "lop3.b32 %0, 0xf0, 0xcc, 0xaa, 0x1a")
-#endif
   return right;
 }
