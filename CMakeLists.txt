@@ -5,6 +5,7 @@ project(smem VERSION 0.1.0 LANGUAGES NONE
 option(SMEM_HEADERS_ONLY "Only the headers and the CMake package: needs no Clang" OFF)
 option(SMEM_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SMEM_INSTALL "Generate the installation rules" ${PROJECT_IS_TOP_LEVEL})
+option(SMEM_UNITY "Compile the plugin in a few large pieces, which is faster from scratch" OFF)
 option(SMEM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

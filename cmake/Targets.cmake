@@ -63,4 +63,18 @@ target_link_options(smem_plugin PRIVATE LINKER:-z,lazy)
 target_link_options(smem_plugin PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/plugin/exports.map)
 target_link_libraries(smem_plugin PRIVATE smem_core)
 
+# Most of a file's time goes to Clang's and LLVM's headers. Files are joined by the namespace that
+# they use, since those two have names in common.
+if(SMEM_UNITY)
+  set_target_properties(smem_plugin PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes the joined files for headers, where an unnamed namespace would be a mistake.
+  target_compile_options(smem_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(source IN LISTS SMEM_PLUGIN_SOURCES)
+    file(STRINGS ${source} directives REGEX "^using namespace (clang|llvm);")
+    if(directives MATCHES "^using namespace ([a-z]+)[\\;]*$")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+endif()
+
 add_subdirectory(tools)
