@@ -76,9 +76,9 @@ static void accept(const strategy *s, proof p) {
   proof better;
   if (task->enforces || !same_shapes(&p.scenario, &s->runs.shapes)) narrow_to_bounds(s, &p);
   size_t checks = p.outcome.proof.plan.checks.count;
-  if (checks && task->options->checks == SMEM_CHECKS_ON && s->runs.launch && !p.scenario.launch && has_dynamic_object(task) &&
-      tries(s, with_launch(s, p.scenario, false), &PLAIN, &better) && !better.outcome.infeasible &&
-      better.outcome.proof.plan.checks.count < checks)
+  if (checks && task->options->checks == SMEM_CHECKS_ON && s->runs.launch && !p.scenario.launch &&
+      has_dynamic_object(task) && tries(s, with_launch(s, p.scenario, false), &PLAIN, &better) &&
+      !better.outcome.infeasible && better.outcome.proof.plan.checks.count < checks)
     p = better;
   keep(s, p);
 }
@@ -99,9 +99,10 @@ static bool is_passed_through(const smem_launch *launch, smem_id id) {
 }
 
 // A launch that passes its caller's block on gets a condition for that caller. One that makes the
-// shape itself is to blame for a shape that races.
-static bool chooses_block(const smem_launch *launch) {
-  return launch && !is_passed_through(launch, launch->block[0]);
+// shape itself, or admits just a few widths, is to blame for a shape that races.
+static bool chooses_block(const launch_runs *runs) {
+  return runs->launch && (!is_passed_through(runs->launch, runs->launch->block[0]) ||
+                          runs->shapes.hi[0] - runs->shapes.lo[0] < SMEM_WARP_SIZE / 2);
 }
 
 static bool is_beyond_the_model(const outcome *o) {
@@ -171,7 +172,7 @@ static bool tries_narrower_shapes(const strategy *s, const scenario *informed, p
 static void prove_launch(strategy *s) {
   proof p;
   scenario informed;
-  bool proved = tries_launch_facts(s, &informed, &p), runs_first = chooses_block(s->runs.launch);
+  bool proved = tries_launch_facts(s, &informed, &p), runs_first = chooses_block(&s->runs);
   bool refuted = !proved && runs_first && shows_fault(s, &p.outcome, false);
   if (!proved && !refuted) proved = tries_narrower_shapes(s, &informed, &p);
   if (!proved && !runs_first) refuted = shows_fault(s, &p.outcome, false);
