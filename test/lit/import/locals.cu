@@ -1,6 +1,6 @@
 // Addresses and indices are followed through the thread's own structs and tables.
 // RUN: %smem %verify=safe %s -fplugin-arg-smem-audit
-// RUN: %smem %verify %s -fplugin-arg-smem-audit -fplugin-arg-smem-allow=uninit -DFAULT -Xclang -verify-ignore-unexpected=note
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -DFAULT -Xclang -verify-ignore-unexpected=note
 // safe-no-diagnostics
 
 #include "Inputs/twins.h"

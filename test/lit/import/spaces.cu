@@ -1,6 +1,6 @@
 // A test of an address space is settled only if all paths agree.
 // RUN: %smem %verify=safe %s -fplugin-arg-smem-audit
-// RUN: %smem %verify %s -fplugin-arg-smem-audit -fplugin-arg-smem-allow=uninit -DFAULT -Xclang -verify-ignore-unexpected=note
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -DFAULT -Xclang -verify-ignore-unexpected=note
 // safe-no-diagnostics
 
 #include "Inputs/twins.h"

@@ -1,6 +1,6 @@
 // Barriers order memory. Exchanges between lanes carry values, and order nothing.
 // RUN: %smem %verify=safe %s -fplugin-arg-smem-audit
-// RUN: %smem %verify %s -fplugin-arg-smem-audit -fplugin-arg-smem-allow=uninit -DFAULT -Xclang -verify-ignore-unexpected=note
+// RUN: %smem %verify %s -fplugin-arg-smem-audit -DFAULT -Xclang -verify-ignore-unexpected=note
 // safe-no-diagnostics
 
 #include "Inputs/twins.h"
