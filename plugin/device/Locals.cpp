@@ -3,6 +3,7 @@
 
 #include "device/Source.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -240,21 +241,24 @@ static uint64_t tableLength(const GetElementPtrInst &Address) {
   return Table->isArrayTy() ? Table->getArrayNumElements() : 0;
 }
 
-// Rewrites each access through `Pointer` as one through each of `Entries`, of which `Index` picks.
-static void expandAccesses(Instruction &Pointer, Value *Index, ArrayRef<Value *> Entries) {
+// Rewrites each access through `Pointer` as one through each of `Entries`, which are those for the
+// values `Positions` of `Index`.
+static void expandAccesses(Instruction &Pointer, Value *Index, ArrayRef<int64_t> Positions,
+                           ArrayRef<Value *> Entries) {
   for (User *U : make_early_inc_range(Pointer.users())) {
     auto *Access = cast<Instruction>(U);
     IRBuilder<> Builder(Access);
     SmallVector<Value *> Inner;
     Value *Result = nullptr;
-    for (auto [Position, Entry] : enumerate(Entries)) {
+    for (auto [Position, Entry] : zip(Positions, Entries)) {
       Instruction *Copy = Access->clone();
       Copy->replaceUsesOfWith(&Pointer, Entry);
       if (isa<GetElementPtrInst>(Copy)) {
         Inner.push_back(Builder.Insert(Copy));
         continue;
       }
-      Value *Chosen = Builder.CreateICmpEQ(Index, ConstantInt::get(Index->getType(), Position));
+      Value *Chosen =
+          Builder.CreateICmpEQ(Index, ConstantInt::getSigned(Index->getType(), Position));
       if (auto *Store = dyn_cast<StoreInst>(Copy)) {
         Value *New = Store->getValueOperand();
         Value *Old = Builder.CreateAlignedLoad(New->getType(), Entry, Store->getAlign());
@@ -265,7 +269,7 @@ static void expandAccesses(Instruction &Pointer, Value *Index, ArrayRef<Value *>
         Result = Result ? Builder.CreateSelect(Chosen, Copy, Result) : Copy;
       }
     }
-    if (!Inner.empty()) expandAccesses(*Access, Index, Inner);
+    if (!Inner.empty()) expandAccesses(*Access, Index, Positions, Inner);
     if (Result) Access->replaceAllUsesWith(Result);
     Access->eraseFromParent();
   }
@@ -288,17 +292,47 @@ static bool isPlainlyAccessed(const Instruction &Pointer, uint64_t Offset, uint6
   });
 }
 
+static bool hasMemberAt(Type *Whole, APInt Offset, const Type *Member, const DataLayout &Layout) {
+  if (Offset.uge(Layout.getTypeAllocSize(Whole))) return false;
+  while (Whole != Member)
+    if (!Layout.getGEPIndexForOffset(Whole, Offset)) return false;
+  return Offset.isZero();
+}
+
+// The indices that give an entry, the table's own first: an index may run on into the next row.
+// None if there are too many.
+static SmallVector<int64_t> positionsOf(const GetElementPtrInst &Address,
+                                        const AllocaInst &Variable) {
+  constexpr uint64_t MaxEntries = 8, MaxPositions = 32;
+  const DataLayout &Layout = Variable.getDataLayout();
+  const uint64_t Length = tableLength(Address);
+  int64_t Start = 0;
+  if (!Length || Length > MaxEntries ||
+      GetPointerBaseWithConstantOffset(Address.getPointerOperand(), Start, Layout) != &Variable)
+    return {};
+  auto Positions = to_vector(seq(static_cast<int64_t>(Length)));
+  Type *Entry = Address.getResultElementType();
+  const auto Stride = static_cast<int64_t>(Layout.getTypeAllocSize(Entry).getFixedValue());
+  for (int64_t Step : {1, -1})
+    for (int64_t At = Step > 0 ? static_cast<int64_t>(Length) : -1;
+         Positions.size() <= MaxPositions &&
+         hasMemberAt(Variable.getAllocatedType(), APInt(64, Start + At * Stride, /*isSigned=*/true),
+                     Entry, Layout);
+         At += Step)
+      Positions.push_back(At);
+  if (Positions.size() > MaxPositions) return {};
+  return {Positions.begin(), Positions.end()};
+}
+
 bool expandTables(Function &Kernel) {
-  constexpr uint64_t MaxEntries = 8;
   bool Changed = false;
   for (AllocaInst *Variable : variablesOf(Kernel)) {
     SmallVector<GetElementPtrInst *> Indexed;
     if (!holdsPointer(Variable->getAllocatedType()) || !findIndexing(Variable, Indexed)) continue;
     // A table that a loop fills with pointers is better left to the proof, which can unroll it.
     if (!all_of(Indexed, [&](GetElementPtrInst *Address) {
-          uint64_t Length = tableLength(*Address);
           Type *Entry = Address->getResultElementType();
-          return Length && Length <= MaxEntries &&
+          return !positionsOf(*Address, *Variable).empty() &&
                  isPlainlyAccessed(*Address, 0, Kernel.getDataLayout().getTypeAllocSize(Entry),
                                    !holdsPointer(Entry));
         }))
@@ -306,10 +340,11 @@ bool expandTables(Function &Kernel) {
     for (GetElementPtrInst *Address : Indexed) {
       IRBuilder<> Builder(Address);
       SmallVector<Value *> Entries;
-      for (uint64_t Position = 0; Position < tableLength(*Address); ++Position)
+      const SmallVector<int64_t> Positions = positionsOf(*Address, *Variable);
+      for (int64_t Position : Positions)
         Entries.push_back(Builder.CreateConstInBoundsGEP2_64(
             Address->getSourceElementType(), Address->getPointerOperand(), 0, Position));
-      expandAccesses(*Address, Address->getOperand(2), Entries);
+      expandAccesses(*Address, Address->getOperand(2), Positions, Entries);
       Address->eraseFromParent();
       Changed = true;
     }

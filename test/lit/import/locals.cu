@@ -85,3 +85,13 @@ KERNEL(64) one_past_the_end(int *io, int depth) {
   int **top = &stack[depth];
   io[T] = top[-1][63 - T]; // expected-warning {{[smem-race]}}
 }
+
+KERNEL(64) into_the_next_row(int *io, int at) {
+  __shared__ int a[64], b[64];
+  int *rows[2][2] = {{a, a}, {b, b}};
+  if (at < 0 || at > TWIN(1, 2)) return;
+  a[T] = 0;
+  __syncthreads();
+  b[T] = 1;
+  io[T] = rows[0][at][63 - T]; // expected-warning {{[smem-race]}}
+}

@@ -167,7 +167,9 @@ def compare(folder: Path, nvcc: str, cases: list[Case]) -> list[str]:
     stores = re.findall(r"store\.8 %\d+, (-?\d+)  @ (\d+):", (folder / "model.txt").read_text())
     model = {int(line) - 1: int(value) for value, line in stores}
     left = words_of_machine_code(folder, nvcc, model)
-    errors, judged, folded = [], [], 0
+    errors: list[str] = []
+    judged: list[Form] = []
+    folded = 0
     for number, case in enumerate(cases):
         bits = result_width(case.form)
         meanings = [f for start, f in NOT_FOLDED.items() if case.form.opcode.startswith(start)]
