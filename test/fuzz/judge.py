@@ -2,11 +2,10 @@
 
 import re
 
-from runners import Findings, Observation
+from runners import TYPE_RULES, Findings, Observation
 
 FAULTS = ("race", "divergence", "released", "uniform")
 ALARMS = {*FAULTS, "same-value", "lockstep", "map", "launch"}
-TYPE_RULES = {"attribute", "deref-mut", "scope"}
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
 
 

@@ -98,7 +98,7 @@ def subscripts(kernel: Kernel, choice: random.Random) -> Kernel:
     view = "SMEM_VIEW " * kernel.annotated
     helpers = [
         f"static __device__ long long {same}(long long x) {{ return x; }}",
-        f"SMEM_VIEW static __device__ int &{element}({view}int *p, long long i) {{ return p[i]; }}",
+        f"{view}static __device__ int &{element}({view}int *p, long long i) {{ return p[i]; }}",
     ]
     forms = [
         "{}[(long long)({})]",

@@ -13,6 +13,7 @@ STAND_IN = HERE.parent / "lit" / "Inputs" / "cuda.h"
 PRELUDE = HERE / "gpu_cuda.h"
 SECONDS_FOR_A_KERNEL = 20
 FAILED_CHECK = "smem failed a check of its own"
+TYPE_RULES = {"attribute", "deref-mut", "scope"}
 
 Findings = dict[str, str]  # a tag or an event, and the first message about it
 
@@ -142,6 +143,8 @@ class Checker:
             tag = "self-check" if FAILED_CHECK in message else tagged and tagged[1]
             if tag and path != str(self.source) and len(kernels) > 1:
                 raise ToolError("a finding in a header belongs to no one kernel")
+            if tag in TYPE_RULES and len(kernels) > 1:
+                raise ToolError("after such an error no kernel of the file is proved")
             if tag:
                 number = bisect.bisect_right(starts, int(line)) - 1 if len(kernels) > 1 else 0
                 found = findings[number]
