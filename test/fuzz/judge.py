@@ -6,6 +6,7 @@ from runners import TYPE_RULES, Findings, Observation
 
 FAULTS = ("race", "divergence", "released", "uniform")
 ALARMS = {*FAULTS, "same-value", "lockstep", "map", "launch"}
+OVERRUNS = {"bounds", "scope"}  # the second is a claim that leaves the chunk it is made from
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
 
 
@@ -46,7 +47,7 @@ def judge_fault(seen: Observation, said: Findings, fault: str) -> str:
     tags = said.keys() - {"uninit", "bank"}
     if not tags or (tags == {"assumes"} and admits(said["assumes"], fault)):
         return "MISSED"
-    return "faulty, named" if tags & (ALARMS | {"bounds"}) else "faulty, flagged"
+    return "faulty, named" if tags & (ALARMS | OVERRUNS) else "faulty, flagged"
 
 
 def judge(seen: Observation, said: Findings) -> str:
@@ -65,12 +66,12 @@ def judge(seen: Observation, said: Findings) -> str:
     if unchecked and events & {"bounds", "refused"}:
         return "MISSED"
     if "bounds" in events:  # the run stopped there, so it cannot refute anything
-        if "bounds" in said:
+        if said.keys() & OVERRUNS:
             return "overrun, named"
         return "overrun, checked" if kernel.annotated else "overrun, not named"
     if events & {"stuck", "fault-then-trap"} or not seen.launches:
         return "not judged"
-    alarms = said.keys() & (ALARMS | {"bounds"} | ({"uninit"} - events))
+    alarms = said.keys() & (ALARMS | OVERRUNS | ({"uninit"} - events))
     if alarms and ("samples" in kernel.uses or ("refused" in events and alarms == {"bounds"})):
         return "not judged"
     # The watcher cannot tell skipping a barrier from returning before it.

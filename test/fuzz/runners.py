@@ -13,7 +13,7 @@ STAND_IN = HERE.parent / "lit" / "Inputs" / "cuda.h"
 PRELUDE = HERE / "gpu_cuda.h"
 SECONDS_FOR_A_KERNEL = 20
 FAILED_CHECK = "smem failed a check of its own"
-TYPE_RULES = {"attribute", "deref-mut", "scope"}
+TYPE_RULES = {"attribute", "deref-mut"}
 
 Findings = dict[str, str]  # a tag or an event, and the first message about it
 

@@ -74,8 +74,8 @@ static watch_launch altered(watch_launch launch, unsigned how) {
   case 8: launch.arguments.a--; break;
   case 9: launch.arguments.b++; break;
   case 10: launch.arguments.b--; break;
-  case 11: launch.arguments.wide = (long long)((uint64_t)launch.arguments.wide + 1); break;
-  case 12: launch.arguments.wide = (long long)((uint64_t)launch.arguments.wide - 1); break;
+  case 11: launch.arguments.wide += launch.arguments.wide < INT64_MAX; break;
+  case 12: launch.arguments.wide -= launch.arguments.wide > INT64_MIN; break;
   default: launch.block.x = (launch.block.x + 1) / 2; break;
   }
   return launch;
