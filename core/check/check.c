@@ -2,6 +2,7 @@
 // whose proof changes nothing. Keeping the two apart keeps audit out of the generated code.
 #include "check/check.h"
 
+#include "check/compared.h"
 #include "check/enforcement.h"
 #include "check/launch_shapes.h"
 #include "check/moves.h"
@@ -33,13 +34,15 @@ static const bool *select_objects(smem_arena *arena, const smem_kernel *kernel, 
 }
 
 // Two objects share their bytes only if that is right under every scenario.
-static const bool *disjoint_lives(const smem_kernel *kernel, const smem_proofs *proofs) {
+static const bool *disjoint_lives(const task *task, const smem_proofs *proofs) {
+  const smem_kernel *kernel = task->kernel;
   bool *all = proofs->all.count ? proofs->all.items[0].outcome.proof.may_share : NULL;
   for (size_t i = 1; i < proofs->all.count && all; i++) {
     const bool *one = proofs->all.items[i].outcome.proof.may_share;
     for (size_t j = 0; j < (size_t)kernel->object_count * kernel->object_count; j++)
       all[j] &= one && one[j];
   }
+  if (all) keep_compared_apart(task->arena, task->slice->addresses, all);
   return all;
 }
 
@@ -102,7 +105,7 @@ static bool has_errors(const smem_result *result) {
 // What was not accepted was proved under the same scenarios, so those are enforced in any case.
 static const bool *enforce(const task *task, const smem_proofs *proofs, smem_result *result) {
   if (proofs->open_launches && has_errors(result)) return NULL;
-  const bool *may_share = has_given_up(proofs) ? NULL : disjoint_lives(task->kernel, proofs);
+  const bool *may_share = has_given_up(proofs) ? NULL : disjoint_lives(task, proofs);
   if (has_given_up(proofs)) proofs = unconditional_checks(task);
   result->proofs = proofs;
   smem_findings findings = {0};

@@ -205,10 +205,25 @@ static smem_id claim_operand(writer *w, smem_id claim, unsigned operand) {
   return widened(w, SMEM_OP_SEXT, value_of(w, w->kernel->insts[claim].operands[operand]));
 }
 
+// A claim that is cut down to MAX_FACTOR is the same only in shared memory. Elsewhere it may be as
+// large as it says, and needs no check.
+static smem_id claim_applies(writer *w, smem_id claim) {
+  const smem_inst *inst = &w->kernel->insts[claim];
+  smem_id origin = w->addresses->of[inst->operands[0]].origin[SMEM_ORIGIN_OBJECT];
+  if (origin < SMEM_LOST && w->kernel->insts[origin].op == SMEM_OP_OBJECT) return truth(w, true);
+  smem_id is_whole = truth(w, inst->imm <= MAX_FACTOR), pointer = value_of(w, inst->operands[0]);
+  for (unsigned i = 1; i <= 2; i++) {
+    smem_id fits = binary(w, SMEM_OP_SLE, claim_operand(w, claim, i), number(w, MAX_FACTOR));
+    is_whole = binary(w, SMEM_OP_AND, is_whole, fits);
+  }
+  smem_inst is_shared = {.op = SMEM_OP_IS_SHARED, .bits = 1, .operand_count = 1};
+  return choice(w, is_whole, truth(w, true), emit(w, is_shared, &pointer));
+}
+
 static smem_id claim_field(writer *w, smem_id claim, field wanted) {
   const smem_inst *inst = &w->kernel->insts[claim];
   switch (wanted) {
-  case APPLIES: return truth(w, true);
+  case APPLIES: return claim_applies(w, claim);
   case BYTES: return number(w, inst->imm < MAX_FACTOR ? (int64_t)inst->imm : MAX_FACTOR);
   case COUNT: return clamped(w, claim_operand(w, claim, 1), 0, MAX_FACTOR);
   case STRIDE: return clamped(w, claim_operand(w, claim, 2), 1, MAX_FACTOR);

@@ -154,6 +154,24 @@ smem_attribute_ruling smem_rule_on_uncaptured_size(void) {
                       "and name the size's variables in its capture list");
 }
 
+smem_attribute_ruling smem_rule_on_size_with_effects(void) {
+  return wrong(WHOLE, "a chunk's size must have no side effects, since other compilers drop it, "
+                      "and a call in this one may have; compute it in a variable first");
+}
+
+// nvcc and Clang take a variable's own alignment in place of its type's, even where it is less, and
+// a macro that stands before the type cannot name it.
+smem_attribute_ruling smem_rule_on_shared_macro(smem_arena *arena, const smem_attribute_use *use,
+                                                uint64_t stated, uint64_t type_alignment) {
+  const uint64_t without_plugin = smem_shared_alignment(use, stated);
+  if (without_plugin >= type_alignment) return FINE;
+  return wrong(WHOLE, smem_format(arena,
+                                  "without the plugin this object is aligned to %" PRIu64
+                                  ", and its type needs %" PRIu64
+                                  "; write 'SMEM_SHARED_ALIGNED(%" PRIu64 ")'",
+                                  without_plugin, type_alignment, type_alignment));
+}
+
 bool smem_is_possible_block(const unsigned block[3]) {
   const unsigned threads = block[0] * block[1] * block[2];
   return threads && threads <= SMEM_MAX_THREADS && block[2] <= SMEM_MAX_BLOCK_Z;

@@ -84,6 +84,14 @@ smem_attribute_ruling smem_rule_on_attribute(smem_arena *arena, const smem_attri
 // For a chunk that is bound in a lambda which lacks a variable that its count or stride names.
 smem_attribute_ruling smem_rule_on_uncaptured_size(void);
 
+// For a chunk's size that calls a function which may have side effects.
+smem_attribute_ruling smem_rule_on_size_with_effects(void);
+
+// For SMEM_SHARED or SMEM_SHARED_ALIGNED. `stated` is the largest alignment that the declaration
+// asks for in other ways, or 0.
+smem_attribute_ruling smem_rule_on_shared_macro(smem_arena *arena, const smem_attribute_use *use,
+                                                uint64_t stated, uint64_t type_alignment);
+
 // Whether a launch can have this shape. No size is above SMEM_MAX_THREADS + 1.
 bool smem_is_possible_block(const unsigned block[3]);
 

@@ -10,6 +10,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Lexer.h"
 #include "clang/Parse/Parser.h"
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
 #include "clang/Sema/Lookup.h"
@@ -117,14 +118,40 @@ static bool reportWrong(Session &Run, const smem_attribute_ruling &Ruling, const
   return Run.reportError(SMEM_TAG_ATTRIBUTE, Messages);
 }
 
+// Zero while it, or the one that is asked for, is not known. An array's typedef may have its own.
+static uint64_t alignmentOfType(const VarDecl *Var, const smem_attribute_use &Use) {
+  const ASTContext &Context = Var->getASTContext();
+  const QualType Element = Context.getBaseElementType(Var->getType());
+  if (Var->getType()->isDependentType() || Element->isUndeducedType() ||
+      Element->isIncompleteType() ||
+      (Use.argument_count && Use.arguments[0].kind != SMEM_VALUE_CONSTANT))
+    return 0;
+  return Context.getTypeAlignInChars(Var->getType()).getQuantity();
+}
+
+// The attributes themselves are not for other compilers, so only the macros are asked.
+static void checkErasedAlignment(Session &Run, const VarDecl *Var, const smem_attribute_use &Use,
+                                 const Mark &M) {
+  const ASTContext &Context = Var->getASTContext();
+  const SourceManager &Sources = Context.getSourceManager();
+  if (M.Inherited || !M.Loc.isMacroID() || Var->isTemplated() ||
+      !llvm::is_contained({"SMEM_SHARED", "SMEM_SHARED_ALIGNED"},
+                          Lexer::getImmediateMacroName(M.Loc, Sources, Context.getLangOpts())))
+    return;
+  uint64_t Stated = 0;
+  for (const auto *Aligned : Var->specific_attrs<AlignedAttr>())
+    if (!Aligned->isImplicit() && !Aligned->isAlignmentDependent())
+      Stated = std::max<uint64_t>(Stated, Aligned->getAlignment(Var->getASTContext()) / 8);
+  const smem_attribute_ruling Ruling =
+      smem_rule_on_shared_macro(Run.arena(), &Use, Stated, alignmentOfType(Var, Use));
+  if (Ruling.wrong) reportWrong(Run, Ruling, M, Var);
+}
+
 static void align(VarDecl *Var, const smem_attribute_use &Use, SourceLocation Loc) {
   ASTContext &Context = Var->getASTContext();
-  const QualType Element = Context.getBaseElementType(Var->getType());
-  if (Element->isDependentType() || Element->isUndeducedType() || Element->isIncompleteType() ||
-      (Use.argument_count && Use.arguments[0].kind != SMEM_VALUE_CONSTANT))
-    return;
-  const uint64_t Bytes =
-      smem_shared_alignment(&Use, Context.getTypeAlignInChars(Element).getQuantity());
+  const uint64_t Natural = alignmentOfType(Var, Use);
+  if (!Natural) return;
+  const uint64_t Bytes = smem_shared_alignment(&Use, Natural);
   Expr *Value = IntegerLiteral::Create(Context, llvm::APInt(32, Bytes), Context.UnsignedIntTy,
                                        Var->getLocation());
   Var->addAttr(AlignedAttr::CreateImplicit(Context, /*IsAlignmentExpr=*/true, Value, Loc,
@@ -208,10 +235,12 @@ static void settle(Session &Run, DeclaratorDecl *D, const Mark &M) {
       const smem_attribute_use Earlier = describe(D, Other);
       if (!Ruling.wrong) Ruling = smem_rule_on_repeat(Run.arena(), &Earlier, &Use);
     }
-  if (Ruling.wrong)
+  if (Ruling.wrong) {
     reportWrong(Run, Ruling, M, D);
-  else if (Var && M.Kind == SMEM_ATTRIBUTE_SHARED)
+  } else if (Var && M.Kind == SMEM_ATTRIBUTE_SHARED) {
+    checkErasedAlignment(Run, Var, Use, M);
     align(Var, Use, M.Loc);
+  }
 }
 
 void settleAttributes(Session &Run, DeclaratorDecl *D) {

@@ -3,6 +3,7 @@
 #include "Marks.h"
 #include "Session.h"
 #include "ast/OperandWalk.h"
+#include "ast/SideEffects.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
@@ -156,7 +157,18 @@ Expr *ChunkClaims::sizeArgument(const Claim &Of, size_t Index, SourceLocation Lo
   const Sema::ContextRAII InFunction(S, In);
   if (In->isTemplateInstantiation())
     S.MarkDeclarationsReferencedInExpr(Size, /*SkipLocalVariables=*/true);
+  // Effects outside of calls were refused with the attribute.
+  if (!Size->HasSideEffects(Context, /*IncludePossibleEffects=*/false)) RunTimeSizes.insert(Size);
   return convert(valueOf(Size), Context.LongLongTy, CK_IntegralCast);
+}
+
+void ChunkClaims::checkSizes() {
+  const SourceManager &Sources = Context.getSourceManager();
+  for (const Expr *Size : RunTimeSizes.takeVector())
+    if (mayHaveSideEffects(Size, Context))
+      Run.reportError(SMEM_TAG_ATTRIBUTE,
+                      Message{Sources.getFileLoc(Size->getBeginLoc()),
+                              smem_rule_on_size_with_effects().text, Size->getSourceRange()});
 }
 
 Expr *ChunkClaims::claim(const Claim &Of, Expr *Pointer, FunctionDecl *In) {

@@ -5,6 +5,7 @@
 
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/Expr.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <optional>
 
@@ -25,6 +26,8 @@ public:
   // Each takes code whose parts have been through here already. `In` is the function around it.
   void claimInitialiser(clang::VarDecl *Var, clang::FunctionDecl *In);
   clang::Expr *rewrite(clang::Expr *E, clang::FunctionDecl *In);
+  // Once the functions that run-time sizes call have their bodies.
+  void checkSizes();
 
 private:
   struct Claim {
@@ -62,6 +65,7 @@ private:
   clang::FunctionDecl *ConstantTest = nullptr;
   llvm::DenseMap<const clang::VarDecl *, clang::VarDecl *> Claimed; // for reference parameters
   llvm::DenseMap<const clang::VarDecl *, clang::Expr *> Unclaimed;  // references' initialisers
+  llvm::SetVector<const clang::Expr *> RunTimeSizes;
 };
 
 } // namespace smem

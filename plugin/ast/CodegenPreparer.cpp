@@ -39,6 +39,7 @@ void CodegenPreparer::finish() {
   for (size_t Index = 0; Index < GenericLambdas.size(); Index++)
     for (FunctionDecl *Instance : llvm::to_vector(GenericLambdas[Index]->specializations()))
       prepare(Instance);
+  if (Chunks) Chunks->checkSizes();
 }
 
 void CodegenPreparer::prepareDeclarator(DeclaratorDecl *D) {

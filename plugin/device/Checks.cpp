@@ -227,6 +227,10 @@ Value *CheckWriter::translate(const smem_inst &Inst, ArrayRef<Value *> In) {
   case SMEM_OP_SELECT: return Builder.CreateSelect(In[0], In[1], In[2]);
   case SMEM_OP_TO_GENERIC: return convert(In[0], SharedSpace, GenericSpace);
   case SMEM_OP_TO_SHARED: return convert(In[0], GenericSpace, SharedSpace);
+  case SMEM_OP_IS_SHARED:
+    return Builder.CreateCall(Function.getParent()->getOrInsertFunction("llvm.nvvm.isspacep.shared",
+                                                                        Type, Builder.getPtrTy()),
+                              Builder.CreateIntToPtr(In[0], Builder.getPtrTy()));
   default: return missing(Inst.bits);
   }
 }

@@ -50,3 +50,5 @@ def successors(g: Builder) -> None:
     )
     g.barrier()
     g.emit("acc = acc * 5 + late[(t + 1) % T];")
+    if g.pick(False, False, True):
+        g.emit("acc += (u & 1 ? &early[0] : &late[0]) == &early[0];")

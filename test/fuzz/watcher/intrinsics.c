@@ -36,6 +36,9 @@ bool cpu_nvvm_barrier_cta_red_or_aligned_all(int number, int vote) {
   return watch_barrier(number, vote & 1) != 0;
 }
 
+// Only the check of a claim asks, and heeds the answer only for one that is larger than any here.
+bool cpu_nvvm_isspacep_shared(const void *address) { return address != 0; }
+
 void cpu_nvvm_bar_warp_sync(unsigned mask) { watch_warp_barrier(mask); }
 unsigned cpu_nvvm_vote_ballot_sync(unsigned mask, int vote) { return lanes_ballot(mask, vote & 1); }
 bool cpu_nvvm_vote_any_sync(unsigned mask, int vote) { return lanes_ballot(mask, vote & 1) != 0; }
