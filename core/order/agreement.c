@@ -128,5 +128,5 @@ bool warp_agrees_on(inquiry *in, const event *e) {
   viewpoint view = other_thread(in->tr);
   term *skips = term_not(in->t, seen_from(in->tr, &view, e->guard));
   ask_of_second_thread(in, e, term_and(in->t, same_warp(in->tr), skips));
-  return inquiry_excluded(in) && never_differs(in, e, e->key, same_warp(in->tr));
+  return inquiry_excluded(in) && (!e->key || never_differs(in, e, e->key, same_warp(in->tr)));
 }

@@ -25,7 +25,7 @@ bool never_differs(inquiry *in, const event *e, term *x, term *among);
 
 // Whether the lanes of every warp barrier, or of every collective, meet at one instruction.
 bool lanes_meet(inquiry *in, event_kind kind);
-// Whether the lanes of a warp make the event together, on one split barrier.
+// Whether the lanes of a warp make the event together, and on one split barrier if it has a key.
 bool warp_agrees_on(inquiry *in, const event *e);
 
 #endif

@@ -10,12 +10,15 @@
 
 enum { MAX_CLAUSES = 24 };
 
+typedef enum { UNTESTED, MEET, STRAY } meeting_test;
+
 struct barrier_index {
   inquiry *in;
   trace *tr;
   terms *t;
   size_t *next_sync; // for each event, the first barrier of any kind from there on
-  enum { UNTESTED, MEET, STRAY } warp_barriers;
+  meeting_test warp_barriers;
+  meeting_test *whole_warps; // for each barrier: whether the lanes of a warp take it together
 };
 
 static bool is_barrier(const event *e) {
@@ -27,6 +30,7 @@ barrier_index *index_barriers(inquiry *in) {
   *index = (barrier_index){.in = in, .tr = in->tr, .t = in->t};
   size_t count = index->tr->events.count;
   index->next_sync = SMEM_NEW(index->t->arena, size_t, count + 1);
+  index->whole_warps = SMEM_NEW(index->t->arena, meeting_test, count);
   index->next_sync[count] = count;
   for (size_t i = count; i-- > 0;)
     index->next_sync[i] =
@@ -47,6 +51,15 @@ bool warp_barriers_meet(barrier_index *index) {
 }
 
 bool warp_barriers_stray(const barrier_index *index) { return index->warp_barriers == STRAY; }
+
+bool covers_all_lanes(barrier_index *index, const event *access, const event *barrier) {
+  if (!access->by_any_lane || is_uniform(barrier->guard)) return true;
+  meeting_test *known = &index->whole_warps[index_of(index->tr, barrier)];
+  // The index's own inquiry may hold the caller's question.
+  inquiry aside = {.tr = index->tr, .t = index->t, .effort = EFFORT_NORMAL};
+  if (*known == UNTESTED) *known = warp_agrees_on(&aside, barrier) ? MEET : STRAY;
+  return *known == MEET;
+}
 
 static size_t first_certain(const barrier_index *index, const event *e, event_kind kind,
                             size_t end) {
@@ -100,6 +113,7 @@ static term *warp_barrier_orders(const gap *g, term *mask) {
 static void pass_barrier(gap *g, const event *x, const viewpoint *view, term *exists) {
   barrier_index *index = g->index;
   terms *t = index->t;
+  if (!covers_all_lanes(index, g->o->first, x)) return;
   viewpoint other = other_thread(index->tr);
   term *taken = term_and(t, exists, seen_from(index->tr, view, x->guard));
   term *orders =

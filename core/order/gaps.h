@@ -22,6 +22,10 @@ bool warp_barriers_meet(barrier_index *index);
 // Whether that has been asked, and does not hold.
 bool warp_barriers_stray(const barrier_index *index);
 
+// Whether each lane that may have made the access takes the barrier if its own thread does. A lane
+// that returns after a matrix access leaves its part unordered.
+bool covers_all_lanes(barrier_index *index, const event *access, const event *barrier);
+
 // Starts a question in which two threads make the events and no barrier orders them, and sets the
 // second one's viewpoint. False if a barrier certainly does.
 bool happen_unordered(barrier_index *index, const ordering *o, viewpoint *view,

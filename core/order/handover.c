@@ -60,7 +60,8 @@ static void add_deputy(moments *m, const viewpoint *view, term *exists) {
   bool in_warp = meeting && meeting->kind == EVENT_WARP_BARRIER;
   if (!meeting || term_implies(meeting->guard, m->signal->e->guard) ||
       (in_warp && (meeting->mask->lo != UINT32_MAX || tr->rank != tr->thread[0] ||
-                   !warp_barriers_meet(s->index))))
+                   !warp_barriers_meet(s->index))) ||
+      !covers_all_lanes(s->index, m->from, meeting))
     return;
   viewpoint deputy = *view;
   for (int axis = 0; axis < 3; axis++)
@@ -220,6 +221,37 @@ static void deny_order(split *s, inquiry *in, const event *const events[2],
     else
       deny_waits(in, waits, views[1], happens, key, phase);
   }
+}
+
+// The arrival whose phase cannot be complete before x is. For a hold, that is its thread's next.
+static const signal *arrival_after(const split *s, const signal *x) {
+  for (const signal *y = x; y < s->signals.items + s->signals.count; y++)
+    if (y->e->kind == EVENT_ARRIVAL && y->e->key == x->e->key && y->e->frame == x->e->frame &&
+        term_implies(x->e->guard, y->e->guard))
+      return y;
+  return NULL;
+}
+
+static bool certainly_sees(const split *s, const signal *wait, const signal *arrival) {
+  if (wait->e->kind != EVENT_AWAIT || !wait->phase || wait->e->key != arrival->e->key ||
+      !encloses(wait->e->frame, arrival->e->frame) ||
+      !term_implies(arrival->e->guard, wait->e->guard))
+    return false;
+  inquiry in = {0};
+  inquiry_start(&in, s->tr);
+  inquiry_goal(&in, term_lt(s->t, wait->phase, arrival->phase));
+  inquiry_happens(&in, arrival->e, NULL);
+  inquiry_happens(&in, wait->e, NULL);
+  return inquiry_refuted(&in, EFFORT_NORMAL, NULL);
+}
+
+bool is_awaited_before(const split *s, const event *access, const event *later) {
+  const signal *x = s->signals.items, *end = x + s->signals.count;
+  while (x < end && x->e < access) x++;
+  const signal *arrival = x < end && x->e->inst == access->inst ? arrival_after(s, x) : NULL;
+  for (const signal *wait = arrival; wait && wait < end && wait->e < later; wait++)
+    if (certainly_sees(s, wait, arrival)) return true;
+  return false;
 }
 
 bool is_handed_over(split *s, const event *first, const event *second, const viewpoint *view) {

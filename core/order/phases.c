@@ -159,19 +159,30 @@ static const event *prove_phases(split *s) {
   return NULL;
 }
 
+static bool has_matrix_access(const trace *tr) {
+  for (size_t i = 0; i < tr->events.count; i++)
+    if (tr->events.items[i].by_any_lane) return true;
+  return false;
+}
+
+static void find_whole_warps(split *s) {
+  for (signal *x = s->signals.items; x < s->signals.items + s->signals.count; x++)
+    x->by_whole_warps = x->phase && warp_agrees_on(s->in, x->e) &&
+                        never_differs(s->in, x->e, x->phase, same_warp(s->tr));
+}
+
 split_outcome follow_split_barriers(inquiry *in, barrier_index *index) {
   split *s = SMEM_NEW(in->t->arena, split, 1);
   *s = (split){.in = in, .tr = in->tr, .t = in->t, .index = index};
   for (const event *e = s->tr->events.items; e < s->tr->events.items + s->tr->events.count; e++)
     if (is_signal(e) && e->guard != s->t->falsity)
-      SMEM_PUSH(
-          s->t->arena, s->signals,
-          (signal){.e = e, .by_whole_warps = warp_agrees_on(in, e), .first_thread = SMEM_NONE});
+      SMEM_PUSH(s->t->arena, s->signals, (signal){.e = e, .first_thread = SMEM_NONE});
   if (!s->signals.count) return (split_outcome){0};
   in->example.count = 0;
   const event *failed = find_barriers(s);
   if (failed) return (split_outcome){.failed = failed, .why = SPLIT_KEY_UNKNOWN};
   if ((failed = prove_counts(s))) return (split_outcome){.failed = failed, .why = SPLIT_MISCOUNTED};
   if ((failed = prove_phases(s))) return (split_outcome){.failed = failed, .why = SPLIT_RUNS_AHEAD};
+  if (has_matrix_access(s->tr)) find_whole_warps(s);
   return (split_outcome){.understood = s};
 }

@@ -27,7 +27,7 @@ typedef struct {
   barrier_set barriers; // that it can be on
   barrier_set ring;     // those that its thread uses in turn with them
   term *phase;          // null for a hold, and for a wait that tells nothing
-  bool by_whole_warps;
+  bool by_whole_warps;  // on one barrier, and in one phase
   smem_id first_thread; // the lowest rank that can make it, or SMEM_NONE
 } signal;
 

@@ -20,4 +20,8 @@ split_outcome follow_split_barriers(inquiry *in, barrier_index *index);
 // Whether the inquiry's question is refuted if no split barrier orders its two accesses.
 bool is_handed_over(split *s, const event *first, const event *second, const viewpoint *view);
 
+// For the access of an arrival or a hold that copies complete: whether its thread has seen the end
+// of its phase by the later event.
+bool is_awaited_before(const split *s, const event *access, const event *later);
+
 #endif

@@ -57,9 +57,24 @@ static bool can_move(const trace *tr, smem_id object) {
   return tr->checked[object] && !tr->kernel->objects[object].dynamic;
 }
 
-bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index) {
+static bool is_made_by_copies(const smem_inst *inst) {
+  return inst->op == SMEM_OP_MBARRIER_ARRIVE &&
+         (inst->imm == SMEM_ARRIVE_AFTER_COPIES || inst->imm == SMEM_ARRIVE_AFTER_COPIES_COUNTED);
+}
+
+// No barrier ends such a use, so accepting it must not give the bytes away.
+static bool has_late_arrival(const trace *tr, const suspects *accepted) {
+  for (const suspect *s = accepted->items; s < accepted->items + accepted->count; s++)
+    if (s->tag == SMEM_TAG_RELEASED && is_made_by_copies(&tr->kernel->insts[s->at.inst]))
+      return true;
+  return false;
+}
+
+bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index,
+                          const suspects *accepted) {
   const trace *tr = in->tr;
   smem_id count = tr->kernel->object_count;
+  if (has_late_arrival(tr, accepted)) return NULL;
   bool *may_share = NULL;
   for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++)
     for (smem_id a = e->region, b = 0; e->kind == EVENT_RELEASE && b < count && can_move(tr, a);
@@ -71,28 +86,21 @@ bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index) 
   return may_share;
 }
 
-// Copies make this arrival when they land. The thread knows that they have once it has waited on
-// the mbarrier, since it arrives in a phase only when the one before is complete.
-static bool may_arrive_later(const inquiry *in, const event *e, const event *release) {
-  const smem_inst *inst = &in->tr->kernel->insts[e->inst];
-  if (inst->op != SMEM_OP_MBARRIER_ARRIVE ||
-      (inst->imm != SMEM_ARRIVE_AFTER_COPIES && inst->imm != SMEM_ARRIVE_AFTER_COPIES_COUNTED))
-    return false;
-  term *key = term_plus(in->t, e->offset, mbarrier_keys(e->region));
-  for (const event *wait = e; wait < release; wait++)
-    if (wait->kind == EVENT_AWAIT && wait->key == key && encloses(wait->frame, e->frame) &&
-        term_implies(e->guard, wait->guard))
-      return false;
-  return true;
+// Copies make this arrival when they land. The thread knows that they have once it has seen the end
+// of that phase; a wait for an earlier one tells nothing.
+static bool may_arrive_later(const inquiry *in, const split *understood, const event *e,
+                             const event *release) {
+  return is_made_by_copies(&in->tr->kernel->insts[e->inst]) && e->guard != in->t->falsity &&
+         !(understood && is_awaited_before(understood, e, release));
 }
 
-void prove_lifetimes(inquiry *in, ledger *l) {
+void prove_lifetimes(inquiry *in, const split *understood, ledger *l) {
   const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   for (const event *release = events; release < end && !may_stop(l); release++) {
     if (!owes(l, release, OWES_LAST_USE)) continue;
     for (const event *e = events; e < end && !may_stop(l); e++) {
       if (!uses(e, release->region) ||
-          (never_follows(in, release, e) && !may_arrive_later(in, e, release)))
+          (never_follows(in, release, e) && !may_arrive_later(in, understood, e, release)))
         continue;
       suspect s = describe_suspect(in, SMEM_TAG_RELEASED, e, release);
       leave_open(l, release, OWES_LAST_USE, &s);

@@ -80,8 +80,9 @@ static bool settle(const proof_request *request, proof_goal goal, inquiry *in, b
   if (goal.orders) {
     prove_absence(in, l);
     prove_convergence(in, index, l);
-    if (!prove_no_races(in, index, prove_phases(in, index, l), l, goal.lists_all)) return false;
-    prove_lifetimes(in, l);
+    split *understood = prove_phases(in, index, l);
+    if (!prove_no_races(in, index, understood, l, goal.lists_all)) return false;
+    prove_lifetimes(in, understood, l);
   }
   if (goal.bounds && !may_stop(l)) plan_checks(request->arena, in, l, &result->plan);
   ledger_close(l);
@@ -113,7 +114,8 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
     result->rests_on_grid |= left->suspects.items[i].rests_on_grid;
   result->widest = widest_block_in_bounds(tr);
   if (!goal.orders || !goal.bounds || (left->unsilenced && !goal.lists_all)) return;
-  if (!left->unsilenced) result->may_share = find_disjoint_lives(request->arena, &in, index);
+  if (!left->unsilenced)
+    result->may_share = find_disjoint_lives(request->arena, &in, index, &left->suspects);
   find_growing_claims(request->arena, &in, &result->breaches);
   if (request->options->strict) find_direct_writes(request->arena, tr, &result->breaches);
 }

@@ -70,3 +70,21 @@ extern "C" SMEM_BLOCK(32) __global__ void table(int *io) {
   __syncthreads();
   io[threadIdx.x] = second_pass(value);
 }
+
+// An accepted arrival may still land in the released bytes, so nothing takes them.
+// CHECK-LABEL: .entry lands_late(
+// CHECK-NOT: lands_late_shared
+// CHECK: ret;
+extern "C" SMEM_BLOCK(32) __global__ void lands_late(int *io) {
+  SMEM_SHARED unsigned long long ready;
+  SMEM_SHARED int staged[32], next[32];
+  const unsigned at = __cvta_generic_to_shared(&ready), to = __cvta_generic_to_shared(staged + threadIdx.x);
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 32;" ::"r"(at) : "memory");
+  __syncthreads();
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(io) : "memory");
+  // NOLINTNEXTLINE(smem-released)
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(at) : "memory");
+  smem::release(ready);
+  __syncthreads();
+  io[threadIdx.x] = pass(next, 1);
+}
