@@ -102,6 +102,7 @@ void search_after_proof(const launch_runs *runs, const scenario *under, const ou
   if (!task->options->self_check || silenced->count) return;
   smem_findings found = {0};
   search.tags = EXCLUDED;
+  search.checks_proof = true;
   smem_find_witnesses(task->arena, &search, &found);
   // A wait that never ends is reported as divergence, and the proof does not exclude one.
   if (found.count && !(found.items->tag == SMEM_TAG_DIVERGENCE && task->slice->has_split_barriers))

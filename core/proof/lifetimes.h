@@ -6,7 +6,8 @@
 
 void prove_lifetimes(inquiry *in, const split *understood, ledger *l);
 
-// As for smem_place_objects, in `arena`. It is right only for a trace whose suspects are all accepted.
+// As for smem_place_objects, in `arena`. It is right only for a trace whose suspects are all
+// accepted.
 bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index,
                           const suspects *accepted);
 

@@ -174,7 +174,11 @@ static void report(const cell_access *now, const past_access *past, unsigned pas
 }
 
 static void check_against(const cell_access *now, const past_access *past) {
-  FOR_LANES(past_lane, past->lanes) FOR_LANES(lane, now->access.lanes) {
+  const interpreter *m = now->c->m;
+  const lane_set makers = m->controls.every_lane && by_any_lane(past->kind) && past->lanes
+                              ? m->warps[past->warp]->present
+                              : past->lanes;
+  FOR_LANES(past_lane, makers) FOR_LANES(lane, now->access.lanes) {
     if (precedes(now, past, past_lane, lane)) continue;
     report(now, past, past_lane, lane);
     return;

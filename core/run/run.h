@@ -62,6 +62,7 @@ typedef struct {
   // The previous run was of another block of the same grid. All that it wrote to global memory
   // appears when a second warp loads a flag that it changed, if this block has written none yet.
   bool meets_rival;
+  bool every_lane;               // a matrix access counts as made by each lane of its warp
   const smem_observer *observer; // the goal must name what it wants; may be null
   bool *announced;               // set if there is an observer, and it accepts the run
   // Called for each request that stays inside its object and rests on no guess; may be null.

@@ -14,6 +14,7 @@ struct runner {
   input_space space;
   run_setup setup;
   obstacle why;
+  bool checks_proof;
   uint64_t steps;
   run_result undisturbed;
   recalled_run recalled[RECALLED_RUNS]; // a ring; under the present goal only
@@ -23,6 +24,7 @@ struct runner {
 runner *witness_new_runner(smem_arena *arena, const smem_search *search, const program_goal *goal) {
   runner *r = SMEM_NEW(arena, runner, 1);
   r->arena = arena;
+  r->checks_proof = search->checks_proof;
   r->code = run_new_program(arena, run_analyse(arena, search->kernel));
   runner_set_goal(r, goal);
   r->machine = run_new_interpreter(arena, r->code);
@@ -57,7 +59,9 @@ static bool set_up(runner *r, const choice *inputs) {
 }
 
 static const run_result *run_once(runner *r, const run_setup *setup, const run_controls *controls) {
-  const run_result *result = run_block(r->machine, setup, controls);
+  run_controls given = *controls;
+  given.every_lane = r->checks_proof;
+  const run_result *result = run_block(r->machine, setup, &given);
   r->steps += result->steps;
   if (result->end != RUN_IMPOSSIBLE) return result;
   r->why.inst = result->broken;

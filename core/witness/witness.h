@@ -17,8 +17,9 @@ typedef struct {
   uint32_t tags;             // bit N asks for findings of smem_tag N
   const smem_suspicion *suspicions; // all that the proof left open; their leads are tried first
   size_t suspicion_count;
-  bool thorough;   // the proof failed, so a fault is likely and worth many runs
-  bool leads_only; // an earlier search has tried the guesses
+  bool thorough;     // the proof failed, so a fault is likely and worth many runs
+  bool leads_only;   // an earlier search has tried the guesses
+  bool checks_proof; // what the proof has to exclude is a fault, even where it is not certain
 } smem_search;
 
 // Adds a worded finding for each fault at places that `findings` lacks, or has under a milder tag:
