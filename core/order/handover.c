@@ -226,8 +226,8 @@ static void deny_order(split *s, inquiry *in, const event *const events[2],
 // The arrival whose phase cannot be complete before x is. For a hold, that is its thread's next.
 static const signal *arrival_after(const split *s, const signal *x) {
   for (const signal *y = x; y < s->signals.items + s->signals.count; y++)
-    if (y->e->kind == EVENT_ARRIVAL && y->e->key == x->e->key && y->e->frame == x->e->frame &&
-        term_implies(x->e->guard, y->e->guard))
+    if (y->e->kind == EVENT_ARRIVAL && y->e->key == x->e->key &&
+        encloses(y->e->frame, x->e->frame) && term_implies(x->e->guard, y->e->guard))
       return y;
   return NULL;
 }

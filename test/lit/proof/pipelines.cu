@@ -7,6 +7,7 @@
 #include <cuda/barrier>
 #include <cuda/pipeline>
 #include <cuda_pipeline.h>
+#include <smem/smem.cuh>
 namespace cg = cooperative_groups;
 
 KERNEL(single_stage, 2, 128) {
@@ -182,4 +183,20 @@ KERNEL(producers_and_consumers, 1, 128) {
       io[TID] += s[i % 2][31 - TID % 32];
       pipe.consumer_release();
     }
+}
+
+KERNEL(released_barrier, 1, 128) { // 1: released
+  SMEM_SHARED cuda::barrier<cuda::thread_scope_block> ready;
+  __shared__ int s[4][128];
+  if (TID == 0) init(&ready, 128);
+  __syncthreads();
+  auto fetch = [&] {
+    for (int i = 0; i < n && i < 4; i++) cuda::memcpy_async(&s[i][TID], io + i, sizeof(int), ready);
+  };
+  if (!fault) fetch();
+  auto token = ready.arrive();
+  if (fault) fetch();
+  ready.wait(static_cast<decltype(token) &&>(token));
+  smem::release(ready);
+  __syncthreads();
 }
