@@ -95,6 +95,8 @@ smem_id smem_build_offset(smem_builder *b, smem_id pointer, smem_id bytes, uint1
 smem_id smem_build_pointer(smem_builder *b, smem_id x, bool shared);
 // Converts an address to the shared or the generic space, unless it is there.
 smem_id smem_build_space(smem_builder *b, smem_id pointer, bool shared);
+// The address of the same local, constant or parameter byte, in or out of its own window.
+smem_id smem_build_rebased(smem_builder *b, smem_id pointer);
 // `y` is SMEM_NONE for one operand. SMEM_NONE unless the floating values have 32 or 64 bits.
 smem_id smem_build_float(smem_builder *b, smem_float_op op, unsigned bits, smem_id x, smem_id y);
 

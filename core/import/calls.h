@@ -17,11 +17,15 @@ typedef struct {
   const smem_id *arguments;
   const char *const *constraints; // for assembly, the letters of each of those: "r", "rn", "0"
   const char *first_string;       // what the first argument points to, if that is constant text
+  // For assembly, or null: for each of those, the outputs that the compiler may give its register.
+  // Output N is bit N % 64.
+  const uint64_t *overlaps;
   uint32_t result_count;
   const smem_scalar *result_types;
   smem_id *results;
   bool has_pointers; // among the types of its arguments
   bool is_pure;      // an intrinsic that LLVM declares to be a function of its arguments
+  bool is_removable; // assembly that the compiler drops where its results are not needed
 } smem_call;
 
 // A function that stands where another one ends without returning its value.

@@ -35,12 +35,14 @@ typedef struct {
   const char *failure; // what could not be modelled
   unsigned depth;
   const smem_ptx_operand *operands;
+  const uint64_t *overlaps; // as in smem_call
   reg registers[MAX_REGISTERS];
   uint32_t register_count, operand_count, output_count;
   label pending[MAX_LABELS];
   uint32_t pending_count;
-  smem_id active; // false after a branch that was taken, until its label
-  token loop_label;
+  smem_id active;   // false after a branch that was taken, until its label
+  token loop_label; // empty once its braces are closed
+  unsigned loop_depth;
   smem_id loop; // the loop that started at `loop_label`, or SMEM_NONE
 } parser;
 
@@ -120,8 +122,27 @@ static smem_id value_of(parser *p, reg *r) {
   return r->value;
 }
 
+// Whether the compiler may have a register of that name: "%r5", "%rd12", "%SP".
+static bool is_compilers_name(token name) {
+  size_t stem = name.length;
+  while (stem && isdigit((unsigned char)name.text[stem - 1])) stem--;
+  return smem_is_listed(stem < name.length ? "%p %rs %r %rd %rq %f %fd" : "%SP %SPL", name.text,
+                        stem);
+}
+
+// The compiler writes its own names for the operands, and a declaration would capture them.
+static bool hides_operand(const parser *p, token name) {
+  if (!is_compilers_name(name)) return false;
+  for (uint32_t i = 0; i < p->operand_count; i++)
+    if (p->registers[i].type.bits == 1) return true;
+  return name.text[1] != 'p';
+}
+
+static const char hiding[] = "inline assembly that declares the compiler's register '";
+
 static bool declare(parser *p, token name, smem_ptx_type type) {
   if (!name.length || p->register_count == MAX_REGISTERS) return unreadable(p);
+  if (hides_operand(p, name)) return fail(p, hiding, name);
   smem_scalar scalar = smem_integer(type.bits < 64 ? type.bits : 64);
   p->registers[p->register_count++] = (reg){name, p->depth, scalar, SMEM_NONE};
   return true;
@@ -255,14 +276,6 @@ static bool parse_source(parser *p, smem_ptx_step *step, unsigned nesting) {
   return true;
 }
 
-// Whether the compiler may have a register of that name: "%r5", "%rd12", "%SP".
-static bool is_compilers_name(token name) {
-  size_t stem = name.length;
-  while (stem && isdigit((unsigned char)name.text[stem - 1])) stem--;
-  return smem_is_listed(stem < name.length ? "%p %rs %r %rd %rq %f %fd" : "%SP %SPL", name.text,
-                        stem);
-}
-
 // "d", "{a, b}", and either with "|p". A register that is not ours is forgotten: reading it fails.
 static bool parse_destination(parser *p, smem_ptx_step *step, reg **targets) {
   bool vector = accept(p, '{');
@@ -306,6 +319,17 @@ static void run_in_branch(smem_ptx_step *step, const smem_ptx_row *row, const sm
         smem_build(b, SMEM_OP_PHI, types[i], 0, 2, (smem_id[]){skipped[i], step->out[i]});
 }
 
+// An input in the register of the output that was just written may now have either value.
+static void overwrite_inputs(parser *p, uint32_t output) {
+  for (uint32_t i = p->output_count; p->overlaps && i < p->operand_count; i++) {
+    reg *input = &p->registers[i];
+    if (input->value == SMEM_NONE || !(p->overlaps[i] >> output % 64 & 1)) continue;
+    input->value = smem_build_unknown(
+        p->b, "an input of inline assembly that is read after an output without '&' is written",
+        input->type, 2, (smem_id[]){input->value, p->registers[output].value});
+  }
+}
+
 static void run_guarded(parser *p, smem_ptx_step *step, const smem_ptx_row *row, reg **targets,
                         smem_id guard) {
   smem_builder *b = p->b;
@@ -327,6 +351,8 @@ static void run_guarded(parser *p, smem_ptx_step *step, const smem_ptx_row *row,
     if (!targets[i]) continue;
     smem_id value = smem_build_resize(b, step->out[i], types[i].bits, step->out_signed);
     targets[i]->value = branches ? value : smem_build_select(b, guard, value, old[i]);
+    const uint32_t number = (uint32_t)(targets[i] - p->registers);
+    if (number < p->output_count) overwrite_inputs(p, number);
   }
 }
 
@@ -367,17 +393,29 @@ static bool is_branched_back_to(const parser *p, token name) {
   return false;
 }
 
+static bool is_defined_again(const parser *p, token name) {
+  for (const char *at = p->at; *at;) {
+    const token word = word_at(at);
+    at += word.length ? word.length : 1;
+    if (same(word, name) && *skip_blanks(at) == ':') return true;
+  }
+  return false;
+}
+
 static bool parse_statements(parser *p, bool in_loop);
 
 static bool parse_loop(parser *p, token name) {
   smem_builder *b = p->b;
-  if (p->loop != SMEM_NONE || p->pending_count || !is_constant(b, p->active, 1))
+  // A second label of the name, in other braces, may be the one that the branch means.
+  if (p->loop != SMEM_NONE || p->pending_count || !is_constant(b, p->active, 1) ||
+      is_defined_again(p, name))
     return fail(p, "the loop in inline assembly at '", name);
   smem_id before = smem_open_block(b), outer = b->blocks.items[before].loop;
   smem_id header = smem_build_block(b, before, outer);
   smem_build_jump(b, before, header);
   p->loop = smem_build_loop(b);
   p->loop_label = name;
+  p->loop_depth = p->depth;
 
   smem_id at_start[MAX_REGISTERS];
   for (uint32_t i = 0; i < MAX_REGISTERS; i++)
@@ -448,6 +486,7 @@ static void close_scope(parser *p) {
   while (p->register_count > p->operand_count &&
          p->registers[p->register_count - 1].depth >= p->depth)
     p->register_count--;
+  if (p->loop != SMEM_NONE && p->depth <= p->loop_depth) p->loop_label.length = 0;
   if (p->depth) p->depth--;
   for (uint32_t i = 0; i < p->pending_count; i++)
     if (p->pending[i].depth > p->depth) p->pending[i].depth = p->depth;
@@ -503,6 +542,26 @@ smem_exit smem_assembly_exit(const char *text) {
   return is(word, "trap") ? SMEM_EXIT_TRAP : is(word, "exit") ? SMEM_EXIT_RETURN : SMEM_EXIT_JUMP;
 }
 
+// Whether anything built from that instruction and block on orders accesses or ends the thread.
+static bool restrains(const smem_builder *b, size_t inst, size_t block) {
+  for (; inst < b->insts.count; inst++)
+    if (smem_op_orders(b->insts.items[inst].op) != SMEM_ORDERS_NOTHING) return true;
+  for (; block + 1 < b->blocks.count; block++)
+    if (b->blocks.items[block].successors[0] == SMEM_NONE) return true;
+  return false;
+}
+
+static bool parse_all(parser *p, bool is_removable) {
+  const size_t inst = p->b->insts.count, block = p->b->blocks.count;
+  if (!parse_statements(p, false)) return false;
+  // What is still declared hides the compiler's registers in the code that follows.
+  for (uint32_t i = p->operand_count; i < p->register_count; i++)
+    if (is_compilers_name(p->registers[i].name)) return fail(p, hiding, p->registers[i].name);
+  if (is_removable && restrains(p->b, inst, block))
+    p->failure = "inline assembly that synchronises or exits and is not 'volatile'";
+  return !p->failure;
+}
+
 void smem_build_assembly(smem_builder *b, const smem_call *call) {
   smem_ptx_operand operands[MAX_REGISTERS];
   parser p;
@@ -512,9 +571,10 @@ void smem_build_assembly(smem_builder *b, const smem_call *call) {
     smem_build_unmodelled_call(b, call, p.failure);
     return;
   }
-  if (smem_assembly_exit(call->text) != SMEM_EXIT_JUMP) p.at = "";
+  if (!call->is_removable && smem_assembly_exit(call->text) != SMEM_EXIT_JUMP) p.at = "";
   p.b = b;
   p.operands = operands;
+  p.overlaps = call->overlaps;
   p.depth = p.pending_count = 0;
   p.register_count = p.operand_count = call->argument_count;
   p.output_count = call->result_count;
@@ -522,7 +582,7 @@ void smem_build_assembly(smem_builder *b, const smem_call *call) {
   p.loop = SMEM_NONE;
   for (uint32_t i = 0; i < call->argument_count; i++)
     p.registers[i] = (reg){{"", 0}, 0, operands[i].type, operands[i].value};
-  if (!parse_statements(&p, false)) {
+  if (!parse_all(&p, call->is_removable)) {
     smem_build_unmodelled_call(b, call, p.failure ? p.failure : "inline assembly");
     return;
   }

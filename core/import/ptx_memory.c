@@ -31,12 +31,14 @@ bool smem_ptx_convert_address(smem_ptx_step *step, int variant) {
   (void)variant;
   smem_builder *b = step->b;
   if (step->in_count != 1 || step->out_count != 1) return false;
-  // A block's own window is part of the cluster's, and the core gives other memory one address.
+  // A block's own window is part of the cluster's, and a global address is a generic one.
   if (names_shared(step) || smem_ptx_has(step, "shared::cluster")) {
     bool to_shared = smem_ptx_has(step, "to");
     step->out[0] = smem_build_space(b, smem_build_pointer(b, step->in[0], !to_shared), to_shared);
-  } else {
+  } else if (smem_ptx_has(step, "global")) {
     step->out[0] = step->in[0];
+  } else {
+    step->out[0] = smem_build_rebased(b, smem_build_pointer(b, step->in[0], false));
   }
   return true;
 }

@@ -225,6 +225,12 @@ smem_id smem_build_space(smem_builder *b, smem_id pointer, bool shared) {
                     &pointer);
 }
 
+smem_id smem_build_rebased(smem_builder *b, smem_id pointer) {
+  smem_id start =
+      smem_build_unknown(b, "the start of an address space", (smem_scalar){64, SMEM_PURE}, 0, NULL);
+  return smem_build_offset(b, pointer, start, 0);
+}
+
 static bool is_float_width(unsigned bits) { return bits == 32 || bits == 64; }
 
 smem_id smem_build_float(smem_builder *b, smem_float_op op, unsigned bits, smem_id x, smem_id y) {

@@ -2,6 +2,7 @@
 // for them. None looks at memory other than constants, and none exploits `undef`.
 #include "device/Simplify.h"
 
+#include "device/ImportRegisters.h"
 #include "device/Source.h"
 #include "import/calls.h"
 #include "import/space_tests.h"
@@ -198,7 +199,8 @@ smem_exit exitOf(const Instruction &Inst) {
   const auto *Call = dyn_cast<CallInst>(&Inst);
   if (!Call) return SMEM_EXIT_JUMP;
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
-    return smem_assembly_exit(std::string(Assembly->getAsmString()).c_str());
+    return isRemovable(*Call) ? SMEM_EXIT_JUMP
+                              : smem_assembly_exit(std::string(Assembly->getAsmString()).c_str());
   const Function *Callee = Call->getCalledFunction();
   return Callee ? smem_function_exit(Callee->getName().str().c_str()) : SMEM_EXIT_JUMP;
 }

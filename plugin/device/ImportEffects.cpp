@@ -1,4 +1,5 @@
 // Accesses to memory, and calls. What the core does not know by name is not modelled.
+#include "device/ImportRegisters.h"
 #include "device/Importer.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -283,6 +284,9 @@ Importer::Parts Importer::assembly(CallInst &Call) {
   for (Type *Output : Outputs) append_range(Registers, leaves(Register(Output)));
   CoreCall Core(Names.save(Assembly.getAsmString()), Operands, Registers);
   Core.Call.constraints = Constraints.data();
+  SmallVector<uint64_t> Overlaps = overlapsOf(Call, Outputs.size());
+  Core.Call.overlaps = Overlaps.data();
+  Core.Call.is_removable = isRemovable(Call);
   smem_build_assembly(&Builder, &Core.Call);
   Parts Result;
   for (auto [Output, Id] : zip(Outputs, Core.Results))

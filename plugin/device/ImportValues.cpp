@@ -188,6 +188,12 @@ smem_id Importer::scalarOperation(User &Op, smem_scalar Type, ArrayRef<smem_id> 
   auto Real = [&](smem_float_op Code) {
     return smem_build_float(B, Code, Type.bits, In[0], In.size() > 1 ? In[1] : SMEM_NONE);
   };
+  // The core holds a pointer of any other space as a generic one, whose number differs.
+  auto Rebased = [&](smem_id Address, const Value &Pointer) {
+    unsigned Space = Pointer.getType()->getPointerAddressSpace();
+    bool IsExact = Space == 0 || Space == GlobalSpace || Space == SharedSpace;
+    return IsExact ? Address : smem_build_rebased(B, Address);
+  };
   switch (Operator::getOpcode(&Op)) {
   case Instruction::Add: return Whole(SMEM_OP_ADD);
   case Instruction::Sub: return Whole(SMEM_OP_SUB);
@@ -215,9 +221,11 @@ smem_id Importer::scalarOperation(User &Op, smem_scalar Type, ArrayRef<smem_id> 
   case Instruction::FNeg: return smem_build_with(B, SMEM_OP_XOR, In[0], 1ULL << (Type.bits - 1));
   case Instruction::SExt: return smem_build_resize(B, In[0], Type.bits, true);
   case Instruction::ZExt:
-  case Instruction::Trunc:
-  case Instruction::PtrToInt: return smem_build_resize(B, In[0], Type.bits, false);
-  case Instruction::IntToPtr: return smem_build_pointer(B, In[0], Type.flags & SMEM_SHARED_SPACE);
+  case Instruction::Trunc: return smem_build_resize(B, In[0], Type.bits, false);
+  case Instruction::PtrToInt:
+    return smem_build_resize(B, Rebased(In[0], *Op.getOperand(0)), Type.bits, false);
+  case Instruction::IntToPtr:
+    return Rebased(smem_build_pointer(B, In[0], Type.flags & SMEM_SHARED_SPACE), Op);
   case Instruction::AddrSpaceCast:
     return smem_build_space(B, In[0], Type.flags & SMEM_SHARED_SPACE);
   case Instruction::FCmp:

@@ -49,7 +49,7 @@ KERNEL(32) immediate_in_a_name() {
 KERNEL(32) tied_input_is_the_output() {
   __shared__ int s[32];
   unsigned index;
-  asm("mov.u32 %0, 0; mov.u32 %0, %" TWIN("2", "1") ";" : "=r"(index) : "0"(T), "r"(T));
+  asm("mov.u32 %0, 0; mov.u32 %0, %" TWIN("2", "1") ";" : "=&r"(index) : "0"(T), "r"(T));
   s[index] = T; // expected-warning {{[smem-race]}}
 }
 
