@@ -47,6 +47,7 @@ static void add_root(smem_addresses *all, smem_address *to, smem_id root, bool *
 static void derive(smem_addresses *all, smem_address *to, smem_id operand, bool *changed) {
   add_root(all, to, all->of[operand].root, changed);
   raise_flag(&to->shared, all->of[operand].shared, changed);
+  raise_flag(&to->mixed, all->of[operand].mixed, changed);
 }
 
 static bool memory_holds_shared(const smem_addresses *all, smem_id address) {
@@ -71,6 +72,7 @@ static void follow_memory(smem_addresses *all, smem_id id, bool *changed) {
     put_in_memory(all, address, all->of[inst->operands[i]].shared, changed);
   }
   if (inst->bits) raise_flag(&all->of[id].shared, memory_holds_shared(all, address), changed);
+  raise_flag(&all->of[id].mixed, all->of[id].shared, changed);
   if (inst->bits && (inst->flags & SMEM_POINTER)) add_root(all, &all->of[id], SMEM_LOST, changed);
 }
 
@@ -115,6 +117,9 @@ static void follow(smem_addresses *all, smem_id id, bool *changed) {
   if (inst->bits <= 1) return;
   if (inst->op == SMEM_OP_TO_POINTER || (opaque && (inst->flags & SMEM_POINTER)))
     add_root(all, to, SMEM_LOST, changed);
+  if (smem_op_is(inst->op, SMEM_KIND_ARITHMETIC))
+    raise_flag(&to->mixed, all->of[inst->operands[0]].shared && all->of[inst->operands[1]].shared,
+               changed);
   // An offset does not change what a pointer points into, unless there was nothing.
   bool from_first_only =
       inst->op == SMEM_OP_CLAIM ||
@@ -145,6 +150,17 @@ static bool follow_ownership(smem_addresses *all, smem_id id) {
   return changed;
 }
 
+// What is not modelled may write through each pointer that it is given.
+static void note_unseen_writes(smem_addresses *all, const smem_inst *inst) {
+  for (uint32_t i = 0; i < inst->operand_count; i++) {
+    smem_id root = all->of[inst->operands[i]].root;
+    if (root == SMEM_NONE || (root < SMEM_LOST && all->kernel->insts[root].op == SMEM_OP_OBJECT))
+      continue;
+    *(root == SMEM_LOST ? &all->writes_anywhere : &all->of[root].written) = true;
+    all->writes_elsewhere = true;
+  }
+}
+
 const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel) {
   smem_addresses *all = SMEM_NEW(arena, smem_addresses, 1);
   all->kernel = kernel;
@@ -163,6 +179,7 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
+    if (inst->op == SMEM_OP_UNMODELLED) note_unseen_writes(all, inst);
     if (!smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0)) continue;
     const smem_address *address = &all->of[inst->operands[0]];
     if (address->root < SMEM_LOST)

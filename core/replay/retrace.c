@@ -259,7 +259,7 @@ static void judge_address(const retracer *r, const derivation *d, unsigned opera
   bool is_shared = address <= UINT32_MAX, is_covered = false;
   for (const event *e = r->tr->events.items + d->first_event;
        e < r->tr->events.items + d->end_event; e++) {
-    is_covered |= e->kind == EVENT_UNMODELLED;
+    is_covered |= e->kind == EVENT_UNMODELLED && !reads_as(r->values, e->guard, 0);
     if (e->kind != EVENT_ACCESS || e->operand != operand || !e->offset) continue;
     if (e->by_any_lane && e->frame && e->frame->end - e->frame->first == 1 && !e->frame->completed)
       set_variable(r->values, e->frame->counter, 0);

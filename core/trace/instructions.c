@@ -67,6 +67,38 @@ static term *leaf(executor *ex, const smem_inst *inst) {
   }
 }
 
+static value unknown_of_address(thread_state *here, smem_id id) {
+  const smem_inst *inst = &here->tr->kernel->insts[id];
+  bool is_same = true;
+  for (uint32_t i = 0; i < inst->operand_count; i++)
+    is_same &= is_uniform(here->values[inst->operands[i]].x);
+  return unknown_value(here, id, is_same ? SCOPE_BLOCK : SCOPE_THREAD, "an address");
+}
+
+static bool is_wide_address(const term *x, wide least) {
+  return x->uses & USES_OBJECT && x->hi >= least;
+}
+
+// The place of the shared window is made up, so it must not decide how a shared address compares
+// with another kind, or what its high bits are.
+static bool rests_on_window(const thread_state *here, const smem_inst *inst, const term *result) {
+  if (inst->operand_count != 2 || bits_of(here, inst->operands[0]) != 64) return false;
+  const term *a = here->values[inst->operands[0]].x, *b = here->values[inst->operands[1]].x;
+  const smem_address *of = here->tr->slice->addresses->of;
+  if (smem_op_has(inst->op, SMEM_INEQUALITY))
+    return of[inst->operands[0]].shared != of[inst->operands[1]].shared &&
+           (is_wide_address(a, SHARED_WINDOW / 2) || is_wide_address(b, SHARED_WINDOW / 2));
+  if (result->uses & USES_OBJECT) return false;
+  if (inst->op == SMEM_OP_AND) {
+    const term *mask = a->uses & USES_OBJECT ? b : a;
+    return is_wide_address(mask == b ? a : b, wide_power(32)) &&
+           (mask->lo < 0 || mask->hi > UINT32_MAX);
+  }
+  return (inst->op == SMEM_OP_LSHR || inst->op == SMEM_OP_ASHR || inst->op == SMEM_OP_UDIV ||
+          inst->op == SMEM_OP_SDIV) &&
+         is_wide_address(a, wide_power(32));
+}
+
 static value evaluate(executor *ex, smem_id id) {
   thread_state *here = ex->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
@@ -76,7 +108,10 @@ static value evaluate(executor *ex, smem_id id) {
   switch (inst->op) {
   case SMEM_OP_TO_POINTER:
   case SMEM_OP_OWNED: return a;
-  case SMEM_OP_TO_GENERIC: return (value){term_plus(here->t, a.x, SHARED_WINDOW), a.exact};
+  case SMEM_OP_TO_GENERIC:
+    // Only its symbols keep a term known as a shared address through all arithmetic.
+    if (!(a.x->uses & (USES_OBJECT | USES_WILD))) return unknown_of_address(here, id);
+    return (value){term_plus(here->t, a.x, SHARED_WINDOW), a.exact};
   case SMEM_OP_TO_SHARED: return (value){term_plus(here->t, a.x, -SHARED_WINDOW), a.exact};
   case SMEM_OP_IS_SHARED: return (value){is_shared(here, id, a.x), 0};
   case SMEM_OP_UNKNOWN:
@@ -90,7 +125,8 @@ static value evaluate(executor *ex, smem_id id) {
   }
   if (smem_op_has_effect(inst->op)) return unknown_value(here, id, SCOPE_THREAD, inst->name);
   value v = compute(here, here->tr->kernel->insts, here->values, id);
-  return v.x ? v : pure_unknown(ex, id);
+  if (!v.x) return pure_unknown(ex, id);
+  return rests_on_window(here, inst, v.x) ? unknown_of_address(here, id) : v;
 }
 
 // Counting only the newest wait can miss a completion, but never invents one.
@@ -139,6 +175,7 @@ static void take_effect(executor *ex, smem_id id) {
     record(here, EVENT_UNMODELLED, id)->what =
         inst->name ? inst->name : smem_op_table[inst->op].text;
     forget_contents(ex->memory);
+    here->may_lack_threads |= may_end_thread(inst);
   }
 }
 

@@ -41,6 +41,7 @@ typedef struct {
   bool is_whole;   // the monotone condition is the loop's only one
   term *last;      // the iteration in which the loop is left
   term **unknowns; // for each variable without a closed form
+  scope *scopes;   // that those were made with
   term *entered;
   uint32_t unrolled;  // the iterations before those of the frame
   const fact *learnt; // by the end of an iteration
@@ -94,6 +95,7 @@ static void set_variables(walker *w, summary *s) {
       continue;
     }
     s->unknowns[i] = open_variable(here, v);
+    s->scopes[i] = here->tr->lessons->insts[v->id];
     here->values[v->id] = value_of(here, s->unknowns[i], v->bits);
     if (v->bits > 1 && (v->grows || s->unknowns[i]->symbol))
       here->values[v->id].exact = v->is_signed ? IS_SIGNED : IS_UNSIGNED;
@@ -155,8 +157,10 @@ static iteration run_summary(walker *w, summary *s) {
     again = !s->is_whole && learn_scope(here, loop_scope, pass.continues);
     for (uint32_t i = 0; i < s->r->count && pass.latch; i++) {
       smem_id id = s->r->variables[i].id;
-      if (s->unknowns[i])
-        again |= learn_scope(here, &here->tr->lessons->insts[id], here->values[id].x);
+      if (!s->unknowns[i]) continue;
+      // An inner loop shares the lessons of the hidden slots, and may have changed them already.
+      learn_scope(here, &here->tr->lessons->insts[id], here->values[id].x);
+      again |= here->tr->lessons->insts[id] != s->scopes[i];
     }
     if (!again) return pass;
     here->tr->events.count = s->frame->first;
@@ -205,6 +209,9 @@ static void describe_iterations(thread_state *here, summary *s, const iteration 
   f->completed = pass->latch ? pass->latch->guard : t->falsity;
   for (uint32_t i = 0; i < s->r->count && pass->latch; i++) {
     if (!s->unknowns[i]) continue;
+    // The invariant would make all threads agree on what the next value depends on.
+    SMEM_ASSERT(t->arena, here->probing || s->scopes[i] != SCOPE_BLOCK ||
+                              is_uniform(here->values[s->r->variables[i].id].x));
     describe_unknown(here, s, &s->r->variables[i], s->unknowns[i]);
     if (f->synchronises && !here->probing) recall_iteration_before(here, s, &s->r->variables[i]);
   }
@@ -243,7 +250,8 @@ static void summarise(walker *w, const recurrences *r, path *entry, uint32_t unr
   summary s = {.r = r,
                .unrolled = unrolled,
                .entered = entry->guard,
-               .unknowns = SMEM_NEW(here->t->arena, term *, r->count)};
+               .unknowns = SMEM_NEW(here->t->arena, term *, r->count),
+               .scopes = SMEM_NEW(here->t->arena, scope, r->count)};
   term *monotone = monotone_condition(here, r, &s.is_whole);
   wide limit = wide_min(r->last_iteration, iteration_limit(here, monotone, r->counter));
   s.frame = enter_loop_frame(here, r->loop, wide_max(limit, 1));
@@ -270,6 +278,7 @@ void run_loop(walker *w, smem_id loop, path *entry) {
   thread_state *here = w->here;
   const smem_loop *l = &here->tr->kernel->loops[loop];
   const sliced_loop *f = &here->tr->slice->loops[loop];
+  here->may_lack_threads = true;
   if (!f->live || (here->probing && !f->has_results)) {
     step_over(w, loop, entry);
     return;

@@ -145,7 +145,10 @@ bool may_agree_across_lanes(const smem_inst *inst) {
 static void find_doomed_blocks(slice *f) {
   for (smem_id id = f->kernel->block_count; id-- > 0;) {
     const smem_block *b = &f->kernel->blocks[id];
-    if (b->exit == SMEM_EXIT_RETURN) continue;
+    bool may_return = b->exit == SMEM_EXIT_RETURN;
+    for (smem_id inst = b->first; inst < b->end; inst++)
+      may_return |= may_end_thread(&f->kernel->insts[inst]);
+    if (may_return) continue;
     f->doomed[id] = true;
     f->aborts[id] = b->exit != SMEM_EXIT_UNREACHABLE;
     for (unsigned i = 0; i < successor_count(b); i++) {

@@ -39,6 +39,10 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_va
 // Of a shuffle or a vote: whether it can give all lanes one value.
 bool may_agree_across_lanes(const smem_inst *inst);
 
+static inline bool may_end_thread(const smem_inst *inst) {
+  return inst->op == SMEM_OP_UNMODELLED && inst->imm != 1;
+}
+
 static inline unsigned successor_count(const smem_block *block) {
   return block->exit == SMEM_EXIT_BRANCH ? 2 : block->exit == SMEM_EXIT_JUMP;
 }

@@ -41,7 +41,7 @@ smem_id region_of(const smem_kernel *kernel, smem_id object) {
 
 static void add_target(targets *all, target one) {
   if (all->count == MAX_CASES)
-    all->items[0].lost = true;
+    all->overflowed = true;
   else
     all->items[all->count++] = one;
 }
@@ -59,6 +59,10 @@ static unsigned wrap_width(const term *x, wide factor) {
 // read as a signed number of that width.
 static void resolve(thread_state *here, term *address, unsigned bits, term *guard, targets *all);
 
+static bool may_be_other_base(term *x, void *own) {
+  return x->symbol && x != own && x->symbol->uses & (USES_OBJECT | USES_WILD);
+}
+
 static void resolve_from_base(thread_state *here, term *address, uint32_t at, unsigned bits,
                               term *guard, targets *all) {
   term *base = addend(address, at);
@@ -70,6 +74,8 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
   bool lost = coefficient(address, at) != alignment;
   for (uint32_t i = 0; i < addend_count(rest); i++)
     lost |= addend(rest, i)->symbol && addend(rest, i)->symbol->origin == SMEM_OP_OBJECT;
+  // As integers, `a + stage * (b - a)` is an address in b.
+  lost |= all->mixed && term_find(here->t, rest, may_be_other_base, base);
   // A run-time check sees the offset as the hardware does, so one that has wrapped around passes
   // it.
   if (!bits && here->tr->overruns_trap && here->tr->checked[region]) bits = 64;
@@ -80,7 +86,7 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
 
 static void resolve(thread_state *here, term *address, unsigned bits, term *guard, targets *all) {
   terms *t = here->t;
-  if (guard == t->falsity || (all->count && all->items[0].lost)) return;
+  if (guard == t->falsity || all->overflowed) return;
   for (uint32_t i = 0; i < addend_count(address); i++)
     if (addend(address, i)->symbol && addend(address, i)->symbol->origin == SMEM_OP_OBJECT) {
       resolve_from_base(here, address, i, bits, guard, all);
@@ -113,11 +119,15 @@ void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all
   const smem_inst *inst = &here->tr->kernel->insts[id];
   all->count = 0;
   all->in_shared_space = smem_in_shared_space(inst, operand);
+  all->mixed = here->tr->slice->addresses->of[inst->operands[operand]].mixed;
+  all->overflowed = false;
   value address = here->values[inst->operands[operand]];
   if (smem_may_touch_shared(here->tr->slice->addresses, inst, operand))
     resolve(here, address.x, address.exact ? 0 : 64, here->guard, all);
   else
     add_target(all, (target){.guard = here->guard, .region = REGION_ELSEWHERE});
+  if (all->overflowed)
+    all->items[MAX_CASES - 1] = (target){here->guard, REGION_ELSEWHERE, NULL, true};
 }
 
 term *is_shared(thread_state *here, smem_id id, term *address) {
@@ -127,7 +137,8 @@ term *is_shared(thread_state *here, smem_id id, term *address) {
     return shared;
   resolve(here, address, 64, here->t->truth, &all);
   for (unsigned i = 0; i < all.count; i++) {
-    if (all.items[i].lost) return unknown_value(here, id, SCOPE_THREAD, "an address").x;
+    if (all.items[i].lost || all.overflowed)
+      return unknown_value(here, id, SCOPE_THREAD, "an address").x;
     if (all.items[i].offset) shared = term_or(here->t, shared, all.items[i].guard);
   }
   return shared;

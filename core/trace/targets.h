@@ -17,6 +17,8 @@ typedef struct {
   target items[MAX_CASES];
   unsigned count;
   bool in_shared_space;
+  bool mixed;      // as in smem_address
+  bool overflowed; // the last case is lost, and stands for all that did not fit
 } targets;
 
 typedef struct region_bases region_bases;
@@ -25,7 +27,7 @@ region_bases *region_bases_new(const trace *tr);
 // In the shared address space. Offsets count from the start of the object's region.
 term *object_address(thread_state *here, region_bases *bases, smem_id object);
 
-// Fills in the cases of an instruction's address. Their guards divide the thread's among them.
+// Fills in the cases of an instruction's address. Their guards cover the thread's.
 void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all);
 // The value of a SMEM_OP_IS_SHARED.
 term *is_shared(thread_state *here, smem_id id, term *address);

@@ -40,8 +40,10 @@ void leave_frame(thread_state *here) {
 
 // A launch in which the condition fails is aborted, and no claim is made about it.
 void learn(thread_state *here, term *holds) {
-  // Narrowing is for the whole kernel, so it must not reach back over an access.
-  if (here->guard == here->t->truth && !here->frame && !here->has_accessed)
+  // Narrowing is for the whole kernel, so it must not reach back over an access. What a thread
+  // finds of its own index bounds the block only if every thread comes here.
+  if (here->guard == here->t->truth && !here->frame && !here->has_accessed &&
+      (!here->may_lack_threads || is_uniform(holds)))
     holds = narrow_launch(here->tr, holds);
   remember(here, holds);
 }

@@ -18,6 +18,8 @@ def through_integers(g: Builder) -> None:
         f"(int *)((size_t)(s + 2 * T) - 4ull * (2 * T - {start}))",
         f"(int *)((size_t)(s + {start}) ^ (size_t)u ^ (size_t)u)",
         f"(int *)((size_t)r + ((size_t)(s + {start}) - (size_t)r))",
+        f"(int *)((size_t)r + (u & 1) * ((size_t)(s + {start}) - (size_t)r))",
+        f"(int *)((size_t)r + (u & 1 ? (size_t)(s + {start}) - (size_t)r : 0))",
         f"(int *)(u & 1 ? (size_t)r : (size_t)(s + {start}))",
         f"FROM_WINDOW((unsigned)__cvta_generic_to_shared(s) + 4 * {start})",
         f"FROM_WINDOW((unsigned)__cvta_generic_to_shared(s + 2 * T) + -4u * (2 * T - {start}))",
