@@ -5,7 +5,7 @@ __device__ void unseen(int *);
 [[noreturn]] __device__ void finish();
 
 // A call that does not return may end only its own thread.
-KERNEL(ends_unseen, 1, 64) { // 1: unproven
+KERNEL(ends_unseen, 1, 64) { // 1: race
   __shared__ int s[64];
   if (TID >= 32) {
     s[0] = TID;
