@@ -124,6 +124,23 @@ void add_once(json_t *array, json_t *item) {
   json_array_append(array, item);
 }
 
+static int compare_keys(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+json_t *sorted_values(json_t *table) {
+  strings keys = {0};
+  for (void *at = json_object_iter(table); at; at = json_object_iter_next(table, at))
+    PUSH(keys, json_object_iter_key(at));
+  if (keys.count) qsort((void *)keys.items, keys.count, sizeof *keys.items, compare_keys);
+  json_t *values = json_array();
+  for (size_t i = 0; i < keys.count; i++) {
+    json_array_append(values, json_object_get(table, keys.items[i]));
+    json_object_set_new(table, keys.items[i], json_integer((json_int_t)i));
+  }
+  return values;
+}
+
 char *bytes_of(const char *json_text) {
   char *bytes = copy_text(json_text, strlen(json_text));
   smem_restore_bytes(bytes);

@@ -59,6 +59,8 @@ json_int_t number_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
 size_t size_of(const json_t *object, const char *key);
 void add_once(json_t *array, json_t *item);
+// The values in the order of their keys. In `table` each is then replaced by its index.
+json_t *sorted_values(json_t *table);
 
 // The bytes that a JSON string stands for.
 char *bytes_of(const char *json_text);

@@ -2,6 +2,7 @@
 #include "baseline.h"
 #include "commands.h"
 #include "files.h"
+#include "left_out.h"
 #include "output.h"
 #include "results.h"
 
@@ -51,10 +52,11 @@ static bool judge(json_t *results, const request *request) {
   return failed;
 }
 
-static void print_text(FILE *out, const json_t *results) {
+static void print_text(FILE *out, const json_t *results, const request *request) {
   print_findings(out, results);
   print_compile_errors(out, results);
   print_kernel_table(out, results);
+  if (request->list_left_out) print_left_out(out, results);
   print_summary(out, results);
 }
 
@@ -65,15 +67,16 @@ static void deliver(const json_t *results, const request *request) {
                  json_as_text(request->format == AS_SARIF ? as_sarif(results) : results));
   } else if (to_file) {
     text_builder text;
-    print_text(start_text(&text), results);
+    print_text(start_text(&text), results, request);
     write_output(request->output, finish_text(&text));
   }
   if (to_file || request->format == AS_TEXT) {
-    print_text(stdout, results);
+    print_text(stdout, results, request);
     return;
   }
   (void)fflush(stdout);
   print_compile_errors(stderr, results);
+  if (request->list_left_out) print_left_out(stderr, results);
   print_summary(stderr, results);
 }
 

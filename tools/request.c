@@ -24,6 +24,7 @@ enum {
   BASELINE,
   WRITE_BASELINE,
   FAIL_ON,
+  LIST_LEFT_OUT,
   WRITE,
   CONDITIONAL,
 };
@@ -45,6 +46,7 @@ static const struct {
     {FAIL_ON, FOR_CHECK, "fail-on", "TAG,...", "only these findings fail the run, or 'none'"},
     {BASELINE, FOR_CHECK, "baseline", "FILE", "fail only on new findings and on lost proofs"},
     {WRITE_BASELINE, FOR_CHECK, "write-baseline", "FILE", "accept today's findings into FILE"},
+    {LIST_LEFT_OUT, FOR_CHECK, "list-left-out", NULL, "list what was not checked, and why"},
     {ALLOW, FOR_RESULTS, "allow", "TAG,...", "silence these findings"},
     {BANKS, FOR_RESULTS, "banks", NULL, "also find bank conflicts"},
     {STRICT, FOR_RESULTS, "strict", NULL, "allow no direct write to an annotated object"},
@@ -104,6 +106,7 @@ static void apply_option(request *request, int code, const char *value) {
   case OUTPUT_FORMAT: request->format = parse_format(value); break;
   case BASELINE: request->baseline = value; break;
   case WRITE_BASELINE: request->new_baseline = value; break;
+  case LIST_LEFT_OUT: request->list_left_out = true; break;
   case WRITE: request->write = true; break;
   case CONDITIONAL: request->conditional = true; break;
   case BANKS: PUSH(request->plugin_flags, "-fplugin-arg-smem-banks"); break;

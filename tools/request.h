@@ -22,6 +22,7 @@ typedef struct {
   output_format format;
   const char *output, *baseline, *new_baseline;
   uint32_t failing_tags; // bit N is smem_tag N
+  bool list_left_out;
   bool write, conditional;
 } request;
 

@@ -3,12 +3,12 @@
 #include "results.h"
 
 #include "compile.h"
+#include "left_out.h"
 #include "report/report.h"
 #include "report/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_QUOTED_LINE = 2000 };
@@ -162,24 +162,6 @@ static void merge_file(merger *merger, json_t *unit) {
            json_object_get(unit, "architecture"));
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-// The values in the order of their keys. In `table` each is then replaced by its index.
-static json_t *sorted_values(json_t *table) {
-  strings keys = {0};
-  for (void *at = json_object_iter(table); at; at = json_object_iter_next(table, at))
-    PUSH(keys, json_object_iter_key(at));
-  if (keys.count) qsort((void *)keys.items, keys.count, sizeof *keys.items, compare_keys);
-  json_t *values = json_array();
-  for (size_t i = 0; i < keys.count; i++) {
-    json_array_append(values, json_object_get(table, keys.items[i]));
-    json_object_set_new(table, keys.items[i], json_integer((json_int_t)i));
-  }
-  return values;
-}
-
 void count_findings(json_t *results) {
   json_int_t silenced = 0, folded = 0;
   EACH (finding, results, "findings") {
@@ -230,15 +212,22 @@ json_t *merge_units(json_t *units) {
   }
   json_object_set_new(results, "summary", summarise(results));
   count_findings(results);
+  json_auto_t *left_out = json_array();
+  for (size_t i = 0; i < json_array_size(units); i++)
+    json_array_extend(left_out, json_object_get(json_array_get(units, i), "left_out"));
+  add_left_out(results, left_out);
   return results;
 }
 
 json_t *audit(const request *request) {
+  json_auto_t *left_out = json_array();
   const jobs jobs = plan_jobs(request);
   const outcome *outcomes = compile(request, &jobs, NULL);
   json_auto_t *units = json_array();
   for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);
-  return merge_units(units);
+  json_t *results = merge_units(units);
+  add_left_out(results, left_out);
+  return results;
 }
 
 const char *shortfall(const json_t *results) {

@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include "files.h"
+#include "left_out.h"
 #include "report/report.h"
 #include "results.h"
 
@@ -162,6 +163,8 @@ void print_summary(FILE *out, const json_t *results) {
                   "Run-time checks guard %s. nvcc adds none: --checks=error shows what they are "
                   "for.\n",
                   counted(guarded, "kernel"));
+  if (size_of(results, "left_out"))
+    (void)fprintf(out, "Left out: %s. --list-left-out names them.\n", left_out_in_words(results));
 
   (void)fprintf(out, "%s in %s", counted((size_t)number_of(summary, "kernels"), "kernel"),
                 counted((size_t)number_of(summary, "files"), "file"));

@@ -29,6 +29,15 @@ const char *smem_verdict_name(smem_verdict verdict) {
   return NAMES[verdict];
 }
 
+const char *smem_omission_name(smem_omission_kind kind) {
+  static const char *const NAMES[] = {
+      [SMEM_OMITTED_FILE] = "file",         [SMEM_OMITTED_ARCHITECTURE] = "architecture",
+      [SMEM_OMITTED_TEMPLATE] = "template", [SMEM_OMITTED_SYSTEM_KERNEL] = "system-kernel",
+      [SMEM_OMITTED_CODE] = "code",
+  };
+  return NAMES[kind];
+}
+
 static void append(smem_report *report, json_t *array, json_t *item) {
   if (json_array_append_new(array, item) != 0) report->incomplete = true;
 }

@@ -32,6 +32,7 @@ const char *smem_report_write(smem_report *report, const char *path, bool compil
 
 // "proved" for SMEM_VERDICT_PROVED.
 const char *smem_verdict_name(smem_verdict verdict);
+const char *smem_omission_name(smem_omission_kind kind);
 
 #ifdef __cplusplus
 }

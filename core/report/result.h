@@ -17,6 +17,16 @@ typedef enum {
   SMEM_VERDICT_FAULTY,
 } smem_verdict;
 
+// What went unchecked.
+typedef enum {
+  SMEM_OMITTED_FILE,
+  SMEM_OMITTED_ARCHITECTURE,
+  SMEM_OMITTED_TEMPLATE,      // a kernel template that nothing instantiates
+  SMEM_OMITTED_SYSTEM_KERNEL, // a kernel in a system header
+  SMEM_OMITTED_CODE,          // code that only another compiler sees
+  SMEM_OMISSION_KINDS,
+} smem_omission_kind;
+
 // Here SMEM_OP_INPUT is the value of the kernel's instruction `imm`, and SMEM_OP_OBJECT the address
 // of its object. An instruction is computed where it is used, unless it is a phi or select that
 // goes `beside` one of the kernel's; a phi has its operands in the same order as that.
