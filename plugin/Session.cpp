@@ -75,17 +75,17 @@ void Session::show(smem_tag Tag, smem_severity Severity, ArrayRef<Message> Messa
   ErrorsFromFindings += Engine.getNumErrors() - ErrorsBefore;
 }
 
-// The instantiations of a template often have one fault in common.
-bool Session::isNew(smem_tag Tag, const Message &First) {
-  const std::string Key = std::to_string(First.Loc.getRawEncoding()) + smem_tag_name(Tag);
-  return Seen.insert(Key + First.Text).second;
+// Instantiations, and the callers of a helper, often have one fault in common. A finding stands
+// only for one that counts the same: a warning or a silenced error must not hide an error.
+bool Session::isNew(smem_tag Tag, smem_severity Severity, bool Silenced, const Message &First) {
+  return Seen.emplace(First.Loc, Tag, Severity, Silenced, First.Text).second;
 }
 
 bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages) {
   const bool Silenced =
       (Options.allowed >> Tag & 1) ||
       llvm::any_of(Messages, [&](const Message &Part) { return Where.isSilent(Part.Loc, Tag); });
-  if (!isNew(Tag, Messages.front())) return !Silenced;
+  if (!isNew(Tag, SMEM_ERROR, Silenced, Messages.front())) return !Silenced;
   if (!Silenced) show(Tag, SMEM_ERROR, Messages);
   if (!Report) return !Silenced;
 
@@ -128,7 +128,9 @@ void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result)
     SmallVector<Message, 4> Messages{
         translate(Finding.place ? Finding.place : Kernel.place, Finding.text)};
     // Each instantiation that is proved gets its remark.
-    if (!isNew(Finding.tag, Messages.front()) && Finding.tag != SMEM_TAG_PROVED) continue;
+    if (Finding.tag != SMEM_TAG_PROVED &&
+        !isNew(Finding.tag, Finding.severity, /*Silenced=*/false, Messages.front()))
+      continue;
     if (wasShownEarlier(Finding, Messages.front())) continue;
     for (const smem_note &Note : ArrayRef(Finding.notes.items, Finding.notes.count)) {
       Messages.push_back(translate(Note.place, Note.text));

@@ -10,11 +10,12 @@
 
 #include "clang/Basic/Diagnostic.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/StringSet.h"
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace clang {
@@ -62,7 +63,7 @@ public:
   llvm::DenseSet<clang::FileID> MarkedFiles; // those with declarations that need preparing
 
 private:
-  bool isNew(smem_tag Tag, const Message &First);
+  bool isNew(smem_tag Tag, smem_severity Severity, bool Silenced, const Message &First);
   void show(smem_tag Tag, smem_severity Severity, llvm::ArrayRef<Message> Messages);
   bool wasShownEarlier(const smem_finding &Finding, const Message &First);
   void showPlainError(const llvm::Twine &Text);
@@ -72,7 +73,7 @@ private:
   std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Arena;
   std::unique_ptr<smem_report, decltype(&smem_report_free)> Report;
   Places Where;
-  llvm::StringSet<> Seen;
+  std::set<std::tuple<clang::SourceLocation, smem_tag, smem_severity, bool, std::string>> Seen;
   std::optional<EarlierCompiles> Earlier; // once there is a kernel to report
   bool HasOwnFindings = false;
   unsigned ErrorsFromFindings = 0;
