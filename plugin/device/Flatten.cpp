@@ -111,7 +111,16 @@ static size_t sizeOf(Function &Function) {
   return Size;
 }
 
+// Inlining would answer `__builtin_constant_p`, which the compile that ships may answer otherwise.
+static void keepConstantTestsOpen(Function &Function) {
+  for (Instruction &Inst : instructions(Function))
+    if (auto *Test = dyn_cast<IntrinsicInst>(&Inst);
+        Test && Test->getIntrinsicID() == Intrinsic::is_constant)
+      Test->addFnAttr(Attribute::NoBuiltin);
+}
+
 static void prepare(Function &Function) {
+  keepConstantTestsOpen(Function);
   supplyMissingReturn(Function);
   skipEmptyCleanups(Function);
   freezeUninitialised(Function);
