@@ -141,6 +141,8 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
     smem_arena *Arena = Imported.Arena.get();
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
     Decided.Pinned.add(Kernel, Result.pins);
+    if (Result.annotated)
+      for (const auto &Entry : Reached.Named) Private.withdrawConst(Entry.first);
     if (Result.verdict != SMEM_VERDICT_SKIPPED || Result.findings.count) Handle(Kernel, Result);
   }
 
@@ -174,7 +176,8 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
       [Decided](llvm::PassBuilder &Builder) { registerLowering(Builder, Decided); });
   // Under -save-temps the passes would run in a later process, which knows nothing of the verdicts.
   if (!Decided->Kernels.empty() || !Decided->Pinned.empty() ||
-      !Decided->Store.RaisedAlignments.empty() || hasMarks(*Private.module()))
+      !Decided->Store.RaisedAlignments.empty() || !Decided->Store.WrittenArrays.empty() ||
+      hasMarks(*Private.module()))
     Generation.DisableLLVMPasses = false;
 }
 

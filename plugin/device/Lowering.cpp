@@ -227,6 +227,8 @@ void lower(Module &Module, Decisions &Decided) {
   for (const auto &Raised : Decided.Store.RaisedAlignments)
     if (GlobalVariable *Array = Module.getNamedGlobal(Raised.first()))
       Array->setAlignment(std::max(Array->getAlign().valueOrOne(), Align(Raised.second)));
+  for (StringRef Symbol : Decided.Store.WrittenArrays.keys())
+    if (GlobalVariable *Array = Module.getNamedGlobal(Symbol)) Array->setConstant(false);
   Decided.Pinned.apply(Module, isKernel);
   {
     Lowering Pass(Module, Decided);

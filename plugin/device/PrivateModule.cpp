@@ -65,6 +65,9 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
   for (llvm::GlobalVariable &Variable : module()->globals()) {
     if (Variable.getAddressSpace() != SharedSpace) continue;
     Store.Symbols.insert(Variable.getName());
+    // Another extern array may write its bytes.
+    if (Variable.isConstant()) ConstArrays.insert(&Variable);
+    Variable.setConstant(false);
     if (Variable.isDeclaration()) alignAsAnnotated(Variable);
   }
 }
@@ -267,6 +270,10 @@ const VarDecl *PrivateModule::variableOf(const llvm::GlobalVariable &Object) {
 bool PrivateModule::isAnnotated(const llvm::GlobalVariable &Object) {
   const VarDecl *Variable = variableOf(Object);
   return Variable && isAnnotatedShared(Variable);
+}
+
+void PrivateModule::withdrawConst(const llvm::GlobalVariable *Object) {
+  if (ConstArrays.contains(Object)) Store.WrittenArrays.insert(Object->getName());
 }
 
 bool PrivateModule::isInSystemHeader(const llvm::GlobalValue &Global) {

@@ -41,6 +41,8 @@ public:
   const clang::FunctionDecl *select(const llvm::Function &Kernel, const Reach &Reached,
                                     smem_kernel &Into);
   bool isAnnotated(const llvm::GlobalVariable &Object);
+  // In the real module, where LLVM would merge its loads across barriers.
+  void withdrawConst(const llvm::GlobalVariable *Object);
   bool isInSystemHeader(const llvm::GlobalValue &Global);
 
   void listLibraryFunctions();
@@ -68,6 +70,7 @@ private:
   std::unique_ptr<llvm::LLVMContext> Context;
   std::unique_ptr<clang::CodeGenerator> Generator;
   llvm::SmallVector<llvm::Function *> Kernels;
+  llvm::DenseSet<const llvm::GlobalVariable *> ConstArrays;
   llvm::DenseMap<const llvm::DISubprogram *, const llvm::Function *> Functions;
   llvm::DenseMap<const llvm::DISubprogram *, smem_place> Frames;
   llvm::DenseMap<const void *, const smem_shape *> Shapes;

@@ -30,6 +30,7 @@ struct Descriptions {
   llvm::StringSet<> LibraryFunctions;         // by `keyOf`
   llvm::StringSet<> Symbols;                  // of the private module's kernels and shared objects
   llvm::StringMap<uint64_t> RaisedAlignments; // of extern arrays, by symbol
+  llvm::StringSet<> WrittenArrays;            // extern and `const`, in an annotated kernel
 };
 
 // Identifies a function in the private and in the real module.

@@ -63,3 +63,19 @@ KERNEL const_helper(int *io) {
   __syncthreads();
   io[threadIdx.x] = peek(s);
 }
+
+// CHECK-LABEL: .entry const_array(
+// CHECK: ld.shared
+// CHECK-COUNT-2: bar.sync
+// CHECK: ld.shared
+KERNEL const_array(int *io) {
+  extern __attribute__((smem_shared)) int written[];
+  extern __shared__ const int read[];
+  written[threadIdx.x] = io[threadIdx.x];
+  __syncthreads();
+  const int first = read[63 - threadIdx.x];
+  __syncthreads();
+  written[threadIdx.x] = first;
+  __syncthreads();
+  io[threadIdx.x] = read[63 - threadIdx.x];
+}
