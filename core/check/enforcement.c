@@ -23,11 +23,14 @@ bool smem_is_checked(const smem_options *options, const smem_outline *kernel) {
 }
 
 // A kernel that is past a limit compiles if that is silenced, and then has no checks planned.
+// `checks=error` drops only what is proved, and without a proof nothing is.
 bool smem_checks_all_conditions(const smem_options *options, const smem_outline *code,
                                 const smem_result *result) {
   bool is_planned = result && result->annotated &&
                     (result->verdict != SMEM_VERDICT_SILENCED || result->checks.count);
-  return code->reaches_conditions && !is_planned && options->checks == SMEM_CHECKS_ON;
+  bool is_wanted = options->checks == SMEM_CHECKS_ON ||
+                   (options->checks == SMEM_CHECKS_ERROR && !(result && result->annotated));
+  return code->reaches_conditions && !is_planned && is_wanted;
 }
 
 // A kernel in another file would use the function's annotated objects without any proof.

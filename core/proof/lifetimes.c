@@ -57,6 +57,26 @@ static bool can_move(const trace *tr, smem_id object) {
   return tr->checked[object] && !tr->kernel->objects[object].dynamic;
 }
 
+static bool is_invalidated(const trace *tr, const event *setup) {
+  for (const event *e = setup + 1; e < tr->events.items + tr->events.count; e++)
+    if (uses(e, setup->region) && tr->kernel->insts[e->inst].flags & SMEM_INVALIDATES &&
+        !setup->frame && !e->frame && e->guard == setup->guard && e->offset == setup->offset)
+      return true;
+  return false;
+}
+
+// PTX leaves any other use of an mbarrier's bytes undefined until it is invalidated. That is sure
+// where the same thread does so later, under the same condition and at the same address.
+static bool holds_valid_mbarrier(const inquiry *in, smem_id object) {
+  const trace *tr = in->tr;
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
+    if (!uses(e, object) || tr->kernel->insts[e->inst].op != SMEM_OP_MBARRIER_INIT) continue;
+    terms_spend(in->t, tr->events.count);
+    if (!is_invalidated(tr, e)) return true;
+  }
+  return false;
+}
+
 static bool is_made_by_copies(const smem_inst *inst) {
   return inst->op == SMEM_OP_MBARRIER_ARRIVE &&
          (inst->imm == SMEM_ARRIVE_AFTER_COPIES || inst->imm == SMEM_ARRIVE_AFTER_COPIES_COUNTED);
@@ -76,13 +96,15 @@ bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index,
   smem_id count = tr->kernel->object_count;
   if (has_late_arrival(tr, accepted)) return NULL;
   bool *may_share = NULL;
-  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++)
-    for (smem_id a = e->region, b = 0; e->kind == EVENT_RELEASE && b < count && can_move(tr, a);
-         b++) {
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
+    smem_id a = e->region;
+    if (e->kind != EVENT_RELEASE || !can_move(tr, a) || holds_valid_mbarrier(in, a)) continue;
+    for (smem_id b = 0; b < count; b++) {
       if (b == a || !can_move(tr, b) || !ends_before(in, index, e, b)) continue;
       if (!may_share) may_share = SMEM_NEW(arena, bool, (size_t)count *count);
       may_share[a * count + b] = may_share[b * count + a] = true;
     }
+  }
   return may_share;
 }
 

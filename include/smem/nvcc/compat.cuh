@@ -1,5 +1,5 @@
-// What code written for nvcc expects and Clang lacks. `smem check` puts this before each file; a
-// build with Clang can do the same with -include smem/nvcc/compat.cuh.
+// What code written for nvcc expects and Clang lacks. `smem check` puts this before each file. It
+// is not for code that runs: managed variables and cache hints lose their meaning here.
 #pragma once
 #pragma clang system_header
 

@@ -84,7 +84,32 @@ extern "C" SMEM_BLOCK(32) __global__ void lands_late(int *io) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(io) : "memory");
   // NOLINTNEXTLINE(smem-released)
   asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(at) : "memory");
+  __syncthreads();
+  if (threadIdx.x == 0) asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(at) : "memory");
   smem::release(ready);
   __syncthreads();
   io[threadIdx.x] = pass(next, 1);
 }
+
+template <bool Invalidates> static __device__ void after_mbarrier(int *io) {
+  SMEM_SHARED unsigned long long ready;
+  SMEM_SHARED int next[32];
+  const unsigned at = __cvta_generic_to_shared(&ready);
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 32;" ::"r"(at) : "memory");
+  __syncthreads();
+  if (Invalidates && threadIdx.x == 0)
+    asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(at) : "memory");
+  smem::release(ready);
+  __syncthreads();
+  io[threadIdx.x] = pass(next, 1);
+}
+
+// The bytes of an mbarrier are good for nothing else until it is invalidated.
+// CHECK-LABEL: .entry invalidated(
+// CHECK: invalidated_shared[128];
+extern "C" SMEM_BLOCK(32) __global__ void invalidated(int *io) { after_mbarrier<true>(io); }
+
+// CHECK-LABEL: .entry still_valid(
+// CHECK-NOT: still_valid_shared
+// CHECK: ret;
+extern "C" SMEM_BLOCK(32) __global__ void still_valid(int *io) { after_mbarrier<false>(io); }

@@ -1,0 +1,20 @@
+// Nothing proves the conditions of a kernel without annotated objects, so only checks=off drops them.
+// RUN: %smem -O2 -S %s -o - | FileCheck %s
+// RUN: %smem -O2 -S %s -o - -fplugin-arg-smem-checks=error | FileCheck %s
+// RUN: %smem -O2 -S %s -o - -fplugin-arg-smem-checks=off | not grep trap
+
+#include <smem/smem.cuh>
+
+// CHECK-LABEL: .entry inside(
+// CHECK-NOT: trap;
+extern "C" __global__ void inside(int *io, unsigned i) {
+  smem::local<int, 4> values(1, 2, 3, 4);
+  *io = values[i % 4];
+}
+
+// CHECK-LABEL: .entry anywhere(
+// CHECK: trap;
+extern "C" __global__ void anywhere(int *io, unsigned i) {
+  smem::local<int, 4> values(1, 2, 3, 4);
+  *io = values[i];
+}
