@@ -152,12 +152,18 @@ static void ranges_overlap(inquiry *in, const span *a, const span *b, const view
   in->q.lengths[1] = size->hi;
 }
 
+// One read of a span can stray outside while its neighbour is inside, and races there.
+static term *may_take_part(const inquiry *in, const span *s) {
+  event whole = {.object = s->e->object, .offset = s->offset, .size = s->size};
+  return s->e->writes ? span_inside(in, s) : reaches_inside(in->tr, &whole);
+}
+
 void ranges_meet(inquiry *in, const span *a, const span *b, const viewpoint *view) {
   ranges_overlap(in, a, b, view);
   // A claim may reach past the object as long as no access does.
   if (a->e->kind != EVENT_ACCESS) return;
-  inquiry_given(in, span_inside(in, a));
-  inquiry_given(in, seen_from(in->tr, view, span_inside(in, b)));
+  inquiry_given(in, may_take_part(in, a));
+  inquiry_given(in, seen_from(in->tr, view, may_take_part(in, b)));
 }
 
 // The question has no guard and no order in it, so its answer holds for all members.

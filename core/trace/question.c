@@ -134,9 +134,19 @@ term *same_warp(const trace *tr) {
   return term_eq(tr->t, tr->warp, seen_from(tr, &view, tr->warp));
 }
 
-term *plausibly_inside(const trace *tr, const event *access) {
+static wide most_bytes(const trace *tr, const event *access) {
   const smem_object *object = &tr->kernel->objects[access->object];
+  return object->dynamic ? MAX_DYNAMIC_BYTES : (wide)object->bytes;
+}
+
+term *reaches_inside(const trace *tr, const event *access) {
+  term *end = term_add(tr->t, access->offset, access->size);
+  return term_and(tr->t, term_at_least(tr->t, end, 1),
+                  term_at_most(tr->t, access->offset, most_bytes(tr, access) - 1));
+}
+
+term *plausibly_inside(const trace *tr, const event *access) {
   term *end = term_add(tr->t, access->offset, access->size);
   return term_and(tr->t, term_at_least(tr->t, access->offset, 0),
-                  term_at_most(tr->t, end, object->dynamic ? MAX_DYNAMIC_BYTES : object->bytes));
+                  term_at_most(tr->t, end, most_bytes(tr, access)));
 }

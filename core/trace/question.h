@@ -42,6 +42,8 @@ term *threads_differ(const trace *tr);
 term *same_warp(const trace *tr);
 // That an access lies in its object, or in the largest dynamic buffer that there can be.
 term *plausibly_inside(const trace *tr, const event *access);
+// The same for at least one of its bytes.
+term *reaches_inside(const trace *tr, const event *access);
 // What is left of `wanted` where `known` holds.
 term *residual(terms *t, term *wanted, const term *known);
 

@@ -320,6 +320,16 @@ def masked_halo(g: Builder) -> None:
     g.emit(f"const int above = {read};", f"acc += t >= {back} ? above : 0;")
 
 
+@idiom(0.5)
+def beside_masked_halo(g: Builder) -> None:
+    """The first thread reads two neighbours, of which one is outside."""
+    g.uses.add("schedule")
+    g.emit("if (t == T - 1) s[0] = t;")
+    g.barrier()
+    g.emit("const int left = s[2 * t - 1], own = s[2 * t];", "acc += t ? 0 : own;")
+    g.emit("acc += t > T ? left : 0;")
+
+
 @idiom()
 def halo(g: Builder) -> None:
     width = g.pick("1", "min(u, T)", "min(2, T)")

@@ -54,3 +54,13 @@ KERNEL(masked_halo, 1, dim3(m, 16)) {
   const int above = s[(y - 1) * blockDim.x + x];
   io[y * blockDim.x + x] = y ? above : 0;
 }
+
+// The first or the last thread's two reads are neighbours, and only one of them strays.
+KERNEL(beside_a_masked_halo, 2, 64) {
+  __shared__ int s[128];
+  const int t = TID;
+  if (t == (fault == 2 ? 5 : 40)) s[fault == 2 ? 127 : 0] = 1;
+  if (!fault) __syncthreads();
+  const int *pair = s + 2 * t + (fault == 2 ? 1 : -1), left = pair[0], right = pair[1];
+  io[t] = (t < 63 ? right : 0) + (t ? left : 0);
+}
