@@ -28,7 +28,8 @@ static bool may_conflict(const span *a, const span *b) {
          a->offset->lo < b->offset->hi + b->size->hi && b->offset->lo < a->offset->hi + a->size->hi;
 }
 
-// The lanes of one matrix store write different bytes, but any of them may stand behind a thread.
+// Any lane may stand behind a thread's matrix access. Those of one fragment store all name the same
+// rows and write different bytes of each, so only two of these rows can collide.
 static term *rivals(inquiry *in, const ordering *o) {
   const event *e = o->first;
   const smem_inst *inst = &in->tr->kernel->insts[e->inst];
@@ -37,6 +38,11 @@ static term *rivals(inquiry *in, const ordering *o) {
   const smem_inst *rows = &in->tr->kernel->insts[inst->operands[2]];
   bool has_rows = rows->op != SMEM_OP_CONST || rows->imm != 1;
   term *differ = has_rows ? term_not(in->t, same_warp(in->tr)) : threads_differ(in->tr);
+  if (has_rows) {
+    term *two_rows = term_ne(in->t, e->frame->counter, e->frame->other);
+    differ =
+        term_or(in->t, differ, term_and(in->t, term_not(in->t, threads_differ(in->tr)), two_rows));
+  }
   for (const frame *f = has_rows ? e->frame->parent : e->frame; f && !f->synchronises;
        f = f->parent)
     differ = term_or(in->t, differ, term_ne(in->t, f->counter, f->other));

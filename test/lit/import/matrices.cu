@@ -40,6 +40,13 @@ KERNEL(64) stored_fragments(float *io) {
   __hmma_m16n16k16_st_c_f32(&s[0][T / 32 * TWIN(16, 8)], fragment, 32, 0); // expected-warning {{[smem-race]}}
 }
 
+// With a stride that is shorter than a row, two lanes write one element.
+KERNEL(64) overlapping_rows(float *io) {
+  __shared__ __align__(32) float s[2][256];
+  float fragment[8] = {io[T]};
+  __hmma_m16n16k16_st_c_f32(s[T / 32], fragment, TWIN(16, 8), 0); // expected-warning {{[smem-unproven]}}
+}
+
 // A is 32 by 16 here, so it covers 32 rows of 16 halves.
 KERNEL(32) loaded_fragment(int *io) {
   __shared__ __align__(32) short s[33][16];
