@@ -93,7 +93,7 @@ bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages) {
   for (const Message &Part : Messages) Named.push_back(Where.describe(Part.Loc));
   SmallVector<smem_note, 4> Notes;
   for (size_t Index = 1; Index < Messages.size(); Index++)
-    Notes.push_back({&Named[Index], Messages[Index].Text.c_str(), nullptr});
+    Notes.push_back({&Named[Index], Messages[Index].Text.c_str(), nullptr, false});
   smem_finding Finding{};
   Finding.tag = Tag;
   Finding.severity = SMEM_ERROR;

@@ -62,6 +62,13 @@ void smem_add_note(smem_arena *arena, smem_finding *finding, const smem_place *p
   smem_add_call_path(arena, finding, place);
 }
 
+void smem_add_aside(smem_arena *arena, smem_finding *finding, const smem_place *place,
+                    const char *text) {
+  size_t first = finding->notes.count;
+  smem_add_note(arena, finding, place, text);
+  while (first < finding->notes.count) finding->notes.items[first++].is_aside = true;
+}
+
 smem_finding *smem_add_finding(smem_arena *arena, smem_findings *findings, smem_tag tag,
                                const smem_place *place, smem_id object, const char *text) {
   SMEM_PUSH(arena, *findings,

@@ -38,6 +38,7 @@ typedef struct {
   const smem_place *place;
   const char *text;
   const char *insertion; // a fix-it: a statement to put before the one at `place`; or null
+  bool is_aside;         // its line is no party to the finding, so a comment there is about another
 } smem_note;
 
 typedef struct {
@@ -66,7 +67,9 @@ smem_tag smem_tag_named(const char *name, size_t length);
 smem_finding *smem_add_finding(smem_arena *arena, smem_findings *findings, smem_tag tag,
                                const smem_place *place, smem_id object, const char *text);
 
-// Both add notes for the calls that led from the kernel to `place`.
+// Each adds notes for the calls that led from the kernel to `place`.
+void smem_add_aside(smem_arena *arena, smem_finding *finding, const smem_place *place,
+                    const char *text);
 void smem_add_note(smem_arena *arena, smem_finding *finding, const smem_place *place,
                    const char *text);
 void smem_add_call_path(smem_arena *arena, smem_finding *finding, const smem_place *place);

@@ -8,7 +8,8 @@ bool smem_is_silenced(const smem_options *options, const smem_finding *finding) 
   bool silenced = finding->silenced || options->allowed >> finding->tag & 1 ||
                   line_silences(options, finding->place, finding->tag);
   for (size_t i = 0; i < finding->notes.count && !silenced; i++)
-    silenced = line_silences(options, finding->notes.items[i].place, finding->tag);
+    silenced = !finding->notes.items[i].is_aside &&
+               line_silences(options, finding->notes.items[i].place, finding->tag);
   return silenced;
 }
 

@@ -30,6 +30,7 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
                .lists_all = how->exhaustive}};
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
+  result->may_race = how->may_race || suspects_of(result)->count;
   if (how->extent == FIND_MOVES_ONLY)
     smem_report_moves(task->arena, tr, task->enforces, &result->moves);
   else if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
@@ -62,6 +63,7 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
               .checked = task->checked,
               .exact_facts = task->enforces,
               .overruns_trap = task->enforces && task->options->checks != SMEM_CHECKS_OFF,
+              .may_race = method->may_race,
               .derived = task->options->self_check ? &derived : NULL};
   int64_t work = method->work < *task->work ? method->work : *task->work;
   result->gave_up = !run_guarded(task, s, method, &tr, scratch, &escape, work, result);

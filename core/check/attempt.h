@@ -22,11 +22,13 @@ typedef struct {
   effort effort;
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
+  bool may_race;   // the checks are planned for a kernel whose proof left something open
   enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, READ_LAUNCH_ONLY } extent;
 } method;
 
 typedef struct {
   bool gave_up, infeasible;
+  bool may_race; // something is open, or the method said so
   proof_result proof;
   smem_expression entry; // the scenario, as a condition
   unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions

@@ -17,8 +17,13 @@
 // All attempts on one kernel together; a few seconds.
 enum { KERNEL_WORK = 400000000 };
 
-static const method PLAN = {
-    .effort = EFFORT_NORMAL, .work = KERNEL_WORK, .extent = PLAN_CHECKS_ONLY};
+static void plan_only(const task *task, bool may_race, proof *p) {
+  const method how = {.effort = EFFORT_NORMAL,
+                      .work = KERNEL_WORK,
+                      .may_race = may_race,
+                      .extent = PLAN_CHECKS_ONLY};
+  attempt(task, &p->scenario, &how, &p->outcome);
+}
 
 static const method MOVES = {
     .effort = EFFORT_NORMAL, .work = KERNEL_WORK, .extent = FIND_MOVES_ONLY};
@@ -90,7 +95,7 @@ static const smem_proofs *unconditional_checks(const task *task) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
   proof p = {.scenario = any_launch(task->kernel), .launch = SMEM_NONE};
   *task->work = KERNEL_WORK / 8;
-  if (!task->kernel->refusal) attempt(task, &p.scenario, &PLAN, &p.outcome);
+  if (!task->kernel->refusal) plan_only(task, true, &p);
   if (!task->kernel->refusal && !p.outcome.gave_up) SMEM_PUSH(task->arena, proofs->all, p);
   return proofs;
 }
@@ -199,7 +204,7 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
     const proof *before = &proofs->all.items[i];
     proof p = {.scenario = before->scenario, .launch = before->launch};
     p.scenario.launch = p.launch == SMEM_NONE ? NULL : &emitted->launches[p.launch];
-    attempt(&task, &p.scenario, &PLAN, &p.outcome);
+    plan_only(&task, before->outcome.may_race, &p);
     if (!succeeded(&p.outcome) ||
         (p.outcome.proof.plan.loses_pointer && !before->outcome.proof.plan.loses_pointer))
       return false;

@@ -88,14 +88,16 @@ static void report_suspect(const task *task, const suspect *s, smem_findings *fi
                                            s->object, open_question(task, s));
   finding->other_place = s->other.place;
   finding->silenced = s->silenced;
-  const char *relation = s->tag == SMEM_TAG_DIVERGENCE || s->tag == SMEM_TAG_UNIFORM
-                             ? "a thread that skips it would go on to this %s"
-                             : "the %s is here";
-  if (s->other.place && s->other.place != s->at.place)
+  bool is_elsewhere = s->other.place && s->other.place != s->at.place;
+  if (is_elsewhere && is_about_pair(s))
     smem_add_note(arena, finding, s->other.place,
-                  smem_format(arena, relation, noun_for(&s->other)));
+                  smem_format(arena, "the %s is here", noun_for(&s->other)));
+  else if (is_elsewhere)
+    smem_add_aside(
+        arena, finding, s->other.place,
+        smem_format(arena, "a thread that skips it would go on to this %s", noun_for(&s->other)));
   if (guess_of(s) && s->tag != SMEM_TAG_UNPROVEN)
-    smem_add_note(
+    smem_add_aside(
         arena, finding, s->guess_place ? s->guess_place : s->at.place,
         smem_format(arena, "that depends on %s, which the proof treats as unknown", guess_of(s)));
   smem_add_note(arena, finding, s->at.place, advice(task, s));

@@ -124,7 +124,7 @@ static suspect *known_suspect(const ledger *l, smem_tag tag, smem_id inst, smem_
 
 static bool silences(const ledger *l, const suspect *s, smem_tag tag) {
   return smem_calls_silence(l->options, s->at.place, tag) ||
-         smem_calls_silence(l->options, s->other.place, tag);
+         (is_about_pair(s) && smem_calls_silence(l->options, s->other.place, tag));
 }
 
 // Whether the user has silenced whatever fault it could turn out to be. The milder tags cover it

@@ -36,4 +36,9 @@ suspect describe_suspect(const inquiry *in, smem_tag tag, const event *e, const 
 // Adds the values of the solver's latest example.
 void take_lead(smem_arena *arena, const inquiry *in, smem_hints *lead);
 
+// Otherwise `other` is only the first of the places that a thread which skips `at` may go on to.
+static inline bool is_about_pair(const suspect *s) {
+  return s->tag == SMEM_TAG_RACE || s->tag == SMEM_TAG_RELEASED;
+}
+
 #endif

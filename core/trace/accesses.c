@@ -96,7 +96,8 @@ static bool may_be_written(const slice *f, smem_id address) {
 // thread. On a checked object the proof excludes that race by itself: the first one could not yet
 // have changed a value, and a load in a race that stays open is `racy` in the next trace. Other
 // loads are marked `trusted`, and are checked afterwards; so are all in a kernel with split
-// barriers, which can order accesses against the trace, or with effects that are not modelled.
+// barriers, which can order accesses against the trace, or with effects that are not modelled, and
+// all in a trace that only plans the checks of a kernel whose races were accepted.
 static value loaded_value(memory_model *memory, smem_id id, const targets *all) {
   thread_state *here = memory->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
@@ -110,9 +111,9 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
   if (inst->op != SMEM_OP_LOAD || all->count != 1 || at->lost || inst->when != SMEM_NONE ||
       inst->flags & SMEM_ATOMIC_ACCESS || here->tr->lessons->racy[id])
     return unknown_value(here, id, SCOPE_THREAD, guess);
+  bool trusts_all = f->has_split_barriers || f->has_unmodelled || here->tr->may_race;
   bool contested =
-      at->offset ? !here->tr->checked[at->region] || f->has_split_barriers || f->has_unmodelled
-                 : may_be_written(f, pointer);
+      at->offset ? !here->tr->checked[at->region] || trusts_all : may_be_written(f, pointer);
   if (!at->offset) {
     value constant = load_constant(here, id, root, address);
     if (constant.x) return constant;

@@ -121,6 +121,7 @@ typedef struct {
   lessons *lessons;
   bool exact_facts;     // leave out what nothing enforces
   bool overruns_trap;   // each access to a checked object is proved inside it, or checked
+  bool may_race;        // no proof excludes races on the checked objects, now or before
   derivations *derived; // null, unless the trace is to be replayed
 
   term *thread[3], *other[3], *block[3], *grid[3], *block_index[3];

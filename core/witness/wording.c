@@ -113,8 +113,10 @@ static void advise_on_race(const writer *w, smem_finding *finding, party here, p
   if (cure->place) {
     const char *call = cure->barrier.warp_only ? "__syncwarp();" : "__syncthreads();";
     SMEM_PUSH(w->arena, finding->notes,
-              (smem_note){cure->place,
-                          smem_format(w->arena, "add '%s' before this statement", call), call});
+              (smem_note){.place = cure->place,
+                          .text = smem_format(w->arena, "add '%s' before this statement", call),
+                          .insertion = call,
+                          .is_aside = true});
   } else if (w->fault->other_access == ACCESS_ASYNC_WRITE) {
     note(w, finding, w->fault->other,
          "the copy is in flight until its thread waits for it; other threads need a barrier after "
@@ -184,9 +186,9 @@ static smem_finding *word_divergence(const writer *w) {
   const char *instead = f->kind == FAULT_SKIPPED_BARRIER ? "goes on to this access, which both make"
                                                          : "goes on to this one";
   if (f->inst == f->other) instead = "reaches it in another iteration";
-  note(w, finding, f->other,
-       smem_format(w->arena, "%s takes that barrier, but %s skips it and %s%s", waits, skips,
-                   instead, w->when));
+  smem_add_aside(w->arena, finding, place_of(w, f->other),
+                 smem_format(w->arena, "%s takes that barrier, but %s skips it and %s%s", waits,
+                             skips, instead, w->when));
   finding->other_place = smem_user_place(place_of(w, f->other));
   return finding;
 }
@@ -284,10 +286,10 @@ static smem_finding *word_partial_release(const writer *w) {
                                 smem_format(w->arena, "only some threads of the block release '%s'",
                                             object_name(w, f->object)));
   const bool returns = f->other == SMEM_NONE;
-  note(w, finding, returns ? f->inst : f->other,
-       smem_format(w->arena, "%s has released it, but %s %s without%s", thread_name(w, f->thread),
-                   thread_name(w, f->other_thread), returns ? "returns" : "reaches this barrier",
-                   w->when));
+  smem_add_aside(w->arena, finding, place_of(w, returns ? f->inst : f->other),
+                 smem_format(w->arena, "%s has released it, but %s %s without%s",
+                             thread_name(w, f->thread), thread_name(w, f->other_thread),
+                             returns ? "returns" : "reaches this barrier", w->when));
   return finding;
 }
 

@@ -6,6 +6,7 @@
 #define KERNEL [[smem::block(64)]] __global__ void
 
 __device__ void unseen();
+__device__ int unseen_index();
 
 #ifndef ENFORCED
 KERNEL racy_flag_is_not_uniform(int *io) {
@@ -49,6 +50,29 @@ KERNEL unseen_code_may_write(int *io) {
   io[TID] = s[63 - TID]; // expected-error {{[smem-unproven]}}
 }
 
+// A comment on the line of a note that only explains is about that line's own finding.
+KERNEL source_of_an_unknown_index(int *io) {
+  [[smem::shared]] int s[64];
+  const int at = unseen_index(); // NOLINT(smem-unproven)
+  s[at & 63] = TID;              // expected-error-re {{[smem-{{race|unproven}}]}}
+}
+
+KERNEL place_of_a_cure(int *io) {
+  [[smem::shared]] int s[64];
+  s[TID] = io[TID];
+  for (int i = 0; i < io[64]; i++) // NOLINT(smem-race)
+    io[TID] += s[63 - TID];        // expected-error {{[smem-race]}}
+}
+
+KERNEL barrier_after_a_skipped_one(int *io) {
+  [[smem::shared]] int s[64];
+  s[TID] = 1;
+  if (TID < 32) __syncthreads(); // expected-error {{[smem-divergence]}}
+  if (io[TID]) __syncthreads();  // NOLINT(smem-divergence)
+  __syncthreads();
+  io[TID] = s[63 - TID];
+}
+
 // The first launch stays within a warp.
 __global__ void graver_in_a_later_launch(int *io) {
   [[smem::shared]] int s[64];
@@ -73,6 +97,27 @@ __global__ void launch_enforced(int *io) {
   ranked[(unsigned)io[TID] % 64] = 1; // NOLINT(smem-unproven, smem-race, smem-same-value)
 }
 void launch(int *io) { launch_enforced<<<1, 64>>>(io); }
+
+// Another thread can change the index between its test and its use.
+// CHECK-LABEL: .entry _Z21racy_index_is_checked
+// CHECK: trap;
+KERNEL racy_index_is_checked(int *io) {
+  [[smem::shared]] int s[64];
+  [[smem::shared]] volatile unsigned at;
+  at = io[TID]; // NOLINT(smem-race, smem-same-value, smem-lockstep)
+  if (at < 64) io[TID] = s[at];
+}
+
+// CHECK-LABEL: .entry _Z20settled_index_is_not
+// CHECK-NOT: trap;
+// CHECK: ret;
+KERNEL settled_index_is_not(int *io) {
+  [[smem::shared]] int s[64];
+  [[smem::shared]] volatile unsigned at;
+  at = io[TID]; // NOLINT(smem-race, smem-same-value, smem-lockstep)
+  __syncthreads();
+  if (at < 64) io[TID] = s[at];
+}
 
 // Wider blocks never touch the array, so nothing may turn them away.
 // CHECK-LABEL: .entry _Z12wide_is_safe
