@@ -150,14 +150,72 @@ static bool follow_ownership(smem_addresses *all, smem_id id) {
   return changed;
 }
 
-// What is not modelled may write through each pointer that it is given.
-static void note_unseen_writes(smem_addresses *all, const smem_inst *inst) {
-  for (uint32_t i = 0; i < inst->operand_count; i++) {
-    smem_id root = all->of[inst->operands[i]].root;
-    if (root == SMEM_NONE || (root < SMEM_LOST && all->kernel->insts[root].op == SMEM_OP_OBJECT))
-      continue;
-    *(root == SMEM_LOST ? &all->writes_anywhere : &all->of[root].written) = true;
-    all->writes_elsewhere = true;
+static void follow_all(smem_addresses *all) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (smem_id id = 0; id < all->kernel->inst_count; id++) follow(all, id, &changed);
+  }
+}
+
+static void note_write(smem_addresses *all, smem_id root) {
+  *(root < SMEM_LOST ? &all->of[root].written : &all->writes_anywhere) = true;
+}
+
+// An unknown without operands, such as an unset pointer, is made from none.
+static bool may_lead_to_a_root(const smem_addresses *all, smem_id id) {
+  const smem_inst *inst = &all->kernel->insts[id];
+  return all->of[id].root != SMEM_NONE && (inst->op != SMEM_OP_UNKNOWN || inst->operand_count);
+}
+
+// Code that cannot be seen may write to each variable that it can name, and through each pointer
+// that it is given or can find in memory.
+static void note_unseen_writes(smem_addresses *all) {
+  const smem_kernel *kernel = all->kernel;
+  all->writes_elsewhere = true;
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    const smem_inst *inst = &kernel->insts[id];
+    if (inst->op == SMEM_OP_OBJECT ||
+        (inst->op == SMEM_OP_GLOBAL && kernel->globals[inst->imm].in_global_space))
+      note_write(all, id);
+    bool stores = smem_op_has(inst->op, SMEM_STORES_OPERANDS);
+    if (!stores && !smem_may_do_anything(inst)) continue;
+    for (uint32_t i = stores; i < inst->operand_count; i++)
+      if (may_lead_to_a_root(all, inst->operands[i]))
+        note_write(all, all->of[inst->operands[i]].root);
+  }
+}
+
+static bool unseen_code_reaches(const smem_addresses *all, smem_id address) {
+  smem_id root = all->of[address].root;
+  if (is_local(all, root)) return all->of[root].escapes;
+  return root >= SMEM_LOST || all->of[root].written || all->writes_anywhere;
+}
+
+// The first instruction that it can be ordered before. A split barrier orders against the text.
+static smem_id first_after_unseen_code(const smem_kernel *kernel) {
+  for (const smem_block *b = kernel->blocks; b < kernel->blocks + kernel->block_count; b++)
+    for (smem_id id = b->first; id < b->end; id++) {
+      if (!smem_may_do_anything(&kernel->insts[id]) &&
+          smem_op_orders(kernel->insts[id].op) != SMEM_ORDERS_PHASES)
+        continue;
+      smem_id first = id;
+      for (smem_id loop = b->loop; loop != SMEM_NONE; loop = kernel->loops[loop].parent)
+        first = kernel->blocks[kernel->loops[loop].header].first;
+      return first;
+    }
+  return kernel->inst_count;
+}
+
+// It may also return a pointer into shared memory, or leave one wherever it can write. Its results
+// are the unknowns that follow it.
+static void note_unseen_pointers(smem_addresses *all) {
+  bool is_result = false;
+  for (smem_id id = first_after_unseen_code(all->kernel); id < all->kernel->inst_count; id++) {
+    const smem_inst *inst = &all->kernel->insts[id];
+    is_result = smem_may_do_anything(inst) || (is_result && inst->op == SMEM_OP_UNKNOWN);
+    bool is_left = smem_op_addresses(inst->op) && unseen_code_reaches(all, inst->operands[0]);
+    if ((is_result || is_left) && inst->flags & SMEM_POINTER)
+      all->of[id].shared = all->of[id].mixed = true;
   }
 }
 
@@ -165,13 +223,17 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
   smem_addresses *all = SMEM_NEW(arena, smem_addresses, 1);
   all->kernel = kernel;
   all->of = SMEM_NEW(arena, smem_address, kernel->inst_count);
+  bool has_unseen_code = false;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     all->of[id].root = SMEM_NONE;
     all->of[id].owned = true;
+    has_unseen_code |= smem_may_do_anything(&kernel->insts[id]);
   }
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (smem_id id = 0; id < kernel->inst_count; id++) follow(all, id, &changed);
+  follow_all(all);
+  if (has_unseen_code) {
+    note_unseen_writes(all);
+    note_unseen_pointers(all);
+    follow_all(all);
   }
   for (bool changed = true; changed;) {
     changed = false;
@@ -179,13 +241,8 @@ const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel
   }
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
-    if (inst->op == SMEM_OP_UNMODELLED) note_unseen_writes(all, inst);
     if (!smem_op_addresses(inst->op) || !smem_op_writes(inst->op, 0)) continue;
-    const smem_address *address = &all->of[inst->operands[0]];
-    if (address->root < SMEM_LOST)
-      all->of[address->root].written = true;
-    else
-      all->writes_anywhere = true;
+    note_write(all, all->of[inst->operands[0]].root);
     all->writes_elsewhere |= smem_may_touch_elsewhere(all, inst, 0);
   }
   smem_follow_origins(arena, all);

@@ -154,7 +154,7 @@ tickets find_tickets(inquiry *in) {
   tickets all = {0};
   // Split barriers can order a reset against the trace, and what is not modelled may be one.
   for (size_t i = 0; i < in->tr->events.count && !in->tr->slice->has_split_barriers &&
-                     !in->tr->slice->has_unmodelled;
+                     !in->tr->slice->has_unmodelled && !in->tr->has_lost_write;
        i++) {
     const event *e = &in->tr->events.items[i];
     if (!e->result || !e->offset || !in->tr->checked[e->region] || !only_adds(in, e) ||

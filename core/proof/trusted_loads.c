@@ -81,7 +81,9 @@ distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
   const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   for (const event *load = events; load < end; load++) {
     bool *racy = &in->tr->lessons->racy[load->inst];
-    for (const event *write = events; load->trusted && !*racy && write < end; write++) {
+    // The proof of races does not see a write whose address is lost.
+    bool trusted = load->trusted || (load->is_stable && load->offset && in->tr->has_lost_write);
+    for (const event *write = events; trusted && !*racy && write < end; write++) {
       terms_spend(in->t, 1);
       if (!may_alias(in, load, write)) continue;
       *racy = may_run_beside(in, index, load, write) || may_run_beside(in, index, write, load);

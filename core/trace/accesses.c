@@ -123,6 +123,7 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
       return unknown_value(here, id, SCOPE_THREAD, guess);
   }
   latest_event(here)->trusted = contested;
+  latest_event(here)->is_stable = true;
 
   SMEM_ASSERT(here->t->arena, inst->imm <= 8);
   symbol **known = &version_of(memory, at->region)->by_size[inst->imm];
@@ -155,6 +156,10 @@ void execute_access(memory_model *memory, smem_id id) {
       e->writes = writes;
       e->atomic = smem_op_has(inst->op, SMEM_IS_ATOMIC) || (inst->flags & SMEM_ATOMIC_ACCESS);
       if (writes) *version_of(memory, e->region) = (memory_version){0};
+      if (writes && all.items[i].lost) {
+        forget_contents(memory);
+        here->tr->has_lost_write |= !here->probing;
+      }
       if (e->offset) describe_shared_access(here, e);
     }
     bool is_mbarrier = smem_op_is(inst->op, SMEM_KIND_MBARRIER) && all.count;

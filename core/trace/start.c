@@ -198,6 +198,7 @@ void trace_start(trace *tr, const scenario *s) {
   static const wide MAX_GRID[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
   tr->facts = NULL;
   tr->events.count = 0;
+  tr->has_lost_write = false;
   if (tr->derived) *tr->derived = (derivations){0};
   for (smem_id axis = 0; axis < 3; axis++)
     tr->block[axis] = launch_variable(tr, s->lo[axis], s->hi[axis], SMEM_OP_BLOCK_DIM, axis);

@@ -77,7 +77,8 @@ typedef struct {
   bool writes, atomic;
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
-  bool trusted;      // a load whose value is modelled as if nobody wrote it meanwhile
+  bool is_stable;    // a load whose value is modelled as if nobody wrote it meanwhile
+  bool trusted;      // of those, one for which the absence of races does not show that
 
   // A warp barrier or a collective.
   term *mask;
@@ -130,6 +131,7 @@ typedef struct {
   const fact *facts;        // those that hold from the start
   const fact *launch_facts; // of those, the ones that the scenario adds to the variables' ranges
   bool infeasible;          // no launch of the scenario gets past the kernel's first assertions
+  bool has_lost_write;      // one that may hit any shared byte, at any time
   SMEM_LIST(event) events;
 } trace;
 
