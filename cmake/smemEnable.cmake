@@ -23,7 +23,7 @@ function(smem_enable target)
   endif()
   foreach(option IN LISTS arg_OPTIONS)
     if(option MATCHES "^(strict|banks|checks=.*|allow=.*)$")
-      list(APPEND arg_CHECK_OPTIONS --${option})
+      list(PREPEND arg_CHECK_OPTIONS --${option}) # they may end in "--" and compiler flags
     endif()
   endforeach()
   _smem_add_check(${target} ${arg_CHECK_OPTIONS})

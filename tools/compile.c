@@ -83,6 +83,8 @@ static void finished(void *context, size_t task, int status, const char *trouble
     outcome->unit = json_incref(unit);
   else
     outcome->unit = failed_unit(job, trouble ? trouble : first_errors(outcome->log));
+  // Clang knows sm_100f only as sm_100a.
+  json_object_set_new(outcome->unit, "architecture", json_string(job->architecture));
 }
 
 static void push_frontend(strings *command, const char *option, const char *value) {
@@ -113,7 +115,7 @@ static strings write_drafts(const run *run, const drafts *drafts) {
 static void print_command(const job *job) {
   strings words = {0};
   push_all(&words, &job->command);
-  PUSH(words, job->file);
+  PUSH(words, job->input);
   for (size_t i = 0; i < words.count; i++) {
     const char *word = printable(words.items[i]);
     const bool plain = *word && !strpbrk(word, " \t\n\"'\\$`&|;<>()[]{}*?#~!");
@@ -149,7 +151,7 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
     push_all(&task.command, &flags);
     push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
-    PUSH(task.command, job->file);
+    PUSH(task.command, job->input);
     PUSH(tasks, task);
     PUSH(run.job_of_task, i);
   }

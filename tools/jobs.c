@@ -1,96 +1,140 @@
-// Reads compile_commands.json, as Clang's "JSON Compilation Database Format Specification" defines
-// it, or takes the files of the command line, and builds the Clang command that audits each.
+// Takes the files of the command line or the entries of a compile database, and decides which are
+// CUDA, for which architectures, and what that leaves out.
 #include "jobs.h"
 
+#include "clang_command.h"
+#include "database.h"
 #include "files.h"
-#include "nvcc_dialect.h"
-#include "toolchain.h"
-#include "translate.h"
+#include "left_out.h"
 
 #include <string.h>
 
-// A bare file gets an architecture that has all the common features; a command gets nvcc's default.
+// A bare file gets an architecture that has all the common features.
 static const char BARE_ARCHITECTURE[] = "sm_90";
-static const char NVCC_ARCHITECTURE[] = "sm_75";
 
 typedef struct {
   const request *request;
   toolchain toolchain;
   jobs jobs;
-  json_t *planned; // the commands so far, as keys
+  json_t *planned; // the commands and the files so far, as keys
 } planner;
 
-static strings clang_command(const planner *planner, const translation *translation,
-                             const char *toolkit, bool for_nvcc) {
-  static const char *const ALWAYS[] = {
-      "-x", "cuda", "--cuda-device-only", "-fsyntax-only",
-      // This also silences what is an error only by default, and which nvcc accepts.
-      "-Wno-everything", "-Qunused-arguments", "-ferror-limit=0", "-fno-crash-diagnostics",
-      "-fplugin-arg-smem-audit"};
-  const char *headers = planner->toolchain.headers;
-  strings command = {0};
-  PUSH(command, planner->toolchain.clang);
-  PUSH(command, FORMAT("-fplugin=%s", planner->toolchain.plugin));
-  for (size_t i = 0; i < COUNT(ALWAYS); i++) PUSH(command, ALWAYS[i]);
-  if (toolkit)
-    PUSH(command, FORMAT("--cuda-path=%s", toolkit));
-  else
-    PUSH(command, "-nocudalib");
-  if (toolkit && for_nvcc) {
-    PUSH(command, "-include");
-    PUSH(command, FORMAT("%s" COMPAT_HEADER, headers));
-  }
-  if (translation->relocatable) {
-    PUSH(command, "-fgpu-rdc");
-    if (for_nvcc) PUSH(command, "-D__CUDACC_RDC__");
-  }
-  push_all(&command, &translation->flags);
-  push_all(&command, &planner->request->plugin_flags);
-  if (toolkit) {
-    // Left to itself, Clang prefers another toolkit's headers in /usr/include.
-    PUSH(command, FORMAT("-isystem%s/include", toolkit));
-    PUSH(command, FORMAT("-isystem%s/include/cccl", toolkit));
-  }
-  PUSH(command, FORMAT("-idirafter%s/nvcc", headers));
-  PUSH(command, "-fno-caret-diagnostics");
-  PUSH(command, "-fno-color-diagnostics");
-  return command;
-}
+typedef enum { CUDA_SOURCE, HOST_SOURCE, FOREIGN_SOURCE, NO_SOURCE } source_kind;
+
+// An entry, understood.
+typedef struct {
+  const entry *entry;
+  const char *file, *target;
+  translation translation;
+  source_kind kind;
+  bool for_nvcc;
+} source;
 
 static bool is_new(planner *planner, const job *job) {
   text_builder key;
   FILE *out = start_text(&key);
-  (void)fprintf(out, "%s\n%s\n%s", job->file, job->directory, job->architecture);
+  (void)fprintf(out, "%s\n%s\n%s", job->input, job->directory, job->architecture);
   for (size_t i = 0; i < job->command.count; i++) (void)fprintf(out, "\n%s", job->command.items[i]);
   const size_t before = json_object_size(planner->planned);
   json_object_set_new_nocheck(planner->planned, finish_text(&key), json_null());
   return json_object_size(planner->planned) > before;
 }
 
-static void add_jobs(planner *planner, const char *file, translation *translation, bool for_nvcc) {
+static compile_setting setting_for(const planner *planner, source *source) {
   const request *request = planner->request;
+  translation *translation = &source->translation;
   const char *error = translation->error;
   translation->error = NULL;
-  translate(translation, &request->flags, CLANG_FLAGS);
+  const bool is_clangs = source->kind == CUDA_SOURCE && !source->for_nvcc;
+  translate(translation, &request->flags, is_clangs ? CLANG_FLAGS : USER_FLAGS);
   if (translation->error) fail("%s", translation->error);
+  translation->error = error;
 
-  strings architectures =
-      request->architectures.count ? request->architectures : translation->architectures;
-  if (!architectures.count)
-    PUSH(architectures, request->database ? NVCC_ARCHITECTURE : BARE_ARCHITECTURE);
-  const char *toolkit =
-      translation->without_toolkit ? NULL : find_toolkit(request, translation->toolkit);
-  for (size_t i = 0; i < architectures.count; i++) {
-    job job = {.file = file,
-               .directory = translation->directory,
-               .architecture = architectures.items[i],
-               .toolkit = toolkit,
-               .command = clang_command(planner, translation, toolkit, for_nvcc),
-               .error = error,
-               .for_nvcc = for_nvcc};
-    PUSH(job.command, FORMAT("--cuda-gpu-arch=%s", job.architecture));
+  const char *named = translation->toolkit;
+  if (!named && source->entry->kind == NVCC)
+    named = toolkit_of(translation->directory, source->entry->compiler);
+  const bool needs_toolkit = !translation->without_toolkit && (source->for_nvcc || is_clangs);
+  const char *toolkit = needs_toolkit ? find_toolkit(request, named) : NULL;
+  return (compile_setting){.request = request,
+                           .toolchain = &planner->toolchain,
+                           .translation = translation,
+                           .toolkit = toolkit,
+                           .release = release_of(toolkit),
+                           .for_nvcc = source->for_nvcc};
+}
+
+static targets targets_for(const compile_setting *setting, const target_options *options) {
+  const int version = setting->release.version;
+  const char *own_default = setting->for_nvcc && version >= 13000 ? "sm_75" : "sm_52";
+  return plan_targets(
+      options,
+      &(target_defaults){.cuda_version = version,
+                         .fallback = setting->request->database ? own_default : BARE_ARCHITECTURE,
+                         .native = asks_for_native(options) ? native_gpus(setting->toolkit) : ""});
+}
+
+static const target *find_target(const targets *targets, const char *name) {
+  for (size_t i = 0; i < targets->list.count; i++)
+    if (same(targets->list.items[i].name, name)) return &targets->list.items[i];
+  return NULL;
+}
+
+// Those of --arch. One that the command builds keeps the GPUs that it has there.
+static targets chosen_targets(const compile_setting *setting, const targets *built) {
+  const strings *names = &setting->request->architectures;
+  target_options options = {0};
+  for (size_t i = 0; i < names->count; i++)
+    PUSH(options.options, (target_option){CLANG_ARCH, names->items[i]});
+  const targets chosen = targets_for(setting, &options);
+  for (size_t i = 0; built && i < chosen.list.count; i++) {
+    const target *own = find_target(built, chosen.list.items[i].name);
+    if (own) chosen.list.items[i] = *own;
+  }
+  return chosen;
+}
+
+static job job_for(const source *source, const compile_setting *setting, const target *target,
+                   const targets *all) {
+  const bool is_host = source->kind != CUDA_SOURCE;
+  const char *language = source->translation.language;
+  return (job){
+      .file = source->file,
+      .input = source->entry->input,
+      .directory = source->translation.directory,
+      .architecture = target->name,
+      .target = source->target,
+      .toolkit = setting->toolkit,
+      .command = is_host ? host_command(setting, target) : device_command(setting, target, all),
+      .error = source->translation.error ? source->translation.error : all->error,
+      .for_nvcc = source->for_nvcc && !is_host,
+      .is_host = is_host,
+      .is_c = is_host && (language ? same(language, "c") : ends_with(source->entry->input, ".c"))};
+}
+
+static void add_jobs(planner *planner, source *source) {
+  const request *request = planner->request;
+  json_t *left_out = planner->jobs.left_out;
+  const compile_setting setting = setting_for(planner, source);
+  const targets built = targets_for(&setting, &source->translation.targets);
+  const bool is_named = source->translation.targets.options.count && !built.native_is_unknown;
+  const bool is_chosen = request->architectures.count > 0;
+  const targets checked = is_chosen ? chosen_targets(&setting, is_named ? &built : NULL) : built;
+  if (built.native_is_unknown && !is_chosen)
+    leave_out(left_out, SMEM_OMITTED_ARCHITECTURE, "native", source->file,
+              "this machine has no GPU for -arch=native; name yours with --arch");
+  for (size_t i = 0; i < built.list.count; i++) {
+    const char *name = built.list.items[i].name;
+    const bool is_built = is_named || (request->database && !built.native_is_unknown);
+    if (is_built && !find_target(&checked, name))
+      leave_out(left_out, SMEM_OMITTED_ARCHITECTURE, name, source->file, "--arch does not name it");
+  }
+  for (size_t i = 0; i < checked.list.count; i++) {
+    const target *target = &checked.list.items[i];
+    const bool is_own = is_named && (built.error || find_target(&built, target->name));
+    const job job = job_for(source, &setting, target, is_own ? &built : &checked);
     if (is_new(planner, &job)) PUSH(planner->jobs, job);
   }
+  json_object_set_new_nocheck(planner->planned, source->file, json_null());
 }
 
 static void plan_files(planner *planner) {
@@ -99,105 +143,169 @@ static void plan_files(planner *planner) {
     const char *file = files->items[i];
     if (is_directory(file) || same(base_name(file), "compile_commands.json"))
       fail("'%s' is not a source file; for a build folder, use -p", file);
-    translation translation = {.directory = resolve(NULL, "."),
-                               .error = file_exists(file) ? NULL : "there is no such file"};
-    add_jobs(planner, resolve(NULL, file), &translation, true);
+    const entry entry = {.input = input_path(NULL, file), .kind = OTHER_PROGRAM};
+    source source = {.entry = &entry,
+                     .file = resolve(NULL, file),
+                     .translation.directory = resolve(NULL, "."),
+                     .for_nvcc = true};
+    const strings environment = with_nvcc_environment(&(strings){0}, &(strings){0});
+    translate(&source.translation, &environment, NVCC_FLAGS);
+    if (!file_exists(file)) source.translation.error = "there is no such file";
+    add_jobs(planner, &source);
   }
-}
-
-// Null, or what is wrong with the entry.
-static const char *read_arguments(const json_t *entry, strings *arguments) {
-  if (!*text_of(entry, "file")) return "has no \"file\"";
-  EACH (argument, entry, "arguments") {
-    if (!json_is_string(argument)) return "has an argument that is not a string";
-    PUSH(*arguments, bytes_of(json_string_value(argument)));
-  }
-  if (!arguments->count && !split_command(bytes_of(text_of(entry, "command")), arguments))
-    return "has a command with an open quote";
-  return arguments->count ? NULL : "has no \"command\" and no \"arguments\"";
-}
-
-// Skips launchers such as ccache, and removes the compiler itself.
-static const char *take_compiler(strings *arguments) {
-  size_t at = 0;
-  for (size_t i = 0; i < arguments->count && *arguments->items[i] != '-'; i++) {
-    const char *name = base_name(arguments->items[i]);
-    if (!starts_with(name, "nvcc") && !starts_with(name, "clang")) continue;
-    at = i;
-    break;
-  }
-  const char *compiler = arguments->items[at];
-  *arguments = (strings){arguments->items + at + 1, arguments->count - at - 1, 0};
-  return compiler;
-}
-
-static bool is_cuda(const char *file, const translation *translation) {
-  const char *language = translation->language;
-  return language ? same(language, "cu") || same(language, "cuda") : ends_with(file, ".cu");
 }
 
 // CMake puts a target's objects into CMakeFiles/NAME.dir.
-static bool in_target(const char *target, const translation *translation) {
-  return !target ||
-         (translation->output && strstr(translation->output, FORMAT("CMakeFiles/%s.dir/", target)));
+static const char *target_of(const char *output) {
+  const char *start = output ? strstr(output, "CMakeFiles/") : NULL;
+  const char *end = start ? strstr(start, ".dir/") : NULL;
+  return end ? base_name(copy_text(start, (size_t)(end - start))) : NULL;
 }
 
-static bool is_picked(const strings *picks, bool *used, const char *file) {
-  bool picked = !picks->count;
+static bool is_cxx_name(const char *path) {
+  static const char *const ENDINGS[] = {".cpp", ".cc", ".cxx", ".c++", ".C"};
+  for (size_t i = 0; i < COUNT(ENDINGS); i++)
+    if (ends_with(path, ENDINGS[i])) return true;
+  return false;
+}
+
+static bool has_compile_flag(const entry *entry) {
+  static const char *const FLAGS[] = {"-c", "--compile", "-dc", "--device-c", "-ptx", "-cubin"};
+  for (size_t i = 0; i < COUNT(FLAGS); i++)
+    if (contains(&entry->arguments, FLAGS[i])) return true;
+  return false;
+}
+
+static source_kind kind_of(const entry *entry, const translation *translation) {
+  const char *language = translation->language;
+  const bool is_cuda =
+      language ? same(language, "cu") || same(language, "cuda") : ends_with(entry->input, ".cu");
+  const bool is_cxx = is_cxx_name(entry->input);
+  const bool is_host = language ? same(language, "c") || same(language, "c++")
+                                : is_cxx || ends_with(entry->input, ".c");
+  const bool is_hip = strstr(base_name(entry->compiler), "hip") != NULL;
+  if (translation->builds_no_code)
+    return ends_with(entry->input, ".cu") ? FOREIGN_SOURCE : NO_SOURCE;
+  if (entry->kind == OTHER_PROGRAM ? is_cuda && has_compile_flag(entry) && !is_hip : is_cuda)
+    return CUDA_SOURCE;
+  // A broken nvcc command may have stopped before its "-x cu".
+  if (entry->kind == NVCC && translation->error && is_host) return CUDA_SOURCE;
+  if (entry->kind == NVCC_WRAPPER && is_cxx && !contains(&entry->arguments, "--host-only"))
+    return CUDA_SOURCE;
+  if (is_host && (entry->kind != OTHER_PROGRAM || has_compile_flag(entry))) return HOST_SOURCE;
+  return is_cuda || ends_with(entry->input, ".cu") ? FOREIGN_SOURCE : NO_SOURCE;
+}
+
+static source understand(const entry *entry) {
+  source source = {.entry = entry,
+                   .file = resolve(NULL, entry->input),
+                   .translation.directory = entry->directory};
+  translate(&source.translation, &entry->arguments,
+            entry->kind == CLANG ? CLANG_FLAGS : NVCC_FLAGS);
+  source.kind = kind_of(entry, &source.translation);
+  source.for_nvcc = entry->kind == NVCC || entry->kind == NVCC_WRAPPER ||
+                    (entry->kind != CLANG && source.kind == CUDA_SOURCE);
+  if (source.kind == HOST_SOURCE && !source.for_nvcc) {
+    source.translation = (translation){.directory = entry->directory};
+    translate(&source.translation, &entry->arguments, HOST_FLAGS);
+  }
+  source.target = target_of(source.translation.output);
+  return source;
+}
+
+static bool covers(const char *pick, const source *source) {
+  return same(pick, source->file) || below(pick, source->file) || below(pick, source->entry->input);
+}
+
+static strings picks_of(const request *request) {
+  strings picks = {0};
+  for (size_t i = 0; i < request->files.count; i++)
+    PUSH(picks, resolve(NULL, request->files.items[i]));
+  return picks;
+}
+
+// A broken command may have stopped before its output.
+static bool is_picked(const request *request, const strings *picks, const source *source) {
+  if (request->target && !source->translation.error &&
+      !(source->target && same(source->target, request->target)))
+    return false;
   for (size_t i = 0; i < picks->count; i++)
-    if (same(picks->items[i], file) || below(picks->items[i], file)) picked = used[i] = true;
-  return picked;
+    if (covers(picks->items[i], source)) return true;
+  return !picks->count;
+}
+
+// Why an entry that is not checked may hold kernels; else null.
+static const char *doubt_about(const source *source) {
+  const char *program = base_name(source->entry->compiler);
+  if (source->kind == NO_SOURCE) return NULL;
+  if (source->kind == FOREIGN_SOURCE || ends_with(source->entry->input, ".cu"))
+    return FORMAT("its command, of '%s', does not compile it as CUDA", program);
+  if (source->entry->kind != OTHER_PROGRAM) return NULL;
+  return FORMAT("'%s' is not a known compiler; if it compiles CUDA, check the file without -p",
+                program);
 }
 
 static void plan_database(planner *planner) {
   const request *request = planner->request;
-  const char *path = request->database;
-  if (is_directory(path)) {
-    path = FORMAT("%s%scompile_commands.json", path, ends_with(path, "/") ? "" : "/");
-    if (!file_exists(path))
-      fail("there is no '%s'; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON", path);
-  }
-  json_auto_t *database = read_json(path, "compile database");
-  if (!json_is_array(database)) fail("the compile database '%s' is not a list of commands", path);
-
-  strings picks = {0};
-  for (size_t i = 0; i < request->files.count; i++)
-    PUSH(picks, resolve(NULL, request->files.items[i]));
+  const database database = read_database(request->database);
+  const strings picks = picks_of(request);
   bool *used = NEW(bool, picks.count);
-  const char *home = parent_of(resolve(NULL, path));
-  for (size_t i = 0; i < json_array_size(database); i++) {
-    const json_t *entry = json_array_get(database, i);
-    strings arguments = {0};
-    const char *fault = read_arguments(entry, &arguments);
-    if (fault) fail("entry %zu of the compile database '%s' %s", i + 1, path, fault);
-    const char *compiler = take_compiler(&arguments);
-    const bool for_nvcc = !starts_with(base_name(compiler), "clang");
-    translation translation = {.directory = resolve(home, bytes_of(text_of(entry, "directory")))};
-    translate(&translation, &arguments, for_nvcc ? NVCC_FLAGS : CLANG_FLAGS);
-    const char *file = resolve(translation.directory, bytes_of(text_of(entry, "file")));
-    // A broken nvcc command may have stopped before its "-x cu" or its output.
-    const bool may_be_cuda = translation.error && same(base_name(compiler), "nvcc");
-    if (!may_be_cuda && (!is_cuda(file, &translation) || !in_target(request->target, &translation)))
+  strings skipped = {0}, reasons = {0};
+  for (size_t i = 0; i < database.entries.count; i++) {
+    source source = understand(&database.entries.items[i]);
+    if (!is_picked(request, &picks, &source)) continue;
+    if (source.kind != CUDA_SOURCE) {
+      const char *reason = doubt_about(&source);
+      if (reason) PUSH(skipped, source.file);
+      if (reason) PUSH(reasons, reason);
       continue;
-    if (!is_picked(&picks, used, file)) continue;
-    if (same(base_name(compiler), "nvcc")) translation.toolkit = toolkit_of(compiler);
-    add_jobs(planner, file, &translation, for_nvcc);
+    }
+    for (size_t at = 0; at < picks.count; at++) used[at] |= covers(picks.items[at], &source);
+    add_jobs(planner, &source);
   }
+  // A database may also hold the steps that nvcc runs for a file.
+  for (size_t i = 0; i < skipped.count; i++)
+    if (!json_object_get(planner->planned, skipped.items[i]))
+      leave_out(planner->jobs.left_out, SMEM_OMITTED_FILE, skipped.items[i], skipped.items[i],
+                reasons.items[i]);
 
   for (size_t i = 0; i < picks.count; i++)
-    if (!used[i]) fail("'%s' has no CUDA command for '%s'", path, request->files.items[i]);
+    if (!used[i]) fail("'%s' has no CUDA command for '%s'", database.path, request->files.items[i]);
   if (!planner->jobs.count)
-    fail("no kernel was checked: '%s' has no CUDA command%s", path,
+    fail("no kernel was checked: '%s' has no CUDA command%s", database.path,
          request->target ? FORMAT(" for the target '%s'", request->target) : "");
 }
 
-jobs plan_jobs(const request *request) {
-  planner planner = {
+static planner new_planner(const request *request) {
+  return (planner){
       .request = request, .toolchain = find_toolchain(request), .planned = json_object()};
+}
+
+jobs plan_jobs(const request *request) {
+  planner planner = new_planner(request);
+  planner.jobs.left_out = json_array();
   if (request->database)
     plan_database(&planner);
   else
     plan_files(&planner);
+  json_decref(planner.planned);
+  return planner.jobs;
+}
+
+jobs plan_bystanders(const request *request) {
+  if (!request->database) return (jobs){0};
+  planner planner = new_planner(request);
+  const database database = read_database(request->database);
+  const strings picks = picks_of(request);
+  for (size_t i = 0; i < database.entries.count; i++) {
+    source source = understand(&database.entries.items[i]);
+    const bool is_cuda = source.kind == CUDA_SOURCE;
+    if (is_cuda ? is_picked(request, &picks, &source) : source.kind != HOST_SOURCE) continue;
+    const compile_setting setting = setting_for(&planner, &source);
+    const targets built = targets_for(&setting, &source.translation.targets);
+    const job job = job_for(&source, &setting, &built.list.items[0], &built);
+    if (is_new(&planner, &job)) PUSH(planner.jobs, job);
+  }
   json_decref(planner.planned);
   return planner.jobs;
 }

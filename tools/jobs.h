@@ -6,15 +6,26 @@
 
 typedef struct {
   const char *file, *directory, *architecture; // the paths are absolute
+  const char *input;                           // what to give Clang: `file`, or a link to it
+  const char *target;                          // CMake's, or null
   const char *toolkit;                         // or null
   strings command;                             // Clang and its flags, without the file
   const char *error;                           // why there is no command, or null
-  bool for_nvcc;
+  bool for_nvcc;                               // CUDA in nvcc's dialect
+  bool is_host;                                // no CUDA, though Clang reads it as device code
+  bool is_c; // Clang reads it as C++, so its names may be mangled where the build's are not
 } job;
 
-typedef SMEM_LIST(job) jobs;
+typedef struct {
+  job *items;
+  size_t count, capacity;
+  json_t *left_out; // from plan_jobs: the files and architectures that have no job
+} jobs;
 
 // There is at least one.
 jobs plan_jobs(const request *request);
+
+// One job for each other C, C++ or CUDA command of the database.
+jobs plan_bystanders(const request *request);
 
 #endif

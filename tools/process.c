@@ -84,14 +84,16 @@ static int spawn(pid_t *pid, const char *const *command, const char *directory, 
 }
 
 const char *first_output(const char *const *command) {
-  enum { LENGTH = 64 };
+  enum { LENGTH = 512 };
   char *text = NEW(char, LENGTH + 1);
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) fail("cannot run '%s': %s", command[0], strerror(errno));
   pid_t pid = 0;
   const int error = spawn(&pid, command, NULL, ends[1]);
   (void)close(ends[1]);
-  (void)!read(ends[0], text, LENGTH);
+  ssize_t length = 0;
+  for (ssize_t more = 0; (more = read(ends[0], text + length, (size_t)(LENGTH - length))) > 0;)
+    length += more;
   (void)close(ends[0]);
   if (!error) (void)waitpid(pid, NULL, 0);
   return text;

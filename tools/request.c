@@ -2,7 +2,7 @@
 
 #include "base/finding.h"
 #include "files.h"
-#include "translate.h"
+#include "targets.h"
 
 #include <getopt.h>
 #include <limits.h>

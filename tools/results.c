@@ -220,8 +220,8 @@ json_t *merge_units(json_t *units) {
 }
 
 json_t *audit(const request *request) {
-  json_auto_t *left_out = json_array();
   const jobs jobs = plan_jobs(request);
+  json_auto_t *left_out = jobs.left_out;
   const outcome *outcomes = compile(request, &jobs, NULL);
   json_auto_t *units = json_array();
   for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);

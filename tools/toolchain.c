@@ -73,8 +73,8 @@ static bool is_toolkit(const char *path) {
          is_directory(FORMAT("%s/nvvm/libdevice", path));
 }
 
-const char *toolkit_of(const char *nvcc) {
-  const char *program = find_program(nvcc);
+const char *toolkit_of(const char *directory, const char *nvcc) {
+  const char *program = find_program(strchr(nvcc, '/') ? resolve(directory, nvcc) : nvcc);
   return program ? parent_of(parent_of(resolve(NULL, program))) : NULL;
 }
 
@@ -92,7 +92,7 @@ static const char *find_root(const request *request, const char *named) {
   for (size_t i = 0; i < COUNT(variables); i++)
     if (from_environment(variables[i]))
       return require_toolkit(from_environment(variables[i]), variables[i]);
-  const char *const places[] = {toolkit_of("nvcc"), "/usr/local/cuda", "/usr/lib/cuda",
+  const char *const places[] = {toolkit_of(NULL, "nvcc"), "/usr/local/cuda", "/usr/lib/cuda",
                                 resolve(own_directory(), "cuda")};
   for (size_t i = 0; i < COUNT(places); i++)
     if (is_toolkit(places[i])) return resolve(NULL, places[i]);
@@ -118,4 +118,40 @@ const char *find_toolkit(const request *request, const char *named) {
          "or build smem for Clang 22",
          toolkit);
   return toolkit;
+}
+
+// What one of the toolkit's programs prints; empty if it has none of that name.
+static const char *ask_toolkit(const char *toolkit, const char *name, const char *argument) {
+  const char *program = FORMAT("%s/bin/%s", toolkit, name);
+  if (!is_program(program)) program = FORMAT("%s/../../bin/%s", toolkit, name); // from targets/
+  const char *const command[] = {program, argument, NULL};
+  return is_program(program) ? first_output(command) : "";
+}
+
+static int number_after(const char *text, const char *label) {
+  const char *found = strstr(text, label);
+  return found ? (int)strtol(found + strlen(label), NULL, 10) : 0;
+}
+
+cuda_release release_of(const char *toolkit) {
+  static const cuda_release NEWEST = {13000, 0};
+  static const char *last;
+  static cuda_release release;
+  if (!toolkit) return NEWEST;
+  if (last && same(last, toolkit)) return release;
+  last = toolkit;
+  content header;
+  if (read_file(FORMAT("%s/include/cuda.h", toolkit), &header)) return release = NEWEST;
+  release.version = number_after(header.bytes, "#define CUDA_VERSION");
+  release.build =
+      number_after(ask_toolkit(toolkit, "nvcc", "--version"),
+                   FORMAT("V%d.%d.", release.version / 1000, release.version % 1000 / 10));
+  return release;
+}
+
+const char *native_gpus(const char *toolkit) {
+  static const char *gpus;
+  if (!toolkit) return "";
+  if (!gpus) gpus = ask_toolkit(toolkit, "__nvcc_device_query", NULL);
+  return *gpus >= '1' && *gpus <= '9' ? gpus : "";
 }

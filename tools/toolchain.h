@@ -15,6 +15,17 @@ toolchain find_toolchain(const request *request);
 const char *find_toolkit(const request *request, const char *named);
 
 // The toolkit that an nvcc belongs to; null if there is no such program.
-const char *toolkit_of(const char *nvcc);
+const char *toolkit_of(const char *directory, const char *nvcc);
+
+typedef struct {
+  int version; // as CUDA_VERSION
+  int build;   // of its nvcc, or 0
+} cuda_release;
+
+// The newest that smem knows if `toolkit` is null.
+cuda_release release_of(const char *toolkit);
+
+// The compute capabilities of this machine's GPUs, as "80,89"; empty if the toolkit finds none.
+const char *native_gpus(const char *toolkit);
 
 #endif

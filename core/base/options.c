@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *or_exhausted(const char *text) { return text ? text : "out of memory"; }
@@ -44,6 +45,21 @@ static const char *parse_checks(smem_arena *arena, smem_options *options, const 
   return NULL;
 }
 
+static const char *parse_gpus(smem_arena *arena, smem_options *options, const char *list) {
+  options->gpu_count = 0;
+  for (const char *at = list;; at++) {
+    const size_t digits = strspn(at, "0123456789");
+    if (digits < 2 || digits > 3 || *at == '0' || (at[digits] && at[digits] != ',') ||
+        options->gpu_count == SMEM_MOST_GPUS)
+      return or_exhausted(smem_format(
+          arena, "'gpus=' takes up to %d compute capabilities, such as 'gpus=89,90', not '%s'",
+          SMEM_MOST_GPUS, list));
+    options->gpus[options->gpu_count++] = (uint16_t)strtoul(at, NULL, 10);
+    at += digits;
+    if (!*at) return NULL;
+  }
+}
+
 static bool *switch_named(smem_options *options, const char *name) {
   if (strcmp(name, "audit") == 0) return &options->audit;
   if (strcmp(name, "strict") == 0) return &options->strict;
@@ -64,15 +80,17 @@ const char *smem_parse_option(smem_arena *arena, smem_options *options, const ch
   if (value) return parse_checks(arena, options, value);
   value = value_of(text, "allow");
   if (value) return parse_allowed(arena, options, value);
+  value = value_of(text, "gpus");
+  if (value) return parse_gpus(arena, options, value);
   value = value_of(text, "report");
   if (value) {
     if (!*value) return "'report=' needs a path";
     options->report = value;
     return NULL;
   }
-  return or_exhausted(
-      smem_format(arena,
-                  "unknown option '%s'; the options are audit, strict, remarks, "
-                  "banks, self-check, checks=on|off|error, allow=TAG,... and report=PATH",
-                  text));
+  return or_exhausted(smem_format(
+      arena,
+      "unknown option '%s'; the options are audit, strict, remarks, "
+      "banks, self-check, checks=on|off|error, allow=TAG,..., gpus=NN,... and report=PATH",
+      text));
 }

@@ -10,11 +10,17 @@ extern "C" {
 
 typedef enum { SMEM_CHECKS_ON, SMEM_CHECKS_OFF, SMEM_CHECKS_ERROR } smem_checks;
 
+enum { SMEM_MOST_GPUS = 32, SMEM_LAST_GPU = 999 };
+
 typedef struct {
   bool audit, strict, remarks, banks, dump_ir, self_check;
   smem_checks checks;
   uint32_t allowed;   // bit N silences smem_tag N
   const char *report; // a path, or null
+  // The compute capabilities of the GPUs that can run the code; see smem_gpus_of. The first
+  // decides the limit on dynamic bytes.
+  uint16_t gpus[SMEM_MOST_GPUS];
+  uint32_t gpu_count;
 
   // Whether a comment on that line silences the tag. May be null.
   bool (*line_silences)(void *context, const smem_place *place, smem_tag tag);

@@ -12,6 +12,7 @@
 #include "check/verdict.h"
 #include "check/wrapping.h"
 #include "ir/verify.h"
+#include "layout/gpus.h"
 #include "layout/placement.h"
 
 // All attempts on one kernel together; a few seconds.
@@ -131,7 +132,10 @@ static void place(task *task, const bool *may_share, smem_result *result) {
   smem_findings findings = {0};
   // What `release` saves is not known until the rest is proved.
   bool is_known = !(has_errors(result) && has_release(task->kernel));
-  smem_place_objects(task->arena, task->kernel, may_share, &result->placement, &findings);
+  uint16_t gpus[SMEM_MOST_GPUS];
+  smem_gpus_of(task->options, task->kernel->architecture, task->kernel->architecture_specific,
+               gpus);
+  smem_place_objects(task->arena, task->kernel, gpus[0], may_share, &result->placement, &findings);
   task->enforces = result->annotated;
   if (is_known) file_findings(task, &findings, result);
 }

@@ -204,18 +204,19 @@ static void check_launches(smem_arena *arena, const smem_kernel *kernel,
         smem_format(arena,
                     "this launch of '%s' needs %" PRIu64 " dynamic and %" PRIu64
                     " static bytes of shared memory, and a block on sm_%u can have %" PRIu64,
-                    kernel->name, bytes, placement->total, kernel->architecture, placement->limit);
+                    kernel->name, bytes, placement->total, placement->gpu, placement->limit);
     smem_finding *finding =
         smem_add_finding(arena, findings, SMEM_TAG_LIMIT, launch->place, SMEM_NONE, text);
     smem_add_note(arena, finding, kernel->place, "the kernel is declared here");
   }
 }
 
-void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, const bool *may_share,
-                        smem_placement *placement, smem_findings *findings) {
-  unsigned limit = smem_block_limit(kernel->architecture);
+void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, unsigned gpu,
+                        const bool *may_share, smem_placement *placement, smem_findings *findings) {
+  unsigned limit = smem_block_limit(gpu);
   *placement = (smem_placement){.offsets = SMEM_NEW(arena, uint64_t, kernel->object_count),
                                 .alignment = 1,
+                                .gpu = gpu,
                                 .limit = limit ? limit : SMEM_LARGEST_LIMIT};
   size_t count;
   slot *slots = static_slots(arena, kernel, &count);
@@ -249,7 +250,7 @@ void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, const bool
                   smem_format(arena,
                               "release an object that is no longer needed, or use dynamic memory, "
                               "of which a block on sm_%u can have %" PRIu64 " bytes",
-                              kernel->architecture, placement->limit));
+                              placement->gpu, placement->limit));
 }
 
 const smem_kernel *smem_with_extern_shifts(smem_arena *arena, const smem_kernel *kernel) {

@@ -22,7 +22,7 @@ static smem_kernel kernel_of(const smem_object *objects, uint32_t count) {
 // Whether it fits.
 static bool place(const smem_kernel *kernel, const bool *may_share) {
   smem_findings findings = {0};
-  smem_place_objects(arena, kernel, may_share, &placement, &findings);
+  smem_place_objects(arena, kernel, kernel->architecture, may_share, &placement, &findings);
   EXPECT(findings.count == 0 || (findings.count == 1 && findings.items[0].tag == SMEM_TAG_LIMIT));
   return findings.count == 0;
 }

@@ -35,6 +35,13 @@
 #define __shared__ __attribute__((smem_nvcc_shared))
 #endif
 
+// The plugin reads launches by this annotation. A second triple is the cluster's shape.
+#define SMEM_TRIPLE_(x, y, z) x, y, z
+#define SMEM_BLOCK_SIZE_(block, ...)                                                               \
+  __attribute__((annotate("nvcc.block_size", SMEM_TRIPLE_ block)))
+#undef __block_size__
+#define __block_size__(...) SMEM_BLOCK_SIZE_(__VA_ARGS__, )
+
 // Clang declares these for device code only.
 #define SMEM_HOST_ORDER_(prefix, A, B)                                                             \
   static inline __host__ auto prefix##min(A a, B b) -> decltype(a + b) { return a < b ? a : b; }   \

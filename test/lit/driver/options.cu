@@ -13,6 +13,11 @@
 // CHECK-NEXT: error: smem: unknown tag '' in 'allow='
 // CHECK-NEXT: error: smem: 'report=' needs a path
 
+// RUN: not %smem -fsyntax-only %s -fplugin-arg-smem-gpus=89,90 -fplugin-arg-smem-gpus=sm_90 \
+// RUN:   -fplugin-arg-smem-gpus=89, 2>&1 | FileCheck %s --check-prefix=GPUS
+// GPUS:      error: smem: 'gpus=' takes {{.*}}, not 'sm_90'
+// GPUS-NEXT: error: smem: 'gpus=' takes {{.*}}, not '89,'
+
 // RUN: not %smem -fsyntax-only %s -fplugin-arg-smem-report=%s/report.json 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REPORT
 // REPORT: error: smem: cannot write the report '{{.*}}report.json':
