@@ -6,6 +6,8 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
+#include <deque>
+
 using namespace clang;
 
 namespace smem {
@@ -81,7 +83,7 @@ bool Session::isNew(smem_tag Tag, smem_severity Severity, bool Silenced, const M
   return Seen.emplace(First.Loc, Tag, Severity, Silenced, First.Text).second;
 }
 
-bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages) {
+bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages, SourceLocation Annotation) {
   const bool Silenced =
       (Options.allowed >> Tag & 1) ||
       llvm::any_of(Messages, [&](const Message &Part) { return Where.isSilent(Part.Loc, Tag); });
@@ -94,7 +96,15 @@ bool Session::reportError(smem_tag Tag, ArrayRef<Message> Messages) {
   SmallVector<smem_note, 4> Notes;
   for (size_t Index = 1; Index < Messages.size(); Index++)
     Notes.push_back({&Named[Index], Messages[Index].Text.c_str(), nullptr, false});
+  std::deque<smem_place> Others;
+  SmallVector<smem_fix, 2> Fixes;
+  for (const Message &Part : Messages)
+    for (const FixItHint &Fix : Part.Fixes)
+      Fixes.push_back({&Others.emplace_back(Where.describe(Fix.RemoveRange.getBegin())),
+                       Fix.CodeToInsert.c_str()});
   smem_finding Finding{};
+  if (Annotation.isValid()) Finding.annotation = &Others.emplace_back(Where.describe(Annotation));
+  Finding.fixes = {Fixes.data(), Fixes.size(), Fixes.size()};
   Finding.tag = Tag;
   Finding.severity = SMEM_ERROR;
   Finding.place = &Named.front();

@@ -44,7 +44,8 @@ public:
   static Session *of(const clang::ASTContext &Context);
 
   // An error of an attribute or a type rule, followed by its notes. False if it is silenced.
-  bool reportError(smem_tag Tag, llvm::ArrayRef<Message> Messages);
+  bool reportError(smem_tag Tag, llvm::ArrayRef<Message> Messages,
+                   clang::SourceLocation Annotation = {});
 
   void reportKernel(const smem_kernel &Kernel, const smem_result &Result);
 

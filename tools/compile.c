@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_ERROR_LINES = 5 };
 
@@ -100,13 +101,23 @@ static void write_scratch(const char *path, content text) {
     fail("cannot write '%s': %s", path, strerror(errno));
 }
 
+// Clang ends the name at the first semicolon, and knows a file by its inode.
+static const char *without_semicolon(const run *run, size_t index, const char *path) {
+  if (!strchr(path, ';')) return path;
+  const char *link = scratch_file(run, index, "link");
+  if (strchr(link, ';')) fail("cannot try changes to '%s': choose a $TMPDIR without a ';'", path);
+  if (symlink(path, link) != 0) fail("cannot write '%s': %s", link, strerror(errno));
+  return link;
+}
+
 static strings write_drafts(const run *run, const drafts *drafts) {
   strings flags = {0};
   for (size_t i = 0; i < drafts->count; i++) {
     const draft *draft = &drafts->items[i];
     const char *path = scratch_file(run, i, "draft");
     write_scratch(path, draft->text);
-    push_frontend(&flags, "-remap-file", FORMAT("%s;%s", draft->path, path));
+    push_frontend(&flags, "-remap-file",
+                  FORMAT("%s;%s", without_semicolon(run, i, draft->path), path));
   }
   return flags;
 }
@@ -125,14 +136,9 @@ static void print_command(const job *job) {
   }
 }
 
-static outcome *run_jobs(const request *request, const jobs *jobs, const drafts *drafts,
-                         bool with_fixits) {
+static outcome *run_jobs(const request *request, const jobs *jobs, const drafts *drafts) {
   run run = {.jobs = jobs, .scratch = make_scratch(), .outcomes = NEW(outcome, jobs->count)};
-  strings flags = write_drafts(&run, drafts);
-  if (with_fixits) {
-    PUSH(flags, "-fdiagnostics-parseable-fixits");
-    PUSH(flags, "-fcaret-diagnostics"); // without which Clang prints none
-  }
+  const strings flags = write_drafts(&run, drafts);
   SMEM_LIST(task) tasks = {0};
   for (size_t i = 0; i < jobs->count; i++) {
     const job *job = &jobs->items[i];
@@ -183,7 +189,7 @@ static bool correct_in_draft(drafts *drafts, json_t *seen, const char *path) {
 outcome *compile(const request *request, const jobs *all, const drafts *trial) {
   drafts drafts = {0};
   for (size_t i = 0; trial && i < trial->count; i++) PUSH(drafts, trial->items[i]);
-  outcome *outcomes = run_jobs(request, all, &drafts, trial != NULL);
+  outcome *outcomes = run_jobs(request, all, &drafts);
 
   json_auto_t *seen = json_object();
   jobs again = {0};
@@ -198,7 +204,7 @@ outcome *compile(const request *request, const jobs *all, const drafts *trial) {
     PUSH(indices, i);
   }
   if (!again.count) return outcomes;
-  const outcome *second = run_jobs(request, &again, &drafts, trial != NULL);
+  const outcome *second = run_jobs(request, &again, &drafts);
   for (size_t i = 0; i < again.count; i++) outcomes[indices.items[i]] = second[i];
   return outcomes;
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef SMEM_LIST(draft) drafts;
 
-// One outcome for each job. With `trial`, those drafts stand in, and the logs hold fix-its. A job
+// One outcome for each job. With `trial`, those drafts stand in. A job
 // for nvcc that does not compile is tried again with its files corrected.
 outcome *compile(const request *request, const jobs *all, const drafts *trial);
 

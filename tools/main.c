@@ -14,7 +14,7 @@ static const struct {
   const char *help;
 } COMMANDS[] = {
     {"check", check_command, "audit files, or a compile_commands.json"},
-    {"annotate", annotate_command, "turn each proved __shared__ into SMEM_SHARED"},
+    {"annotate", annotate_command, "annotate each proved __shared__"},
     {"report", report_command, "write verdicts, memory maps and pictures as one HTML page"},
     {"map", map_command, "draw which thread owns which element under a chunk map"},
     {"layout", layout_command, "print declarations and total bytes for arrays and tiles"},

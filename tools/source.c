@@ -7,33 +7,38 @@
 
 enum { LONGEST_RAW_DELIMITER = 16 };
 
+// The pointers lead into one list, so insertions at one offset keep its order.
 static int compare_edits(const void *left, const void *right) {
-  const edit *a = left;
-  const edit *b = right;
+  const edit *a = *(const edit *const *)left;
+  const edit *b = *(const edit *const *)right;
   if (a->start != b->start) return a->start < b->start ? -1 : 1;
   if (a->end != b->end) return a->end < b->end ? -1 : 1;
-  return strcmp(a->text, b->text);
+  return a < b ? -1 : a > b;
 }
 
-content apply_edits(content text, edits *edits) {
-  if (!edits->count) return text;
-  qsort(edits->items, edits->count, sizeof(edit), compare_edits);
+content apply_edits(content text, edits *wanted) {
+  if (!wanted->count) return text;
+  const edit **order = NEW(const edit *, wanted->count);
+  for (size_t i = 0; i < wanted->count; i++) order[i] = &wanted->items[i];
+  qsort((void *)order, wanted->count, sizeof *order, compare_edits);
+  edits made = {0};
   text_builder result;
   FILE *out = start_text(&result);
   size_t done = 0;
-  for (size_t i = 0; i < edits->count; i++) {
-    const edit *edit = &edits->items[i];
-    if (edit->start < done || (i && compare_edits(edit - 1, edit) == 0)) continue;
-    (void)fwrite(text.bytes + done, 1, edit->start - done, out);
-    (void)fputs(edit->text, out);
-    done = edit->end;
+  for (size_t i = 0; i < wanted->count; i++) {
+    if (order[i]->start < done) continue;
+    (void)fwrite(text.bytes + done, 1, order[i]->start - done, out);
+    (void)fputs(order[i]->text, out);
+    done = order[i]->end;
+    PUSH(made, *order[i]);
   }
   (void)fwrite(text.bytes + done, 1, text.length - done, out);
+  *wanted = made;
   const char *bytes = finish_text(&result);
   return (content){bytes, result.length};
 }
 
-static bool is_word_byte(char byte) {
+bool is_word_byte(char byte) {
   return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
 }
 
@@ -81,7 +86,7 @@ bool token_is(const scanned *source, size_t index, const char *spelling) {
 }
 
 scanned scan(content text) {
-  scanned source = {.text = text, .lines = line_starts(text)};
+  scanned source = {.text = text};
   size_t directive = NOWHERE; // the index of its '#'
   bool starts_line = true;
   for (size_t at = bom_length(text); at < text.length;) {
@@ -106,38 +111,51 @@ scanned scan(content text) {
       PUSH(source.tokens, (token){at, token_end(text, at), directive != NOWHERE,
                                   directive == index ? text.length : 0});
       at = source.tokens.items[index].end;
-      if (token_is(&source, index, "__shared__") || token_is(&source, index, "SMEM_SHARED"))
-        PUSH(source.keywords, index);
     }
   }
   return source;
 }
 
-size_t offset_of(const scanned *source, size_t line, size_t column) {
-  if (!line || !column || line > source->lines.count) return NOWHERE;
-  const size_t offset = source->lines.items[line - 1] + column - 1;
-  return offset <= source->text.length ? offset : NOWHERE;
-}
-
-size_t keyword_of(const scanned *source, size_t offset) {
-  const token *tokens = source->tokens.items;
-  size_t keyword = source->keywords.count;
-  while (keyword && (tokens[source->keywords.items[keyword - 1]].start > offset ||
-                     tokens[source->keywords.items[keyword - 1]].in_directive))
-    keyword--;
-  if (!keyword || offset == NOWHERE) return NOWHERE;
-  // The nearest one must be of the same declaration, which may define a struct or a union.
-  int depth = 0;
-  for (size_t at = source->keywords.items[keyword - 1];
-       at < source->tokens.count && tokens[at].start < offset; at++) {
-    if (tokens[at].in_directive) continue;
-    depth += token_is(source, at, "{") - token_is(source, at, "}");
-    if (depth < 0 || (!depth && token_is(source, at, ";"))) return NOWHERE;
+size_t token_from(const scanned *source, size_t offset) {
+  size_t low = 0;
+  for (size_t high = source->tokens.count; low < high;) {
+    const size_t middle = low + (high - low) / 2;
+    if (source->tokens.items[middle].end <= offset)
+      low = middle + 1;
+    else
+      high = middle;
   }
-  return keyword - 1;
+  return low;
 }
 
-static bool is_directive(const scanned *source, size_t index, const char *prefix) {
+const char *spelling_of(const scanned *source, size_t index) {
+  if (index >= source->tokens.count) return "";
+  const token *token = &source->tokens.items[index];
+  return copy_text(source->text.bytes + token->start, token->end - token->start);
+}
+
+span declaration_around(const scanned *source, size_t offset) {
+  size_t start = 0;
+  int depth = 0;
+  bool opens_namespace = false;
+  for (size_t at = 0; at < source->tokens.count; at++) {
+    const token *token = &source->tokens.items[at];
+    if (token->in_directive) continue;
+    opens_namespace |= !depth && token_is(source, at, "namespace");
+    opens_namespace |= token_is(source, at, "extern") && token_is(source, at + 2, "{");
+    const bool opens = token_is(source, at, "{");
+    const bool closes = token_is(source, at, "}");
+    if (opens && !opens_namespace) depth++;
+    if (closes && depth) depth--;
+    if (depth || !(opens || closes || token_is(source, at, ";"))) continue;
+    if (token->end > offset) return (span){start, token->end};
+    start = token->end;
+    opens_namespace = false;
+  }
+  return (span){start, source->text.length};
+}
+
+bool is_directive(const scanned *source, size_t index, const char *prefix) {
   return source->tokens.items[index].directive_end && index + 1 < source->tokens.count &&
          starts_with(source->text.bytes + source->tokens.items[index + 1].start, prefix);
 }
@@ -192,45 +210,31 @@ static size_t include_offset(const scanned *source, size_t last_use) {
     const size_t end = source->tokens.items[at].directive_end;
     if (!end || end > source->tokens.items[last_use].start) continue;
     if (follow_conditionals(source, at, &depth) < outer) after_include = after_other = NOWHERE;
-    if (depth == outer)
+    // Any other pragma may be meant for the code after it.
+    const bool binds = is_directive(source, at, "pragma") && !token_is(source, at + 2, "once");
+    if (depth == outer && !binds)
       *(is_directive(source, at, "include") ? &after_include : &after_other) = end;
   }
   if (after_include != NOWHERE) return after_include;
   return after_other != NOWHERE ? after_other : before_first_code(source);
 }
 
-bool takes_library_name(content text) {
-  const scanned source = scan(text);
-  int depth = 0;
-  bool external = false;
-  for (size_t at = 0; at < source.tokens.count; at++) {
-    if (source.tokens.items[at].in_directive) continue;
-    // An extern in a function is a member of the enclosing namespace all the same.
-    if ((!depth || external) && token_is(&source, at, "smem") && !token_is(&source, at + 1, ":"))
-      return true;
-    depth += token_is(&source, at, "{") + token_is(&source, at, "(");
-    depth -= token_is(&source, at, "}") + token_is(&source, at, ")");
-    external = token_is(&source, at, "extern") || (external && !token_is(&source, at, ";"));
-  }
-  return false;
-}
-
-static bool includes_macros(const scanned *source, size_t index) {
-  if (!is_directive(source, index, "include") || index + 2 >= source->tokens.count) return false;
+const char *included_name(const scanned *source, size_t index) {
+  if (!is_directive(source, index, "include") || index + 2 >= source->tokens.count) return "";
   const char *name = source->text.bytes + source->tokens.items[index + 2].start + 1;
-  return starts_with(name, "smem/smem.cuh") || starts_with(name, "smem/macros.h");
+  return copy_text(name, strcspn(name, ">\"\r\n"));
 }
 
-content with_include(content text, const char *header) {
-  const scanned source = scan(text);
-  size_t last_use = NOWHERE;
-  for (size_t at = 0; at < source.tokens.count; at++) {
-    if (includes_macros(&source, at)) return text;
-    if (token_is(&source, at, "SMEM_SHARED") || token_is(&source, at, "SMEM_VIEW")) last_use = at;
-  }
-  if (last_use == NOWHERE) return text;
+bool is_compiled_with(const scanned *source, size_t index, size_t later) {
+  int depth = 0;
+  for (; index < later; index++)
+    if (follow_conditionals(source, index, &depth) < 0) return false;
+  return true;
+}
 
-  const size_t at = include_offset(&source, last_use);
+edit include_line(const scanned *source, size_t last_use, const char *header) {
+  const content text = source->text;
+  const size_t at = include_offset(source, last_use);
   const char *line_end = text.bytes + next_line(text, at);
   while (line_end > text.bytes && !is_line_end(line_end[-1])) line_end--;
   const char *ending = "\n";
@@ -238,7 +242,5 @@ content with_include(content text, const char *header) {
     ending = "\r";
   else if (line_end > text.bytes + 1 && line_end[-2] == '\r')
     ending = "\r\n";
-  edits insertion = {0};
-  PUSH(insertion, (edit){at, at, FORMAT("%s%s>%s", INCLUDE_START, header, ending)});
-  return apply_edits(text, &insertion);
+  return (edit){at, at, FORMAT("#include <%s>%s", header, ending)};
 }

@@ -8,7 +8,6 @@
 #include <stdint.h>
 
 #define NOWHERE SIZE_MAX
-#define INCLUDE_START "#include <smem/"
 
 typedef struct {
   size_t start, end;
@@ -17,8 +16,12 @@ typedef struct {
 
 typedef SMEM_LIST(edit) edits;
 
-// Of two edits that overlap, only the first is made.
-content apply_edits(content text, edits *edits);
+// Of two edits that overlap, only the first is made. `wanted` is left with those that were, in the
+// order of the text.
+content apply_edits(content text, edits *wanted);
+
+// The unified diff of those edits.
+void print_diff(FILE *out, const char *path, content text, const edits *made);
 
 typedef struct {
   size_t start, end;
@@ -30,28 +33,34 @@ typedef SMEM_LIST(token) tokens;
 
 typedef struct {
   content text;
-  offsets lines;
   tokens tokens;
-  // The tokens `__shared__` and `SMEM_SHARED`. No edit changes which is the nth of them.
-  offsets keywords;
 } scanned;
 
 scanned scan(content text);
+bool is_word_byte(char byte);
 bool token_is(const scanned *source, size_t index, const char *spelling);
+const char *spelling_of(const scanned *source, size_t index);
 
-// NOWHERE if the text has no such place. Both count from 1, and the column in bytes.
-size_t offset_of(const scanned *source, size_t line, size_t column);
+// The index of the token that holds `offset`, or else of the next.
+size_t token_from(const scanned *source, size_t offset);
 
-// Which keyword belongs to the variable declared at `offset`; NOWHERE if a macro hides it.
-size_t keyword_of(const scanned *source, size_t offset);
+typedef struct {
+  size_t start, end;
+} span;
 
-// Whether it declares something named `smem` that would clash with the library's namespace.
-bool takes_library_name(content text);
+// The outermost function, class or other declaration that holds `offset`, short of a namespace.
+span declaration_around(const scanned *source, size_t offset);
 
-// Adds the line that includes <smem/HEADER>, if the text uses the macros and has no such line.
-content with_include(content text, const char *header);
+// Whether the token is the '#' of a directive whose name begins so.
+bool is_directive(const scanned *source, size_t index, const char *prefix);
 
-// A unified diff between texts whose lines correspond, but for that one.
-void print_diff(FILE *out, const char *path, content before, content after);
+// What the #include at this token names; "" if it is none.
+const char *included_name(const scanned *source, size_t index);
+
+// Whether the conditionals let this token be compiled whenever the later one is.
+bool is_compiled_with(const scanned *source, size_t index, size_t later);
+
+// Includes the header for all the code up to the token `last_use`.
+edit include_line(const scanned *source, size_t last_use, const char *header);
 
 #endif

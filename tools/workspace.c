@@ -2,15 +2,23 @@
 // that it reads is in a state that it has not yet seen.
 #include "workspace.h"
 
-#include "fixits.h"
+#include "process.h"
+#include "report/store.h"
 #include "report/text.h"
 
-// Each round makes views of the pointers that are one call or assignment further on.
-enum { MOST_ROUNDS = 32 };
+#include <string.h>
 
 source_file *find_file(const workspace *workspace, const char *path) {
   const json_t *index = json_object_get(workspace->file_indices, path);
   return index ? workspace->files.items[json_integer_value(index)] : NULL;
+}
+
+const scanned *tokens_of(source_file *file) {
+  if (!file->scanned) {
+    file->scanned = NEW(scanned, 1);
+    *file->scanned = scan(file->original);
+  }
+  return file->scanned;
 }
 
 static bool is_in_build_folder(const request *request, const char *path) {
@@ -19,6 +27,24 @@ static bool is_in_build_folder(const request *request, const char *path) {
   if (!is_directory(folder)) folder = parent_of(folder);
   return below(folder, path) && file_exists(FORMAT("%s/CMakeCache.txt", folder)) &&
          !file_exists(FORMAT("%s/CMakeLists.txt", folder));
+}
+
+// PyTorch names its own headers with -I.
+static bool is_in_python_package(const char *path) {
+  return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/");
+}
+
+// After a #line, the compiler's places are no longer those of the text.
+static bool renames_lines(content text) {
+  for (const char *at = text.bytes; (at = strchr(at, '#')); at++) {
+    const char *before = at;
+    while (before > text.bytes && (before[-1] == ' ' || before[-1] == '\t')) before--;
+    if (before > text.bytes + bom_length(text) && before[-1] != '\n' && before[-1] != '\r')
+      continue;
+    const char *name = at + 1 + strspn(at + 1, " \t");
+    if (starts_with(name, "line") || (*name >= '0' && *name <= '9')) return true;
+  }
+  return false;
 }
 
 static void add_file(workspace *workspace, size_t job_index, const char *path) {
@@ -30,29 +56,19 @@ static void add_file(workspace *workspace, size_t job_index, const char *path) {
     if ((job->toolkit && below(resolve(job->toolkit, "include"), path)) || read_file(path, &text))
       return;
     file = NEW(source_file, 1);
-    *file = (source_file){.path = path, .original = text, .text = text, .kept = text};
-    file->takes_library_name = takes_library_name(text);
-    if (!is_writable(path)) file->refusal = "its file is read-only";
+    *file = (source_file){.path = path, .original = text, .text = text};
+    if (renames_lines(text)) file->refusal = "the file has #line directives";
+    if (!is_writable(path)) file->refusal = "the file is read-only";
+    if (is_in_python_package(path) && !is_in_python_package(job->file))
+      file->refusal = "the file is part of an installed package";
     if (is_in_build_folder(workspace->request, path))
-      file->refusal = "its file is in the build folder";
+      file->refusal = "the file is in the build folder";
     json_object_set_new_nocheck(workspace->file_indices, path,
                                 json_integer((json_int_t)workspace->files.count));
     PUSH(workspace->files, file);
   }
   if (!flag_of(workspace->outcomes[job_index].unit, "compiled"))
     file->refusal = FORMAT("'%s' includes it, and does not compile", short_path(job->file));
-}
-
-static void choose_header(const workspace *workspace, const strings *sources) {
-  bool taken = false;
-  for (size_t i = 0; i < sources->count; i++) {
-    const source_file *file = find_file(workspace, sources->items[i]);
-    taken |= file && file->takes_library_name;
-  }
-  for (size_t i = 0; taken && i < sources->count; i++) {
-    source_file *file = find_file(workspace, sources->items[i]);
-    if (file) file->macros_only = true;
-  }
 }
 
 workspace open_workspace(const request *request) {
@@ -65,7 +81,6 @@ workspace open_workspace(const request *request) {
     PUSH(workspace.memos[i], (memo){SMEM_HASH_SEED, *outcome});
     for (size_t at = 0; at < outcome->sources.count; at++)
       add_file(&workspace, i, outcome->sources.items[at]);
-    choose_header(&workspace, &outcome->sources);
   }
   return workspace;
 }
@@ -75,7 +90,7 @@ static uint64_t state_of(const workspace *workspace, size_t job) {
   uint64_t state = SMEM_HASH_SEED;
   for (size_t i = 0; i < sources->count; i++) {
     const source_file *file = find_file(workspace, sources->items[i]);
-    if (file && file->text.bytes != file->original.bytes)
+    if (file && file->made.count)
       state = smem_hash_text(smem_hash_text(state, file->path), file->text.bytes);
   }
   return state;
@@ -103,7 +118,7 @@ static void compile_changed(workspace *workspace) {
   drafts drafts = {0};
   for (size_t i = 0; i < workspace->files.count; i++) {
     const source_file *file = workspace->files.items[i];
-    if (file->text.bytes != file->original.bytes) PUSH(drafts, (draft){file->path, file->text});
+    if (file->made.count) PUSH(drafts, (draft){file->path, file->text});
   }
   const outcome *outcomes = compile(workspace->request, &stale, &drafts);
   for (size_t i = 0; i < stale.count; i++) {
@@ -113,51 +128,72 @@ static void compile_changed(workspace *workspace) {
   }
 }
 
-static bool queue_fixits(workspace *workspace) {
-  bool queued = false;
-  for (size_t job = 0; job < workspace->jobs.count; job++) {
-    const fixits fixits = read_fixits(workspace->outcomes[job].log);
-    const source_file *indexed = NULL;
-    offsets lines = {0};
-    for (size_t i = 0; i < fixits.count; i++) {
-      const fixit *fixit = &fixits.items[i];
-      source_file *file =
-          find_file(workspace, resolve(workspace->jobs.items[job].directory, fixit->file));
-      if (!file || file->refusal) continue;
-      if (file != indexed) lines = line_starts(file->text);
-      indexed = file;
-      const scanned source = {.text = file->text, .lines = lines};
-      const edit edit = {offset_of(&source, fixit->line, fixit->column),
-                         offset_of(&source, fixit->end_line, fixit->end_column), fixit->text};
-      if (fixit->line != fixit->end_line || edit.start > edit.end || edit.end == NOWHERE) continue;
-      PUSH(file->pending, edit);
-      queued = true;
-    }
+void try_edits(workspace *workspace) {
+  for (size_t i = 0; i < workspace->files.count; i++) {
+    source_file *file = workspace->files.items[i];
+    const content text = apply_edits(file->original, &file->wanted);
+    if (!same_content(text, file->text)) file->lines = (offsets){0};
+    file->text = text;
+    file->made = file->wanted;
+    file->wanted = (edits){0};
   }
-  return queued;
-}
-
-void settle(workspace *workspace) {
-  int round = 0;
-  do {
-    for (size_t i = 0; i < workspace->files.count; i++) {
-      source_file *file = workspace->files.items[i];
-      if (file->pending.count)
-        file->text = with_include(apply_edits(file->text, &file->pending),
-                                  file->macros_only ? "macros.h" : "smem.cuh");
-      file->pending.count = 0;
-    }
-    compile_changed(workspace);
-  } while (++round < MOST_ROUNDS && queue_fixits(workspace));
-}
-
-void keep_changes(workspace *workspace) {
-  for (size_t i = 0; i < workspace->files.count; i++)
-    workspace->files.items[i]->kept = workspace->files.items[i]->text;
-}
-
-void undo_changes(workspace *workspace) {
-  for (size_t i = 0; i < workspace->files.count; i++)
-    workspace->files.items[i]->text = workspace->files.items[i]->kept;
   compile_changed(workspace);
+}
+
+spot spot_at(const workspace *workspace, const char *path, size_t line, size_t column) {
+  source_file *file = find_file(workspace, path);
+  if (!file) return (spot){0};
+  if (!file->lines.count) file->lines = line_starts(file->text);
+  if (!line || !column || line > file->lines.count) return (spot){0};
+  size_t offset = file->lines.items[line - 1] + column - 1;
+  if (offset > file->text.length) return (spot){0};
+  // Undoes the edits before it, one after the other.
+  for (size_t i = 0; i < file->made.count && file->made.items[i].start <= offset; i++) {
+    const edit *edit = &file->made.items[i];
+    const size_t written_end = edit->start + strlen(edit->text);
+    if (offset < written_end) return (spot){file, edit->start, edit};
+    offset = offset - written_end + edit->end;
+  }
+  return (spot){file, offset, NULL};
+}
+
+spot spot_of(const workspace *workspace, const json_t *place) {
+  return spot_at(workspace, bytes_of(text_of(place, "file")), (size_t)number_of(place, "line"),
+                 (size_t)number_of(place, "column"));
+}
+
+static void write_files(source_file *const *files, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const char *path = files[i]->path;
+    content now;
+    if (read_file(path, &now) || !same_content(now, files[i]->original))
+      fail("'%s' changed in the meantime; nothing was written", short_path(path));
+    if (!is_writable(parent_of(path)))
+      fail("cannot write in '%s'; nothing was written", short_path(parent_of(path)));
+  }
+  // The files depend on each other, so it is all of them or none.
+  hold_interrupts();
+  for (size_t i = 0; i < count; i++) {
+    const source_file *file = files[i];
+    const char *failure = smem_replace_file(file->path, file->text.bytes, file->text.length);
+    if (!failure) continue;
+    while (i--)
+      if (smem_replace_file(files[i]->path, files[i]->original.bytes, files[i]->original.length))
+        tell("'%s' stays changed", short_path(files[i]->path));
+    fail("cannot write '%s': %s", short_path(file->path), failure);
+  }
+  allow_interrupts();
+}
+
+size_t deliver_edits(const workspace *workspace) {
+  SMEM_LIST(source_file *) changed = {0};
+  for (size_t i = 0; i < workspace->files.count; i++) {
+    source_file *file = workspace->files.items[i];
+    if (same_content(file->text, file->original)) continue;
+    PUSH(changed, file);
+    if (!workspace->request->write)
+      print_diff(stdout, short_path(file->path), file->original, &file->made);
+  }
+  if (workspace->request->write) write_files(changed.items, changed.count);
+  return changed.count;
 }

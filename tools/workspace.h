@@ -1,5 +1,5 @@
-// A project's sources as `smem annotate` is changing them, in memory, and what the plugin says of
-// them in that state.
+// A project's sources with edits that are being tried, in memory, and what the plugin says of them
+// in that state. Every edit and offset refers to a file's text as it was read.
 #ifndef SMEM_TOOLS_WORKSPACE_H
 #define SMEM_TOOLS_WORKSPACE_H
 
@@ -8,12 +8,13 @@
 
 typedef struct {
   const char *path;
-  content original, text;
-  content kept;        // what `text` goes back to
+  content original;
   const char *refusal; // why it must not change, or null
-  bool takes_library_name;
-  bool macros_only; // it is compiled together with a file that takes the name
-  edits pending;
+  edits wanted;        // for the next trial
+  edits made;          // in the last
+  content text;        // with those
+  offsets lines;       // of `text`; made when first needed, like the next
+  scanned *scanned;
 } source_file;
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
   const request *request;
   jobs jobs;
-  outcome *outcomes; // of each job, after `settle`
+  outcome *outcomes; // of each job, in the last trial
   SMEM_LIST(source_file *) files;
   json_t *file_indices;
   SMEM_LIST(memo) * memos; // for each job
@@ -36,10 +37,25 @@ workspace open_workspace(const request *request);
 // Null for a file that is not the project's own.
 source_file *find_file(const workspace *workspace, const char *path);
 
-// Makes the pending edits, and then those that the type rules ask for, until they ask no more.
-void settle(workspace *workspace);
+// The tokens of the original text.
+const scanned *tokens_of(source_file *file);
 
-void keep_changes(workspace *workspace);
-void undo_changes(workspace *workspace);
+// Gives each file its `wanted` edits and no others, empties those lists, and brings the outcomes up
+// to date. No job is compiled twice in one state.
+void try_edits(workspace *workspace);
+
+typedef struct {
+  source_file *file; // null if the place is in none of the project's files
+  size_t offset;
+  const edit *within; // the edit that wrote the text at that place, or null
+} spot;
+
+// Where a place of the last trial lies. Lines and columns count from 1, the latter in bytes.
+spot spot_at(const workspace *workspace, const char *path, size_t line, size_t column);
+spot spot_of(const workspace *workspace, const json_t *place);
+
+// Prints the last trial's edits as a diff or, with --write, makes them in all the files or in none.
+// Returns how many files they change.
+size_t deliver_edits(const workspace *workspace);
 
 #endif

@@ -42,6 +42,11 @@ typedef struct {
 } smem_note;
 
 typedef struct {
+  const smem_place *place;
+  const char *text; // to insert there
+} smem_fix;
+
+typedef struct {
   smem_tag tag;
   smem_severity severity;
   const smem_place *place;
@@ -49,6 +54,8 @@ typedef struct {
   SMEM_LIST(smem_note) notes;
   smem_id object;                // or SMEM_NONE
   const smem_place *other_place; // a race's second access, or null
+  const smem_place *annotation;  // the attribute that brings a type rule to bear, or null
+  SMEM_LIST(smem_fix) fixes;     // together, they cure a type rule's error
   bool has_offset;
   int64_t offset; // the byte of `object` that the witness touches
   bool silenced;

@@ -88,16 +88,23 @@ static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
            json_pack("{so so so}", "place", place_json(report, note->place), "message",
                      smem_json_text(note->text), "insertion", smem_json_text(note->insertion)));
   }
+  json_t *fixes = finding->fixes.count ? json_array() : NULL;
+  for (size_t i = 0; i < finding->fixes.count; i++)
+    append(report, fixes,
+           json_pack("{so so}", "place", place_json(report, finding->fixes.items[i].place), "text",
+                     smem_json_text(finding->fixes.items[i].text)));
   const smem_id object = kernel ? finding->object : SMEM_NONE;
   const bool has_element = object != SMEM_NONE && finding->has_offset;
   return json_pack(
-      "{ss+ ss sb sb so so so so so so so}", "tag", "smem-", smem_tag_name(finding->tag),
+      "{ss+ ss sb sb so so so so so so so so* so*}", "tag", "smem-", smem_tag_name(finding->tag),
       "severity", SEVERITIES[finding->severity], "silenced", finding->silenced, "folded",
       finding->folded, "place", place_json(report, finding->place), "message",
       smem_json_text(finding->text), "notes", notes, "other_place",
       place_json(report, smem_user_place(finding->other_place)), "object", index_json(object),
       "offset", has_element ? json_integer(finding->offset) : json_null(), "element",
-      has_element ? element_json(&kernel->objects[object], finding->offset) : json_null());
+      has_element ? element_json(&kernel->objects[object], finding->offset) : json_null(),
+      "annotation", finding->annotation ? place_json(report, finding->annotation) : NULL, "fixes",
+      fixes);
 }
 
 // The unused bytes between an object and the end of the static ones below it.

@@ -12,6 +12,7 @@
 #ifdef __SMEM_PLUGIN__
 
 #define SMEM_SHARED __attribute__((smem_shared))
+#define SMEM_SHARED_NATURAL __attribute__((smem_shared(1)))
 #define SMEM_SHARED_ALIGNED(...) __attribute__((smem_shared((__VA_ARGS__))))
 #define SMEM_VIEW __attribute__((smem_view))
 #define SMEM_CHUNK(...) __attribute__((smem_shared_chunk(__VA_ARGS__)))
@@ -20,6 +21,7 @@
 #else
 
 #define SMEM_SHARED __shared__ __align__(16)
+#define SMEM_SHARED_NATURAL __shared__
 #define SMEM_SHARED_ALIGNED(...) __shared__ __align__((__VA_ARGS__))
 #define SMEM_VIEW
 #define SMEM_CHUNK(...)

@@ -1,5 +1,6 @@
 #include "ast/TypeRules.h"
 
+#include "Marks.h"
 #include "ast/Declarators.h"
 #include "ast/SharedUses.h"
 
@@ -67,6 +68,15 @@ static bool isDeduced(const DeclaratorDecl *D) {
 static bool isLambda(const Decl *D) {
   const auto *Method = dyn_cast<CXXMethodDecl>(D);
   return Method && Method->getParent()->isLambda();
+}
+
+// Invalid where the pointer comes out of a library. `this` has no declaration but its function.
+static SourceLocation annotationBehind(const SharedUse &U) {
+  const Decl *Root = rootOf(U.From) ? rootOf(U.From) : U.In;
+  if (!Root || isLibrary(Root)) return {};
+  const auto Marks = marksOf(Root, U.From.origin == SMEM_FROM_OBJECT ? SMEM_ATTRIBUTE_SHARED
+                                                                     : SMEM_ATTRIBUTE_VIEW);
+  return Marks.empty() ? SourceLocation() : Marks.front().Loc;
 }
 
 namespace {
@@ -221,7 +231,7 @@ private:
     SmallVector<Message, 3> Messages{{Range.getBegin(), Session::text(Ruling.text), Range}};
     if (Ruling.cure != SMEM_CURE_NONE && !Written.empty()) addCure(Ruling.cure, Written, Messages);
     if (U.In) noteInstantiation(U.In, Messages);
-    Run.reportError(Ruling.tag, Messages);
+    Run.reportError(Ruling.tag, Messages, annotationBehind(U));
   }
 
   Session &Run;

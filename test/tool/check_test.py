@@ -193,7 +193,9 @@ class WrittenForNvcc(Case):
 
         self.write("a.cu", SLIPS + using)
         self.quick("annotate", "--write", "a.cu")
-        self.assertTrue(self.read("a.cu").endswith(using.replace("__shared__", "SMEM_SHARED", 1)))
+        self.assertTrue(
+            self.read("a.cu").endswith(using.replace("__shared__", "SMEM_SHARED_NATURAL", 1))
+        )
         self.assertIn(SLIPS.partition("__device__")[2], self.read("a.cu"))
 
         self.database(("a.cu", "clang++ -c a.cu"))

@@ -17,7 +17,7 @@ FETCH = f"""\
 include(FetchContent)
 FetchContent_Declare(smem SOURCE_DIR "{SOURCE}")
 FetchContent_MakeAvailable(smem)"""
-ANNOTATED = "#include <smem/smem.cuh>\n" + SAFE.replace("__shared__", "SMEM_SHARED")
+ANNOTATED = "#include <smem/macros.h>\n" + SAFE.replace("__shared__", "SMEM_SHARED_NATURAL")
 # CMake 3.25 tries Clang on sm_52, which CUDA 13 lacks.
 PROBE = "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_80"
 MAIN = "int main() {}\n"
