@@ -1,5 +1,6 @@
 // Each complaint names its mark if it can. Failing that it falls on the marks of the declaration
-// that it is in, and then on all that the compile reads: a mark too many is only left out.
+// that it is in, then of those that name that one, and then on all that the compile reads: a mark
+// too many is only left out.
 #include "blame.h"
 
 #include "results.h"
@@ -14,7 +15,7 @@ typedef struct {
   mark_list cure; // the views that would remove it
 } complaint;
 
-typedef struct hearing {
+typedef struct {
   marks *marks;
   size_t job;
   const outcome *before, *after;
@@ -200,36 +201,42 @@ static void charge(mark *mark, const complaint *complaint) {
   for (size_t i = 0; i < complaint->cure.count; i++) PUSH(mark->needs, complaint->cure.items[i]);
 }
 
-static bool charge_culprit(const hearing *hearing, const complaint *complaint) {
-  (void)hearing;
-  if (can_answer(complaint->culprit)) charge(complaint->culprit, complaint);
-  return can_answer(complaint->culprit);
-}
+typedef enum { CULPRIT, BESIDE, IN_USER, IN_COMPILE } closeness;
 
 // The added include is no mark, and stands for its whole file.
-static bool charge_near(const hearing *hearing, const complaint *complaint) {
-  const spot where = complaint->where;
-  if (!where.file) return false;
-  const span near = where.within && !mark_at(hearing->marks, where)
-                        ? (span){0, NOWHERE}
-                        : declaration_around(tokens_of(where.file), where.offset);
-  bool found = false;
-  for (size_t i = 0; i < hearing->marks->all.count; i++) {
-    mark *mark = hearing->marks->all.items[i];
-    if (!can_answer(mark) || mark->file != where.file || mark->edit.start < near.start ||
-        mark->edit.start >= near.end)
-      continue;
-    charge(mark, complaint);
-    found = true;
-  }
-  return found;
+static span span_of(const hearing *hearing, spot where) {
+  if (where.within && !mark_at(hearing->marks, where)) return (span){0, NOWHERE};
+  return declaration_around(tokens_of(where.file), where.offset);
 }
 
-static bool charge_all(const hearing *hearing, const complaint *complaint) {
+// `near` and `name` are those of the declaration that the complaint is in.
+static bool is_that_close(const hearing *hearing, const mark *mark, closeness closeness,
+                          const source_file *file, span near, const char *name) {
+  if (!contains(&hearing->before->sources, mark->file->path)) return false;
+  if (closeness == IN_COMPILE) return true;
+  if (closeness == BESIDE)
+    return mark->file == file && mark->edit.start >= near.start && mark->edit.start < near.end;
+  const scanned *source = tokens_of(mark->file);
+  const span user = declaration_around(source, mark->edit.start);
+  for (size_t at = token_from(source, user.start); at < token_from(source, user.end); at++)
+    if (token_is(source, at, name)) return true;
+  return false;
+}
+
+static bool charge_marks(const hearing *hearing, const complaint *complaint, closeness closeness) {
+  if (closeness == CULPRIT) {
+    const bool found = can_answer(complaint->culprit);
+    if (found) charge(complaint->culprit, complaint);
+    return found;
+  }
+  source_file *file = complaint->where.file;
+  if (!file && closeness != IN_COMPILE) return false;
+  const span near = file ? span_of(hearing, complaint->where) : (span){0};
+  const char *name = file ? name_declared(tokens_of(file), near) : "";
   bool found = false;
   for (size_t i = 0; i < hearing->marks->all.count; i++) {
     mark *mark = hearing->marks->all.items[i];
-    if (!can_answer(mark) || !contains(&hearing->before->sources, mark->file->path)) continue;
+    if (!can_answer(mark) || !is_that_close(hearing, mark, closeness, file, near, name)) continue;
     charge(mark, complaint);
     found = true;
   }
@@ -247,14 +254,12 @@ bool judge_trial(marks *marks, size_t job, const outcome *before, mark *own, boo
     hear_kernels(&hearing);
 
   // A vague complaint may well be the echo of a precise one, so it waits for the next trial.
-  static bool (*const WAYS[])(const struct hearing *,
-                              const complaint *) = {charge_culprit, charge_near, charge_all};
   bool charged = false;
-  for (size_t way = 0; way < COUNT(WAYS) && !charged; way++) {
+  for (closeness closeness = CULPRIT; closeness <= IN_COMPILE && !charged; closeness++) {
     for (size_t i = 0; i < hearing.complaints.count; i++) {
       complaint *complaint = &hearing.complaints.items[i];
       if (is_final) complaint->cure.count = 0;
-      charged |= WAYS[way](&hearing, complaint);
+      charged |= charge_marks(&hearing, complaint, closeness);
     }
   }
   return charged;

@@ -213,19 +213,22 @@ mark *mark_for_view(marks *marks, const json_t *fix) {
       FORMAT("%sSMEM_VIEW%s", space_before ? " " : "", !follows || is_word_byte(*here) ? " " : "");
   mark made = {.file = spot.file, .edit = {spot.offset, spot.offset, text}};
   const char *key = key_of(made.file, made.edit);
-  if (find_mark(marks, key)) return find_mark(marks, key);
+  mark *view = find_mark(marks, key);
+  if (!view) view = add_mark(marks, key, made);
+  if (view->obstacle || view->is_tried) return view;
+  // Its file may have been refused since it was last asked for.
   const scanned *source = tokens_of(spot.file);
   const size_t next = token_from(source, spot.offset);
   const token *tokens = source->tokens.items;
-  if (next == source->tokens.count ||
-      (follows ? !next || tokens[next - 1].end != spot.offset : tokens[next].start != spot.offset))
-    made.obstacle = "the place for it was not found";
-  else
-    made.obstacle = obstacle_at(marks, spot.file, next);
-  if (made.obstacle)
-    made.obstacle =
-        FORMAT("it needs a SMEM_VIEW in '%s', but %s", short_path(spot.file->path), made.obstacle);
-  return add_mark(marks, key, made);
+  const bool is_between =
+      next < source->tokens.count &&
+      (follows ? next && tokens[next - 1].end == spot.offset : tokens[next].start == spot.offset);
+  const char *obstacle =
+      is_between ? obstacle_at(marks, spot.file, next) : "the place for it was not found";
+  if (obstacle)
+    view->obstacle =
+        FORMAT("it needs a SMEM_VIEW in '%s', but %s", short_path(spot.file->path), obstacle);
+  return view;
 }
 
 static void add_include(source_file *file) {

@@ -155,6 +155,21 @@ span declaration_around(const scanned *source, size_t offset) {
   return (span){start, source->text.length};
 }
 
+const char *name_declared(const scanned *source, span declaration) {
+  const char *name = "";
+  int depth = 0;
+  for (size_t at = token_from(source, declaration.start); at + 1 < source->tokens.count; at++) {
+    if (source->tokens.items[at].in_directive) continue;
+    if (token_is(source, at, "{") || token_is(source, at, ";")) break;
+    depth += token_is(source, at, "(") - token_is(source, at, ")");
+    if (depth || !is_word_byte(source->text.bytes[source->tokens.items[at].start])) continue;
+    const bool opens_class =
+        token_is(source, at - 1, "struct") || token_is(source, at - 1, "class");
+    if (opens_class || token_is(source, at + 1, "(")) name = spelling_of(source, at);
+  }
+  return name;
+}
+
 bool is_directive(const scanned *source, size_t index, const char *prefix) {
   return source->tokens.items[index].directive_end && index + 1 < source->tokens.count &&
          starts_with(source->text.bytes + source->tokens.items[index + 1].start, prefix);

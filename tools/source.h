@@ -51,6 +51,9 @@ typedef struct {
 // The outermost function, class or other declaration that holds `offset`, short of a namespace.
 span declaration_around(const scanned *source, size_t offset);
 
+// A guess at the name of that function or class: the word before its parameters, or after `struct`.
+const char *name_declared(const scanned *source, span declaration);
+
 // Whether the token is the '#' of a directive whose name begins so.
 bool is_directive(const scanned *source, size_t index, const char *prefix);
 

@@ -35,13 +35,19 @@ extern "C" __attribute__((host, device)) void __smem_requires(bool);
 #define SMEM_REQUIRES(...)                                                                         \
   (__builtin_is_constant_evaluated() ? void() : __smem_requires(static_cast<bool>(__VA_ARGS__)))
 #elif defined(__CUDA_ARCH__)
+// Unchecked, but evaluated: it may count, or be a barrier. The optimiser drops any other. Including
+// this header must break no build, so the function is only for compilers that can take it.
+#if defined(__device__) && defined(__cpp_constexpr) &&                                             \
+    (defined(__clang__) || !defined(__GNUC__) || __GNUC__ >= 9)
 // nvcc warns of the builtin in a function that is not constexpr.
-__attribute__((host)) __attribute__((device)) constexpr bool __smem_is_constant_evaluated() {
+__host__ __device__ constexpr bool __smem_is_constant_evaluated() {
   return __builtin_is_constant_evaluated();
 }
-// Unchecked, but evaluated: it may count, or be a barrier. The optimiser drops any other.
 #define SMEM_REQUIRES(...)                                                                         \
   (__smem_is_constant_evaluated() ? void() : static_cast<void>(static_cast<bool>(__VA_ARGS__)))
+#else
+#define SMEM_REQUIRES(...) static_cast<void>(static_cast<bool>(__VA_ARGS__))
+#endif
 #else
 #define SMEM_REQUIRES(...) static_cast<void>(sizeof(static_cast<bool>(__VA_ARGS__)))
 #endif

@@ -162,7 +162,15 @@ class SameProgram(Annotating):
     def test_under_nvcc(self):
         self.environment["TMPDIR"] = "."  # nvcc cannot work in a folder whose name has a space
         nvcc = [f"{CUDA}/bin/nvcc", "-ptx", "-w"]
-        self.compare(nvcc, [*nvcc, "-std=c++11"])
+        self.compare(nvcc)
+
+    @needs_toolkit
+    def test_the_include_suits_the_oldest_dialects(self):
+        self.environment["TMPDIR"] = "."
+        self.assertEqual(self.annotated(SAFE), INCLUDE + DONE)
+        for dialect in "-std=c++03", "-std=c++11":
+            code = self.compiled(f"{CUDA}/bin/nvcc", "-ptx", "-Werror=all-warnings", dialect)
+            self.assertIn(".shared .align 4", code)
 
     def test_names_that_the_program_has_taken(self):
         for taken, flags in [
@@ -247,6 +255,41 @@ class Refusals(Annotating):
         self.assertEqual(self.read("a.cu"), head + INCLUDE + mine.removeprefix(head) + DONE)
         self.assertNotIn("SMEM", self.read("common.cuh"))
         self.assertIn("left 's' alone: annotated, it gives this error", messages)
+
+    def test_a_pointer_that_comes_out_of_a_library(self):
+        self.write(
+            "system/span.h",
+            "struct Span { float *at; __device__ float *data() const { return at; } };\n"
+            "__device__ inline Span span(float *at) { return {at}; }\n",
+        )
+        head = "#include <span.h>\n"
+        source = "__device__ long number(Span s) { float *p = s.data(); return (long)p; }\n"
+        for n in range(3):
+            start = "__shared__ float s[64]; data[64 + threadIdx.x] = "
+            source += declaring(f"here{n}", start + "(long)span(s).data();")
+            source += declaring(f"there{n}", start + "number(span(s));")
+        self.write("a.cu", head + source + SAFE)
+        messages = self.quick("annotate", "--write", "a.cu", flags=["-isystem", "system"]).stderr
+        self.assertEqual(self.read("a.cu"), head + INCLUDE + source + DONE, messages)
+
+    def test_an_object_that_another_file_could_reach(self):
+        outer = "__shared__ float outer[64];\n"
+        source = (
+            outer + "__device__ float peek() { return outer[0]; }\n" + declaring("k", "", "outer")
+        )
+        self.write("a.cu", source + SAFE)
+        done = self.quick("annotate", "--write", "a.cu", flags=["-fgpu-rdc"])
+        self.assertEqual(self.read("a.cu"), INCLUDE + source + DONE, done.stderr)
+        self.assertIn("left 'outer' alone", done.stderr)
+
+    def test_what_the_user_annotated_beyond_cure(self):
+        self.write("helpers.cuh", HELPERS)
+        escape = "  data[64] = (long)tile;\n  __syncthreads();"
+        source = INCLUDE + WITH_HELPERS.replace("__shared__", SHARED) + kernel("other")
+        self.write("a.cu", source.replace("  __syncthreads();", escape, 1))
+        done = self.quick("annotate", "a.cu", status=None)
+        self.assertEqual(done.stdout, "")
+        self.assertNotEqual(done.returncode, 0)
 
     def test_a_view_in_an_installed_package(self):
         self.write("site-packages/helpers.cuh", HELPERS)
