@@ -145,6 +145,8 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
       for (const auto &Entry : Reached.Named) Private.withdrawConst(Entry.first);
     if (Result.verdict != SMEM_VERDICT_SKIPPED || Result.findings.count) Handle(Kernel, Result);
   }
+  Result.left_out = Decl && smem_is_left_out(&Options, &Outline);
+  if (Result.left_out) Handle(Kernel, Result);
 
   Outcome->UsesLibrary = Reached.UsesLibrary;
   Outcome->Changes = smem_enforcement_of(&Options, &Outline, &Kernel, &Result);

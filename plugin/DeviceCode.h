@@ -19,8 +19,8 @@ using ResultHandler = llvm::function_ref<void(const smem_kernel &, const smem_re
 
 // Call at the end of a device compile that has no errors so far, before Clang's own code
 // generator finishes, if the file has a mark or audit is on. `Decls` are the declarations that the
-// AST consumer was handed, in order. It calls `Handle` for each kernel that was not skipped, and
-// registers the pass that adds checks, `.reqntid` and placement, and removes the marks.
+// AST consumer was handed, in order. It calls `Handle` for each kernel that is checked or left out,
+// and registers the pass that adds checks, `.reqntid` and placement, and removes the marks.
 void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
                      const smem_options &Options, ResultHandler Handle);
 

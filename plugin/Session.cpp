@@ -2,9 +2,14 @@
 
 #include "ast/StatementFixIt.h"
 
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <deque>
 
@@ -22,15 +27,26 @@ Session *Session::of(const ASTContext &Context) {
 }
 
 static smem_report *newReport(CompilerInstance &Compiler) {
+  const LangOptions &Language = Compiler.getLangOpts();
   std::string Defines;
-  for (const auto &[Macro, IsUndef] : Compiler.getPreprocessorOpts().Macros)
-    if (!StringRef(Macro).starts_with("__"))
-      Defines += (Twine(Defines.empty() ? "" : " ") + (IsUndef ? "-U" : "-D") + Macro).str();
+  std::string Setup =
+      llvm::formatv("{0} {1} {2}", int(Language.LangStd), bool(Language.CharIsSigned),
+                    bool(Language.GPURelocatableDeviceCode));
+  for (const auto &[Macro, IsUndef] : Compiler.getPreprocessorOpts().Macros) {
+    std::string &Into = StringRef(Macro).starts_with("__") ? Setup : Defines;
+    Into += (Twine(Into.empty() ? "" : " ") + (IsUndef ? "-U" : "-D") + Macro).str();
+  }
+  auto AddPath = [&](const std::string &Path) {
+    SmallString<256> Real;
+    Setup += "\n" + (llvm::sys::fs::real_path(Path, Real) ? Path : Real.str().str());
+  };
+  for (const auto &Entry : Compiler.getHeaderSearchOpts().UserEntries) AddPath(Entry.Path);
+  llvm::for_each(Compiler.getPreprocessorOpts().Includes, AddPath);
   const auto &Inputs = Compiler.getFrontendOpts().Inputs;
   const std::string Source = !Inputs.empty() && Inputs[0].isFile() ? Inputs[0].getFile().str() : "";
-  const bool OnDevice = Compiler.getLangOpts().CUDAIsDevice;
+  const bool OnDevice = Language.CUDAIsDevice;
   return smem_report_new(Source.c_str(), OnDevice ? Compiler.getTargetOpts().CPU.c_str() : "host",
-                         Defines.c_str());
+                         Defines.c_str(), Setup.c_str());
 }
 
 Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
@@ -151,12 +167,35 @@ void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result)
   }
 }
 
+void Session::reportTemplates(const Decl *D) {
+  if (Compiler.getDiagnostics().getSuppressSystemWarnings() &&
+      Compiler.getSourceManager().isInSystemHeader(D->getLocation()))
+    return;
+  if (isa<NamespaceDecl, LinkageSpecDecl>(D))
+    for (const Decl *Inner : cast<DeclContext>(D)->decls()) reportTemplates(Inner);
+  const auto *Template = dyn_cast<FunctionTemplateDecl>(D);
+  if (!Template || !Template->isThisDeclarationADefinition() ||
+      !Template->getTemplatedDecl()->hasAttr<CUDAGlobalAttr>())
+    return;
+  const smem_place Place = Where.describe(D->getLocation());
+  smem_report_add_template(Report.get(), Template->getNameAsString().c_str(), &Place,
+                           llvm::any_of(Template->specializations(), [](const FunctionDecl *One) {
+                             return One->isTemplateInstantiation() && One->isDefined();
+                           }));
+}
+
 void Session::finish() {
   // Even without a kernel, the last architecture removes what the others left.
   if (!Earlier && (SawMark || Options.audit)) Earlier.emplace(Compiler.getTargetOpts().CPU);
   if (Earlier) Earlier->finish(Compiler.getDiagnostics().hasErrorOccurred());
   if (!Options.report || !(Compiler.getLangOpts().CUDAIsDevice || HasOwnFindings)) return;
   const bool Compiled = Compiler.getDiagnostics().getNumErrors() == ErrorsFromFindings;
+  if (Options.audit && Compiled)
+    for (const Decl *D : Decls) reportTemplates(D);
+  const SourceManager &Sources = Compiler.getSourceManager();
+  if (Options.report_inputs)
+    for (const auto &File : llvm::make_range(Sources.fileinfo_begin(), Sources.fileinfo_end()))
+      smem_report_add_input(Report.get(), File.first.getName().str().c_str());
   if (const char *Problem = smem_report_write(Report.get(), Options.report, Compiled))
     showPlainError(Twine("cannot write the report '") + Options.report + "': " + Problem);
 }

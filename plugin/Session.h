@@ -67,6 +67,7 @@ private:
   bool isNew(smem_tag Tag, smem_severity Severity, bool Silenced, const Message &First);
   void show(smem_tag Tag, smem_severity Severity, llvm::ArrayRef<Message> Messages);
   bool wasShownEarlier(const smem_finding &Finding, const Message &First);
+  void reportTemplates(const clang::Decl *D);
   void showPlainError(const llvm::Twine &Text);
   Message translate(const smem_place *Place, const char *Text);
 

@@ -124,6 +124,17 @@ void add_once(json_t *array, json_t *item) {
   json_array_append(array, item);
 }
 
+json_t *member(json_t *table, const char *key, json_t *(*make)(void)) {
+  if (!json_object_get(table, key)) json_object_set_new(table, key, make());
+  return json_object_get(table, key);
+}
+
+json_int_t count_up(json_t *counts, const char *key) {
+  const json_int_t count = number_of(counts, key) + 1;
+  json_object_set_new(counts, key, json_integer(count));
+  return count;
+}
+
 static int compare_keys(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -147,11 +158,55 @@ char *bytes_of(const char *json_text) {
   return bytes;
 }
 
+// Control characters, and those that change the direction of text or end a line.
+static bool is_obeyed(unsigned code) {
+  return code < ' ' || (code >= 0x7F && code <= 0x9F) || code == 0x61C || code == 0x200E ||
+         code == 0x200F || (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+// Takes the next character of `*text`. A byte that is not UTF-8 stands for itself.
+static unsigned next_character(const char **text) {
+  const unsigned char *at = (const unsigned char *)*text;
+  const size_t length = smem_character_length(*text);
+  unsigned code = length > 1 ? at[0] & (0x7FU >> length) : at[0];
+  for (size_t i = 1; i < length; i++) code = code << 6 | (at[i] & 0x3FU);
+  *text += length ? length : 1;
+  return code;
+}
+
 const char *printable(const char *json_text) {
-  char *text = bytes_of(json_text);
-  for (char *at = text; *at; at++)
-    if (((unsigned char)*at < ' ' && *at != '\t' && *at != '\n') || *at == '\x7f') *at = '?';
+  char *text = bytes_of(json_text), *to = text;
+  for (const char *at = text; *at;) {
+    const char *start = at;
+    const unsigned code = next_character(&at);
+    if (is_obeyed(code) && code != '\t' && code != '\n' && !(code == '\r' && *at == '\n'))
+      *to++ = '?';
+    else
+      while (start < at) *to++ = *start++;
+  }
+  *to = 0;
   return text;
+}
+
+const char *printable_line(const char *json_text) {
+  char *text = bytes_of(json_text);
+  for (char *at = text; (at = strchr(at, '\n'));) *at = '?';
+  return printable(text);
+}
+
+void print_json(FILE *out, const json_t *value, size_t flags, char also_escaped) {
+  char *text = json_dumps(value, flags);
+  const char *written = text;
+  for (const char *at = text; *at;) {
+    const char *start = at;
+    const unsigned code = next_character(&at);
+    if (code != (unsigned char)also_escaped && (code == '\n' || !is_obeyed(code))) continue;
+    (void)fwrite(written, 1, (size_t)(start - written), out);
+    (void)fprintf(out, "\\u%04x", code);
+    written = at;
+  }
+  (void)fputs(written, out);
+  free(text);
 }
 
 bool is_terminal(FILE *out) {

@@ -24,6 +24,11 @@ extern smem_arena *memory;
        item##_at++)                                                                                \
     for (json_t *item = json_array_get(json_object_get(object, key), item##_at); item; item = NULL)
 
+// Visits the names of an object's members; there are none if it is not an object.
+#define KEYS(key, object)                                                                          \
+  for (const char *key = json_object_iter_key(json_object_iter(object)); key;                      \
+       key = json_object_iter_key(json_object_iter_next(object, json_object_key_to_iter(key))))
+
 typedef SMEM_LIST(const char *) strings;
 
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -59,13 +64,20 @@ json_int_t number_of(const json_t *object, const char *key);
 bool flag_of(const json_t *object, const char *key);
 size_t size_of(const json_t *object, const char *key);
 void add_once(json_t *array, json_t *item);
+// The member `key` of `table`, which is first made with `make` if there is none.
+json_t *member(json_t *table, const char *key, json_t *(*make)(void));
+// Returns the new count.
+json_int_t count_up(json_t *counts, const char *key);
 // The values in the order of their keys. In `table` each is then replaced by its index.
 json_t *sorted_values(json_t *table);
 
 // The bytes that a JSON string stands for.
 char *bytes_of(const char *json_text);
-// The same, without the control characters that a terminal would obey.
+// The same, with '?' for each character that a terminal would obey, except tabs and line ends.
 const char *printable(const char *json_text);
+const char *printable_line(const char *json_text);
+// Writes those characters as escapes, and `also_escaped`, which must not be part of JSON's syntax.
+void print_json(FILE *out, const json_t *value, size_t flags, char also_escaped);
 
 // Whether `out` is a terminal that obeys escape sequences.
 bool is_terminal(FILE *out);

@@ -16,15 +16,14 @@ static const char USAGE[] =
 
 // A failing finding stays folded only while its kernel shows another that fails.
 static void unfold_failures(json_t *results) {
-  const json_t *findings = json_object_get(results, "findings");
   EACH (kernel, results, "kernels") {
     bool shows_failure = false;
     EACH (index, kernel, "findings") {
-      const json_t *finding = json_array_get(findings, (size_t)json_integer_value(index));
+      const json_t *finding = indexed_finding(results, index);
       shows_failure |= flag_of(finding, "fails") && !flag_of(finding, "folded");
     }
     EACH (index, kernel, "findings") {
-      json_t *finding = json_array_get(findings, (size_t)json_integer_value(index));
+      json_t *finding = indexed_finding(results, index);
       if (!shows_failure && flag_of(finding, "fails"))
         json_object_set_new(finding, "folded", json_false());
     }
@@ -72,9 +71,9 @@ static void deliver(const json_t *results, const request *request) {
   }
   if (to_file || request->format == AS_TEXT) {
     print_text(stdout, results, request);
+    flush_standard_output();
     return;
   }
-  (void)fflush(stdout);
   print_compile_errors(stderr, results);
   if (request->list_left_out) print_left_out(stderr, results);
   print_summary(stderr, results);
@@ -82,9 +81,14 @@ static void deliver(const json_t *results, const request *request) {
 
 int check_command(int argc, char **argv) {
   const request request = parse_request(argc, argv, FOR_CHECK, USAGE);
+  if (request.output && request.baseline &&
+      same(resolve(NULL, request.output), resolve(NULL, request.baseline)))
+    fail("-o would overwrite the baseline '%s'", request.baseline);
+  if (request.format != AS_JSON) spare_baseline(request.output); // JSON results are one too
+  // This comes before the claims, since a new baseline may replace the old.
   const json_t *baseline = request.baseline ? read_baseline(request.baseline) : NULL;
-  require_writable(request.output);
-  require_writable(request.new_baseline);
+  claim_output("-o", request.output);
+  claim_output("--write-baseline", request.new_baseline);
 
   json_t *results = audit(&request);
   if (baseline) compare_with_baseline(results, baseline);

@@ -86,6 +86,10 @@ static void finished(void *context, size_t task, int status, const char *trouble
     outcome->unit = failed_unit(job, trouble ? trouble : first_errors(outcome->log));
   // Clang knows sm_100f only as sm_100a.
   json_object_set_new(outcome->unit, "architecture", json_string(job->architecture));
+  if (!flag_of(outcome->unit, "compiled")) {
+    require_room(outcome->log);
+    json_object_set(outcome->unit, "inputs", json_object_get(unit, "inputs"));
+  }
 }
 
 static void push_frontend(strings *command, const char *option, const char *value) {
@@ -98,7 +102,7 @@ static void push_frontend(strings *command, const char *option, const char *valu
 static void write_scratch(const char *path, content text) {
   FILE *file = fopen(path, "we");
   if (!file || fwrite(text.bytes, 1, text.length, file) != text.length || fclose(file) != 0)
-    fail("cannot write '%s': %s", path, strerror(errno));
+    fail_in_scratch(strerror(errno));
 }
 
 // Clang ends the name at the first semicolon, and knows a file by its inode.
@@ -155,6 +159,7 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
     const char *macros = postpone_macros(&task.command, header);
     write_scratch(header, (content){macros, strlen(macros)});
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
+    PUSH(task.command, "-fplugin-arg-smem-report-inputs");
     push_all(&task.command, &flags);
     push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
     PUSH(task.command, job->input);

@@ -17,7 +17,26 @@ bool same_content(content a, content b) {
   return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
 }
 
+// The files that the run is going to replace.
+typedef struct {
+  const char *option, *path;
+  bool exists;
+  struct stat status;
+} output;
+
+static SMEM_LIST(output) outputs;
+
+void note_input(const char *path) {
+  struct stat input;
+  for (const output *one = outputs.items; one && one < outputs.items + outputs.count; one++)
+    if (same(path, one->path) ||
+        (one->exists && stat(path, &input) == 0 && input.st_dev == one->status.st_dev &&
+         input.st_ino == one->status.st_ino))
+      fail("%s would overwrite the input '%s'", one->option, one->path);
+}
+
 const char *read_file(const char *path, content *result) {
+  note_input(path);
   FILE *file = fopen(path, "re");
   if (!file) return strerror(errno);
   struct stat status;
@@ -58,23 +77,46 @@ json_t *read_json(const char *path, const char *what) {
 const char *json_as_text(const json_t *value) {
   text_builder text;
   FILE *out = start_text(&text);
-  (void)json_dumpf(value, out, JSON_INDENT(1));
+  print_json(out, value, JSON_INDENT(1), 0);
   (void)fputc('\n', out);
   return finish_text(&text);
 }
 
 static bool is_standard_output(const char *path) { return !path || same(path, "-"); }
 
-void require_writable(const char *path) {
+// Two spellings of a file that does not exist yet are the same here too.
+static const char *resolve_new(const char *path) {
+  return resolve(resolve(NULL, parent_of(path)), base_name(path));
+}
+
+void claim_output(const char *option, const char *path) {
   if (is_standard_output(path)) return;
-  if (is_directory(path)) fail("cannot write '%s': it is a directory", path);
-  if (!is_writable(file_exists(path) ? path : parent_of(path)))
+  output new = {.option = option, .path = path};
+  new.exists = stat(path, &new.status) == 0;
+  if (new.exists && S_ISDIR(new.status.st_mode)) fail("cannot write '%s': it is a directory", path);
+  const bool is_device = new.exists && !S_ISREG(new.status.st_mode);
+  // An option whose value was forgotten takes the first source as its output.
+  const char *real = resolve_new(path);
+  if (!is_device && (is_source_name(path) || is_source_name(real) ||
+                     same(base_name(real), "compile_commands.json")))
+    fail("%s would overwrite the input '%s'", option, path);
+  if ((new.exists && !is_writable(path)) || (!is_device && !is_writable(parent_of(real))))
     fail("cannot write '%s': %s", path, strerror(errno));
+  if (is_device) return;
+  for (size_t i = 0; i < outputs.count; i++)
+    if (same(resolve_new(outputs.items[i].path), real))
+      fail("%s and %s would overwrite each other in '%s'", outputs.items[i].option, option, path);
+  PUSH(outputs, new);
+}
+
+void flush_standard_output(void) {
+  if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
 }
 
 void write_output(const char *path, const char *text) {
   if (is_standard_output(path)) {
     (void)fputs(text, stdout);
+    flush_standard_output();
     return;
   }
   const char *failure = smem_replace_file(path, text, strlen(text));
@@ -91,7 +133,9 @@ bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 bool is_writable(const char *path) { return access(path, W_OK) == 0; }
 
 bool is_source_name(const char *path) {
-  static const char *const ENDINGS[] = {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"};
+  static const char *const ENDINGS[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp", ".cxx",
+                                        ".h",   ".hpp", ".hh",  ".hxx", ".inl", ".inc",
+                                        ".ipp", ".tpp", ".tcc", ".hip"};
   for (size_t i = 0; i < COUNT(ENDINGS); i++)
     if (ends_with(path, ENDINGS[i])) return true;
   return false;

@@ -18,8 +18,13 @@ const char *read_file(const char *path, content *result);
 json_t *read_json(const char *path, const char *what);
 const char *json_as_text(const json_t *value);
 
-// Ends the program now if `path` could not be written after a long run.
-void require_writable(const char *path);
+// Ends the program now if `path` could not be written after a long run, and later as soon as it
+// turns out to be an input, under any name. `option` is the one that asked for it.
+void claim_output(const char *option, const char *path);
+// For a file that the run depends on. read_file calls it.
+void note_input(const char *path);
+// Ends the program if that fails.
+void flush_standard_output(void);
 // Replaces the file whole; a null path or "-" is standard output.
 void write_output(const char *path, const char *text);
 

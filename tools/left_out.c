@@ -27,6 +27,28 @@ static const char *entry_key(const json_t *entry) {
                 number_of(entry, "line"), text_of(entry, "name"), text_of(entry, "reason"));
 }
 
+static const char *template_key(const json_t *entry) {
+  return FORMAT("%s\1%lld\1%s", text_of(entry, "file"), number_of(entry, "line"),
+                text_of(entry, "name"));
+}
+
+json_t *left_out_of_units(const json_t *units) {
+  json_auto_t *instantiated = json_object();
+  for (size_t i = 0; i < json_array_size(units); i++)
+    EACH (entry, json_array_get(units, i), "instantiated")
+      count_up(instantiated, template_key(entry));
+  json_t *entries = json_array();
+  for (size_t i = 0; i < json_array_size(units); i++) {
+    EACH (entry, json_array_get(units, i), "left_out") {
+      const bool is_template =
+          same(text_of(entry, "kind"), smem_omission_name(SMEM_OMITTED_TEMPLATE));
+      if (!is_template || !number_of(instantiated, template_key(entry)))
+        json_array_append(entries, entry);
+    }
+  }
+  return entries;
+}
+
 void add_left_out(json_t *results, const json_t *entries) {
   json_auto_t *table = json_object();
   EACH (entry, results, "left_out") json_object_set(table, entry_key(entry), entry);
@@ -52,12 +74,13 @@ const char *left_out_in_words(const json_t *results) {
 
 void print_left_out(FILE *out, const json_t *results) {
   EACH (entry, results, "left_out") {
-    const char *where = short_path(text_of(entry, "file"));
+    const char *where = short_path(bytes_of(text_of(entry, "file")));
     if (number_of(entry, "line")) where = FORMAT("%s:%lld", where, number_of(entry, "line"));
     const bool is_file = same(text_of(entry, "kind"), smem_omission_name(SMEM_OMITTED_FILE));
     const char *what = is_file ? "" : FORMAT(" %s", text_of(entry, "name"));
-    (void)fprintf(out, "%s\n",
-                  printable(FORMAT("%s: left out%s: %s", where, what, text_of(entry, "reason"))));
+    (void)fprintf(
+        out, "%s\n",
+        printable_line(FORMAT("%s: left out%s: %s", where, what, text_of(entry, "reason"))));
   }
   if (size_of(results, "left_out")) (void)fputc('\n', out);
 }

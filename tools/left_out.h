@@ -10,6 +10,9 @@
 void leave_out(json_t *entries, smem_omission_kind kind, const char *name, const char *file,
                const char *reason);
 
+// The entries of the plugin's units, but for the templates that one of them instantiates.
+json_t *left_out_of_units(const json_t *units);
+
 // Adds entries to the results' "left_out", where each stands once, and counts them in the summary.
 void add_left_out(json_t *results, const json_t *entries);
 

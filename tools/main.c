@@ -1,12 +1,11 @@
 // The `smem` command: checks, annotates and describes CUDA code that is built with any compiler.
 #include "base.h"
 #include "commands.h"
+#include "files.h"
 #include "process.h"
 
-#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const struct {
   const char *name;
@@ -69,6 +68,6 @@ int main(int argc, char **argv) {
   handle_interrupts();
 
   const int status = run(argc - 1, argv + 1);
-  if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write the output: %s", strerror(errno));
+  flush_standard_output();
   return status;
 }

@@ -2,6 +2,9 @@
 // ends of the children. So the clean-up is ordinary code, and not a signal handler's.
 #include "process.h"
 
+#include "files.h"
+#include "report/store.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -10,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,24 +27,40 @@ static const char *scratch;
 static child *children;
 static size_t child_slots;
 
+static const struct {
+  int number;
+  const char *message;
+} INTERRUPTS[] = {
+    {SIGINT, "smem: interrupted\n"},
+    {SIGTERM, "smem: interrupted by SIGTERM\n"},
+    {SIGHUP, "smem: interrupted by SIGHUP\n"},
+    {SIGQUIT, "smem: interrupted by SIGQUIT\n"},
+    {SIGUSR1, "smem: interrupted by SIGUSR1\n"},
+    {SIGUSR2, "smem: interrupted by SIGUSR2\n"},
+    {SIGXCPU, "smem: interrupted by SIGXCPU: the limit on CPU time was passed\n"},
+};
+
 static void interrupted(int number) {
-  static const char MESSAGE[] = "smem: interrupted\n";
-  (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+  for (size_t i = 0; i < COUNT(INTERRUPTS); i++)
+    if (INTERRUPTS[i].number == number)
+      (void)!write(STDERR_FILENO, INTERRUPTS[i].message, strlen(INTERRUPTS[i].message));
   // Dying of the signal tells a calling script to stop as well.
   (void)signal(number, SIG_DFL);
   (void)raise(number);
 }
 
 void handle_interrupts(void) {
-  static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
   (void)sigemptyset(&interrupts);
-  for (size_t i = 0; i < COUNT(SIGNALS); i++) {
-    const bool was_ignored = signal(SIGNALS[i], interrupted) == SIG_IGN;
-    if (was_ignored && SIGNALS[i] == SIGHUP)
+  for (size_t i = 0; i < COUNT(INTERRUPTS); i++) {
+    const int number = INTERRUPTS[i].number;
+    const bool was_ignored = signal(number, interrupted) == SIG_IGN;
+    if (was_ignored && number == SIGHUP)
       (void)signal(SIGHUP, SIG_IGN); // under nohup
     else
-      (void)sigaddset(&interrupts, SIGNALS[i]);
+      (void)sigaddset(&interrupts, number);
   }
+  // A write past the file-size limit then fails like any other.
+  (void)signal(SIGXFSZ, SIG_IGN);
   (void)signal(SIGCHLD, SIG_DFL);
   (void)atexit(remove_scratch);
 }
@@ -62,6 +82,16 @@ void allow_interrupts(void) {
   (void)sigprocmask(SIG_UNBLOCK, &signals, NULL);
 }
 
+// What a child leaves in its temporary folder, as when it crashes, goes with the scratch folder.
+static char *const *child_environment(void) {
+  strings variables = {0};
+  if (scratch) PUSH(variables, FORMAT("TMPDIR=%s", scratch));
+  for (char **variable = environ; *variable; variable++)
+    if (!scratch || !starts_with(*variable, "TMPDIR=")) PUSH(variables, *variable);
+  PUSH(variables, NULL);
+  return (char *const *)variables.items;
+}
+
 // Returns 0 or an errno. The child leads a process group, so that its own children can be stopped.
 static int spawn(pid_t *pid, const char *const *command, const char *directory, int output) {
   posix_spawn_file_actions_t actions;
@@ -70,14 +100,16 @@ static int spawn(pid_t *pid, const char *const *command, const char *directory, 
   (void)posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   (void)posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   if (directory) (void)posix_spawn_file_actions_addchdir_np(&actions, directory);
-  sigset_t none;
-  (void)sigemptyset(&none);
+  // Clang would take a write past the file-size limit for a crash of its own.
+  sigset_t blocked;
+  (void)sigemptyset(&blocked);
+  (void)sigaddset(&blocked, SIGXFSZ);
   posix_spawnattr_t attributes;
   (void)posix_spawnattr_init(&attributes);
-  (void)posix_spawnattr_setsigmask(&attributes, &none);
+  (void)posix_spawnattr_setsigmask(&attributes, &blocked);
   (void)posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-  const int error =
-      posix_spawn(pid, command[0], &actions, &attributes, (char *const *)command, environ);
+  const int error = posix_spawn(pid, command[0], &actions, &attributes, (char *const *)command,
+                                child_environment());
   (void)posix_spawnattr_destroy(&attributes);
   (void)posix_spawn_file_actions_destroy(&actions);
   return error;
@@ -110,6 +142,30 @@ const char *make_scratch(void) {
   return scratch;
 }
 
+void fail_in_scratch(const char *cause) {
+  fail("cannot write a temporary file in '%s': %s", parent_of(scratch), cause);
+}
+
+static int is_at_size_limit(const char *path, const struct stat *status, int type,
+                            struct FTW *walk) {
+  (void)path, (void)walk;
+  struct rlimit limit;
+  return type == FTW_F && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+         (rlim_t)status->st_size >= limit.rlim_cur;
+}
+
+// A compiler that cannot write its report may be unable to write the reason too.
+void require_room(const char *log) {
+  static const int CAUSES[] = {ENOSPC, EDQUOT, EFBIG};
+  for (size_t i = 0; i < COUNT(CAUSES); i++)
+    if (strstr(log, FORMAT(": %s\n", strerror(CAUSES[i])))) fail_in_scratch(strerror(CAUSES[i]));
+  if (nftw(scratch, is_at_size_limit, 4, FTW_PHYS) == 1) fail_in_scratch(strerror(EFBIG));
+  const char *probe = FORMAT("%s/probe", scratch);
+  const char *failure = smem_replace_file(probe, "?", 1);
+  if (failure) fail_in_scratch(failure);
+  (void)remove(probe);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
   (void)status, (void)type, (void)walk;
   (void)remove(path);
@@ -133,14 +189,14 @@ static void show_progress(size_t done, size_t count, const char *label) {
   if (!is_terminal(stderr)) return;
   struct winsize size;
   const int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-  const char *line = label ? FORMAT("[%zu/%zu] %s", done, count, printable(label)) : "";
+  const char *line = label ? FORMAT("[%zu/%zu] %s", done, count, printable_line(label)) : "";
   (void)fprintf(stderr, "\r%.*s\033[K", width - 1, line);
 }
 
 // Null, or why it did not start.
 static const char *start(const task *task, pid_t *pid) {
   const int log = open(task->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (log < 0) fail("cannot write '%s': %s", task->log, strerror(errno));
+  if (log < 0) fail_in_scratch(strerror(errno));
   strings command = {0};
   push_all(&command, &task->command);
   PUSH(command, NULL);

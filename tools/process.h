@@ -17,6 +17,9 @@ const char *first_output(const char *const *command);
 // run_tasks takes an interrupt.
 const char *make_scratch(void);
 void remove_scratch(void);
+_Noreturn void fail_in_scratch(const char *cause);
+// After a task that failed: ends the program if a full disk or a file-size limit is to blame.
+void require_room(const char *log);
 
 typedef struct {
   strings command;

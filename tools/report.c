@@ -1,8 +1,10 @@
 // `smem report`: one HTML page. The results travel inside it as JSON, and its script (page/)
 // builds the document from text nodes alone, so no name or source line can become markup.
 #include "report/report.h"
+#include "baseline.h"
 #include "commands.h"
 #include "files.h"
+#include "left_out.h"
 #include "output.h"
 #include "page.h"
 #include "report/text.h"
@@ -91,28 +93,27 @@ static json_t *read_results(const strings *inputs) {
 
 static const char *as_page(json_t *results) {
   json_object_set_new(results, "root", smem_json_text(resolve(NULL, ".")));
-  char *data = json_dumps(results, JSON_COMPACT);
   text_builder page;
   FILE *out = start_text(&page);
   (void)fprintf(out, "%s<style>\n%s</style>\n<script id=\"results\" type=\"application/json\">",
                 PAGE_HTML, PAGE_CSS);
   // In JSON a '<' can only be inside a string, and without one nothing can end the element.
-  for (const char *at = data; *at; at++)
-    (void)(*at == '<' ? fputs("\\u003c", out) : fputc(*at, out));
+  print_json(out, results, JSON_COMPACT, '<');
   (void)fprintf(out, "</script>\n<script>\n%s</script>\n</body>\n</html>\n", PAGE_JS);
-  free(data);
   return finish_text(&page);
 }
 
 int report_command(int argc, char **argv) {
   const request request = parse_request(argc, argv, FOR_REPORT, USAGE);
   const char *page = request.output ? request.output : "smem-report.html";
-  require_writable(page);
+  spare_baseline(page);
+  claim_output("-o", page);
   const bool stored = !request.database && is_stored(request.files.items[0]);
   json_t *results = stored ? read_results(&request.files) : audit(&request);
   write_output(page, as_page(results));
 
   print_compile_errors(stderr, results);
+  if (request.list_left_out) print_left_out(stderr, results);
   print_summary(stderr, results);
   if (!same(page, "-")) tell("wrote '%s'", page);
   if (shortfall(results)) fail("%s", shortfall(results));

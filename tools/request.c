@@ -1,7 +1,6 @@
 #include "request.h"
 
 #include "base/finding.h"
-#include "files.h"
 #include "targets.h"
 
 #include <getopt.h>
@@ -46,7 +45,7 @@ static const struct {
     {FAIL_ON, FOR_CHECK, "fail-on", "TAG,...", "only these findings fail the run, or 'none'"},
     {BASELINE, FOR_CHECK, "baseline", "FILE", "fail only on new findings and on lost proofs"},
     {WRITE_BASELINE, FOR_CHECK, "write-baseline", "FILE", "accept today's findings into FILE"},
-    {LIST_LEFT_OUT, FOR_CHECK, "list-left-out", NULL, "list what was not checked, and why"},
+    {LIST_LEFT_OUT, FOR_RESULTS, "list-left-out", NULL, "list what was not checked, and why"},
     {ALLOW, FOR_RESULTS, "allow", "TAG,...", "silence these findings"},
     {BANKS, FOR_RESULTS, "banks", NULL, "also find bank conflicts"},
     {STRICT, FOR_RESULTS, "strict", NULL, "allow no direct write to an annotated object"},
@@ -136,15 +135,6 @@ static void apply_option(request *request, int code, const char *value) {
   }
 }
 
-// An option whose value was forgotten takes the first source as its output.
-static void refuse_input(const char *option, const char *output, const request *request) {
-  if (!output) return;
-  bool is_input = is_source_name(output) || same(base_name(output), "compile_commands.json");
-  for (size_t i = 0; i < request->files.count; i++)
-    is_input |= same(resolve(NULL, output), resolve(NULL, request->files.items[i]));
-  if (is_input) fail("%s would overwrite the input '%s'", option, output);
-}
-
 request parse_request(int argc, char **argv, purpose purpose, const char *usage) {
   cpu_set_t cpus;
   request request = {
@@ -173,10 +163,5 @@ request parse_request(int argc, char **argv, purpose purpose, const char *usage)
   if (!request.files.count && !request.database)
     fail("name some files, or a build folder with -p (see smem %s --help)", argv[0]);
   if (request.target && !request.database) fail("--target needs -p");
-  refuse_input("-o", request.output, &request);
-  refuse_input("--write-baseline", request.new_baseline, &request);
-  if (request.output && request.baseline &&
-      same(resolve(NULL, request.output), resolve(NULL, request.baseline)))
-    fail("-o would overwrite the baseline '%s'", request.baseline);
   return request;
 }

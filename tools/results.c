@@ -3,25 +3,14 @@
 #include "results.h"
 
 #include "compile.h"
+#include "identity.h"
 #include "left_out.h"
+#include "lines.h"
 #include "report/report.h"
 #include "report/text.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <string.h>
-
-enum { LONGEST_QUOTED_LINE = 2000 };
-
 typedef struct {
-  content text;
-  offsets lines;
-} source;
-
-typedef struct {
-  json_t *files, *kernels, *findings; // each by its key
-  json_t *source_indices;
-  SMEM_LIST(source) sources;
+  json_t *files, *kernels, *findings, *cases; // each by its key
 } merger;
 
 smem_verdict verdict_of(const json_t *kernel) {
@@ -35,94 +24,86 @@ bool stops_proof(const json_t *finding) {
          !flag_of(finding, "silenced");
 }
 
-static const source *source_named(merger *merger, const char *file) {
-  if (!json_object_get(merger->source_indices, file)) {
-    source source = {0};
-    if (!read_file(bytes_of(file), &source.text)) source.lines = line_starts(source.text);
-    json_object_set_new(merger->source_indices, file, json_integer(merger->sources.count));
-    PUSH(merger->sources, source);
-  }
-  return &merger->sources.items[number_of(merger->source_indices, file)];
+json_t *indexed_finding(const json_t *results, const json_t *index) {
+  return json_array_get(json_object_get(results, "findings"), (size_t)json_integer_value(index));
 }
 
-// Adds the text of its line to a place, and the column counted in characters.
-static void quote(merger *merger, json_t *place) {
-  if (!json_is_object(place)) return;
-  const source *source = source_named(merger, text_of(place, "file"));
-  const size_t line = (size_t)number_of(place, "line");
-  if (!line || line > source->lines.count) return;
-  const size_t skipped = line == 1 ? bom_length(source->text) : 0;
-  const char *start = source->text.bytes + source->lines.items[line - 1] + skipped;
-  size_t length = 0;
-  while (length < LONGEST_QUOTED_LINE && !strchr("\r\n", start[length])) length++;
-  json_object_set_new(place, "source", smem_json_text(copy_text(start, length)));
-
-  size_t before = (size_t)number_of(place, "column");
-  before = before > skipped ? before - skipped - 1 : 0;
-  json_auto_t *prefix = smem_json_text(copy_text(start, before < length ? before : length));
-  json_int_t character = 1;
-  for (const char *at = json_string_value(prefix); *at; at++) character += (*at & 0xC0) != 0x80;
-  json_object_set_new(place, "character", json_integer(character));
+void show_case(json_t *finding, const json_t *one_case) {
+  static const char *const SHOWN[] = {"message", "notes", "offset", "element"};
+  for (size_t i = 0; one_case && i < COUNT(SHOWN); i++)
+    json_object_set(finding, SHOWN[i], json_object_get(one_case, SHOWN[i]));
 }
 
-// Sorting these keys sorts by file and line.
-static const char *place_key(const json_t *place) {
-  return FORMAT("%s\1%010lld:%010lld\1", text_of(place, "file"), number_of(place, "line"),
-                number_of(place, "column"));
-}
-
-static uint64_t hash_line(uint64_t hash, const json_t *place) {
-  char *line = FORMAT("%s", text_of(place, "source"));
-  char *to = line;
-  for (const char *at = line; *at && !starts_with(at, "//"); at++)
-    if (!isspace((unsigned char)*at)) *to++ = *at;
-  *to = 0;
-  return smem_hash_text(hash, line);
-}
-
-// It names no line number and no folder, so that it survives moved lines and another checkout.
-static const char *fingerprint(const json_t *finding) {
-  const json_t *place = json_object_get(finding, "place");
-  uint64_t hash = smem_hash_text(SMEM_HASH_SEED, text_of(finding, "tag"));
-  hash = smem_hash_text(hash, base_name(text_of(place, "file")));
-  hash = smem_hash_text(hash, text_of(json_object_get(finding, "object"), "name"));
-  hash = hash_line(hash_line(hash, place), json_object_get(finding, "other_place"));
-  return FORMAT("%016" PRIx64, hash);
-}
-
-// The same race has another witness in each instantiation. Other findings differ in their words.
-static const char *finding_key(const json_t *finding) {
-  const char *other = place_key(json_object_get(finding, "other_place"));
-  const bool has_witness = json_is_integer(json_object_get(finding, "offset"));
+// An error outside any kernel has no instantiations that could word it differently.
+static const char *finding_key(const json_t *finding, const json_t *kernel) {
   return FORMAT("%s%s\1%s%d%s\1%s", place_key(json_object_get(finding, "place")),
-                text_of(finding, "tag"), other, flag_of(finding, "silenced"),
-                text_of(json_object_get(finding, "object"), "name"),
-                has_witness ? "" : text_of(finding, "message"));
+                text_of(finding, "tag"), place_key(json_object_get(finding, "other_place")),
+                flag_of(finding, "silenced"), text_of(json_object_get(finding, "object"), "name"),
+                kernel ? "" : text_of(finding, "message"));
 }
 
-// Returns the finding's key.
+// The same race has another witness in each instantiation. Other cases differ in their words.
+static json_t *merge_case(merger *merger, const char *key, const json_t *kernel, json_t *finding,
+                          const char *site) {
+  const bool has_witness = json_is_integer(json_object_get(finding, "offset"));
+  const char *words = has_witness ? "" : wording(finding, text_of(kernel, "name"));
+  const char *own_key = FORMAT("%s\1%s\1%s", key, site ? site : "", words);
+  json_t *one_case = json_object_get(merger->cases, own_key);
+  if (!one_case) {
+    EACH (note, finding, "notes") quote(json_object_get(note, "place"));
+    one_case = json_pack("{ss? s[]}", "site", site, "kernels");
+    show_case(one_case, finding);
+    json_object_set_new(merger->cases, own_key, one_case);
+    json_array_append(json_object_get(json_object_get(merger->findings, key), "cases"), one_case);
+  }
+  add_once(json_object_get(one_case, "kernels"), json_object_get(kernel, "name"));
+  return one_case;
+}
+
+// Returns the finding's key. `site` is null for one that no baseline can accept.
 static const char *merge_finding(merger *merger, const json_t *unit, const json_t *kernel,
-                                 json_t *finding) {
-  const json_t *index = json_object_get(finding, "object");
-  json_t *object = json_is_integer(index) ? json_array_get(json_object_get(kernel, "objects"),
-                                                           (size_t)json_integer_value(index))
-                                          : NULL;
-  json_object_set(finding, "object", object ? object : json_null());
-  const char *key = finding_key(finding);
+                                 json_t *finding, const char *site) {
+  const char *key = finding_key(finding, kernel);
   json_t *merged = json_object_get(merger->findings, key);
   if (!merged) {
     merged = finding;
-    quote(merger, json_object_get(merged, "place"));
-    quote(merger, json_object_get(merged, "other_place"));
-    EACH (note, merged, "notes") quote(merger, json_object_get(note, "place"));
-    json_object_update_new(merged, json_pack("{ss s[] s[]}", "fingerprint", fingerprint(merged),
-                                             "kernels", "architectures"));
+    quote(json_object_get(merged, "place"));
+    quote(json_object_get(merged, "other_place"));
+    json_object_del(merged, "calls");
+    json_object_del(merged, "other_calls");
+    json_object_update_new(merged, json_pack("{ss s[] s[] s[]}", "fingerprint", fingerprint(merged),
+                                             "kernels", "architectures", "cases"));
     json_object_set(merger->findings, key, merged);
   }
-  if (!flag_of(finding, "folded")) json_object_set_new(merged, "folded", json_false());
+  const json_t *one_case = merge_case(merger, key, kernel, finding, site);
+  if (!flag_of(finding, "folded")) {
+    if (flag_of(merged, "folded")) show_case(merged, one_case);
+    json_object_set_new(merged, "folded", json_false());
+  }
+  if (same(text_of(finding, "severity"), "error"))
+    json_object_set_new(merged, "severity", json_string("error"));
   add_once(json_object_get(merged, "kernels"), json_object_get(kernel, "name"));
   add_once(json_object_get(merged, "architectures"), json_object_get(unit, "architecture"));
   return key;
+}
+
+// Adds to the kernel's lists of keys and of sites.
+static void merge_findings_of(merger *merger, const json_t *unit, const json_t *kernel,
+                              json_t *keys, json_t *sites) {
+  json_auto_t *copies = json_object();
+  EACH (finding, kernel, "findings") {
+    const json_t *index = json_object_get(finding, "object");
+    json_t *object = json_is_integer(index) ? json_array_get(json_object_get(kernel, "objects"),
+                                                             (size_t)json_integer_value(index))
+                                            : NULL;
+    json_object_set(finding, "object", object ? object : json_null());
+    json_auto_t *site =
+        flag_of(finding, "silenced") ? NULL : json_string(site_of(finding, kernel, copies));
+    json_auto_t *key =
+        json_string(merge_finding(merger, unit, kernel, finding, json_string_value(site)));
+    add_once(keys, key);
+    if (site) add_once(sites, site);
+  }
 }
 
 // Between equal verdicts, the architecture with the least room is the one to look at.
@@ -137,17 +118,20 @@ static void merge_kernel(merger *merger, const json_t *unit, json_t *kernel) {
   json_t *known = json_object_get(merger->kernels, key);
   json_t *findings = known ? json_incref(json_object_get(known, "findings")) : json_array();
   json_t *verdicts = known ? json_incref(json_object_get(known, "verdicts")) : json_object();
-  EACH (finding, kernel, "findings") {
-    json_auto_t *finding_key = json_string(merge_finding(merger, unit, kernel, finding));
-    add_once(findings, finding_key);
-  }
+  json_t *sites = known ? json_incref(json_object_get(known, "sites")) : json_object();
   const char *architecture = text_of(unit, "architecture");
+  merge_findings_of(merger, unit, kernel, findings, member(sites, architecture, json_array));
   json_auto_t *earlier = json_pack("{sO*}", "verdict", json_object_get(verdicts, architecture));
   if (!json_object_size(earlier) || verdict_of(kernel) > verdict_of(earlier))
     json_object_set_new(verdicts, architecture, json_string(smem_verdict_name(verdict_of(kernel))));
-  json_object_update_new(kernel, json_pack("{ss so so}", "architecture", architecture, "verdicts",
-                                           verdicts, "findings", findings));
+  const bool for_launches_seen =
+      flag_of(kernel, "for_launches_seen") || flag_of(known, "for_launches_seen");
+  json_object_update_new(kernel,
+                         json_pack("{ss so so so}", "architecture", architecture, "verdicts",
+                                   verdicts, "findings", findings, "sites", sites));
   if (!known || is_worse(kernel, known)) json_object_set(merger->kernels, key, kernel);
+  json_object_set_new(json_object_get(merger->kernels, key), "for_launches_seen",
+                      json_boolean(for_launches_seen));
 }
 
 static void merge_file(merger *merger, json_t *unit) {
@@ -187,17 +171,25 @@ static json_t *summarise(const json_t *results) {
     json_object_set(all, text_of(file, "file"), file);
     if (!flag_of(file, "compiled")) json_object_set(failed, text_of(file, "file"), file);
   }
-  return json_pack("{sI sI sI so}", "files", (json_int_t)json_object_size(all), "not_compiled",
+  json_auto_t *sources = json_object();
+  EACH (kernel, results, "kernels") count_up(sources, source_key(kernel));
+  return json_pack("{sI sI sI sI so}", "files", (json_int_t)json_object_size(all), "not_compiled",
                    (json_int_t)json_object_size(failed), "kernels",
-                   (json_int_t)size_of(results, "kernels"), "verdicts", verdicts);
+                   (json_int_t)size_of(results, "kernels"), "source_kernels",
+                   (json_int_t)json_object_size(sources), "verdicts", verdicts);
 }
 
 json_t *merge_units(json_t *units) {
-  merger merger = {json_object(), json_object(), json_object(), json_object(), {0}};
+  merger merger = {json_object(), json_object(), json_object(), json_object()};
   for (size_t i = 0; i < json_array_size(units); i++) {
     json_t *unit = json_array_get(units, i);
+    EACH (input, unit, "inputs")
+      if (json_is_string(input)) note_input(bytes_of(json_string_value(input)));
     merge_file(&merger, unit);
-    EACH (finding, unit, "findings") merge_finding(&merger, unit, NULL, finding);
+    EACH (finding, unit, "findings") {
+      json_object_set_new(finding, "object", json_null());
+      merge_finding(&merger, unit, NULL, finding, NULL);
+    }
     EACH (kernel, unit, "kernels") merge_kernel(&merger, unit, kernel);
   }
   json_t *results =
@@ -208,13 +200,12 @@ json_t *merge_units(json_t *units) {
     EACH (key, kernel, "findings")
       json_array_set(json_object_get(kernel, "findings"), key_at,
                      json_object_get(merger.findings, json_string_value(key)));
-    EACH (picture, kernel, "pictures") quote(&merger, json_object_get(picture, "place"));
+    quote(json_object_get(kernel, "place"));
+    EACH (picture, kernel, "pictures") quote(json_object_get(picture, "place"));
   }
   json_object_set_new(results, "summary", summarise(results));
   count_findings(results);
-  json_auto_t *left_out = json_array();
-  for (size_t i = 0; i < json_array_size(units); i++)
-    json_array_extend(left_out, json_object_get(json_array_get(units, i), "left_out"));
+  json_auto_t *left_out = left_out_of_units(units);
   add_left_out(results, left_out);
   return results;
 }
@@ -222,6 +213,7 @@ json_t *merge_units(json_t *units) {
 json_t *audit(const request *request) {
   const jobs jobs = plan_jobs(request);
   json_auto_t *left_out = jobs.left_out;
+  for (size_t i = 0; i < jobs.count; i++) note_input(jobs.items[i].file);
   const outcome *outcomes = compile(request, &jobs, NULL);
   json_auto_t *units = json_array();
   for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);

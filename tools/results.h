@@ -19,6 +19,12 @@ json_t *audit(const request *request);
 // Brings the summary's counts of findings up to date.
 void count_findings(json_t *results);
 
+// The finding that an item of a kernel's "findings" stands for.
+json_t *indexed_finding(const json_t *results, const json_t *index);
+
+// Gives a finding the words and the witness of one of its "cases", unless that is null.
+void show_case(json_t *finding, const json_t *one_case);
+
 // A kernel with a verdict that is not known counts as unproven.
 smem_verdict verdict_of(const json_t *kernel);
 

@@ -1,10 +1,16 @@
 // Results as a SARIF 2.1.0 log (OASIS). Section numbers are those of the standard.
+// GitHub's "SARIF support for code scanning" says which members it needs, and which it ignores.
 #include "output.h"
 
 #include "files.h"
+#include "identity.h"
+#include "names.h"
+#include "report/report.h"
+#include "report/text.h"
 #include "results.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 static const char SCHEMA[] =
@@ -60,65 +66,143 @@ static json_t *artifact(const char *file) {
   return json_pack("{ss ss}", "uri", percent_encoded(path), "uriBaseId", "SRCROOT");
 }
 
+// The characters of the name at a place, and of its subscripts.
+static json_int_t marked_length(const json_t *place) {
+  const char *at = text_of(place, "source");
+  for (json_int_t before = number_of(place, "character") - 1; *at && before > 0; before--)
+    at += smem_character_length(at);
+  json_int_t length = 0;
+  for (int depth = 0; *at; at += smem_character_length(at), length++) {
+    if (!depth && !isalnum((unsigned char)*at) && !strchr("_[", *at) && !(*at & 0x80)) break;
+    depth += (*at == '[') - (*at == ']');
+  }
+  return length ? length : 1;
+}
+
 static json_t *location(const json_t *place) {
   if (!*text_of(place, "file")) return json_object();
-  json_t *region = NULL;
-  if (number_of(place, "line") > 0) {
-    region = json_pack("{sI}", "startLine", number_of(place, "line"));
-    if (number_of(place, "character") > 0)
-      json_object_set(region, "startColumn", json_object_get(place, "character"));
-  }
+  const json_int_t line = number_of(place, "line");
+  json_int_t column = number_of(place, "character");
+  if (column < 1) column = number_of(place, "column") > 0 ? number_of(place, "column") : 1;
+  json_t *region = line < 1
+                       ? NULL
+                       : json_pack("{sI sI sI sI}", "startLine", line, "startColumn", column,
+                                   "endLine", line, "endColumn", column + marked_length(place));
   return json_pack("{s{so so*}}", "physicalLocation", "artifactLocation",
                    artifact(text_of(place, "file")), "region", region);
 }
 
-static json_t *finding_result(const json_t *finding, json_t *occurrences) {
-  json_t *related = json_array();
-  EACH (note, finding, "notes") {
-    json_t *place = location(json_object_get(note, "place"));
-    json_object_update_new(place, json_pack("{sI so}", "id", (json_int_t)note_at, "message",
-                                            message(text_of(note, "message"))));
-    json_array_append_new(related, place);
+static bool is_in_repository(const json_t *place) {
+  return *text_of(place, "file") && *short_path(bytes_of(text_of(place, "file"))) != '/';
+}
+
+// GitHub shows a result only at a place in the repository.
+static const json_t *primary_place(const json_t *finding, const json_t *kernel) {
+  const json_t *own = json_object_get(finding, "place");
+  if (is_in_repository(own)) return own;
+  EACH (note, finding, "notes")
+    if (is_in_repository(json_object_get(note, "place"))) return json_object_get(note, "place");
+  const json_t *start = json_object_get(kernel, "place");
+  return is_in_repository(start) || !json_is_object(own) ? start : own;
+}
+
+// Adds a related location, and returns the link without which GitHub does not show it. 3.11.6: a
+// link's text escapes its brackets and backslashes.
+static const char *link_to(json_t *related, const json_t *place, const char *words) {
+  const char *text = with_short_names(words);
+  if (!*text_of(place, "file")) return text;
+  json_t *entry = location(place);
+  json_array_append_new(related, entry);
+  json_object_update_new(entry, json_pack("{sI so}", "id", (json_int_t)json_array_size(related),
+                                          "message", message(text)));
+  char *escaped = NEW(char, 2 * strlen(text) + 1);
+  for (char *to = escaped; *text; text++) {
+    if (strchr("[]\\", *text)) *to++ = '\\';
+    *to++ = *text;
   }
+  return FORMAT("[%s](%zu)", escaped, json_array_size(related));
+}
+
+static const char *linked_message(const json_t *finding, const json_t *primary, json_t *related) {
+  const json_t *own = json_object_get(finding, "place");
+  const json_t *other = json_object_get(finding, "other_place");
+  const char *text = with_short_names(text_of(finding, "message"));
+  if (primary != own) text = link_to(related, own, text);
+  bool shows_other = !json_is_object(other);
+  EACH (note, finding, "notes") {
+    const json_t *place = json_object_get(note, "place");
+    shows_other |= same(place_key(place), place_key(other));
+    text = FORMAT("%s\n%s", text, link_to(related, place, text_of(note, "message")));
+  }
+  if (!shows_other) text = FORMAT("%s\n%s", text, link_to(related, other, "the other place"));
+  return size_of(finding, "kernels") ? FORMAT("%s\n%s", text, where_found(finding)) : text;
+}
+
+// GitHub joins this with the rule and the file. Only twins within one function are numbered, so
+// mending a finding renames no other function's.
+static const char *line_hash(json_t *counts, const json_t *place, const char *what,
+                             const char *function) {
+  const char *hash =
+      FORMAT("%016" PRIx64, smem_hash_text(smem_hash_text(SMEM_HASH_SEED, what), function));
+  return FORMAT("%s:%lld", hash, count_up(counts, FORMAT("%s %s", hash, text_of(place, "file"))));
+}
+
+// `kernel` is one that has the finding, or null. Returns null for a finding that is not shown:
+// GitHub would open an alert for a suppressed result too.
+static json_t *finding_result(const json_t *finding, const json_t *kernel, json_t *counts) {
+  const json_t *place = primary_place(finding, kernel);
   const char *fingerprint = text_of(finding, "fingerprint");
-  const json_int_t occurrence = number_of(occurrences, fingerprint) + 1;
-  json_object_set_new(occurrences, fingerprint, json_integer(occurrence));
+  const char *own_hash = FORMAT("%s:%lld", fingerprint, count_up(counts, fingerprint));
+  const char *github_hash = line_hash(counts, place, fingerprint, text_of(finding, "function"));
+  if (flag_of(finding, "silenced")) return NULL;
+  json_t *related = json_array();
+  const char *text = linked_message(finding, place, related);
   const char *level = same(text_of(finding, "severity"), "error") ? "error" : "warning";
-  json_t *result =
-      json_pack("{ss ss so s[o] so s{ss} s[] s{sO sO}}", "ruleId", text_of(finding, "tag"), "level",
-                level, "message", message(text_of(finding, "message")), "locations",
-                location(json_object_get(finding, "place")), "relatedLocations", related,
-                "partialFingerprints", "smem/v1", FORMAT("%s:%lld", fingerprint, occurrence),
-                "suppressions", "properties", "kernels", json_object_get(finding, "kernels"),
-                "architectures", json_object_get(finding, "architectures"));
-  if (flag_of(finding, "silenced"))
-    json_array_append_new(json_object_get(result, "suppressions"),
-                          json_pack("{ss}", "kind", "inSource"));
+  json_t *result = json_pack(
+      "{ss ss so s[o] so s{ss ss} s[] s{sO sO}}", "ruleId", text_of(finding, "tag"), "level", level,
+      "message", message(text), "locations", location(place), "relatedLocations", related,
+      "partialFingerprints", "smem/v1", own_hash, "primaryLocationLineHash", github_hash,
+      "suppressions", "properties", "kernels", json_object_get(finding, "kernels"), "architectures",
+      json_object_get(finding, "architectures"));
   if (json_object_get(finding, "known"))
     json_object_set_new(result, "baselineState",
                         json_string(flag_of(finding, "known") ? "unchanged" : "new"));
   return result;
 }
 
-static json_t *lost_proof_result(const json_t *kernel) {
-  const char *text = FORMAT("'%s' is no longer proved: it is %s", text_of(kernel, "name"),
+static json_t *lost_proof_result(const json_t *kernel, json_t *counts) {
+  const json_t *place = json_object_get(kernel, "place");
+  const char *name = text_of(kernel, "name");
+  const char *text = FORMAT("'%s' is no longer proved: it is %s", with_short_names(name),
                             text_of(kernel, "verdict"));
-  return json_pack("{ss ss so s[o] s[] ss}", "ruleId", LOST_PROOF, "level", "error", "message",
-                   message(text), "locations", location(json_object_get(kernel, "place")),
-                   "suppressions", "baselineState", "new");
+  return json_pack("{ss ss so s[o] s{ss} s[] ss}", "ruleId", LOST_PROOF, "level", "error",
+                   "message", message(text), "locations", location(place), "partialFingerprints",
+                   "primaryLocationLineHash",
+                   line_hash(counts, place, LOST_PROOF, stable_name(name)), "suppressions",
+                   "baselineState", "new");
 }
 
-static json_t *rule(const char *id, const char *meaning) {
-  return json_pack("{ss so}", "id", id, "shortDescription", message(meaning));
+static json_t *rule(const char *id, const char *meaning, const char *help) {
+  return json_pack("{ss ss so so so s{ss} s{s[s]}}", "id", id, "name", id, "shortDescription",
+                   message(meaning), "fullDescription", message(meaning), "help",
+                   message(FORMAT("%s %s", meaning, help)), "defaultConfiguration", "level",
+                   same(id, LOST_PROOF) ? "error" : "warning", "properties", "tags", "correctness");
 }
 
 static json_t *rules(void) {
   json_t *rules = json_array();
-  for (int tag = 0; tag < SMEM_TAG_COUNT; tag++)
-    if (MEANINGS[tag])
-      json_array_append_new(rules, rule(FORMAT("smem-%s", smem_tag_name(tag)), MEANINGS[tag]));
-  json_array_append_new(rules,
-                        rule(LOST_PROOF, "A kernel was proved in the baseline, and is not."));
+  for (int tag = 0; tag < SMEM_TAG_COUNT; tag++) {
+    if (tag == SMEM_TAG_PROVED) continue;
+    const char *id = FORMAT("smem-%s", smem_tag_name(tag));
+    const char *help =
+        FORMAT("The result's links lead to the other places that take part, and to a cure. smem's "
+               "docs/diagnostics.md has an example. To accept one finding, write '// NOLINT(%s)' "
+               "on its line.",
+               id);
+    json_array_append_new(rules, rule(id, MEANINGS[tag] ? MEANINGS[tag] : id, help));
+  }
+  json_array_append_new(rules, rule(LOST_PROOF, "A kernel was proved in the baseline, and is not.",
+                                    "Mend its findings, or accept them with --write-baseline."));
   return rules;
 }
 
@@ -131,6 +215,11 @@ static json_t *invocation(const json_t *results) {
                                                                   text_of(file, "errors"))),
                                                    "locations", location(file)));
   }
+  EACH (entry, results, "left_out") {
+    const char *text = FORMAT("Left out %s: %s", text_of(entry, "name"), text_of(entry, "reason"));
+    json_array_append_new(notifications, json_pack("{ss so s[o]}", "level", "note", "message",
+                                                   message(text), "locations", location(entry)));
+  }
   const char *trouble = shortfall(results);
   if (trouble)
     json_array_append_new(notifications,
@@ -141,12 +230,18 @@ static json_t *invocation(const json_t *results) {
 
 json_t *as_sarif(const json_t *results) {
   json_t *list = json_array();
-  json_auto_t *occurrences = json_object();
-  EACH (finding, results, "findings")
-    if (!flag_of(finding, "folded"))
-      json_array_append_new(list, finding_result(finding, occurrences));
+  const json_t **kernel_of = NEW(const json_t *, size_of(results, "findings"));
   EACH (kernel, results, "kernels")
-    if (flag_of(kernel, "lost_proof")) json_array_append_new(list, lost_proof_result(kernel));
+    EACH (index, kernel, "findings") kernel_of[json_integer_value(index)] = kernel;
+  json_auto_t *counts = json_object();
+  EACH (finding, results, "findings") {
+    if (flag_of(finding, "folded")) continue;
+    json_t *result = finding_result(finding, kernel_of[finding_at], counts);
+    if (result) json_array_append_new(list, result);
+  }
+  EACH (kernel, results, "kernels")
+    if (flag_of(kernel, "lost_proof"))
+      json_array_append_new(list, lost_proof_result(kernel, counts));
 
   const char *root = percent_encoded(resolve(NULL, "."));
   json_t *run = json_pack(

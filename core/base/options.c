@@ -66,6 +66,7 @@ static bool *switch_named(smem_options *options, const char *name) {
   if (strcmp(name, "remarks") == 0) return &options->remarks;
   if (strcmp(name, "banks") == 0) return &options->banks;
   if (strcmp(name, "self-check") == 0) return &options->self_check;
+  if (strcmp(name, "report-inputs") == 0) return &options->report_inputs;
   if (strcmp(name, "dump-ir") == 0) return &options->dump_ir;
   return NULL;
 }

@@ -21,6 +21,7 @@ typedef struct {
   // decides the limit on dynamic bytes.
   uint16_t gpus[SMEM_MOST_GPUS];
   uint32_t gpu_count;
+  bool report_inputs; // it lists the files that were read
 
   // Whether a comment on that line silences the tag. May be null.
   bool (*line_silences)(void *context, const smem_place *place, smem_tag tag);

@@ -22,6 +22,10 @@ bool smem_is_checked(const smem_options *options, const smem_outline *kernel) {
          (kernel->is_quiet ? kernel->reaches_users_object : kernel->reaches_object);
 }
 
+bool smem_is_left_out(const smem_options *options, const smem_outline *kernel) {
+  return options->audit && kernel->reaches_object && !smem_is_checked(options, kernel);
+}
+
 // A kernel that is past a limit compiles if that is silenced, and then has no checks planned.
 // `checks=error` drops only what is proved, and without a proof nothing is.
 bool smem_checks_all_conditions(const smem_options *options, const smem_outline *code,

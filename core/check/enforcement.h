@@ -24,6 +24,8 @@ typedef struct {
 } smem_outline;
 
 bool smem_is_checked(const smem_options *options, const smem_outline *kernel);
+// Whether the report has to say that it was not.
+bool smem_is_left_out(const smem_options *options, const smem_outline *kernel);
 
 // Whether each condition that the code can reach becomes a check, because no proof covers it.
 bool smem_checks_all_conditions(const smem_options *options, const smem_outline *code,

@@ -7,6 +7,7 @@
 #include "report/text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +58,14 @@ static json_t *place_json(smem_report *report, const smem_place *place) {
                    (json_int_t)place->line, "column", (json_int_t)place->column);
 }
 
+// The user's calls that lead to a place, from the innermost.
+static json_t *calls_json(smem_report *report, const smem_place *place) {
+  json_t *calls = json_array();
+  for (place = smem_user_place(place); place && place->caller; place = place->caller)
+    if (!place->caller->in_library) append(report, calls, place_json(report, place->caller));
+  return calls;
+}
+
 static json_t *block_json(const unsigned block[3]) {
   if (!block[0]) return json_null();
   return json_pack("[III]", (json_int_t)block[0], (json_int_t)block[1], (json_int_t)block[2]);
@@ -96,12 +105,15 @@ static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
   const smem_id object = kernel ? finding->object : SMEM_NONE;
   const bool has_element = object != SMEM_NONE && finding->has_offset;
   return json_pack(
-      "{ss+ ss sb sb so so so so so so so so* so*}", "tag", "smem-", smem_tag_name(finding->tag),
-      "severity", SEVERITIES[finding->severity], "silenced", finding->silenced, "folded",
-      finding->folded, "place", place_json(report, finding->place), "message",
-      smem_json_text(finding->text), "notes", notes, "other_place",
-      place_json(report, smem_user_place(finding->other_place)), "object", index_json(object),
-      "offset", has_element ? json_integer(finding->offset) : json_null(), "element",
+      "{ss+ ss sb sb so so so so so so so so so so so* so*}", "tag", "smem-",
+      smem_tag_name(finding->tag), "severity", SEVERITIES[finding->severity], "silenced",
+      finding->silenced, "folded", finding->folded, "place", place_json(report, finding->place),
+      "message", smem_json_text(finding->text), "notes", notes, "other_place",
+      place_json(report, smem_user_place(finding->other_place)), "function",
+      smem_json_text(finding->place ? finding->place->function : NULL), "calls",
+      calls_json(report, finding->place), "other_calls", calls_json(report, finding->other_place),
+      "object", index_json(object), "offset",
+      has_element ? json_integer(finding->offset) : json_null(), "element",
       has_element ? element_json(&kernel->objects[object], finding->offset) : json_null(),
       "annotation", finding->annotation ? place_json(report, finding->annotation) : NULL, "fixes",
       fixes);
@@ -178,9 +190,45 @@ static json_t *checks_json(smem_report *report, const smem_kernel *kernel,
   return checks;
 }
 
+// A template's instantiations all get its name.
+static json_t *source_kernel_json(smem_report *report, const char *name, const smem_place *place) {
+  char *bare = strndup(name, strcspn(name, "<"));
+  json_t *entry = bare ? json_pack("{so so sI}", "name", smem_json_text(bare), "file",
+                                   path_json(report, place->file), "line", (json_int_t)place->line)
+                       : NULL;
+  free(bare);
+  return entry;
+}
+
+static void leave_out(smem_report *report, smem_omission_kind kind, json_t *entry,
+                      const char *reason) {
+  if (json_object_update_new(
+          entry, json_pack("{ss ss}", "kind", smem_omission_name(kind), "reason", reason)) != 0)
+    report->incomplete = true;
+  append(report, json_object_get(report->unit, "left_out"), entry);
+}
+
+void smem_report_add_template(smem_report *report, const char *name, const smem_place *place,
+                              bool instantiated) {
+  if (!report) return;
+  json_t *entry = source_kernel_json(report, name, place);
+  if (instantiated)
+    append(report, json_object_get(report->unit, "instantiated"), entry);
+  else
+    leave_out(
+        report, SMEM_OMITTED_TEMPLATE, entry,
+        "nothing instantiates this kernel template; instantiate it in a file that is checked");
+}
+
 void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                             const smem_result *result) {
   if (!report) return;
+  if (result->left_out) {
+    leave_out(report, SMEM_OMITTED_SYSTEM_KERNEL,
+              source_kernel_json(report, kernel->name, kernel->place),
+              "this kernel is in a system header; -Wsystem-headers has it checked");
+    return;
+  }
   const smem_placement *placement = &result->placement;
   json_t *objects = json_array();
   uint64_t all_padding = 0;
@@ -212,18 +260,29 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                    "pictures", pictures));
 }
 
+void smem_report_add_input(smem_report *report, const char *path) {
+  if (!report) return;
+  if (!json_object_get(report->unit, "inputs"))
+    (void)json_object_set_new(report->unit, "inputs", json_array());
+  append(report, json_object_get(report->unit, "inputs"), path_json(report, path));
+}
+
 void smem_report_add_finding(smem_report *report, const smem_finding *finding) {
   if (report)
     append(report, json_object_get(report->unit, "findings"), finding_json(report, NULL, finding));
 }
 
-smem_report *smem_report_new(const char *source, const char *architecture, const char *defines) {
+smem_report *smem_report_new(const char *source, const char *architecture, const char *defines,
+                             const char *setup) {
   smem_report *report = calloc(1, sizeof *report);
   if (!report) return NULL;
   report->paths = json_object();
-  report->unit = json_pack("{so so so sb s[] s[]}", "file", path_json(report, source),
+  char hash[sizeof "0123456789abcdef"];
+  (void)snprintf(hash, sizeof hash, "%016" PRIx64, smem_hash_text(SMEM_HASH_SEED, setup));
+  report->unit = json_pack("{so so so ss sb s[] s[] s[] s[]}", "file", path_json(report, source),
                            "architecture", smem_json_text(architecture), "defines",
-                           smem_json_text(defines), "compiled", false, "findings", "kernels");
+                           smem_json_text(defines), "setup", hash, "compiled", false, "findings",
+                           "kernels", "left_out", "instantiated");
   return report;
 }
 

@@ -15,15 +15,22 @@ enum { SMEM_REPORT_VERSION = 1 };
 typedef struct smem_report smem_report;
 
 // `architecture` is "sm_90", or "host". `defines` holds the command line's -D and -U options, and
-// may be empty. The three together name the unit, so that one compile replaces only its own.
-smem_report *smem_report_new(const char *source, const char *architecture, const char *defines);
+// may be empty. `setup` is a text with all else that decides which code the compile sees. The four
+// together name the unit, so that one compile replaces only its own.
+smem_report *smem_report_new(const char *source, const char *architecture, const char *defines,
+                             const char *setup);
 void smem_report_free(smem_report *report);
 
-// Both copy what they need.
+// These copy what they need.
 void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                             const smem_result *result);
 // For a finding that belongs to no kernel.
 void smem_report_add_finding(smem_report *report, const smem_finding *finding);
+// For each file that the compile read.
+void smem_report_add_input(smem_report *report, const char *path);
+// For each kernel template that the compile defines.
+void smem_report_add_template(smem_report *report, const char *name, const smem_place *place,
+                              bool instantiated);
 
 // Merges the unit into the report at `path`, or, if that is a directory, into a file of its own
 // there. `compiled` says that the compile had no error other than findings. Returns null, or why

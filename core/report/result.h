@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
   smem_verdict verdict;
   bool annotated;         // it reaches an annotated object, so its code may change
+  bool left_out;          // it uses shared memory, and is skipped all the same
   smem_findings findings; // silenced ones too, and the remark if asked for
   const char *relied_on;  // the facts that the proof used, in words; or null
   smem_expression entry;  // its last value must be true on entry; empty if nothing is needed

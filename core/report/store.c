@@ -17,8 +17,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const UNIT_KEYS[] = {"file", "architecture", "defines"};
+static const char *const UNIT_KEYS[] = {"file", "architecture", "defines", "setup"};
 enum { UNIT_KEY_COUNT = sizeof UNIT_KEYS / sizeof *UNIT_KEYS, TEMPORARY_NAMES = 1000 };
+enum { NAME_ROOM = PATH_MAX + NAME_MAX };
 
 // Returns 0 or an errno, as do the next two.
 static int write_and_close(int file, const char *bytes, size_t length) {
@@ -75,6 +76,13 @@ static int replace(const char *path, const char *bytes, size_t length) {
   (void)sigfillset(&all);
   (void)pthread_sigmask(SIG_BLOCK, &all, &before);
   const int error = write_and_rename(exists ? target : path, exists ? &old : NULL, bytes, length);
+  if (error == EFBIG) {
+    // The signal that comes with it would end the program before it could name the cause.
+    sigset_t too_large;
+    (void)sigemptyset(&too_large);
+    (void)sigaddset(&too_large, SIGXFSZ);
+    (void)sigtimedwait(&too_large, NULL, &(struct timespec){0});
+  }
   (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error;
 }
@@ -89,10 +97,12 @@ static const char *key_text(const json_t *unit, size_t key) {
   return text ? text : "";
 }
 
-static int compare_units(const json_t *a, const json_t *b) {
+// A stored unit need not have a setup, and then stands for any.
+static int compare_units(const json_t *stored, const json_t *unit) {
   int order = 0;
   for (size_t key = 0; key < UNIT_KEY_COUNT && !order; key++)
-    order = strcmp(key_text(a, key), key_text(b, key));
+    if (json_object_get(stored, UNIT_KEYS[key]))
+      order = strcmp(key_text(stored, key), key_text(unit, key));
   return order;
 }
 
@@ -157,18 +167,25 @@ static const char *merge(const char *path, json_t *unit) {
   return failure;
 }
 
+static void name_in_folder(char name[NAME_ROOM], const char *folder, const json_t *unit,
+                           size_t key_count) {
+  uint64_t hash = SMEM_HASH_SEED;
+  for (size_t key = 0; key < key_count; key++) hash = smem_hash_text(hash, key_text(unit, key));
+  const char *source = strrchr(key_text(unit, 0), '/');
+  (void)snprintf(name, NAME_ROOM, "%s/%.128s.%.32s.%016" PRIx64 ".json", folder,
+                 source ? source + 1 : key_text(unit, 0), key_text(unit, 1), hash);
+}
+
 const char *smem_store_unit(json_t *unit, const char *path) {
   struct stat status;
   if (*path && path[strlen(path) - 1] == '/') (void)mkdir(path, ACCESSPERMS);
   if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) return merge(path, unit);
   if (!S_ISDIR(status.st_mode)) return write_merged(path, json_array(), unit);
 
-  uint64_t hash = SMEM_HASH_SEED;
-  for (size_t key = 0; key < UNIT_KEY_COUNT; key++)
-    hash = smem_hash_text(hash, key_text(unit, key));
-  const char *source = strrchr(key_text(unit, 0), '/');
-  char own[PATH_MAX + NAME_MAX];
-  (void)snprintf(own, sizeof own, "%s/%.128s.%.32s.%016" PRIx64 ".json", path,
-                 source ? source + 1 : key_text(unit, 0), key_text(unit, 1), hash);
-  return write_merged(own, json_array(), unit);
+  char own[NAME_ROOM];
+  name_in_folder(own, path, unit, UNIT_KEY_COUNT);
+  const char *failure = write_merged(own, json_array(), unit);
+  name_in_folder(own, path, unit, UNIT_KEY_COUNT - 1); // the same unit, stored without a setup
+  if (!failure) (void)unlink(own);
+  return failure;
 }

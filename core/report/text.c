@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The length of the well-formed character at `at` (Unicode, table 3-7), or 0.
-static size_t character_length(const unsigned char *at) {
+// Unicode, table 3-7.
+size_t smem_character_length(const char *text) {
+  const unsigned char *at = (const unsigned char *)text;
   const unsigned lead = at[0];
   if (lead < 0x80) return 1;
   if (lead < 0xC2 || lead > 0xF4) return 0;
@@ -27,7 +28,7 @@ json_t *smem_json_text(const char *bytes) {
   if (!text) return NULL;
   size_t used = 0;
   for (const unsigned char *at = (const unsigned char *)bytes; *at;) {
-    const size_t length = character_length(at);
+    const size_t length = smem_character_length((const char *)at);
     if (length) {
       memcpy(text + used, at, length);
       used += length;

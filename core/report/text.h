@@ -6,6 +6,9 @@
 #include <jansson.h>
 #include <stdint.h>
 
+// The length of the well-formed UTF-8 character that `text` begins with, or 0.
+size_t smem_character_length(const char *text);
+
 // JSON's null for a null `bytes`; a null pointer when memory is exhausted.
 json_t *smem_json_text(const char *bytes);
 

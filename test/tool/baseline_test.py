@@ -71,3 +71,137 @@ class Baseline(Case):
             with self.subTest(message):
                 self.write("base.json", content)
                 self.refused(message, "check", "a.cu", "--baseline", "base.json")
+
+
+FLIP = """\
+__device__ float flip(float x) {
+  __shared__ float s[64];
+  s[threadIdx.x] = x;
+  return s[63 - threadIdx.x];
+}
+"""
+
+TWICE = """\
+__device__ float exchange(float *s, float x) {{
+  s[threadIdx.x] = x;
+  __syncthreads();
+  return s[63 - threadIdx.x];
+}}
+__global__ void k(float *o) {{
+  __shared__ float s[64];
+  float a = exchange(s, o[0]);
+  {}
+  float b = exchange(s, a);
+  {}
+  o[threadIdx.x] = exchange(s, b);
+}}
+void run(float *o) {{ k<<<1, 64>>>(o); }}
+"""
+
+TWINS = """\
+__global__ void k(float *o) {{
+  __shared__ float s[64];
+  s[threadIdx.x] = o[threadIdx.x];
+  {}
+  o[threadIdx.x] = s[63 - threadIdx.x];
+  __syncthreads();
+  s[threadIdx.x] = o[threadIdx.x];
+  {}
+  o[threadIdx.x] = s[63 - threadIdx.x];
+}}
+void run(float *o) {{ k<<<1, 64>>>(o); }}
+"""
+
+BARRIER = "__syncthreads();"
+
+
+def calling_flip(name, type="float"):
+    return (
+        f"__global__ void {name}({type} *o) {{\n  o[threadIdx.x] = flip(o[threadIdx.x]);\n}}\n"
+        f"void run_{name}({type} *o) {{ {name}<<<1, 64>>>(o); }}\n"
+    )
+
+
+def template(between, *sizes):
+    """Each instantiation has a harmless finding, and races unless `between` is a barrier."""
+    launches = "".join(f"  k<{size}><<<1, {size}>>>(o);\n" for size in sizes)
+    return f"""\
+template <int N> __global__ void k(float *o) {{
+  __shared__ float flag, s[N];
+  flag = 1;
+  s[threadIdx.x] = o[threadIdx.x];
+  {between}
+  o[threadIdx.x] = s[N - 1 - threadIdx.x];
+}}
+void run(float *o) {{
+{launches}}}
+"""
+
+
+class OnlyWhatItHolds(Case):
+    def change(self, before, after, *arguments, status):
+        self.write("a.cu", before)
+        self.quick("check", "a.cu", "--write-baseline", "base.json", *arguments)
+        self.quick("check", "a.cu", "--baseline", "base.json", *arguments)
+        self.write("a.cu", after)
+        done = self.quick("check", "a.cu", "--baseline", "base.json", *arguments, status=status)
+        return done.stdout
+
+    def test_a_new_kernel_that_calls_a_faulty_helper_fails(self):
+        old = FLIP + calling_flip("old")
+        out = self.change(old, FLIP + calling_flip("fresh") + calling_flip("old"), status=1)
+        self.assertIn("  in fresh, for", out)
+        self.assertIn("a.cu:7:", out)
+        self.change(old, FLIP + calling_flip("other"), status=1)
+
+    def test_a_new_overload_or_namesake_fails(self):
+        old = FLIP + calling_flip("k")
+        self.change(old, old + calling_flip("k", "int"), status=1)
+        self.change(old, old + f"namespace n {{\n{calling_flip('k')}}}", status=1)
+
+    def test_a_sound_overload_above_changes_nothing(self):
+        above = kernel("racy").replace("float *", "int *")
+        self.change(RACY, above + RACY, status=0)
+
+    def test_the_same_lines_reached_through_other_calls_fail(self):
+        out = self.change(TWICE.format("", BARRIER), TWICE.format("", ""), status=1)
+        self.assertIn("a.cu:12:", out)
+
+    def test_a_race_that_moves_to_lines_with_the_same_text_fails(self):
+        self.change(TWINS.format("", BARRIER), TWINS.format(BARRIER, ""), status=1)
+        self.change(TWINS.format("", ""), TWINS.format(BARRIER, ""), status=0)
+
+    def test_new_instantiations_of_an_accepted_finding_pass(self):
+        self.change(template("", 64), template("", 32, 64, 128), status=0)
+        self.change(template("", 64), template("", 256), status=0)
+
+    def test_a_race_that_spreads_to_a_known_instantiation_fails(self):
+        before = template(f"if (N == 64) {BARRIER}", 64, 128)
+        self.assertIn("  in k<64>, for", self.change(before, template("", 64, 128), status=1))
+
+    def test_a_race_that_spreads_to_a_known_architecture_fails(self):
+        before = template(f"\n#if __CUDA_ARCH__ < 900\n{BARRIER}\n#endif", 64)
+        self.change(before, template("", 64), "--arch=sm_80,sm_90", status=1)
+        self.quick("check", "a.cu", "--write-baseline", "base.json", "--arch=sm_80")
+        self.quick("check", "a.cu", "--baseline", "base.json", "--arch=sm_80,sm_90")
+
+    def test_another_condition_fails(self):
+        source = "__global__ void k(float *o) {\n  __shared__ float s[1024];\n  s[%s] = *o;\n}\n"
+        self.change(source % "threadIdx.x", "\n\n" + source % "threadIdx.x", status=0)
+        out = self.change(
+            source % "threadIdx.x", source % "threadIdx.x + 32 * threadIdx.y", status=1
+        )
+        self.assertIn("[smem-assumes]", out)
+
+    def test_comments_change_nothing(self):
+        self.change(
+            RACY, RACY.replace("] = ", "] = /* why */ ").replace(";\n", "; // so\n"), status=0
+        )
+
+    def test_files_of_one_name_are_kept_apart(self):
+        self.write("one/k.cu", RACY)
+        self.write("two/k.cu", kernel("racy"))
+        self.quick("check", "one/k.cu", "two/k.cu", "--write-baseline", "base.json")
+        self.quick("check", "k.cu", "--baseline", "../base.json", cwd=self.home / "one")
+        self.write("two/k.cu", RACY)
+        self.quick("check", "two/k.cu", "--baseline", "base.json", status=1)

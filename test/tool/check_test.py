@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 from harness import CUDA, RACY, SAFE, SMEM, STAND_IN, Case, kernel, needs_toolkit, verdicts
@@ -112,6 +113,49 @@ class Verdicts(Case):
         self.assertEqual(self.quick("check", "-j4", *reversed(names), status=1).stdout, one)
 
 
+class LeftOut(Case):
+    def listed(self, *arguments, **options):
+        results = self.results(*arguments, **options)
+        self.assertEqual(results["summary"]["left_out"], len(results["left_out"]))
+        return [(entry["kind"], entry["name"]) for entry in results["left_out"]]
+
+    def test_a_template_that_no_file_instantiates(self):
+        self.write("shift.cuh", f"namespace n {{\n{HEADER}}}\n")
+        self.write("a.cu", '#include "shift.cuh"\n' + SAFE)
+        self.assertEqual(self.listed("a.cu", "--arch=sm_80,sm_90"), [("template", "shift")])
+        self.assertIn("Left out: 1 template that nothing", self.quick("check", "a.cu").stdout)
+        out = self.quick("check", "a.cu", "--list-left-out").stdout
+        self.assertIn("shift.cuh:2: left out shift: nothing instantiates", out)
+
+        self.write("b.cu", '#include "shift.cuh"\nvoid go(float *p) { n::shift<1><<<1, 1>>>(p); }')
+        self.assertEqual(self.listed("a.cu", "b.cu"), [])
+
+    def test_a_specialisation_or_a_declaration_instantiates_nothing(self):
+        others = (
+            "template <> __global__ void shift<1>(float *) {}\n"
+            "extern template __global__ void shift<2>(float *);\n"
+        )
+        self.write("a.cu", HEADER + others + SAFE)
+        self.assertEqual(self.listed("a.cu"), [("template", "shift")])
+
+    def test_an_instantiation_without_shared_memory_is_not_left_out(self):
+        plain = "template <int N> __global__ void plain() {}\nvoid go() { plain<1><<<1, 1>>>(); }\n"
+        self.write("a.cu", plain + SAFE)
+        self.assertEqual(self.listed("a.cu"), [])
+
+    def test_a_kernel_in_a_system_header(self):
+        self.write("system/library.cuh", RACY + HEADER + "__global__ void plain() {}\n")
+        launches = "void go(float *p) { shift<64><<<1, 64>>>(p); shift<96><<<1, 96>>>(p); }\n"
+        self.write("a.cu", "#include <library.cuh>\n" + SAFE + launches)
+        flags = ["-isystem", "system"]
+        expected = [("system-kernel", "racy"), ("system-kernel", "shift")]
+        self.assertEqual(self.listed("a.cu", flags=flags), expected)
+        self.assertIn(
+            "2 kernels in system headers", self.quick("check", "a.cu", flags=flags).stdout
+        )
+        self.assertEqual(self.listed("a.cu", flags=[*flags, "-Wsystem-headers"], status=1), [])
+
+
 class Text(Case):
     def test_any_name_and_encoding_gives_the_same_verdict(self):
         latin = os.fsdecode(b"caf\xe9.cu")
@@ -126,8 +170,54 @@ class Text(Case):
         self.assertEqual(len(self.results(*names, status=1)["kernels"]), 3)
 
     def test_source_cannot_drive_the_terminal(self):
-        self.write("a.cu", RACY.replace("63 - threadIdx.x];", "63 - threadIdx.x]; // \x1b[2J"))
-        self.assertNotIn("\x1b", self.quick("check", "a.cu", status=1).stdout)
+        obeyed = ["\x1b", "\x7f", "\x9b", "\u061c", "\u200f", "\u2028", "\u202e", "\u2066"]
+        # Also as a lone byte, and as the characters that stand for bytes in JSON.
+        comment = "".join(obeyed) + "\udc9b \uefc2\uef9b é"
+        source = RACY.replace(".x];\n}", f".x]; // {comment}\n}}")
+        self.write("a\u202e\n.cu", source.encode(errors="surrogateescape"))
+        self.write("b.cu", f"#error {''.join(obeyed)}")
+        for command in "check", "check --format=json", "check --format=sarif", "report -o -":
+            done = self.quick(*command.split(), "a\u202e\n.cu", "b.cu", status=2)
+            shown = done.stdout + done.stderr
+            self.assertEqual([c for c in [*obeyed, "\udc9b"] if c in shown], [], command)
+        out = self.quick("check", "a\u202e\n.cu", status=1).stdout
+        self.assertIn("a??.cu:5:", out)
+        self.assertIn("// ????????? ? é", out)
+        finding = self.results("a\u202e\n.cu", status=1)["findings"][0]
+        self.assertIn("".join(obeyed), finding["place"]["source"])
+
+    def test_a_template_is_one_finding_and_one_row(self):
+        unlaunched = HEADER.replace("N - 1 - threadIdx.x", "threadIdx.x")
+        uses = "".join(f"template __global__ void shift<{32 * n}>(float *);\n" for n in range(1, 9))
+        self.write("a.cu", unlaunched + uses)
+        out = self.quick("check", "a.cu", "--arch=sm_80,sm_90", status=1).stdout
+        self.assertEqual(out.count("warning:"), 1, out)
+        self.assertIn("(8 instantiations), for sm_80, sm_90 (2 architectures)", out)
+        self.assertRegex(out, r"\nconditional +shift<...> \(8\) +a.cu:1\n")
+        self.assertIn("1 source kernel: 1 conditional.", out)
+
+    def test_a_row_has_the_worst_verdict_and_counts_the_others(self):
+        source = HEADER.replace("  data[", "  if (N == 64) __syncthreads();\n  data[")
+        launches = "void go(float *p) { shift<64><<<1, 64>>>(p); shift<96><<<1, 96>>>(p); }"
+        self.write("a.cu", source + launches)
+        out = self.quick("check", "a.cu", status=1).stdout
+        self.assertRegex(out, r"place\nfaulty +shift<...> \(2\) +a.cu:1  1 proved, 1 faulty.*\n\n")
+
+    def test_a_long_name_keeps_its_outline(self):
+        types = "namespace library { template <class> struct Gemm; struct " + "T" * 80 + "; }\n"
+        source = RACY.replace("__global__", "template <class, int> __global__")
+        use = f"racy<library::Gemm<library::{'T' * 80}>, 3><<<"
+        self.write("a.cu", types + source.replace("racy<<<", use))
+        self.assertIn("in racy<Gemm<...>, 3>, for", self.quick("check", "a.cu", status=1).stdout)
+
+    def test_a_proof_for_the_launches_seen_says_so(self):
+        self.write("a.cu", SAFE)
+        results = self.results("a.cu")
+        for holds in True, False:
+            results["kernels"][0]["for_launches_seen"] = holds
+            self.write("results.json", json.dumps(results))
+            summary = self.smem("report", "results.json").stderr
+            self.assertEqual("1 kernel holds only for the launches seen" in summary, holds)
 
     def test_progress_shows_only_on_a_terminal(self):
         self.write("a.cu", SAFE)
@@ -156,10 +246,48 @@ class Sarif(Case):
         place = race["locations"][0]["physicalLocation"]
         self.assertEqual(place["artifactLocation"]["uri"], "a%20b%23.cu")
         column = source.splitlines()[4].index("tile") + 1
-        self.assertEqual(place["region"], {"startLine": 5, "startColumn": column})
+        end = column + len("tile[63 - threadIdx.x]")
+        region = {"startLine": 5, "startColumn": column, "endLine": 5, "endColumn": end}
+        self.assertEqual(place["region"], region)
         related = [other["physicalLocation"]["region"] for other in race["relatedLocations"]]
         self.assertIn(3, [region["startLine"] for region in related])
         self.assertTrue(run["invocations"][0]["executionSuccessful"])
+
+    def test_github_can_show_all_of_it(self):
+        hushed = kernel("hushed", barrier=False).replace(".x];\n}", ".x]; // NOLINT(smem-race)\n}")
+        self.write("a.cu", RACY + hushed)
+        run = self.run_of("a.cu", status=1)
+        for rule in run["tool"]["driver"]["rules"]:
+            self.assertTrue(rule["fullDescription"]["text"] and rule["help"]["text"])
+        (race,) = [result for result in run["results"] if result["ruleId"] == "smem-race"]
+        self.assertEqual(race["properties"]["kernels"], ["racy"])
+        links = re.findall(r"(?<!\\)\]\((\d+)\)", race["message"]["text"])
+        self.assertEqual(links, [str(other["id"]) for other in race["relatedLocations"]])
+        self.assertRegex(race["message"]["text"], r"tile\\\[\d+\\\]")
+
+    def test_a_fingerprint_outlasts_moved_lines_and_a_mended_twin(self):
+        def hashes(source):
+            self.write("a.cu", source)
+            return [
+                result["partialFingerprints"]["primaryLocationLineHash"]
+                for result in self.run_of("a.cu", status=1)["results"]
+                if result["ruleId"] == "smem-race"
+            ]
+
+        first, second = hashes(kernel("twin", barrier=False) + RACY)
+        self.assertNotEqual(first, second)
+        self.assertEqual(hashes("\n" + kernel("twin") + RACY), [second])
+
+    def test_a_finding_outside_the_repository_is_shown_at_its_call(self):
+        helper = "__device__ void put(float *s, float x) { *s = x; }\n"
+        self.write("../library.cuh", helper)
+        using = SAFE.replace("tile[threadIdx.x] = data[threadIdx.x]", "put(tile, threadIdx.x)")
+        self.write("a.cu", '#include "../library.cuh"\n' + using)
+        (race,) = [r for r in self.run_of("a.cu", status=1)["results"] if "race" in r["ruleId"]]
+        place = race["locations"][0]["physicalLocation"]
+        self.assertEqual(
+            (place["artifactLocation"]["uri"], place["region"]["startLine"]), ("a.cu", 4)
+        )
 
     def test_a_failed_compile_is_an_unsuccessful_run(self):
         self.write("a.cu", "}")

@@ -59,6 +59,13 @@ class InBrowser(Case):
         self.assertIn(MARKUP, self.text(document))
         self.assertIn(name, self.text(document))
 
+    def test_what_was_left_out_is_listed(self):
+        self.write("a.cu", SAFE + "template <int N> __global__ void unused() {}")
+        self.quick("report", "a.cu")
+        text = self.text(self.shown("#1"))
+        self.assertIn("1 left out", text)
+        self.assertIn("a.cu:8 unused nothing instantiates", text)
+
     def test_a_file_that_does_not_compile_comes_first(self):
         self.write("a.cu", SAFE)
         self.write("b.cu", "nonsense")

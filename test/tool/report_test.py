@@ -72,6 +72,29 @@ class Report(Case):
         self.assertEqual(keys, sorted(keys))
         self.assertEqual(sorted(path.name for path in self.home.iterdir()), [*names, "report.json"])
 
+    def test_a_compile_that_sees_other_code_keeps_its_own_unit(self):
+        self.write("a.cu", '#include "config.h"\n')
+        self.write("fast/config.h", RACY)
+        self.write("slow/config.h", SAFE)
+        self.write("first.h", "")
+        setups = [
+            "-Ifast",
+            "-Islow",
+            "-Islow -include first.h",
+            "-Islow -D__X",
+            "-Islow -std=c++20",
+        ]
+        for flags in [*setups, "-I./fast -O2"]:
+            self.run_program(*self.command("a.cu", *flags.split()))
+        found = sorted(unit["kernels"][0]["verdict"] for unit in self.units())
+        self.assertEqual(found, ["faulty"] + ["proved"] * 4)
+
+    def test_a_file_size_limit_is_named_and_leaves_no_file(self):
+        self.write("a.cu", SAFE)
+        limited = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *self.command("a.cu")]
+        self.assertIn("File too large", self.run_program(*limited, status=1).stderr)
+        self.assertEqual([path.name for path in self.home.iterdir()], ["a.cu"])
+
     def test_a_folder_gets_a_file_for_each_unit(self):
         for name in "a.cu", "sub/a.cu":
             self.write(name, SAFE)

@@ -45,6 +45,86 @@ class CommandLine(Case):
         self.refused("No space left", "check", "a.cu", "--format=json", "-o", "/dev/full")
 
 
+class Inputs(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("a.cu", '#include "own"\n#include <library>\n' + SAFE)
+        self.write("broken.cu", '#include "own"\nnonsense')
+        self.write("options", "-DN=1")
+        for name in "own", "forced", "system/library":
+            self.write(name, "// a header\n")
+        self.flags = ["-isystem", "system", "-include", "forced"]
+        self.database(("a.cu", "nvcc --options-file options -c a.cu"))
+        (self.home / "build/compile_commands.json").rename(self.home / "commands")
+        (self.home / "link").symlink_to("own")
+        self.quick("check", "a.cu", "--write-baseline", "accepted", flags=self.flags)
+        self.quick("check", "a.cu", "--format=json", "-o", "results", flags=self.flags)
+
+    def contents(self):
+        return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
+
+    def test_no_output_replaces_one(self):
+        before = self.contents()
+        for arguments in [
+            *(f"check a.cu -o {name}" for name in ("own", "forced", "system/library", "link")),
+            "check broken.cu -o own",
+            "check a.cu --write-baseline own",
+            "report a.cu -o own",
+            "check -p commands -o commands",
+            "check -p commands -o options",
+            "check a.cu -o accepted",
+            "report a.cu -o accepted",
+            "check a.cu --baseline results -o results",
+            "check a.cu -o new --write-baseline ./new",
+        ]:
+            with self.subTest(arguments):
+                done = self.quick(*arguments.split(), flags=self.flags, status=2)
+                self.assertIn("would overwrite", done.stderr)
+                self.assertEqual(self.contents(), before)
+
+    def test_an_earlier_output_is_replaced(self):
+        arguments = "a.cu -o results --baseline accepted --write-baseline accepted"
+        self.quick("check", *arguments.split(), flags=self.flags)
+        self.assertIn("1 proved", self.read("results"))
+
+
+class NoRoom(Case):
+    def limited(self, blocks, *arguments):
+        shell = ["sh", "-c", f'ulimit -f {blocks}; exec "$@"', "sh"]
+        done = self.run_program(*shell, SMEM, *arguments, "--", *STAND_IN, status=2)
+        self.assertEqual(list(self.scratch.iterdir()), [])
+        self.assertEqual(sorted(path.name for path in self.home.iterdir()), ["a.cu", "out"])
+        self.assertEqual(self.read("out"), "earlier")
+        return done
+
+    def test_a_file_size_limit_is_the_cause(self):
+        self.write("a.cu", SAFE)
+        self.write("out", "earlier")
+        for blocks in 0, 1:
+            done = self.limited(blocks, "check", "a.cu", "-o", "out")
+            self.assertRegex(done.stderr, "temporary file in .*: File too large")
+            self.assertNotIn("does not compile", done.stdout)
+        done = self.limited(24, "report", "a.cu", "-o", "out")
+        self.assertIn("cannot write 'out': File too large", done.stderr)
+
+    def test_a_full_temporary_folder_is_the_cause(self):
+        self.write("a.cu", SAFE)
+        mount = 'mount -t tmpfs -o size=16k none "$TMPDIR" || exit 77'
+        script = f'{mount}; cat /dev/zero > "$TMPDIR/fill" 2>&-; exec "$@"'
+        if self.run_program("unshare", "-rm", "sh", "-c", mount, status=None).returncode:
+            self.skipTest("cannot mount a small folder")
+        command = ["unshare", "-rm", "sh", "-c", script, "sh", SMEM, "check", "a.cu", "--"]
+        done = self.run_program(*command, *STAND_IN, status=2)
+        self.assertRegex(done.stderr, "temporary file in .*: No space left")
+
+    def test_a_full_standard_output_is_the_cause(self):
+        self.write("a.cu", SAFE)
+        for form in "text", "json":
+            command = ["sh", "-c", 'exec "$@" > /dev/full', "sh", SMEM, "check", "--format", form]
+            done = self.run_program(*command, "a.cu", "--", *STAND_IN, status=2)
+            self.assertIn("cannot write the output: No space left", done.stderr)
+
+
 class Tools(Case):
     def setUp(self):
         super().setUp()
@@ -93,7 +173,11 @@ class Tools(Case):
         clang = self.fake_clang("echo $$ > started; exec sleep 600")
         self.write("out", "earlier")
         before = sorted(self.home.iterdir())
-        for arguments in "check -o out", "report -o out", "annotate --write":
+        for arguments, sent, cause in [
+            ("check -o out", signal.SIGINT, b""),
+            ("report -o out", signal.SIGTERM, b" by SIGTERM"),
+            ("annotate --write", signal.SIGUSR1, b" by SIGUSR1"),
+        ]:
             with subprocess.Popen(
                 [SMEM, *arguments.split(), "a.cu", clang, "--", *STAND_IN],
                 cwd=self.home,
@@ -101,9 +185,9 @@ class Tools(Case):
                 stderr=subprocess.PIPE,
             ) as smem:
                 compiler = int(self.read("started"))
-                smem.send_signal(signal.SIGINT)
-                self.assertEqual(smem.communicate(timeout=30)[1], b"smem: interrupted\n")
-            self.assertEqual(smem.returncode, -signal.SIGINT)
+                smem.send_signal(sent)
+                self.assertEqual(smem.communicate(timeout=30)[1], b"smem: interrupted%s\n" % cause)
+            self.assertEqual(smem.returncode, -sent)
             self.assertFalse(Path(f"/proc/{compiler}").exists())
             self.assertEqual(list(self.scratch.iterdir()), [])
             self.assertEqual(sorted(self.home.iterdir()), before)

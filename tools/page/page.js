@@ -16,10 +16,14 @@ const BANKS = 32;
 const WARP = 32;
 const MOST_CELLS = 4096;
 
+// A source's control and direction characters would show other code than the compiler read.
+const OBEYED = /[\0-\x08\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+const visible = (child) => (typeof child === "string" ? child.replace(OBEYED, "\ufffd") : child);
+
 function element(tag, classes, ...children) {
   const made = document.createElement(tag);
   if (classes) made.className = classes;
-  for (const child of children.flat()) if (child || child === 0) made.append(child);
+  for (const child of children.flat()) if (child || child === 0) made.append(visible(child));
   return made;
 }
 
@@ -126,6 +130,11 @@ function collision(finding) {
   };
   const count = Math.min(all - first, 16 * row);
   return element("div", "", grid(count, row, Math.min(270, 10 * row), cell), caption);
+}
+
+// One finding stands for many instantiations, each with words of its own.
+function caseIn(kernel, finding) {
+  return {...finding, ...finding.cases?.find((one) => one.kernels.includes(kernel.name))};
 }
 
 function findingCard(finding) {
@@ -275,8 +284,10 @@ function kernelView(kernel) {
             kernel.block && ` · block ${kernel.block.join("×")}`,
             ` · ${MEANINGS[verdictClass(kernel.verdict)]}`),
     kernel.relied_on && element("p", "", `Relies on: ${kernel.relied_on}`),
-    section("Findings",
-      kernel.findings.map((index) => results.findings[index]).filter((one) => !one.folded).map(findingCard)),
+    kernel.for_launches_seen && element("p", "", "The proof holds only for the launches seen."),
+    section("Findings", kernel.findings.map((index) => results.findings[index])
+      .filter((finding) => !finding.folded)
+      .map((finding) => findingCard(caseIn(kernel, finding)))),
     section("Memory", memoryCard(kernel)),
     section("Run-time checks", checks, "card"),
     section("Banks", banksCard(kernel)),
@@ -304,12 +315,25 @@ function troubleEntries() {
   }];
 }
 
+function leftOutEntries() {
+  if (!results.left_out?.length) return [];
+  const line = (entry) => element(
+    "p", "", element("span", "faint", entry.line ? where(entry) : shortPath(entry.file), " "),
+    entry.kind !== "file" && element("b", "code", entry.name, " "), entry.reason);
+  return [{
+    name: "Left out", verdict: `${results.left_out.length} unchecked`, kind: "silenced", place: "",
+    view: () => [element("h2", "", "Left out"),
+                 section("Not checked", results.left_out.map(line), "card")],
+  }];
+}
+
 const entries = [
   ...troubleEntries(),
   ...WORST_FIRST.flatMap((kind) => results.kernels
     .filter((kernel) => verdictClass(kernel.verdict) === kind)
     .map((kernel) => ({name: kernel.name, verdict: kernel.verdict, kind, place: where(kernel.place),
                        view: () => kernelView(kernel)}))),
+  ...leftOutEntries(),
 ];
 const picked = new Set();
 
@@ -336,7 +360,8 @@ function start() {
   document.getElementById("totals").textContent =
     `${counted(summary.kernels, "kernel")} in ${counted(summary.files, "file")}, ` +
     counted(summary.findings, "finding") +
-    (summary.not_compiled ? `; ${counted(summary.not_compiled, "file")} did not compile` : "");
+    (summary.not_compiled ? `; ${counted(summary.not_compiled, "file")} did not compile` : "") +
+    (summary.left_out ? `; ${summary.left_out} left out` : "");
   for (const verdict of WORST_FIRST.filter((name) => summary.verdicts[name])) {
     const button = element("button", `badge ${verdict}`, `${summary.verdicts[verdict]} ${verdict}`);
     button.onclick = () => {
