@@ -46,6 +46,14 @@ static bool namesDependOnOrder(const llvm::Module &Module) {
 
 static bool isKernel(const Decl *D) { return D && D->hasAttr<CUDAGlobalAttr>(); }
 
+// Clang takes a static one for fixed unless this compile sees the host name it. With nvcc or NVRTC
+// the host can also do so where __CUDA_ARCH__ hides it, or through the driver.
+static bool hostMayWrite(const Decl *D) {
+  const auto *Variable = dyn_cast_or_null<VarDecl>(D);
+  return Variable && Variable->hasAttr<CUDAConstantAttr>() &&
+         !Variable->getType().isConstant(Variable->getASTContext());
+}
+
 PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
                              Descriptions &Store)
     : Compiler(Compiler), AST(Compiler.getASTContext()), Store(Store),
@@ -63,6 +71,8 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
   }
   for (const llvm::Function *Kernel : Kernels) Store.Symbols.insert(Kernel->getName());
   for (llvm::GlobalVariable &Variable : module()->globals()) {
+    if (Variable.isConstant() && hostMayWrite(declOf(Variable)))
+      Variable.setExternallyInitialized(true);
     if (Variable.getAddressSpace() != SharedSpace) continue;
     Store.Symbols.insert(Variable.getName());
     // Another extern array may write its bytes.
