@@ -276,7 +276,37 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
   finish_access(c, LANE_BIT(lane), &to, size.bits, kind, changes ? UINT64_MAX : 0, &requests[0]);
 }
 
-static void access_rows(cursor *c, unsigned lane, warp_request *request) {
+// The lanes all name one fragment, or each a row of its own.
+static bool stores_one_row(const cursor *c, unsigned lane) {
+  return c->inst->op == SMEM_OP_WRITE_ROWS && operand(c, 2, lane).bits == 1;
+}
+
+// The race detector takes a warp's matrix operations to follow each other, but the rows of one
+// store come from different lanes.
+static void check_rows_apart(cursor *c, lane_set lanes, unsigned lane) {
+  const uint64_t count = c->inst->imm;
+  const scalar pitch = operand(c, 1, lane);
+  scalar row = operand(c, 0, lane);
+  uint64_t common = 0;
+  if (stores_one_row(c, lane)) {
+    FOR_LANES(lower, lanes & (LANE_BIT(lane) - 1)) {
+      if (operand(c, 0, lower).bits != row.bits) continue;
+      row.rests |= operand(c, 0, lower).rests;
+      common = count;
+    }
+  } else if (pitch.bits < count) {
+    row.bits += pitch.bits;
+    row.rests |= pitch.rests;
+    common = count - pitch.bits;
+  }
+  if (!common) return;
+  const target to =
+      run_locate(c, lane, row, c->inst->flags & SMEM_SHARED_SPACE, common, ACCESS_WARP_WRITE);
+  if (to.kind == REGION_SHARED && to.reaches && !(to.rests & RESTS_GUESS))
+    run_note_overlapping_rows(c, lane, &to, common);
+}
+
+static void access_rows(cursor *c, lane_set lanes, unsigned lane, warp_request *request) {
   const access_kind kind = c->inst->op == SMEM_OP_READ_ROWS ? ACCESS_WARP_READ : ACCESS_WARP_WRITE;
   const scalar pitch = operand(c, 1, lane), rows = operand(c, 2, lane);
   const int64_t step =
@@ -284,6 +314,7 @@ static void access_rows(cursor *c, unsigned lane, warp_request *request) {
   const uint64_t count = c->inst->imm;
   scalar address = operand(c, 0, lane);
   address.rests |= pitch.rests | rows.rests;
+  if (kind == ACCESS_WARP_WRITE && c->m->code->goal.races) check_rows_apart(c, lanes, lane);
   for (uint64_t row = 0; row < rows.bits && row < MAX_ROWS; row++, address.bits += (uint64_t)step) {
     const target to = run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind);
     if (kind == ACCESS_WARP_WRITE) begin_write(c, lane, &to);
@@ -356,8 +387,8 @@ void run_access(cursor *c) {
         update(c, lane, requests);
       else if (inst->op != SMEM_OP_READ_ROWS && inst->op != SMEM_OP_WRITE_ROWS)
         copy_or_fill(c, lane, requests);
-      else if (!repeats_first_lane(c, lanes, lane))
-        access_rows(c, lane, requests);
+      else if (stores_one_row(c, lane) || !repeats_first_lane(c, lanes, lane))
+        access_rows(c, lanes, lane, requests);
     }
     m->result.steps += 1 + (unsigned)__builtin_popcount(left) +
                        ((unsigned)__builtin_popcount(lanes) >> (m->code->goal.races ? 1 : 3));

@@ -278,3 +278,22 @@ void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes
     done += grain;
   }
 }
+
+void run_note_overlapping_rows(cursor *c, unsigned lane, const target *to, uint64_t bytes) {
+  const fault found = {.kind = FAULT_RACE,
+                       .inst = c->at->id,
+                       .other = c->at->id,
+                       .object = to->object,
+                       .other_object = to->object,
+                       .thread = thread_of(c->w, lane),
+                       .other_thread = thread_of(c->w, lane),
+                       .access = ACCESS_WARP_WRITE,
+                       .other_access = ACCESS_WARP_WRITE,
+                       .offset = to->offset,
+                       .bytes = bytes,
+                       .rests = to->rests & ((1U << RESTS_BIT_COUNT) - 1),
+                       .same_instant = true,
+                       .values_differ = true};
+  fault *known = run_add_fault(c->m, &found);
+  if (known) known->same_instant = true;
+}

@@ -13,5 +13,7 @@ void run_reset_race_detector(interpreter *m);
 // the bytes as they were. Only for a goal that has `races`.
 void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
                      uint64_t changes);
+// Two rows of the lane's matrix store both hold these bytes.
+void run_note_overlapping_rows(cursor *c, unsigned lane, const target *to, uint64_t bytes);
 
 #endif

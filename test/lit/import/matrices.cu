@@ -44,7 +44,14 @@ KERNEL(64) stored_fragments(float *io) {
 KERNEL(64) overlapping_rows(float *io) {
   __shared__ __align__(32) float s[2][256];
   float fragment[8] = {io[T]};
-  __hmma_m16n16k16_st_c_f32(s[T / 32], fragment, TWIN(16, 8), 0); // expected-warning {{[smem-unproven]}}
+  __hmma_m16n16k16_st_c_f32(s[T / 32], fragment, TWIN(16, 8), 0); // expected-warning {{[smem-race]}}
+}
+
+KERNEL(32) one_row_named_twice() {
+  __shared__ int4 s[32];
+  // expected-warning@+1 {{[smem-race]}}
+  asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};" ::"r"(
+                   AT(s[T % TWIN(16, 8)])), "r"(T));
 }
 
 // A is 32 by 16 here, so it covers 32 rows of 16 halves.
