@@ -71,6 +71,11 @@ ATOMIC(atomicAdd, (int)((unsigned)old + (unsigned)value))
 ATOMIC(atomicMax, max(old, value))
 ATOMIC(atomicExch, value)
 
+// The plugin sees no body of these.
+inline int unseen_value(int value) { return watch_unseen_call(), value; }
+inline void unseen_store(void *at, int value) { *(int *)at = unseen_value(value); }
+inline const int *unseen_pointer(const int *at) { return watch_unseen_call(), at; }
+
 // `kernel<<<...>>>(...)` becomes `Launch(kernel, ...)(...)`.
 struct Launch : watch_launch {
   Launch(watch_kernel *kernel, dim3 grid, dim3 block, size_t bytes = 0)

@@ -14,6 +14,10 @@
 #define MATCH(mask, value) __nvvm_match_any_sync_i32(mask, value)
 #define FROM_WINDOW(address) ((int *)(__attribute__((address_space(3))) int *)(size_t)(address))
 
+__device__ int unseen_value(int value);
+__device__ void unseen_store(SMEM_VIEW void *at, int value);
+__device__ const int *unseen_pointer(const int *at);
+
 #define WORD(value) "r"((int)(value))
 #define AT(address) "r"((unsigned)__cvta_generic_to_shared(address))
 #define LOAD(from, offset)                                                                         \

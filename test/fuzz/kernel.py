@@ -82,6 +82,7 @@ FOR_THE_CPU = [
     ),
     (r"SMEM_CHUNK\((\d+)\) int \*(\w+)(?=[,)])", r"ClaimOf<\1> \2"),
     (r"SMEM_CHUNK\((.*)\) int \*(\w+) =", r"auto \2 = Claim(\1); \2 ="),
+    (r"__syncthreads\(\); // NOLINT\(smem-divergence\)", "watch_accepted_barrier(__LINE__);"),
     (r"// NOLINTBEGIN.*", "watch_accept(1);"),
     (r"// NOLINTEND.*", "watch_accept(0);"),
     (r"(?m)^(.*)// NOLINT\(.*", r"watch_accept(1); \1 watch_accept(0);"),

@@ -1,15 +1,15 @@
 #!/usr/bin/env python3
 """Changes random kernels in ways that must not hide a fault.
 
-A rewrite that keeps the meaning never turns a fault into a proof, and a race that is accepted with
-NOLINT leaves every other fault reported. The watcher runs each changed kernel again.
+A rewrite that keeps the meaning never turns a fault into a proof, and a finding that is accepted
+with NOLINT leaves every other fault reported. The watcher runs each changed kernel again.
 """
 
 import random
 import sys
 from collections import Counter
 
-from accepted import with_accepted_race
+from accepted import with_accepted_finding
 from campaign import Bench, Result, argument_parser, parse_options, print_outcomes, results_of
 from generator import Recipe, generate
 from judge import fault_of
@@ -37,7 +37,7 @@ def after_rewrite(original: Observation, seen: Observation, result: Result) -> s
 
 def after_accepting(seen: Observation, result: Result) -> str:
     if "accepted" in seen.events and result.outcome.startswith("faulty"):
-        return f"beside an accepted race: {result.outcome}"
+        return f"beside an accepted finding: {result.outcome}"
     return "not judged"
 
 
@@ -51,9 +51,9 @@ def compare(bench: Bench, numbers: range) -> list[Result]:
         if fault:
             changed.append(rewritten(kernel.renamed(kernel.name + "a"), choice))
             originals[changed[-1].name] = seen
-        if choice.random() < (0.6 if fault else 0.1):
+        if choice.random() < (0.7 if fault else 0.3):
             kind = fault and fault.split()[0]
-            changed.append(with_accepted_race(kernel.renamed(kernel.name + "b"), kind, choice))
+            changed.append(with_accepted_finding(kernel.renamed(kernel.name + "b"), kind, choice))
     observations = bench.watcher.observe(changed) if changed else []
     results = bench.check(observations)
     for seen, result in zip(observations, results, strict=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 from kernel import HOST_PARAMETERS, PARAMETERS, Kernel
 from runners import Watcher, build_watcher
 
+SKIPPED = "s[t] = 1;\n if (t < 40) __syncthreads(); // NOLINT(smem-divergence)\n"
 MBARRIER = "__shared__ __align__(16) size_t m[1]; if (t == 0) INIT(m[0], 64); __syncthreads(); "
 FILLED = "s[t] = 1; __syncthreads(); "
 CASES = [
@@ -68,6 +69,11 @@ CASES = [
     ("uniform", FILLED + "if (t) smem::release(s); __syncthreads();"),
     ("accepted", "\n s[0] = t; // NOLINT(smem-race)\n"),
     ("accepted race", "\n s[0] = t; // NOLINT(smem-race)\n s[1] = t;"),
+    ("accepted", "\n unseen_store(s, t); // NOLINT(smem-unproven)\n"),
+    ("accepted race", "s[t] = 1; out[t] = unseen_pointer(s)[t ^ 1];"),
+    ("accepted", SKIPPED + "if (t < 40) out[t] = s[39 - t]; __syncthreads();"),
+    ("accepted race", SKIPPED + "if (t < 40) out[t] = s[40 - t]; __syncthreads();"),
+    ("accepted divergence", SKIPPED + "if (t & 1) __syncthreads();\n __syncthreads();"),
     ("race", "int x = t + a; s[EDGE(1, HIGHEST, x) ? 0 : t] = 1;"),
     ("", "int x = t + a; s[EDGE(1, ABOVE, x) ? 0 : t] = 1;"),
 ]

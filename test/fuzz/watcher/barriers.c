@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MAY_BE_SKIPPED = 1 << 30 }; // in the line of a barrier
+
 unsigned all_know[MAX_THREADS];
 
 void join(unsigned *into, const unsigned *from, unsigned count) {
@@ -21,6 +23,8 @@ int watch_barrier(int line, int vote) {
   wait_at(AT_BARRIER, (unsigned)line);
   return (int)threads[running].vote;
 }
+
+void watch_accepted_barrier(int line) { wait_at(AT_BARRIER, (unsigned)line | MAY_BE_SKIPPED); }
 
 static void wait_for_lanes(status barrier, unsigned mask) {
   if (!(mask >> running % WARP & 1)) end_launch(STUCK, 0);
@@ -68,6 +72,34 @@ static bool open_for_lanes(unsigned number) {
   return true;
 }
 
+static bool waits_at(const thread *one, unsigned line) {
+  return one->status == AT_BARRIER && one->waits_for == line;
+}
+
+// It orders the threads that take it, and no others.
+static bool open_accepted_barrier(void) {
+  unsigned line = 0, known[MAX_THREADS] = {0};
+  for (unsigned i = 0; i < thread_count && !line; i++)
+    if (threads[i].status == AT_BARRIER && threads[i].waits_for & MAY_BE_SKIPPED)
+      line = threads[i].waits_for;
+  if (!line) return false;
+  for (running = 0; running < thread_count; running++) {
+    const thread *one = &threads[running];
+    if (!waits_at(one, line)) {
+      if (one->status != DONE) note(ACCEPTED, running, 0);
+      continue;
+    }
+    join(&known[(size_t)running / WARP * WARP], one->knows, WARP);
+    if (one->has_learnt) join(known, one->learnt, thread_count);
+  }
+  for (unsigned i = 0; i < thread_count; i++) {
+    if (!waits_at(&threads[i], line)) continue;
+    learn(&threads[i], known);
+    threads[i].status = READY;
+  }
+  return true;
+}
+
 static bool open_block_barrier(void) {
   const thread *first = NULL;
   unsigned votes = 0;
@@ -103,5 +135,5 @@ bool open_barriers(void) {
   }
   if (goes_on) return true;
   if (hangs) note(STUCK, 0, 0); // the guarantee says nothing of that
-  return !hangs && open_block_barrier();
+  return !hangs && (open_accepted_barrier() || open_block_barrier());
 }

@@ -77,6 +77,7 @@ void *watch_dynamic(void) { return start_of(0); }
 size_t watch_object_bytes(const void *address) { return objects[number_of(address)].bytes; }
 void watch_release(const void *address) { threads[running].released |= 1U << number_of(address); }
 void watch_accept(int races) { threads[running].accepts = races; }
+void watch_unseen_call(void) { note(ACCEPTED, running, 0); }
 
 static bool is_ordered(record earlier) {
   const thread *self = &threads[running];

@@ -23,7 +23,7 @@ typedef enum {
   REFUSED,
   TRAPPED,
   UNINIT,
-  ACCEPTED,           // a race that NOLINT accepts
+  ACCEPTED,           // a race, a skipped barrier or an unseen call that NOLINT accepts
   FAULT_THEN_OVERRUN, // in place of a fault, of which the guarantee then says nothing
   FAULT_THEN_TRAP,
   STUCK,

@@ -64,7 +64,9 @@ size_t watch_object_bytes(const void *address);
 void watch_atomic(const void *address, size_t bytes);
 void watch_claim(const int *element);
 void watch_release(const void *address);
-void watch_accept(int races); // of this thread's accesses from here on, as NOLINT does
+void watch_accept(int races);          // of this thread's accesses from here on, as NOLINT does
+void watch_accepted_barrier(int line); // one that threads may skip
+void watch_unseen_call(void);
 void watch_copy(void *to, const void *from, size_t bytes);
 void watch_commit(void);
 void watch_wait_for_copies(unsigned pending);
