@@ -3,6 +3,7 @@
 // device compile, the proof. Until an attribute has been seen it only keeps a list of declarations.
 #include "DeviceCode.h"
 #include "Marks.h"
+#include "NvccMacros.h"
 #include "Session.h"
 #include "ast/CodegenPreparer.h"
 #include "ast/TypeRules.h"
@@ -134,6 +135,7 @@ public:
     if (!Language.CUDA || Language.HIP) return std::make_unique<ASTConsumer>();
     Preprocessor &Macros = Compiler.getPreprocessor();
     Macros.setPredefines("#define __SMEM_PLUGIN__ 1\n" + Macros.getPredefines());
+    addNvccMacros(Macros);
     return std::make_unique<Consumer>(Compiler, std::move(Arguments));
   }
 

@@ -71,7 +71,7 @@ static bool has_unsigned_char(const translation *translation) {
   return is_unsigned;
 }
 
-// nvcc's preprocessor is the host compiler. compat.cuh makes its macros from these.
+// nvcc's preprocessor is the host compiler. identity.cuh makes its macros from these.
 static void push_host_compiler(strings *command, const translation *translation) {
   const char *name = base_name(translation->host_compiler ? translation->host_compiler : "");
   const char *dash = strrchr(name, '-');
@@ -82,9 +82,9 @@ static void push_host_compiler(strings *command, const translation *translation)
     PUSH(*command, FORMAT("-D__SMEM_HOST_GCC__=%ld", version));
   const char *level =
       translation->optimisation ? translation->optimisation : translation->host_optimisation;
-  if (level && !same(level, "0")) PUSH(*command, "-D__SMEM_OWN___OPTIMIZE__");
-  if (translation->openmp) PUSH(*command, "-D__SMEM_OWN__OPENMP=201511");
-  if (translation->fast_math) PUSH(*command, "-D__SMEM_OWN___FAST_MATH__");
+  if (level && !same(level, "0")) PUSH(*command, "-D__SMEM_HOST_OPTIMISES__");
+  if (translation->openmp) PUSH(*command, "-D__SMEM_HOST_OPENMP__");
+  if (translation->fast_math) PUSH(*command, "-D__SMEM_HOST_FAST_MATH__");
   if (has_unsigned_char(translation)) PUSH(*command, "-D__CHAR_UNSIGNED__");
 }
 
@@ -124,5 +124,8 @@ strings host_command(const compile_setting *setting, const target *target) {
   if (setting->for_nvcc) push_nvcc_identity(&command, setting->release);
   push_all(&command, &setting->translation->host_types);
   push_own_flags(&command, setting);
+  // Clang's own headers, but not its wrappers of <new> and <cmath> for the device.
+  PUSH(command, "-nobuiltininc");
+  PUSH(command, FORMAT("-idirafter%s", builtin_headers(setting->toolchain)));
   return command;
 }

@@ -68,6 +68,14 @@ toolchain find_toolchain(const request *request) {
                      .clang = find_clang(request)};
 }
 
+const char *builtin_headers(const toolchain *toolchain) {
+  static const char *folder;
+  if (folder) return folder;
+  const char *const command[] = {toolchain->clang, "-print-resource-dir", NULL};
+  const char *line = first_output(command);
+  return folder = FORMAT("%.*s/include", (int)strcspn(line, "\n"), line);
+}
+
 static bool is_toolkit(const char *path) {
   return path && is_directory(FORMAT("%s/include", path)) &&
          is_directory(FORMAT("%s/nvvm/libdevice", path));

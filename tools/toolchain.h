@@ -11,6 +11,9 @@ typedef struct {
 
 toolchain find_toolchain(const request *request);
 
+// The folder of Clang's <stddef.h>.
+const char *builtin_headers(const toolchain *toolchain);
+
 // `named` is the toolkit that a compile command points to, or null.
 const char *find_toolkit(const request *request, const char *named);
 

@@ -12,7 +12,7 @@
 
 // Before Clang 22 a deduction guide belongs to the host unless it is marked; since, a mark is
 // deprecated.
-#if defined(__clang__) && defined(__CUDA__) && __clang_major__ < 22
+#if (defined(__clang__) && defined(__CUDA__) && __clang_major__ < 22) || defined(__SMEM_OLD_CLANG__)
 #define SMEM_GUIDE __attribute__((host, device))
 #else
 #define SMEM_GUIDE

@@ -10,20 +10,7 @@
 #include <stdio.h>
 #include <time.h>
 
-// __NVCC__ stays undefined: libraries that see it use built-ins that only nvcc has.
-#ifndef __CUDACC_VER_MAJOR__
-#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
-#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
-#define __CUDACC_VER_BUILD__ 0
-#endif
-
-// Clang always behaves as nvcc does with --extended-lambda and --expt-relaxed-constexpr.
-#ifndef __CUDACC_EXTENDED_LAMBDA__
-#define __CUDACC_EXTENDED_LAMBDA__ 1
-#endif
-#ifndef __CUDACC_RELAXED_CONSTEXPR__
-#define __CUDACC_RELAXED_CONSTEXPR__ 1
-#endif
+#include "builtins.cuh"
 
 // Clang has no managed variables for CUDA. For a kernel, one is like any variable in global memory.
 #undef __managed__
@@ -105,3 +92,17 @@ SMEM_PAIRED_(rz)
 SMEM_PAIRED_(ru)
 SMEM_PAIRED_(rd)
 #undef SMEM_PAIRED_
+
+// For `h = {}` with a half2, nvcc picks the class's own assignment, and Clang finds several.
+// `smem check` then writes `h->*__smem_own_type() = {}`.
+struct __smem_own_type {};
+template <class T> struct __smem_assignment {
+  T &to;
+  explicit __host__ __device__ __smem_assignment(T &to) : to(to) {}
+  __host__ __device__ T &operator=(const T &value) const { return to = value; }
+};
+template <class T> __host__ __device__ __smem_assignment<T> operator->*(T &to, __smem_own_type) {
+  return __smem_assignment<T>(to);
+}
+
+#include "identity.cuh"
