@@ -29,8 +29,8 @@ public:
       if (MacroInfo *Next = std::exchange(Other, Macros.getMacroInfo(Name)))
         Macros.appendDefMacroDirective(Name, Next, Loc);
       else if (Other)
-        Macros.appendMacroDirective(Name,
-                                    new (Macros.getPreprocessorAllocator()) UndefMacroDirective(Loc));
+        Macros.appendMacroDirective(Name, new (Macros.getPreprocessorAllocator())
+                                              UndefMacroDirective(Loc));
     }
   }
 

@@ -80,7 +80,17 @@ const smem_silences &Places::silencesIn(FileID File) {
   return Entry->second;
 }
 
+// Preprocessing in a step of its own (-save-temps) drops the comments.
+bool Places::isSilentInOriginal(SourceLocation Loc, smem_tag Tag) {
+  const PresumedLoc Presumed = Sources.getPresumedLoc(Loc);
+  if (Presumed.isInvalid()) return false;
+  const auto File = Sources.getFileManager().getOptionalFileRef(Presumed.getFilename());
+  return File && smem_line_is_silent(&silencesIn(Sources.getOrCreateFileID(*File, SrcMgr::C_User)),
+                                     Presumed.getLine(), Tag);
+}
+
 bool Places::isSilent(SourceLocation Loc, smem_tag Tag) {
+  if (IsPreprocessed && isSilentInOriginal(Loc, Tag)) return true;
   for (; Loc.isValid(); Loc = Sources.getImmediateExpansionRange(Loc).getBegin()) {
     const SourceLocation Spelled = Sources.getSpellingLoc(Loc);
     if (smem_line_is_silent(&silencesIn(Sources.getFileID(Spelled)),

@@ -18,8 +18,9 @@ namespace smem {
 
 class Places {
 public:
-  Places(clang::SourceManager &Sources, const clang::LangOptions &Language, smem_arena *Arena)
-      : Sources(Sources), Language(Language), Arena(Arena) {}
+  Places(clang::SourceManager &Sources, const clang::LangOptions &Language, smem_arena *Arena,
+         bool IsPreprocessed)
+      : Sources(Sources), Language(Language), Arena(Arena), IsPreprocessed(IsPreprocessed) {}
 
   // Invalid if the compile read no such file.
   clang::SourceLocation locate(const smem_place *Place);
@@ -32,11 +33,13 @@ public:
 private:
   clang::FileID fileNamed(llvm::StringRef Name);
   clang::SourceLocation locateRenamedLine(const smem_place &Place);
+  bool isSilentInOriginal(clang::SourceLocation Loc, smem_tag Tag);
   const smem_silences &silencesIn(clang::FileID File);
 
   clang::SourceManager &Sources;
   const clang::LangOptions &Language;
   smem_arena *Arena;
+  bool IsPreprocessed;
   llvm::StringMap<clang::FileID> Files;
   llvm::DenseMap<clang::FileID, smem_silences> Silences;
   bool HasRenamedLines = false;

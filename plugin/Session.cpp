@@ -52,7 +52,9 @@ static smem_report *newReport(CompilerInstance &Compiler) {
 Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
     : Compiler(Compiler), Arguments(std::move(Arguments)), Arena(smem_arena_new(), smem_arena_free),
       Report(nullptr, smem_report_free),
-      Where(Compiler.getSourceManager(), Compiler.getLangOpts(), Arena.get()) {
+      Where(Compiler.getSourceManager(), Compiler.getLangOpts(), Arena.get(),
+            llvm::any_of(Compiler.getFrontendOpts().Inputs,
+                         std::mem_fn(&FrontendInputFile::isPreprocessed))) {
   if (!Arena) llvm::report_bad_alloc_error("smem");
   for (const std::string &Argument : this->Arguments)
     if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))

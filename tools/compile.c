@@ -1,5 +1,6 @@
 #include "compile.h"
 
+#include "mending.h"
 #include "nvcc_dialect.h"
 #include "process.h"
 #include "report/text.h"
@@ -171,45 +172,6 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
   return run.outcomes;
 }
 
-// Whether the file has slips. If so, its draft has them corrected. `seen` keeps the answers.
-static bool correct_in_draft(drafts *drafts, json_t *seen, const char *path) {
-  if (json_object_get(seen, path)) return flag_of(seen, path);
-  size_t at = 0;
-  while (at < drafts->count && !same(drafts->items[at].path, path)) at++;
-  content text;
-  if (at < drafts->count)
-    text = drafts->items[at].text;
-  else if (read_file(path, &text))
-    return false;
-  const content corrected = correct_nvcc_slips(text);
-  const bool has_slips = corrected.bytes != text.bytes;
-  if (at < drafts->count)
-    drafts->items[at].text = corrected;
-  else if (has_slips)
-    PUSH(*drafts, (draft){path, corrected});
-  json_object_set_new_nocheck(seen, path, json_boolean(has_slips));
-  return has_slips;
-}
-
 outcome *compile(const request *request, const jobs *all, const drafts *trial) {
-  drafts drafts = {0};
-  for (size_t i = 0; trial && i < trial->count; i++) PUSH(drafts, trial->items[i]);
-  outcome *outcomes = run_jobs(request, all, &drafts);
-
-  json_auto_t *seen = json_object();
-  jobs again = {0};
-  offsets indices = {0};
-  for (size_t i = 0; i < all->count; i++) {
-    if (!all->items[i].for_nvcc || flag_of(outcomes[i].unit, "compiled")) continue;
-    bool has_slips = false;
-    for (size_t at = 0; at < outcomes[i].sources.count; at++)
-      has_slips |= correct_in_draft(&drafts, seen, outcomes[i].sources.items[at]);
-    if (!has_slips) continue;
-    PUSH(again, all->items[i]);
-    PUSH(indices, i);
-  }
-  if (!again.count) return outcomes;
-  const outcome *second = run_jobs(request, &again, &drafts);
-  for (size_t i = 0; i < again.count; i++) outcomes[indices.items[i]] = second[i];
-  return outcomes;
+  return run_mended(run_jobs, request, all, trial);
 }

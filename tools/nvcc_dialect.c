@@ -60,14 +60,120 @@ static void disable_stray_unroll(const scanned *source, size_t hash, edits *edit
     PUSH(*edits, (edit){tokens[hash + 2].start, tokens[hash + 2].start, "stray_"});
 }
 
-content correct_nvcc_slips(content text) {
+static bool is_triple(const scanned *source, size_t at, const char *bracket) {
+  return token_is(source, at, bracket) && token_is(source, at + 1, bracket) &&
+         token_is(source, at + 2, bracket);
+}
+
+static void close_up(const scanned *source, size_t at, const char *triple, edits *edits) {
+  const token *brackets = &source->tokens.items[at];
+  if (brackets[2].end - brackets[0].start == strlen(triple)) return;
+  for (int i = 0; i < 3; i++)
+    PUSH(*edits, (edit){brackets[i].start, brackets[i].end, i ? "" : triple});
+}
+
+// nvcc takes "k << <1, 2>> >()", as some editors format a launch.
+static void join_launch_brackets(const scanned *source, size_t open, edits *edits) {
+  if (token_is(source, open - 1, "operator")) return;
+  int depth = 0;
+  for (size_t at = open + 3; depth >= 0 && at < source->tokens.count; at++) {
+    depth += token_is(source, at, "(") - token_is(source, at, ")");
+    if (depth) continue;
+    if (token_is(source, at, ";")) return;
+    if (!is_triple(source, at, ">") || !token_is(source, at + 3, "(")) continue;
+    close_up(source, open, "<<<", edits);
+    close_up(source, at, ">>>", edits);
+    return;
+  }
+}
+
+// Each instantiation and each architecture repeats a complaint.
+static void insert_once(size_t offset, const char *text, edits *edits) {
+  for (size_t i = 0; i < edits->count; i++)
+    if (edits->items[i].start == offset) return;
+  PUSH(*edits, (edit){offset, offset, text});
+}
+
+static void insert(const scanned *source, size_t before, const char *text, edits *edits) {
+  insert_once(source->tokens.items[before].start, text, edits);
+}
+
+// The first token of the statement at `from` that has one of those spellings, or NOWHERE.
+static size_t find_in_statement(const scanned *source, size_t from, const char *const *spellings) {
+  for (; from < source->tokens.count && !token_is(source, from, ";"); from++)
+    if (is_one_of(source, from, spellings)) return from;
+  return NOWHERE;
+}
+
+// Clang's threadIdx is an object of its own class, and nvcc's a uint3.
+static void copy_builtin_variable(const scanned *source, size_t from, edits *edits) {
+  static const char *const VARIABLES[] = {"threadIdx", "blockIdx", "blockDim", "gridDim", NULL};
+  size_t at = find_in_statement(source, from, VARIABLES);
+  while (at != NOWHERE && (token_is(source, at + 1, ".") || token_is(source, at - 1, ".")))
+    at = find_in_statement(source, at + 1, VARIABLES);
+  if (at == NOWHERE) return;
+  const bool is_size = ends_with(spelling_of(source, at), "Dim");
+  insert_once(source->tokens.items[at].end, is_size ? ".operator dim3()" : ".operator uint3()",
+              edits);
+}
+
+// Without the keyword, Clang takes "a.f<1>(2)" for two comparisons.
+static bool may_lack_template_keyword(const char *complaint) {
+  static const char *const STARTS[] = {"use 'template' keyword", "missing 'template' keyword",
+                                       "reference to non-static member function must be called",
+                                       "reference to overloaded function could not be resolved"};
+  for (size_t i = 0; i < COUNT(STARTS); i++)
+    if (starts_with(complaint, STARTS[i])) return true;
+  return false;
+}
+
+// The complaint points into a name such as "a.b->f" or "T::f".
+static void add_template_keyword(const scanned *source, size_t at, edits *edits) {
+  static const char *const ACCESSES[] = {".", "-", ">", ":", NULL};
+  while (is_one_of(source, at, ACCESSES) ||
+         (at < source->tokens.count && is_word_byte(*spelling_of(source, at))))
+    at++;
+  if (token_is(source, at, "<") && is_one_of(source, at - 2, ACCESSES))
+    insert(source, at - 1, "template ", edits);
+}
+
+static void answer(const scanned *source, size_t offset, const char *complaint, edits *edits) {
+  const size_t at = token_from(source, offset);
+  if (at >= source->tokens.count) return;
+  const char *here = source->text.bytes + offset;
+  if (may_lack_template_keyword(complaint)) {
+    add_template_keyword(source, at, edits);
+  } else if (starts_with(complaint, "missing 'typename' prior to dependent type") ||
+             ends_with(complaint, "did you forget 'typename'?")) {
+    if (is_word_byte(*here) && (token_is(source, at + 1, "<") || token_is(source, at + 1, ":")))
+      insert(source, at, "typename ", edits);
+  } else if (starts_with(complaint, "invalid operand number in inline asm")) {
+    // nvcc looks only at assembly that it emits. This names a register that nothing declares.
+    while (here > source->text.bytes && isdigit((unsigned char)*here)) here--;
+    if (*here == '%') insert_once((size_t)(here - source->text.bytes), "%", edits);
+  } else if (starts_with(complaint, "use of overloaded operator '=' is ambiguous")) {
+    if (token_is(source, at, "=") && token_is(source, at + 1, "{"))
+      insert(source, at, "->*__smem_own_type()", edits);
+  } else if (strstr(complaint, "constructor of") && strstr(complaint, "__cuda_builtin_")) {
+    copy_builtin_variable(source, at, edits);
+  }
+}
+
+content correct_nvcc_slips(content text, const complaints *complaints) {
   static const char *const ASSEMBLY[] = {"asm", "__asm", "__asm__", NULL};
-  if (!strstr(text.bytes, "asm") && !strstr(text.bytes, "unroll")) return text;
   const scanned source = scan(text);
   edits edits = {0};
   for (size_t at = 0; at < source.tokens.count; at++) {
     if (is_one_of(&source, at, ASSEMBLY)) correct_assembly(&source, at + 1, &edits);
     if (source.tokens.items[at].directive_end) disable_stray_unroll(&source, at, &edits);
+    if (is_triple(&source, at, "<")) join_launch_brackets(&source, at, &edits);
+  }
+  const offsets lines = complaints->count ? line_starts(text) : (offsets){0};
+  for (size_t i = 0; i < complaints->count; i++) {
+    const complaint *complaint = &complaints->items[i];
+    if (!complaint->line || complaint->line > lines.count || !complaint->column) continue;
+    const size_t offset = lines.items[complaint->line - 1] + complaint->column - 1;
+    if (offset < text.length) answer(&source, offset, complaint->text, &edits);
   }
   return apply_edits(text, &edits);
 }

@@ -5,8 +5,16 @@
 
 #include "files.h"
 
+// One of Clang's errors. Some slips show only by these.
+typedef struct {
+  size_t line, column;
+  const char *text;
+} complaint;
+
+typedef SMEM_LIST(complaint) complaints;
+
 // `text` itself if it has none.
-content correct_nvcc_slips(content text);
+content correct_nvcc_slips(content text, const complaints *complaints);
 
 #define COMPAT_HEADER "/nvcc/compat.cuh"
 

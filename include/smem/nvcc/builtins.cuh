@@ -4,7 +4,9 @@
 
 // The toolkit's headers call these, and nothing defines them.
 extern "C" {
-inline __device__ unsigned short __nv_bswap16_impl(unsigned short x) { return __builtin_bswap16(x); }
+inline __device__ unsigned short __nv_bswap16_impl(unsigned short x) {
+  return __builtin_bswap16(x);
+}
 inline __device__ unsigned __nv_bswap32_impl(unsigned x) { return __builtin_bswap32(x); }
 inline __device__ unsigned long long __nv_bswap64_impl(unsigned long long x) {
   return __builtin_bswap64(x);
@@ -33,7 +35,9 @@ template <class T, bool = sizeof(T) == 16 && alignof(T) >= 16> struct __smem_wid
 template <class T> struct __smem_wide<T, true> {
   typedef T type;
   unsigned long long low, high;
-  __device__ static __smem_wide of(const T &value) { return __builtin_bit_cast(__smem_wide, value); }
+  __device__ static __smem_wide of(const T &value) {
+    return __builtin_bit_cast(__smem_wide, value);
+  }
 };
 
 #define SMEM_WIDE_ATOMICS_(suffix, scope)                                                          \
@@ -128,7 +132,8 @@ SMEM_ATOMIC_ bool __nv_atomic_compare_exchange(T *at, __remove_cv(T) *expected,
 }
 #undef SMEM_UPDATE_
 #undef SMEM_ATOMIC_
-template <class... Scope> static inline __device__ void __nv_atomic_thread_fence(int order, Scope...) {
+template <class... Scope>
+static inline __device__ void __nv_atomic_thread_fence(int order, Scope...) {
   __atomic_thread_fence(order);
 }
 #endif
