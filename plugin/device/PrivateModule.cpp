@@ -46,12 +46,16 @@ static bool namesDependOnOrder(const llvm::Module &Module) {
 
 static bool isKernel(const Decl *D) { return D && D->hasAttr<CUDAGlobalAttr>(); }
 
-// Clang takes a static one for fixed unless this compile sees the host name it. With nvcc or NVRTC
-// the host can also do so where __CUDA_ARCH__ hides it, or through the driver.
-static bool hostMayWrite(const Decl *D) {
+// Clang takes more variables for fixed than nvcc and NVRTC do. There a kernel can write a `mutable`
+// member, and the host a `static __constant__` variable, also where this compile does not see it.
+static void allowWrites(llvm::GlobalVariable &Global, const Decl *D) {
   const auto *Variable = dyn_cast_or_null<VarDecl>(D);
-  return Variable && Variable->hasAttr<CUDAConstantAttr>() &&
-         !Variable->getType().isConstant(Variable->getASTContext());
+  if (!Variable) return;
+  const QualType Type = Variable->getType();
+  const CXXRecordDecl *Record = Type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (Record && Record->hasDefinition() && Record->hasMutableFields()) Global.setConstant(false);
+  if (Variable->hasAttr<CUDAConstantAttr>() && !Type.isConstant(Variable->getASTContext()))
+    Global.setExternallyInitialized(true);
 }
 
 PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
@@ -71,9 +75,10 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
   }
   for (const llvm::Function *Kernel : Kernels) Store.Symbols.insert(Kernel->getName());
   for (llvm::GlobalVariable &Variable : module()->globals()) {
-    if (Variable.isConstant() && hostMayWrite(declOf(Variable)))
-      Variable.setExternallyInitialized(true);
-    if (Variable.getAddressSpace() != SharedSpace) continue;
+    if (Variable.getAddressSpace() != SharedSpace) {
+      if (Variable.isConstant()) allowWrites(Variable, declOf(Variable));
+      continue;
+    }
     Store.Symbols.insert(Variable.getName());
     // Another extern array may write its bytes.
     if (Variable.isConstant()) ConstArrays.insert(&Variable);
