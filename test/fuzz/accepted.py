@@ -17,6 +17,7 @@ UNSEEN = "// NOLINT(smem-unproven)"
 def builder_for(kernel: Kernel, seed: str, slip_at: int | None = None) -> Builder:
     g = Builder(kernel.name, seed, slip_at)
     g.shape, g.annotated, g.names = kernel.shape, kernel.annotated, 100
+    g.dynamic = any("int4 pool[];" in line for line in kernel.lines)
     return g
 
 
@@ -64,7 +65,7 @@ def unseen_call(g: Builder, _tags: str) -> None:
 
 def unseen_effect(g: Builder, _tags: str) -> None:
     """What an unseen call returns or writes leads to a fault on another line."""
-    form = g.pick("result", "pointer", "racing store", "ordered store", "ordered store")
+    form = g.pick("result", "pointer", "pointer", "racing store", "ordered store")
     with g.block():
         g.declare("flag", 1)
         g.emit("if (t == 0) flag[0] = 0;", "__syncthreads();")
@@ -72,7 +73,8 @@ def unseen_effect(g: Builder, _tags: str) -> None:
             g.emit(f"const int x = unseen_value(t); {UNSEEN}")
             unless_uniform(g, "x")
         elif form == "pointer":
-            g.emit(f"const int *found = unseen_pointer(s); {UNSEEN}")
+            call = "unseen_pool()" if g.dynamic else "unseen_pointer(s)"
+            g.emit(f"const int *found = {call}; {UNSEEN}")
             g.emit("s[t] = t;", "acc += found[T - 1 - t];")
         elif form == "racing store":
             g.emit(f"if (t == T - 1) unseen_store(flag, 1); {UNSEEN}", "const int x = flag[0];")

@@ -75,6 +75,7 @@ ATOMIC(atomicExch, value)
 inline int unseen_value(int value) { return watch_unseen_call(), value; }
 inline void unseen_store(void *at, int value) { *(int *)at = unseen_value(value); }
 inline const int *unseen_pointer(const int *at) { return watch_unseen_call(), at; }
+inline const int *unseen_pool() { return unseen_pointer((int *)watch_dynamic()); }
 
 // `kernel<<<...>>>(...)` becomes `Launch(kernel, ...)(...)`.
 struct Launch : watch_launch {

@@ -17,6 +17,7 @@
 __device__ int unseen_value(int value);
 __device__ void unseen_store(SMEM_VIEW void *at, int value);
 __device__ const int *unseen_pointer(const int *at);
+__device__ const int *unseen_pool();
 
 #define WORD(value) "r"((int)(value))
 #define AT(address) "r"((unsigned)__cvta_generic_to_shared(address))
