@@ -14,6 +14,9 @@
 
 #define BASELINE_FORMAT "smem-baseline"
 
+static const char LOST_BARRIER[] =
+    "the baseline accepted this when the kernel had more barriers, so it may now hide a new race";
+
 static const char *file_of(const json_t *owner) {
   return text_of(json_object_get(owner, "place"), "file");
 }
@@ -53,11 +56,12 @@ static json_t *recorded_kernels(const json_t *results) {
     json_t *namesakes = json_object_get(all, namesake_key(kernel));
     json_array_append_new(
         kernels,
-        json_pack("{ss s{ss} ss ss sI sO*}", "name", stable_name(text_of(kernel, "name")), "place",
-                  "file", telling_path(file_of(kernel), namesakes), "verdict",
+        json_pack("{ss s{ss} ss ss sI sO* sO*}", "name", stable_name(text_of(kernel, "name")),
+                  "place", "file", telling_path(file_of(kernel), namesakes), "verdict",
                   text_of(kernel, "verdict"), "signature", signature_of(kernel), "namesake",
                   number_of(json_object_get(namesakes, source_key(kernel)), "number"), "sites",
-                  json_object_get(kernel, "sites")));
+                  json_object_get(kernel, "sites"), "barriers_on",
+                  size_of(kernel, "findings") ? json_object_get(kernel, "barriers_on") : NULL));
   }
   return kernels;
 }
@@ -270,6 +274,30 @@ static void call_new(json_t *finding, json_t *one_case, const json_t *kernel) {
   add_once(member(finding, "new_in", json_array), json_object_get(kernel, "name"));
 }
 
+// The proof gave up an accepted pair of accesses, so it cannot tell which barriers that pair needs.
+static void doubt_lost_barriers(const json_t *kernel, const json_t *recorded, json_t *fresh) {
+  json_t *sites = json_object_get(kernel, "sites");
+  KEYS (architecture, sites) {
+    if (!has_fewer_barriers(
+            json_object_get(json_object_get(kernel, "barriers_on"), architecture),
+            json_object_get(json_object_get(recorded, "barriers_on"), architecture)))
+      continue;
+    EACH (item, sites, architecture) {
+      const char *site = json_string_value(item);
+      if (starts_with(site, "smem-race:") || starts_with(site, "smem-lockstep:") ||
+          starts_with(site, "smem-unproven:"))
+        json_object_set_new(fresh, site, json_true());
+    }
+  }
+}
+
+static void add_note(json_t *finding, json_t *place, const char *text) {
+  json_t *notes = json_copy(json_object_get(finding, "notes"));
+  json_array_append_new(notes,
+                        json_pack("{sO ss sn}", "place", place, "message", text, "insertion"));
+  json_object_set_new(finding, "notes", notes);
+}
+
 static void find_new_sites(const comparison *c, const json_t *kernel, const json_t *recorded,
                            json_t *family) {
   json_auto_t *fresh = json_object();
@@ -279,10 +307,17 @@ static void find_new_sites(const comparison *c, const json_t *kernel, const json
       if (!accepts_site(recorded, family, architecture, json_string_value(site)))
         json_object_set_new(fresh, json_string_value(site), json_true());
   }
+  const bool by_barriers = !json_object_size(fresh);
+  if (by_barriers) doubt_lost_barriers(kernel, recorded, fresh);
   EACH (index, kernel, "findings") {
     json_t *finding = indexed_finding(c->results, index);
-    EACH (one_case, finding, "cases")
-      if (flag_of(fresh, text_of(one_case, "site"))) call_new(finding, one_case, kernel);
+    EACH (one_case, finding, "cases") {
+      if (!flag_of(fresh, text_of(one_case, "site"))) continue;
+      const bool is_first = flag_of(finding, "known");
+      call_new(finding, one_case, kernel);
+      if (by_barriers && is_first)
+        add_note(finding, json_object_get(kernel, "place"), LOST_BARRIER);
+    }
   }
 }
 

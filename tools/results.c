@@ -28,6 +28,11 @@ json_t *indexed_finding(const json_t *results, const json_t *index) {
   return json_array_get(json_object_get(results, "findings"), (size_t)json_integer_value(index));
 }
 
+bool has_fewer_barriers(const json_t *counts, const json_t *than) {
+  const json_int_t gained = number_of(counts, "block") - number_of(than, "block");
+  return gained < 0 || gained + number_of(counts, "other") < number_of(than, "other");
+}
+
 void show_case(json_t *finding, const json_t *one_case) {
   static const char *const SHOWN[] = {"message", "notes", "offset", "element"};
   for (size_t i = 0; one_case && i < COUNT(SHOWN); i++)
@@ -112,6 +117,16 @@ static bool is_worse(const json_t *kernel, const json_t *than) {
   return number_of(kernel, "limit") < number_of(than, "limit");
 }
 
+// Returns the barriers by architecture. Of several compiles for one, that with the fewest counts.
+static json_t *merge_barriers(const json_t *known, const json_t *kernel, const char *architecture) {
+  json_t *all = known ? json_incref(json_object_get(known, "barriers_on")) : json_object();
+  const json_t *earlier = json_object_get(all, architecture);
+  json_t *own = json_object_get(kernel, "barriers");
+  if (own && (!earlier || has_fewer_barriers(own, earlier)))
+    json_object_set(all, architecture, own);
+  return all;
+}
+
 static void merge_kernel(merger *merger, const json_t *unit, json_t *kernel) {
   const char *key =
       FORMAT("%s%s", place_key(json_object_get(kernel, "place")), text_of(kernel, "name"));
@@ -129,6 +144,7 @@ static void merge_kernel(merger *merger, const json_t *unit, json_t *kernel) {
   json_object_update_new(kernel,
                          json_pack("{ss so so so}", "architecture", architecture, "verdicts",
                                    verdicts, "findings", findings, "sites", sites));
+  json_object_set_new(kernel, "barriers_on", merge_barriers(known, kernel, architecture));
   if (!known || is_worse(kernel, known)) json_object_set(merger->kernels, key, kernel);
   json_object_set_new(json_object_get(merger->kernels, key), "for_launches_seen",
                       json_boolean(for_launches_seen));

@@ -22,6 +22,9 @@ void count_findings(json_t *results);
 // The finding that an item of a kernel's "findings" stands for.
 json_t *indexed_finding(const json_t *results, const json_t *index);
 
+// Compares two "barriers" of a kernel. One for the whole block makes up for a lesser one.
+bool has_fewer_barriers(const json_t *counts, const json_t *than);
+
 // Gives a finding the words and the witness of one of its "cases", unless that is null.
 void show_case(json_t *finding, const json_t *one_case);
 

@@ -7,6 +7,7 @@
 #include "report/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 source_file *find_file(const workspace *workspace, const char *path) {
   const json_t *index = json_object_get(workspace->file_indices, path);
@@ -191,8 +192,13 @@ size_t deliver_edits(const workspace *workspace) {
     source_file *file = workspace->files.items[i];
     if (same_content(file->text, file->original)) continue;
     PUSH(changed, file);
-    if (!workspace->request->write)
-      print_diff(stdout, short_path(file->path), file->original, &file->made);
+    if (workspace->request->write) continue;
+    // A diff has to be exact for the program that applies it, and harmless for a terminal.
+    text_builder diff;
+    print_diff(start_text(&diff), short_path(file->path), file->original, &file->made);
+    const char *text = finish_text(&diff);
+    if (isatty(STDOUT_FILENO)) diff.length = strlen(text = printable(text));
+    (void)fwrite(text, 1, diff.length, stdout);
   }
   if (workspace->request->write) write_files(changed.items, changed.count);
   return changed.count;

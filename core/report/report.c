@@ -190,6 +190,27 @@ static json_t *checks_json(smem_report *report, const smem_kernel *kernel,
   return checks;
 }
 
+// Counts places in the source, with the calls that lead there, so that unrolling changes nothing.
+static json_t *barriers_json(const smem_kernel *kernel) {
+  json_auto_t *seen = json_object();
+  json_int_t whole_block = 0, others = 0;
+  for (smem_id i = 0; i < kernel->inst_count; i++) {
+    const smem_op_order order = smem_op_orders(kernel->insts[i].op);
+    if (order == SMEM_ORDERS_NOTHING || order == SMEM_ORDERS_LIFETIME) continue;
+    uint64_t hash = SMEM_HASH_SEED + order;
+    char key[32];
+    for (const smem_place *place = kernel->insts[i].place; place; place = place->caller) {
+      (void)snprintf(key, sizeof key, "%u:%u", place->line, place->column);
+      hash = smem_hash_text(smem_hash_text(hash, place->file ? place->file : ""), key);
+    }
+    (void)snprintf(key, sizeof key, "%" PRIx64, hash);
+    if (json_object_get(seen, key)) continue;
+    if (json_object_set_new(seen, key, json_true()) != 0) return NULL;
+    ++*(order == SMEM_ORDERS_BLOCK ? &whole_block : &others);
+  }
+  return json_pack("{sI sI}", "block", whole_block, "other", others);
+}
+
 // A template's instantiations all get its name.
 static json_t *source_kernel_json(smem_report *report, const char *name, const smem_place *place) {
   char *bare = strndup(name, strcspn(name, "<"));
@@ -248,7 +269,7 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
     append(report, pictures, picture_json(report, &result->pictures.items[i]));
 
   append(report, json_object_get(report->unit, "kernels"),
-         json_pack("{so so so ss sb so so sI sI sI sI si sb so so so so}", "name",
+         json_pack("{so so so ss sb so so sI sI sI sI si sb so so so so so}", "name",
                    smem_json_text(kernel->name), "symbol", smem_json_text(kernel->symbol), "place",
                    place_json(report, kernel->place), "verdict", smem_verdict_name(result->verdict),
                    "annotated", result->annotated, "block", block_json(kernel->declared_block),
@@ -257,7 +278,7 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                    (json_int_t)placement->alignment, "limit", (json_int_t)placement->limit,
                    "static_limit", STATIC_LIMIT, "overlaps", placement->overlaps, "objects",
                    objects, "findings", findings, "checks", checks_json(report, kernel, result),
-                   "pictures", pictures));
+                   "pictures", pictures, "barriers", barriers_json(kernel)));
 }
 
 void smem_report_add_input(smem_report *report, const char *path) {

@@ -112,6 +112,19 @@ __global__ void k(float *o) {{
 void run(float *o) {{ k<<<1, 64>>>(o); }}
 """
 
+LOOP = """\
+__global__ void k(float *o, int n) {{
+  __shared__ float s[64];
+  for (int i = 0; i < n; i++) {{
+    s[threadIdx.x] = o[i];
+    {}
+    o[n + threadIdx.x] += s[63 - threadIdx.x];
+    {}
+  }}
+}}
+void run(float *o, int n) {{ k<<<1, 64>>>(o, n); }}
+"""
+
 BARRIER = "__syncthreads();"
 
 
@@ -170,6 +183,16 @@ class OnlyWhatItHolds(Case):
     def test_a_race_that_moves_to_lines_with_the_same_text_fails(self):
         self.change(TWINS.format("", BARRIER), TWINS.format(BARRIER, ""), status=1)
         self.change(TWINS.format("", ""), TWINS.format(BARRIER, ""), status=0)
+
+    def test_a_lost_barrier_fails_though_the_same_two_lines_race(self):
+        out = self.change(LOOP.format(BARRIER, ""), LOOP.format("", ""), status=1)
+        self.assertIn("when the kernel had more barriers", out)
+        self.change(LOOP.format(BARRIER, ""), LOOP.format("__syncwarp();", ""), status=1)
+        self.change(LOOP.format("", ""), LOOP.format(BARRIER, ""), status=0)
+
+    def test_a_proved_kernel_may_lose_a_spare_barrier(self):
+        spare = LOOP.format(BARRIER, BARRIER + BARRIER)
+        self.change(spare + RACY, LOOP.format(BARRIER, BARRIER) + RACY, status=0)
 
     def test_new_instantiations_of_an_accepted_finding_pass(self):
         self.change(template("", 64), template("", 32, 64, 128), status=0)

@@ -219,6 +219,22 @@ class Text(Case):
             summary = self.smem("report", "results.json").stderr
             self.assertEqual("1 kernel holds only for the launches seen" in summary, holds)
 
+    def test_a_diff_is_exact_in_a_pipe_and_harmless_on_a_terminal(self):
+        self.write("a.cu", SAFE.replace("[64];", "[64]; // \x1b]0;\u202e"))
+        self.assertIn("// \x1b]0;\u202e", self.quick("annotate", "a.cu").stdout)
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        command = [SMEM, "annotate", "a.cu", "--", *STAND_IN]
+        subprocess.run(
+            command, cwd=self.home, env=self.environment, stdout=theirs, stderr=subprocess.DEVNULL
+        )
+        os.write(theirs, b"the end")
+        shown = b""
+        while not shown.endswith(b"the end"):
+            shown += os.read(ours, 4096)
+        self.assertEqual(shown.count(b"// ?]0;?"), 2)
+
     def test_progress_shows_only_on_a_terminal(self):
         self.write("a.cu", SAFE)
         self.assertEqual(self.quick("check", "a.cu").stderr, "")
