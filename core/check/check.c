@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "check/compared.h"
+#include "check/defining.h"
 #include "check/enforcement.h"
 #include "check/launch_shapes.h"
 #include "check/moves.h"
@@ -140,14 +141,6 @@ static void place(task *task, const bool *may_share, smem_result *result) {
   if (is_known) file_findings(task, &findings, result);
 }
 
-static bool needs_defining(const task *task) {
-  const smem_kernel *kernel = task->kernel;
-  if (kernel->refusal) return false;
-  for (smem_id id = 0; id < kernel->inst_count; id++)
-    if (kernel->insts[id].flags & SMEM_MAY_BE_POISON && task->slice->insts[id].matters) return true;
-  return kernel->lacks_return;
-}
-
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   smem_result *result) {
   kernel = smem_with_extern_shifts(arena, kernel);
@@ -176,7 +169,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     open += proofs->open_launches;
     may_share = enforce(&task, proofs, result);
     if (task.slice) result->pins = smem_find_pins(arena, task.slice->addresses);
-    result->needs_defining = needs_defining(&task);
+    result->needs_defining = task.slice && needs_defining(arena, task.slice);
   }
   if (plain) {
     work = KERNEL_WORK;
@@ -215,8 +208,9 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
     SMEM_PUSH(arena, again.all, p);
   }
   merge_checks(&task, &again, result);
+  if (options->self_check) compare_plans(arena, verdict, result);
   // A check may be missing only where the user has accepted that.
-  return !has_obstacle(result) || has_obstacle(verdict);
+  return count_obstacles(result) <= count_obstacles(verdict);
 }
 
 // Running out of memory ends up here, so the finding must not need any.
@@ -248,13 +242,16 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
   smem_arena_guard(arena, outer, RESULT_BYTES);
 }
 
-bool smem_plan_checks(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
-                      const smem_result *verdict, smem_result *result) {
+const char *smem_plan_checks(smem_arena *arena, const smem_kernel *emitted,
+                             const smem_options *options, const smem_result *verdict,
+                             smem_result *result) {
   *result = (smem_result){.annotated = true, .entry_text = verdict->entry_text};
   volatile bool planned = false;
   jmp_buf escape;
   jmp_buf *const outer = smem_arena_guard(arena, &escape, RESULT_BYTES);
   if (!setjmp(escape)) planned = plan(arena, emitted, options, verdict, result);
   smem_arena_guard(arena, outer, RESULT_BYTES);
-  return planned;
+  if (planned) return NULL;
+  const char *failure = smem_failure(arena);
+  return failure ? failure : "the proof does not carry over to the code that Clang generated";
 }

@@ -15,9 +15,11 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
 
 // Finds the run-time checks for `emitted`, the kernel as Clang generates it at the user's
 // optimisation level, whose instructions differ from those that `verdict` names. It relies on
-// the same entry condition. Fills `checks`, `check_code` and `entry`; false if that failed.
-bool smem_plan_checks(smem_arena *arena, const smem_kernel *emitted, const smem_options *options,
-                      const smem_result *verdict, smem_result *plan);
+// the same entry condition. Fills `checks`, `check_code` and `entry`. Returns why that failed, or
+// null.
+const char *smem_plan_checks(smem_arena *arena, const smem_kernel *emitted,
+                             const smem_options *options, const smem_result *verdict,
+                             smem_result *plan);
 
 #ifdef __cplusplus
 }

@@ -304,6 +304,7 @@ static smem_id quantity(writer *w, smem_quantity given, smem_op widen) {
 // The bytes that an instruction covers, counted from its address.
 typedef struct {
   smem_id size, happens;
+  smem_elements part; // of a claim, in place of the size
   smem_id places[MAX_ROWS];
   unsigned count;
 } coverage;
@@ -314,12 +315,9 @@ static smem_elements elements_of(writer *w, smem_id claim) {
 }
 
 static coverage covered_by_claim(writer *w, smem_id claim) {
-  smem_arithmetic in = as_code(w);
-  smem_elements own = elements_of(w, claim);
-  coverage c = {.size = own.bytes.id, .count = 2};
-  c.happens = binary(w, SMEM_OP_SLT, number(w, 0), own.count.id);
+  coverage c = {.part = elements_of(w, claim), .count = 1};
+  c.happens = binary(w, SMEM_OP_SLT, number(w, 0), c.part.count.id);
   c.places[0] = number(w, 0);
-  c.places[1] = smem_last_element(&in, own).id;
   return c;
 }
 
@@ -357,7 +355,8 @@ static smem_id write_bounds(writer *w, const smem_runtime_check *check, base fro
   }
   for (unsigned i = 0; i < c.count; i++) {
     smem_number at = coded(binary(w, SMEM_OP_ADD, distance, c.places[i]));
-    smem_number inside = from.kind == SMEM_ORIGIN_CLAIM
+    smem_number inside = inst->op == SMEM_OP_CLAIM ? smem_part_lies_on(&in, at, c.part, limits)
+                         : from.kind == SMEM_ORIGIN_CLAIM
                              ? smem_lies_on(&in, at, coded(c.size), limits)
                              : smem_fits(&in, at, coded(c.size), limits.bytes);
     holds = binary(w, SMEM_OP_AND, inside.id, holds);

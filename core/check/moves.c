@@ -7,6 +7,8 @@
 //   in assembly without a "memory" clobber
 //     Clang   merges two equal loads that are not `volatile`
 //     Clang   sinks a load past such a barrier, into the branch that uses it
+//   of a `const` extern array, whose bytes another array writes
+//     Clang   merges two equal loads, and loads once for a loop that begins with the load
 //
 // An access of the thread's own that may be to the same bytes stops the first three.
 #include "check/moves.h"
@@ -244,6 +246,28 @@ static void try_promises(search *s, const event *e, bool nvcc_only) {
   }
 }
 
+static void report_const(search *s, const event *load, const event *barrier, const event *other) {
+  report(s, load, barrier, other, "'const' tells Clang that nobody writes the array",
+         "remove 'const' from the array, and read through a pointer to 'const'");
+}
+
+static void try_const(search *s, const event *load) {
+  const event *barrier = NULL, *other = NULL;
+  for (const event *e = load; !other && e-- > window_start(s, load);) {
+    if (!barrier && is_barrier(e)) barrier = e;
+    if (barrier && !e->writes && can_give_value(s, e, load) && e->object == load->object)
+      other = first_to_meet(s, &(move){load, s->t->truth, NULL}, e, barrier);
+  }
+  const frame *f = load->frame;
+  if (!other && f && f->end - f->first <= WINDOW && !barrier_among(s->events + f->first, load) &&
+      !term_mentions(s->t, load->offset, f->counter->symbol)) {
+    barrier = barrier_among(load, s->events + f->end);
+    if (barrier)
+      other = first_to_meet(s, &(move){load, s->t->truth, f}, barrier, s->events + f->end);
+  }
+  if (other) report_const(s, load, barrier, other);
+}
+
 static bool is_loose(const smem_generated_inst *inst) {
   return inst->assembly && !inst->clobbers_memory;
 }
@@ -301,6 +325,8 @@ static void try_sinking(search *s, const event *load) {
 }
 
 bool smem_allows_moves(const smem_kernel *kernel) {
+  for (smem_id i = 0; kernel->generated && i < kernel->object_count; i++)
+    if (kernel->objects[i].is_const) return true;
   for (smem_id id = 0; kernel->generated && id < kernel->inst_count; id++) {
     const smem_generated_inst *inst = &kernel->generated->insts[id];
     smem_op op = kernel->insts[id].op;
@@ -324,6 +350,9 @@ void smem_report_moves(smem_arena *arena, trace *tr, bool nvcc_only, smem_findin
     if (!is_shared_access(e) || !tr->checked[e->region] || reported[e->inst]) continue;
     size_t before = findings->count;
     if (is_plain(&s, e)) try_promises(&s, e, nvcc_only);
+    if (!nvcc_only && !e->writes && findings->count == before && is_plain(&s, e) &&
+        tr->kernel->objects[e->object].is_const)
+      try_const(&s, e);
     if (!nvcc_only && !e->writes && findings->count == before)
       (is_plain(&s, e) ? try_sinking : try_merging)(&s, e);
     reported[e->inst] = findings->count > before;

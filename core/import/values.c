@@ -153,8 +153,7 @@ smem_id smem_build_resize(smem_builder *b, smem_id x, unsigned bits, bool is_sig
   if (bits > from) {
     if (is_unmasked(b, x, is_signed))
       return smem_build_resize(b, at(b, x)->operands[0], bits, is_signed);
-    if (op == SMEM_OP_ZEXT && !(at(b, x)->flags & SMEM_MAY_BE_POISON))
-      return smem_build_resize(b, at(b, x)->operands[0], bits, false);
+    if (op == SMEM_OP_ZEXT) return smem_build_resize(b, at(b, x)->operands[0], bits, false);
     return smem_build(b, is_signed ? SMEM_OP_SEXT : SMEM_OP_ZEXT, smem_integer(bits), 0, 1, &x);
   }
   if (op == SMEM_OP_ZEXT || op == SMEM_OP_SEXT)

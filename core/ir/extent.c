@@ -40,7 +40,7 @@ smem_number smem_fits(const smem_arithmetic *in, smem_number distance, smem_numb
   return apply(in, SMEM_OP_AND, after_start, before_end);
 }
 
-smem_number smem_last_element(const smem_arithmetic *in, smem_elements claim) {
+static smem_number last_element(const smem_arithmetic *in, smem_elements claim) {
   smem_number steps = apply(in, SMEM_OP_SUB, claim.count, number(in, 1));
   return apply(in, SMEM_OP_MUL, steps, apply(in, SMEM_OP_MUL, claim.stride, claim.bytes));
 }
@@ -48,7 +48,7 @@ smem_number smem_last_element(const smem_arithmetic *in, smem_elements claim) {
 smem_number smem_lies_on(const smem_arithmetic *in, smem_number distance, smem_number size,
                          smem_elements claim) {
   smem_number one = number(in, 1), pitch = apply(in, SMEM_OP_MUL, claim.stride, claim.bytes);
-  smem_number room = apply(in, SMEM_OP_ADD, smem_last_element(in, claim), claim.bytes);
+  smem_number room = apply(in, SMEM_OP_ADD, last_element(in, claim), claim.bytes);
   smem_number inside = smem_fits(in, distance, size, room);
   inside = apply(in, SMEM_OP_AND, inside, apply(in, SMEM_OP_SLE, one, claim.count));
   smem_number into_element = apply(in, SMEM_OP_SREM, distance, pitch);
@@ -56,6 +56,27 @@ smem_number smem_lies_on(const smem_arithmetic *in, smem_number distance, smem_n
       apply(in, SMEM_OP_SLE, into_element, apply(in, SMEM_OP_SUB, claim.bytes, size));
   smem_number dense = apply(in, SMEM_OP_SLE, claim.stride, one);
   return apply(in, SMEM_OP_AND, inside, apply(in, SMEM_OP_OR, dense, on_element));
+}
+
+// From one element to the next, the part drifts by the same few bytes within the claim's elements.
+// It cannot jump a gap, which is at least as wide as one of those.
+smem_number smem_part_lies_on(const smem_arithmetic *in, smem_number distance, smem_elements part,
+                              smem_elements claim) {
+  smem_number last = apply(in, SMEM_OP_ADD, distance, last_element(in, part));
+  smem_number ends = apply(in, SMEM_OP_AND, smem_lies_on(in, distance, part.bytes, claim),
+                           smem_lies_on(in, last, part.bytes, claim));
+  smem_number pitch = apply(in, SMEM_OP_MUL, claim.stride, claim.bytes);
+  smem_number second =
+      apply(in, SMEM_OP_ADD, distance, apply(in, SMEM_OP_MUL, part.stride, part.bytes));
+  smem_number start = apply(in, SMEM_OP_SREM, distance, pitch);
+  smem_number drift = apply(in, SMEM_OP_SUB, apply(in, SMEM_OP_SREM, second, pitch), start);
+  smem_number steps = apply(in, SMEM_OP_SUB, part.count, number(in, 1));
+  smem_number end = apply(in, SMEM_OP_ADD, start, apply(in, SMEM_OP_MUL, steps, drift));
+  smem_number only_ends = apply(in, SMEM_OP_SLE, part.count, number(in, 2));
+  smem_number dense = apply(in, SMEM_OP_SLE, claim.stride, number(in, 1));
+  smem_number between = apply(in, SMEM_OP_OR, apply(in, SMEM_OP_OR, only_ends, dense),
+                              smem_fits(in, end, part.bytes, claim.bytes));
+  return apply(in, SMEM_OP_AND, ends, between);
 }
 
 smem_number smem_is_valid_claim(const smem_arithmetic *in, smem_elements claim) {

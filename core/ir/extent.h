@@ -42,8 +42,9 @@ smem_number smem_fits(const smem_arithmetic *in, smem_number distance, smem_numb
 // The same for a claim's elements. Only where they touch may one access cover several.
 smem_number smem_lies_on(const smem_arithmetic *in, smem_number distance, smem_number size,
                          smem_elements claim);
-// How far the last element is from the first.
-smem_number smem_last_element(const smem_arithmetic *in, smem_elements claim);
+// Whether each element of `part`, which has some, lies on the claim.
+smem_number smem_part_lies_on(const smem_arithmetic *in, smem_number distance, smem_elements part,
+                              smem_elements claim);
 // What a claim needs of its own count and stride. One of no elements is fine.
 smem_number smem_is_valid_claim(const smem_arithmetic *in, smem_elements claim);
 

@@ -165,6 +165,7 @@ typedef struct {
   bool dynamic;   // all dynamic objects are views of one buffer
   uint64_t shift; // of a dynamic one: the bytes of that buffer that its alignment makes it skip
   bool annotated;
+  bool is_const; // LLVM takes it that nobody writes it
   // What its place depends on.
   bool internal;             // its symbol is not visible outside the module
   bool in_helper;            // a function other than the kernel names it

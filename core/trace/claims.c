@@ -15,7 +15,8 @@ enum { MAX_STEPS = 64 };
 
 typedef struct {
   thread_state *here;
-  term *size;
+  term *size;                // of an access
+  const smem_elements *part; // or the claim that is taken from another
   unsigned steps;
   smem_id seen[MAX_STEPS]; // at the present distance
   unsigned seen_count;
@@ -37,9 +38,9 @@ static smem_elements elements_of(thread_state *here, const smem_inst *claim) {
 
 static term *lies_on(claim_walk *w, const smem_inst *claim, term *distance) {
   smem_arithmetic in = term_arithmetic(w->here->t);
-  return smem_lies_on(&in, (smem_number){distance}, (smem_number){w->size},
-                      elements_of(w->here, claim))
-      .pointer;
+  smem_elements whole = elements_of(w->here, claim);
+  if (w->part) return smem_part_lies_on(&in, (smem_number){distance}, *w->part, whole).pointer;
+  return smem_lies_on(&in, (smem_number){distance}, (smem_number){w->size}, whole).pointer;
 }
 
 static bool is_settled(const thread_state *here, smem_id id) {
@@ -119,22 +120,18 @@ static term *on_present_claim(claim_walk *w, smem_id pointer, term *address) {
   return all;
 }
 
-term *stays_on_claim(thread_state *here, smem_id id, unsigned operand, term *ahead, term *size) {
+static term *on_claim_of_operand(claim_walk *w, smem_id id, unsigned operand, term *ahead) {
+  thread_state *here = w->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
   smem_id pointer = inst->operands[operand];
   if (origin_of(here, pointer) == SMEM_NONE) return NULL;
   term *address = term_add(here->t, here->values[pointer].x, ahead);
   if (smem_in_shared_space(inst, operand)) address = term_plus(here->t, address, SHARED_WINDOW);
-  return on_present_claim(&(claim_walk){.here = here, .size = size}, pointer, address);
+  return on_present_claim(w, pointer, address);
 }
 
-// A claim lies inside the one that it is taken from if its first and its last element do.
-static term *lies_inside_parent(thread_state *here, smem_id id, smem_elements own) {
-  smem_arithmetic in = term_arithmetic(here->t);
-  term *first = stays_on_claim(here, id, 0, term_constant(here->t, 0), own.bytes.pointer);
-  if (!first) return NULL;
-  term *last = smem_last_element(&in, own).pointer;
-  return term_and(here->t, first, stays_on_claim(here, id, 0, last, own.bytes.pointer));
+term *stays_on_claim(thread_state *here, smem_id id, unsigned operand, term *ahead, term *size) {
+  return on_claim_of_operand(&(claim_walk){.here = here, .size = size}, id, operand, ahead);
 }
 
 void execute_claim(thread_state *here, smem_id id) {
@@ -152,7 +149,8 @@ void execute_claim(thread_state *here, smem_id id) {
     if (!e->offset) continue;
     e->writes = true;
     e->size = own.bytes.pointer;
-    e->on_claim = lies_inside_parent(here, id, own);
+    e->on_claim = on_claim_of_operand(&(claim_walk){.here = here, .part = &own}, id, 0,
+                                      term_constant(here->t, 0));
     repeat_event(here, own.count.pointer, term_times(here->t, own.stride.pointer, inst->imm));
   }
   here->values[id] = here->values[inst->operands[0]];

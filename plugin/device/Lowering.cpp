@@ -50,6 +50,7 @@ public:
 
   void lower(Function &Kernel, const Decision &Decision);
   void checkMarks(Function &Root) { smem::checkMarks(Root, Flat, Names, Decided.Explains); }
+  void checkConditions(Function &Kernel, const smem_enforcement &Changes);
 
 private:
   std::string enforce(Function &Kernel, const Decision &Decision);
@@ -102,11 +103,10 @@ std::string Lowering::planChecks(Function &Kernel, const Decision &Decision,
   auto IsNew = [&](const smem_object &Object) {
     return !Decided.Store.Symbols.contains(Object.symbol);
   };
-  if (any_of(Emitted.Objects, IsNew) ||
-      !smem_plan_checks(Emitted.Arena.get(), &Emitted.Kernel, &Decided.Options, &Decision.Result,
-                        &Plan))
-    return "the proof does not carry over to the code that Clang generated";
-  return {};
+  if (any_of(Emitted.Objects, IsNew)) return "it has a shared object that the proof has not seen";
+  const char *Problem = smem_plan_checks(Emitted.Arena.get(), &Emitted.Kernel, &Decided.Options,
+                                         &Decision.Result, &Plan);
+  return Problem ? Problem : "";
 }
 
 std::string Lowering::addChecks(Function &Kernel, const Decision &Decision) {
@@ -190,6 +190,13 @@ void Lowering::lower(Function &Kernel, const Decision &Decision) {
   if (std::string Problem = enforce(Kernel, Decision); !Problem.empty()) refuse(Kernel, Problem);
 }
 
+void Lowering::checkConditions(Function &Kernel, const smem_enforcement &Changes) {
+  if (Changes.checks_conditions)
+    checkMarks(Kernel);
+  else if (Changes.checks_inside)
+    checkUnseenMarks(Kernel, Names, Decided.Explains);
+}
+
 static bool isKernel(const Function &Candidate) {
   if (compat::KernelsHaveAttributes) return Candidate.getCallingConv() == CallingConv::PTX_Kernel;
   const NamedMDNode *Annotations = Candidate.getParent()->getNamedMetadata("nvvm.annotations");
@@ -238,7 +245,7 @@ void lower(Module &Module, Decisions &Decided) {
     // Last, since these may change helpers that the proved kernels inline.
     for (const std::unique_ptr<Decision> &Decision : Decided.Kernels)
       if (Function *Kernel = definitionOf(Module, Decision->Checked.Kernel.symbol))
-        if (Decision->Changes.checks_conditions) Pass.checkMarks(*Kernel);
+        Pass.checkConditions(*Kernel, Decision->Changes);
     for (const char *Symbol : Decided.CheckedFunctions)
       if (Function *Exported = definitionOf(Module, Symbol)) Pass.checkMarks(*Exported);
   }

@@ -48,19 +48,31 @@ static bool canInline(Function &Root, Flattener &Flat, Source &Names) {
   return Fits;
 }
 
-// Inlining keeps the checks out of helpers that proved kernels call too.
-void checkMarks(Function &Root, Flattener &Flat, Source &Names, bool Explains) {
-  auto IsInHelper = [&](const CallInst *Mark) { return Mark->getFunction() != &Root; };
-  if (any_of(checkedMarks(Root), IsInHelper) && canInline(Root, Flat, Names))
-    Flat.inlineAll(Root, Names);
+static SmallVector<CallInst *> marksInCallees(Function &Root) {
+  SmallVector<CallInst *> Marks = checkedMarks(Root);
+  erase_if(Marks, [&](const CallInst *Mark) { return Mark->getFunction() == &Root; });
+  return Marks;
+}
+
+static void guardMarks(ArrayRef<CallInst *> Marks, Source &Names, bool Explains) {
   std::deque<smem_place> Places;
   Guards Tests(Explains);
-  for (CallInst *Mark : checkedMarks(Root))
+  for (CallInst *Mark : Marks)
     Tests.require(Mark->getArgOperand(0), *Mark, &Places.emplace_back(placeOf(*Mark, Names)),
                   Mark->getCalledOperand()->getName() == "__smem_check"
                       ? "an index or a parameter of the library"
                       : "a precondition");
   Tests.branch();
+}
+
+// Inlining keeps the checks out of helpers that proved kernels call too.
+void checkMarks(Function &Root, Flattener &Flat, Source &Names, bool Explains) {
+  if (!marksInCallees(Root).empty() && canInline(Root, Flat, Names)) Flat.inlineAll(Root, Names);
+  guardMarks(checkedMarks(Root), Names, Explains);
+}
+
+void checkUnseenMarks(Function &Kernel, Source &Names, bool Explains) {
+  guardMarks(marksInCallees(Kernel), Names, Explains);
 }
 
 void removeMarks(Module &Module) {

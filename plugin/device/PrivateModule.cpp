@@ -298,6 +298,7 @@ bool PrivateModule::isInSystemHeader(const llvm::GlobalValue &Global) {
 }
 
 void PrivateModule::describe(const llvm::GlobalVariable &Variable, smem_object &Object) {
+  Object.is_const = ConstArrays.contains(&Variable);
   const VarDecl *D = variableOf(Variable);
   if (!D) return;
   if (D->getIdentifier()) Object.name = save(D->getName());

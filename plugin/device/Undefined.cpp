@@ -49,15 +49,15 @@ static bool countsZerosOfNonZero(const Instruction &Inst) {
          match(&Inst, m_Intrinsic<Intrinsic::cttz>(m_Value(), m_One()));
 }
 
-// As a number, a loaded `bool` is the whole byte.
-static bool widensLoadedBool(const Instruction &Inst) {
+// LLVM takes its byte to be 0 or 1.
+static bool isLoadedBool(const Instruction &Bit) {
   Instruction *Byte = nullptr;
-  return match(&Inst, m_ZExt(m_Trunc(m_Instruction(Byte)))) && isa<LoadInst>(Byte) &&
-         Byte->hasMetadata(LLVMContext::MD_range) && Inst.getType() != Byte->getType();
+  return match(&Bit, m_Trunc(m_Instruction(Byte))) && isa<LoadInst>(Byte) &&
+         Byte->hasMetadata(LLVMContext::MD_range) && Bit.getType()->isIntegerTy(1);
 }
 
 bool mayBePoison(const Instruction &Inst) {
-  return isNarrowConversion(Inst) || countsZerosOfNonZero(Inst) || widensLoadedBool(Inst);
+  return isNarrowConversion(Inst) || countsZerosOfNonZero(Inst) || isLoadedBool(Inst);
 }
 
 static void convertWide(CastInst &Narrow) {
@@ -76,10 +76,9 @@ void definePoison(Function &Kernel) {
       convertWide(cast<CastInst>(Inst));
     } else if (countsZerosOfNonZero(Inst)) {
       Inst.setOperand(1, ConstantInt::getFalse(Kernel.getContext()));
-    } else if (widensLoadedBool(Inst)) {
-      auto *Bit = cast<Instruction>(Inst.getOperand(0));
-      Bit->dropPoisonGeneratingFlags();
-      cast<LoadInst>(Bit->getOperand(0))->setMetadata(LLVMContext::MD_range, nullptr);
+    } else if (isLoadedBool(Inst)) {
+      Inst.dropPoisonGeneratingFlags();
+      cast<LoadInst>(Inst.getOperand(0))->setMetadata(LLVMContext::MD_range, nullptr);
     }
   }
 }

@@ -69,6 +69,9 @@ def claimed_subscripts(g: Builder) -> None:
         inner = g.random.randrange(1, count + 1)
         g.emit(f"SMEM_CHUNK({inner}) int *part = mine + ({subscript(g, count - inner + 1, '1')});")
         g.emit(f"acc += part[{g.slip('0', f'u / 3 * {inner}')}];")
+    elif form == "inner" and stride == "2" and count > 1:
+        g.emit(f"SMEM_CHUNK({g.slip(f'{count}, 2', '3')}) int *part = mine;", "acc += part[0];")
+        g.emit(f"acc += part[{g.slip('2', 'u / 3')}];")
     elif form == "helper" and stride == "1":
         reads = g.helper("int", f"SMEM_CHUNK({count}) int *part, int at", "return part[at];")
         g.emit(f"acc += {reads}({g.pick('mine', there)}, {at});")

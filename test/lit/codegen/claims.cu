@@ -121,3 +121,21 @@ KERNEL(inside_parent) {
   [[smem::shared_chunk(2)]] int *part = whole + i;
   *out = part[0];
 }
+
+// Both ends of a part may lie on the claim, and its middle in a gap.
+// CHECK: middle_of_a_part 0: 2 4
+KERNEL(middle_of_a_part) {
+  TABLE(s, 32);
+  [[smem::shared_chunk(5, 2)]] int *even = &s[8];
+  [[smem::shared_chunk(3, i)]] int *part = even;
+  *out = part[i];
+}
+
+// Bytes 0, 3, 6 and 9 begin and end in an element too.
+// CHECK: drifting_part 0: 1 8 9
+KERNEL(drifting_part) {
+  TABLE(s, 32);
+  [[smem::shared_chunk(4, 2)]] int *even = &s[8];
+  [[smem::shared_chunk(4, i)]] char *bytes = reinterpret_cast<char *>(even);
+  *out = bytes[0];
+}

@@ -174,3 +174,50 @@ PLAIN(not_sunk) {
   s[T] = 7;
   if (T < n) io[T + 64] = first;
 }
+
+// NOLINTBEGIN(smem-unproven): no launch says how many bytes there are
+#define TWO_ARRAYS(name)                                                                           \
+  extern __shared__ const float name##_read[];                                                     \
+  SHARED extern float name##_written[];                                                            \
+  extern "C" SMEM_BLOCK(64) __global__ void name(float *io, int n)
+
+// BOTH-LABEL: .entry const_array(
+// BOTH-COUNT-3: bar.sync
+// CLANG-NOT: ld.shared
+// NVCC: ld.shared
+// BOTH: ret;
+TWO_ARRAYS(const_array) {
+  const_array_written[T] = io[T];
+  SYNC;
+  float first = const_array_read[63 - T];
+  SYNC;
+  const_array_written[T] = first + 1;
+  SYNC;
+  io[T] = first * const_array_read[63 - T]; // clang-warning {{'const' tells Clang}}
+}
+
+// BOTH-LABEL: .entry const_in_loop(
+// CLANG: ld.shared
+// CLANG: Loop Header
+// CLANG-NOT: ld.shared
+// BOTH: ret;
+TWO_ARRAYS(const_in_loop) {
+  const_in_loop_written[T] = io[T];
+  SYNC;
+  for (int i = 0; i < n; i++) {
+    float seen = const_in_loop_read[63 - T]; // clang-warning {{'const' tells Clang}}
+    SYNC;
+    const_in_loop_written[T] = io[i] = seen + 1;
+    SYNC;
+  }
+}
+
+// BOTH-LABEL: .entry const_unchanged(
+TWO_ARRAYS(const_unchanged) {
+  const_unchanged_written[T] = io[T];
+  SYNC;
+  float first = const_unchanged_read[63 - T];
+  SYNC;
+  io[T] = first * const_unchanged_read[63 - T];
+}
+// NOLINTEND(smem-unproven)

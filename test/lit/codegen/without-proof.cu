@@ -18,3 +18,11 @@ extern "C" __global__ void anywhere(int *io, unsigned i) {
   smem::local<int, 4> values(1, 2, 3, 4);
   *io = values[i];
 }
+
+// Other compilers test the arena too, so checks=error neither refuses that test nor drops it.
+// CHECK-LABEL: .entry carved(
+// CHECK: trap;
+extern "C" SMEM_BLOCK(64) __global__ void carved(int *io) {
+  smem::arena memory;
+  memory.alloc<int>(64)[threadIdx.x] = *io;
+}

@@ -39,6 +39,22 @@ COUNTS(on_one_path, 256, word[T] ? (unsigned char)real[T] : (unsigned char)7)
 // CHECK: and.b{{.*}}, {{1|4}};
 COUNTS(by_flag, 2, flag[T])
 
+// LLVM would shift the whole byte.
+// CHECK-LABEL: .entry chosen_by_flag(
+// CHECK: and.b{{.*}}, {{1|64|256}};
+COUNTS(chosen_by_flag, 128, flag[T] ? T + 64 : T)
+
+// CHECK-LABEL: .entry selected_by_flag(
+// CHECK: and.b{{.*}}, {{1|4}};
+COUNTS(selected_by_flag, 2, flag[T] ? 1 : 0)
+
+static __device__ __attribute__((noinline)) int twice(int x) { return 2 * x; }
+
+// A flag that chooses no index leaves the code as it is.
+// CHECK-LABEL: .entry only_tested(
+// CHECK: call{{.*}}twice
+COUNTS(only_tested, 64, (out[64] = flag[T] ? twice(out[65]) : 0, T))
+
 // LLVM would drop this bound.
 // CHECK-LABEL: .entry leading_zeros(
 // CHECK: {{min.[su]32.*, 31|or.b32.*, 1}};
