@@ -158,6 +158,11 @@ void SharedUseFinder::inspectCall(const Expr *E) {
     if (const CXXRecordDecl *Class = cast<CXXMethodDecl>(C.Callee)->getParent();
         Class->isLambda() && Class->capture_size() == 0)
       searchFunction(Class->getLambdaCallOperator());
+  // A constructor that the compiler writes is no function of the file.
+  if (const auto *Constructor = dyn_cast<CXXConstructExpr>(E);
+      Constructor && !C.IsLibrary && Constructor->getConstructor()->isDefaulted() &&
+      Constructor->getConstructor()->isDefaultConstructor())
+    searchFunction(Constructor->getConstructor());
   size_t First = 0;
   if (C.IsAssignment && (C.Object || !C.Arguments.empty())) {
     const Expr *Target = C.Object ? C.Object : C.Arguments[First++];
@@ -226,6 +231,31 @@ void SharedUseFinder::inspectAggregate(const Expr *E, ArrayRef<Expr *> Items,
   }
 }
 
+// A template argument of class type is a value, whose initialiser is not kept.
+void SharedUseFinder::inspectConstant(const Expr *At, const APValue &Value, QualType Type,
+                                      const Destination &To) {
+  if (Value.isLValue() && leadsToMutable(Type)) {
+    const auto *Var =
+        dyn_cast_or_null<VarDecl>(Value.getLValueBase().dyn_cast<const ValueDecl *>());
+    if (Var && isAnnotatedShared(Var))
+      handOver(At, leadFrom(SMEM_FROM_OBJECT, Var),
+               Type->isReferenceType() ? SMEM_AS_REFERENCE : SMEM_AS_POINTER, To);
+  } else if (Value.isArray()) {
+    for (unsigned Index = 0; Index < Value.getArrayInitializedElts(); Index++)
+      inspectConstant(At, Value.getArrayInitializedElt(Index),
+                      Context.getAsArrayType(Type)->getElementType(), To);
+  } else if (const FieldDecl *Member = Value.isUnion() ? Value.getUnionField() : nullptr) {
+    inspectConstant(At, Value.getUnionValue(), Member->getType(), destinationFor(Member));
+  } else if (Value.isStruct()) {
+    const CXXRecordDecl *Class = Type->getAsCXXRecordDecl()->getDefinition();
+    for (auto [Index, Base] : llvm::enumerate(Class->bases()))
+      inspectConstant(At, Value.getStructBase(Index), Base.getType(), To);
+    for (const FieldDecl *Field : Class->fields())
+      inspectConstant(At, Value.getStructField(Field->getFieldIndex()), Field->getType(),
+                      destinationFor(Field));
+  }
+}
+
 void SharedUseFinder::inspect(const Stmt *S) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(S)) {
     if (Binary->isAssignmentOp()) inspectAssignment(Binary);
@@ -234,6 +264,12 @@ void SharedUseFinder::inspect(const Stmt *S) {
       write(Unary->getSubExpr(), Values.of(Unary->getSubExpr()).at[0]);
   } else if (const auto *Name = dyn_cast<DeclRefExpr>(S)) {
     if (isa<FunctionDecl>(Name->getDecl())) ++TimesAddressed[Name->getDecl()->getCanonicalDecl()];
+    if (const auto *Argument = dyn_cast<TemplateParamObjectDecl>(Name->getDecl()))
+      inspectConstant(Name, Argument->getValue(), Argument->getType(), Destination{});
+  } else if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(S)) {
+    // That of a class template is instantiated only where it is used.
+    if (isUnderTypeRules(Default->getField()) && Done.insert(Default->getField()).second)
+      searchDeclarator(Default->getField());
   } else if (isa<CallExpr, CXXConstructExpr>(S)) {
     if (const auto *Invocation = dyn_cast<CallExpr>(S))
       if (const auto *Callee =

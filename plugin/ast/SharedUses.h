@@ -71,6 +71,8 @@ private:
   void inspectCallbacks(const CallSite &C);
   void inspectAggregate(const clang::Expr *E, llvm::ArrayRef<clang::Expr *> Items,
                         const clang::FieldDecl *UnionMember);
+  void inspectConstant(const clang::Expr *At, const clang::APValue &Value, clang::QualType Type,
+                       const Destination &To);
   void inspectAssembly(const clang::AsmStmt *Assembly);
   void inspectAtomic(const clang::AtomicExpr *Atomic);
   void write(const clang::Expr *At, const Lead &Target, bool IsByLibrary = false);
