@@ -68,6 +68,7 @@ static const char *advice(const task *task, const suspect *s) {
            "can know that the phase before is complete";
   if (s->tag == SMEM_TAG_UNPROVEN)
     return "use something that the proof can follow, or accept it with '// NOLINT(smem-unproven)'";
+  if (s->stray_barrier) return "let every thread take equally many barriers, or return";
   if (guess_of(s) && s->tag == SMEM_TAG_RACE)
     return "add a barrier, write through a chunk or an atomic, or bound the value with "
            "SMEM_REQUIRES";
@@ -96,7 +97,10 @@ static void report_suspect(const task *task, const suspect *s, smem_findings *fi
     smem_add_aside(
         arena, finding, s->other.place,
         smem_format(arena, "a thread that skips it would go on to this %s", noun_for(&s->other)));
-  if (guess_of(s) && s->tag != SMEM_TAG_UNPROVEN)
+  if (s->stray_barrier)
+    smem_add_aside(arena, finding, s->stray_barrier,
+                   "a thread that skips this barrier is out of step at the later ones");
+  else if (guess_of(s) && s->tag != SMEM_TAG_UNPROVEN)
     smem_add_aside(
         arena, finding, s->guess_place ? s->guess_place : s->at.place,
         smem_format(arena, "that depends on %s, which the proof treats as unknown", guess_of(s)));
@@ -125,9 +129,7 @@ static void report_check(const task *task, const smem_runtime_check *check,
                          smem_findings *findings) {
   const smem_inst *inst = &task->kernel->insts[check->inst];
   bool is_library = inst->op == SMEM_OP_CHECK;
-  if (inst->op == SMEM_OP_ASSUME ||
-      (is_library && (inst->imm == SMEM_CHECK_ARENA || inst->imm == SMEM_CHECK_MAP)))
-    return;
+  if (inst->op == SMEM_OP_ASSUME || is_made_by_all_compilers(inst)) return;
   smem_tag tag = is_library && inst->imm == SMEM_CHECK_SHAPE ? SMEM_TAG_ASSUMES : SMEM_TAG_UNPROVEN;
   smem_finding *finding = smem_add_finding(
       task->arena, findings, tag, check->place, check->object,

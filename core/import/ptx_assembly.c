@@ -40,6 +40,7 @@ typedef struct {
   uint32_t register_count, operand_count, output_count;
   label pending[MAX_LABELS];
   uint32_t pending_count;
+  bool has_label;
   smem_id active;   // false after a branch that was taken, until its label
   token loop_label; // empty once its braces are closed
   unsigned loop_depth;
@@ -443,6 +444,7 @@ static bool parse_loop(parser *p, token name) {
 }
 
 static bool parse_label(parser *p, token name) {
+  p->has_label = true;
   for (uint32_t i = 0; i < p->pending_count; i++) {
     if (!same(p->pending[i].name, name) || p->pending[i].depth < p->depth) continue;
     p->active = smem_build_binary(p->b, SMEM_OP_OR, p->active, p->pending[i].taken, 0);
@@ -551,8 +553,25 @@ static bool restrains(const smem_builder *b, size_t inst, size_t block) {
   return false;
 }
 
-static bool parse_all(parser *p, bool is_removable) {
-  const size_t inst = p->b->insts.count, block = p->b->blocks.count;
+// The opposite. The accesses stay, so that they are still checked.
+static void drop_restraints(smem_builder *b, size_t inst, size_t block, const char *name) {
+  for (; inst < b->insts.count; inst++) {
+    smem_inst *built = &b->insts.items[inst];
+    if (smem_op_orders(built->op) == SMEM_ORDERS_NOTHING) continue;
+    *built = (smem_inst){.op = built->bits ? SMEM_OP_UNKNOWN : SMEM_OP_UNMODELLED,
+                         .bits = built->bits,
+                         .when = SMEM_NONE,
+                         .name = name,
+                         .place = built->place};
+  }
+  for (; block + 1 < b->blocks.count; block++)
+    if (b->blocks.items[block].successors[0] == SMEM_NONE &&
+        b->blocks.items[block].predecessor_count)
+      b->blocks.items[b->blocks.items[block].predecessors[0]].condition =
+          smem_build_constant(b, 1, 0);
+}
+
+static bool parse_all(parser *p, size_t inst, size_t block, bool is_removable) {
   if (!parse_statements(p, false)) return false;
   // What is still declared hides the compiler's registers in the code that follows.
   for (uint32_t i = p->operand_count; i < p->register_count; i++)
@@ -580,10 +599,15 @@ void smem_build_assembly(smem_builder *b, const smem_call *call) {
   p.output_count = call->result_count;
   p.active = smem_build_constant(b, 1, 1);
   p.loop = SMEM_NONE;
+  p.has_label = false;
   for (uint32_t i = 0; i < call->argument_count; i++)
     p.registers[i] = (reg){{"", 0}, 0, operands[i].type, operands[i].value};
-  if (!parse_all(&p, call->is_removable)) {
-    smem_build_unmodelled_call(b, call, p.failure ? p.failure : "inline assembly");
+  const size_t inst = b->insts.count, block = b->blocks.count;
+  if (!parse_all(&p, inst, block, call->is_removable)) {
+    const char *name = p.failure ? p.failure : "inline assembly";
+    // What was read runs exactly once, unless the compiler drops it or the rest jumps back.
+    if (call->is_removable || p.has_label) drop_restraints(b, inst, block, name);
+    smem_build_unmodelled_call(b, call, name);
     return;
   }
   for (uint32_t i = 0; i < call->result_count; i++)

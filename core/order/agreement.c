@@ -67,7 +67,8 @@ void ask_of_second_thread(inquiry *in, const event *e, term *goal) {
   inquiry_happens(in, &(event){.guard = in->t->truth, .facts = e->facts}, &view);
 }
 
-const event *stray_thread_reaches(inquiry *in, const event *x, term *among, event_kind kind) {
+static const event *first_reached(inquiry *in, const event *x, term *among, event_kind kind,
+                                  bool or_access) {
   if (is_uniform(x->guard)) return NULL;
   viewpoint view = other_thread(in->tr);
   term *skips = term_and(in->t, among, term_not(in->t, seen_from(in->tr, &view, x->guard)));
@@ -83,13 +84,21 @@ const event *stray_thread_reaches(inquiry *in, const event *x, term *among, even
     bool is_repeat = last && last->guard == y->guard && last->frame == y->frame &&
                      last->kind == y->kind && last->mask == y->mask && (last > x) == (y > x);
     // Outside loops, an event under the same guard is skipped with x.
-    if (!(y->kind == kind || is_shared_access(x, y)) || is_repeat ||
+    if (!(y->kind == kind || (or_access && is_shared_access(x, y))) || is_repeat ||
         (!x->frame && term_implies(y->guard, x->guard)))
       continue;
     if (!never_goes_on(in, x, skips, y)) return y;
     last = y;
   }
   return NULL;
+}
+
+const event *stray_thread_reaches(inquiry *in, const event *x, term *among, event_kind kind) {
+  return first_reached(in, x, among, kind, true);
+}
+
+bool stray_thread_takes_barrier(inquiry *in, const event *x) {
+  return first_reached(in, x, in->t->truth, EVENT_BARRIER, false) != NULL;
 }
 
 bool never_differs(inquiry *in, const event *e, term *x, term *among) {

@@ -20,6 +20,8 @@ void ask_of_second_thread(inquiry *in, const event *e, term *goal);
 // An event of that kind, or an access, that a thread which skips x may go on to; or null. `among`
 // says which threads have to take x together.
 const event *stray_thread_reaches(inquiry *in, const event *x, term *among, event_kind kind);
+// Whether a thread that skips the block barrier may go on to another.
+bool stray_thread_takes_barrier(inquiry *in, const event *x);
 // Whether x is the same in any two of those threads that make the event.
 bool never_differs(inquiry *in, const event *e, term *x, term *among);
 

@@ -1,12 +1,13 @@
 // When barriers order two events. A barrier that both threads take orders what one does before it
 // and what the other does after it, because threads take barriers together at one place of the
-// trace; proof/convergence.c proves that.
+// trace; proof/convergence.c proves that, and pairing.c says what is left where it fails.
 //
 // "No barrier lies between" speaks of all iterations. Only the nearest ones are put into a
 // question, which can lose a proof but never make a false one.
 #include "order/gaps.h"
 
 #include "order/agreement.h"
+#include "order/pairing.h"
 
 enum { MAX_CLAUSES = 24 };
 
@@ -68,7 +69,8 @@ static size_t first_certain(const barrier_index *index, const event *e, event_ki
     const event *x = &index->tr->events.items[at];
     terms_spend(index->t, 1);
     if (x->kind == kind && (kind == EVENT_BARRIER || x->mask->lo == UINT32_MAX) &&
-        is_uniform(x->guard) && encloses(x->frame, e->frame) && term_implies(e->guard, x->guard))
+        is_uniform(x->guard) && encloses(x->frame, e->frame) && term_implies(e->guard, x->guard) &&
+        is_paired_after(index->tr, e, x))
       return at;
   }
   return index->tr->events.count;
@@ -113,7 +115,8 @@ static term *warp_barrier_orders(const gap *g, term *mask) {
 static void pass_barrier(gap *g, const event *x, const viewpoint *view, term *exists) {
   barrier_index *index = g->index;
   terms *t = index->t;
-  if (!covers_all_lanes(index, g->o->first, x)) return;
+  if (!covers_all_lanes(index, g->o->first, x) || !is_paired_after(index->tr, g->o->first, x))
+    return;
   viewpoint other = other_thread(index->tr);
   term *taken = term_and(t, exists, seen_from(index->tr, view, x->guard));
   term *orders =

@@ -58,7 +58,7 @@ static void add_deputy(moments *m, const viewpoint *view, term *exists) {
   const trace *tr = s->tr;
   const event *meeting = lies_between(m, EVENT_BARRIER, EVENT_WARP_BARRIER);
   bool in_warp = meeting && meeting->kind == EVENT_WARP_BARRIER;
-  if (!meeting || term_implies(meeting->guard, m->signal->e->guard) ||
+  if (!meeting || meeting->is_unpaired || term_implies(meeting->guard, m->signal->e->guard) ||
       (in_warp && (meeting->mask->lo != UINT32_MAX || tr->rank != tr->thread[0] ||
                    !warp_barriers_meet(s->index))) ||
       !covers_all_lanes(s->index, m->from, meeting))

@@ -1,6 +1,7 @@
 #include "proof/proof.h"
 
 #include "order/agreement.h"
+#include "order/pairing.h"
 #include "proof/convergence.h"
 #include "proof/lifetimes.h"
 #include "proof/races.h"
@@ -19,7 +20,8 @@ static bool facts_contradict(inquiry *in) {
 }
 
 // Null if the trace does not stand. Each such trace adds a lesson, of which there are only so many.
-static barrier_index *make_trace(inquiry *in, const scenario *s, proof_result *result) {
+static barrier_index *make_trace(const proof_request *request, proof_goal goal, inquiry *in,
+                                 const scenario *s, proof_result *result) {
   trace *tr = in->tr;
   trace_start(tr, s);
   trace_kernel(tr);
@@ -30,6 +32,8 @@ static barrier_index *make_trace(inquiry *in, const scenario *s, proof_result *r
     tr->lessons->collectives_diverge = true;
     return NULL;
   }
+  inquiry thorough = {.tr = tr, .t = tr->t, .effort = request->effort};
+  if ((goal.lists_all || tr->may_race) && !pair_barriers(&thorough)) return NULL;
   barrier_index *index = index_barriers(in);
   distrust found = distrust_contested_loads(in, index);
   result->rests_on_grid |= found.other_blocks;
@@ -102,13 +106,15 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
   const balance *left = &result->obligations;
   barrier_index *index = NULL;
   for (;;) {
-    while (!index) index = make_trace(&in, s, result);
-    if (!settle(request, goal, &in, index, result)) index = NULL;
+    while (!index) index = make_trace(request, goal, &in, s, result);
+    if (!settle(request, goal, &in, index, result)) {
+      index = NULL;
+      continue;
+    }
+    if (goal.lists_all || !left->suspects.count || left->unsilenced) break;
     // A first suspect may stand for accesses of several lines, of which a comment covers only one.
-    else if (!goal.lists_all && left->suspects.count && !left->unsilenced)
-      goal.lists_all = true;
-    else
-      break;
+    goal.lists_all = true;
+    index = NULL;
   }
   for (size_t i = 0; i < left->suspects.count; i++)
     result->rests_on_grid |= left->suspects.items[i].rests_on_grid;

@@ -4,6 +4,7 @@
 // The accesses are taken to be inside their objects, which bounds.c enforces where it can.
 #include "proof/races.h"
 
+#include "order/pairing.h"
 #include "proof/ranks.h"
 #include "proof/spans.h"
 #include "proof/tickets.h"
@@ -131,6 +132,8 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
                     term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
   s.same_warp = view && p->lines_apart && refuted_with(in, term_not(in->t, same_warp(in->tr)));
   s.warp_barriers_stray = view && warp_barriers_stray(p->index);
+  if (view && may_lack_pairing(in->tr, a, b))
+    s.stray_barrier = in->tr->kernel->insts[in->tr->first_stray->inst].place;
   leave_open(p->ledger, a, OWES_NO_RACE, &s);
   distrust_values(p, a, b);
   distrust_values(p, b, a);

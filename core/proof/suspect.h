@@ -21,10 +21,11 @@ typedef struct {
   split_failure split_failure; // or 0
   const char *guess;           // an approximation that the question rests on, or null
   const smem_place *guess_place;
-  bool warp_barriers_stray;   // so they were left out of the question
-  smem_id argument;           // a parameter that the question depends on, or SMEM_NONE
-  bool rests_on_grid;         // it depends on the block's index or the grid's size
-  bool same_value, same_warp; // a race could only be of that milder kind
+  bool warp_barriers_stray;        // so they were left out of the question
+  const smem_place *stray_barrier; // after which the barriers between the two are unpaired, or null
+  smem_id argument;                // a parameter that the question depends on, or SMEM_NONE
+  bool rests_on_grid;              // it depends on the block's index or the grid's size
+  bool same_value, same_warp;      // a race could only be of that milder kind
   bool silenced;
   smem_hints lead;
 } suspect;

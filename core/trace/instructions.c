@@ -118,8 +118,8 @@ static value evaluate(executor *ex, smem_id id) {
   case SMEM_OP_FLOAT: return pure_unknown(ex, id);
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE: return collective_value(here, id);
-  // All threads that take a barrier get one result, and the proof rejects a divergent one.
-  case SMEM_OP_BARRIER: return unknown_value(here, id, SCOPE_BLOCK, NULL);
+  // All threads that take a barrier get one result, unless it was found to be unpaired.
+  case SMEM_OP_BARRIER: return unknown_value(here, id, here->tr->lessons->insts[id], NULL);
   case SMEM_OP_ACTIVE_MASK: return unknown_value(here, id, SCOPE_THREAD, "the active mask");
   default: break;
   }

@@ -199,6 +199,7 @@ void trace_start(trace *tr, const scenario *s) {
   tr->facts = NULL;
   tr->events.count = 0;
   tr->has_lost_write = false;
+  tr->first_stray = NULL;
   if (tr->derived) *tr->derived = (derivations){0};
   for (smem_id axis = 0; axis < 3; axis++)
     tr->block[axis] = launch_variable(tr, s->lo[axis], s->hi[axis], SMEM_OP_BLOCK_DIM, axis);

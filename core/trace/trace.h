@@ -80,6 +80,8 @@ typedef struct {
   bool is_stable;    // a load whose value is modelled as if nobody wrote it meanwhile
   bool trusted;      // of those, one for which the absence of races does not show that
 
+  bool is_unpaired; // a block barrier: its threads may have taken different numbers before it
+
   // A warp barrier or a collective.
   term *mask;
   term *votes_yes; // in a ballot
@@ -132,6 +134,7 @@ typedef struct {
   const fact *launch_facts; // of those, the ones that the scenario adds to the variables' ranges
   bool infeasible;          // no launch of the scenario gets past the kernel's first assertions
   bool has_lost_write;      // one that may hit any shared byte, at any time
+  const event *first_stray; // a block barrier that a thread may skip on its way to another, or null
   SMEM_LIST(event) events;
 } trace;
 

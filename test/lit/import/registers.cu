@@ -63,7 +63,7 @@ KERNEL(64) barrier_with_an_unused_output(int *out) {
   s[T] = T;
   // expected-warning@+1 {{[smem-unproven]}}
   asm TWIN(volatile, )("bar.red.popc.u32 %0, 0, 1;" : "=r"(count) TWIN(::"memory", ));
-  out[T] = s[T ^ 1];
+  out[T] = s[T ^ 1]; // expected-warning {{does not race}}
 }
 
 KERNEL(64) exit_with_an_unused_output() {
@@ -71,7 +71,7 @@ KERNEL(64) exit_with_an_unused_output() {
   int unused;
   // expected-warning@+1 {{[smem-unproven]}}
   asm TWIN(volatile, )("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p exit; mov.u32 %0, 1; }" : "=r"(unused) : "r"(T));
-  s = T;
+  s = T; // expected-warning {{does not race}}
 }
 
 KERNEL(64) local_address_is_not_the_generic_one() {
