@@ -55,6 +55,14 @@ static void executes(void *context, unsigned rank, smem_id inst, uint64_t bits, 
 
 static void returns(void *context, unsigned rank) { log_return(&((replay *)context)->log, rank); }
 
+// A run notices that a part has left its claim only at an access, and a check where it is taken.
+static bool guards_part_of(const trace *tr, const smem_runtime_check *check, smem_id claim) {
+  const smem_inst *insts = tr->kernel->insts, *part = &insts[check->inst];
+  if (part->op != SMEM_OP_CLAIM || !check->on_claim) return false;
+  smem_id parent = tr->slice->addresses->of[part->operands[0]].origin[SMEM_ORIGIN_CLAIM];
+  return parent == claim || parent >= SMEM_LOST || insts[parent].op != SMEM_OP_CLAIM;
+}
+
 // The first overrun of a run is where a check has to trap.
 static void judge_overrun(const replay *r, const fault *overrun) {
   const runtime_checks *checks = &r->proved->plan.checks;
@@ -63,7 +71,10 @@ static void judge_overrun(const replay *r, const fault *overrun) {
       overrun->rests & RESTS_GUESS)
     return;
   for (size_t i = 0; i < checks->count; i++)
-    if (checks->items[i].inst == overrun->inst) return;
+    if (checks->items[i].inst == overrun->inst ||
+        (overrun->kind == FAULT_OUTSIDE_CLAIM &&
+         guards_part_of(r->tr, &checks->items[i], overrun->other)))
+      return;
   const smem_place *place = smem_user_place(r->tr->kernel->insts[overrun->inst].place);
   smem_fail(r->tr->t->arena,
             smem_format(r->tr->t->arena, "a run overruns on line %u, where no check is planned",
