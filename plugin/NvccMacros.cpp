@@ -17,7 +17,7 @@ public:
     if (!Macro) return;
     if (StringRef Own = Name.getIdentifierInfo()->getName(); Own.consume_front("__SMEM_OWN_"))
       Waiting.emplace_back(Macros.getIdentifierInfo(Own), Macro->tokens_empty() ? nullptr : Macro);
-    else if (!Waiting.empty() && isLoopHint(Macro->tokens()))
+    else if (!Waiting.empty() && Macro->isObjectLike() && isLoopHint(Macro->tokens()))
       Macros.appendDefMacroDirective(Name.getIdentifierInfo(),
                                      Macros.AllocateMacroInfo(Name.getLocation()));
   }
@@ -35,11 +35,14 @@ public:
   }
 
 private:
-  // nvcc preprocesses in a step of its own, so there a macro can expand to "#pragma unroll".
+  // Such a macro is emptied, since no proof reads the hint. Under nvcc it may stand before what is
+  // no loop, and may even expand to "#pragma unroll".
   static bool isLoopHint(ArrayRef<Token> Body) {
     const auto Is = [&](size_t At, StringRef Word) {
       return Body[At].is(tok::identifier) && Body[At].getIdentifierInfo()->getName() == Word;
     };
+    if (Body.size() == 4 && Is(0, "_Pragma") && Body[2].is(tok::string_literal))
+      return StringRef(Body[2].getLiteralData(), Body[2].getLength()).starts_with("\"unroll");
     return Body.size() >= 3 && Body[0].is(tok::hash) && Is(1, "pragma") && Is(2, "unroll");
   }
 

@@ -94,6 +94,9 @@ static void push_nvcc_macros(strings *command, const compile_setting *setting) {
     PUSH(*command, "-D__CUDACC_RDC__");
   if (translation->debug && !translation->debug_optimised) PUSH(*command, "-D__CUDACC_DEBUG__");
   push_all(command, &translation->nvcc_macros);
+  for (size_t i = 0; i < translation->language_macros.count; i++)
+    PUSH(*command,
+         FORMAT("-D%s%s", setting->toolkit ? "__SMEM" : "", translation->language_macros.items[i]));
   if (!setting->toolkit) {
     push_nvcc_identity(command, setting->release);
     return;

@@ -50,8 +50,16 @@ static void correct_assembly(const scanned *source, size_t at, edits *edits) {
 }
 
 // Clang wants a loop after "#pragma unroll". It ignores a pragma that it does not know.
+static const char *const LOOPS[] = {"for", "while", "do", NULL};
+
+static void disable_stray_operator(const scanned *source, size_t pragma, edits *edits) {
+  if (!token_is(source, pragma + 3, ")") || is_one_of(source, pragma + 4, LOOPS)) return;
+  const size_t literal = source->tokens.items[pragma + 2].start;
+  if (starts_with(source->text.bytes + literal, "\"unroll"))
+    PUSH(*edits, (edit){literal + 1, literal + 1, "stray_"});
+}
+
 static void disable_stray_unroll(const scanned *source, size_t hash, edits *edits) {
-  static const char *const LOOPS[] = {"for", "while", "do", NULL};
   const token *tokens = source->tokens.items;
   if (!token_is(source, hash + 1, "pragma") || !token_is(source, hash + 2, "unroll")) return;
   size_t next = hash;
@@ -137,6 +145,15 @@ static void add_template_keyword(const scanned *source, size_t at, edits *edits)
     insert(source, at - 1, "template ", edits);
 }
 
+// To nvcc, a function runs wherever any of its declarations says.
+static void add_both_sides(const scanned *source, size_t name, edits *edits) {
+  while (token_is(source, name - 1, ":") && token_is(source, name - 2, ":") && name >= 3 &&
+         is_word_byte(*spelling_of(source, name - 3)))
+    name -= 3;
+  if (!token_is(source, name - 1, ":"))
+    insert(source, name, "__attribute__((host, device)) ", edits);
+}
+
 static void answer(const scanned *source, size_t offset, const char *complaint, edits *edits) {
   const size_t at = token_from(source, offset);
   if (at >= source->tokens.count) return;
@@ -154,6 +171,9 @@ static void answer(const scanned *source, size_t offset, const char *complaint, 
   } else if (starts_with(complaint, "use of overloaded operator '=' is ambiguous")) {
     if (token_is(source, at, "=") && token_is(source, at + 1, "{"))
       insert(source, at, "->*__smem_own_type()", edits);
+  } else if (strstr(complaint, "cannot overload __host__ __device__ function") &&
+             !starts_with(complaint, "__global__")) {
+    add_both_sides(source, at, edits);
   } else if (strstr(complaint, "constructor of") && strstr(complaint, "__cuda_builtin_")) {
     copy_builtin_variable(source, at, edits);
   }
@@ -166,6 +186,7 @@ content correct_nvcc_slips(content text, const complaints *complaints) {
   for (size_t at = 0; at < source.tokens.count; at++) {
     if (is_one_of(&source, at, ASSEMBLY)) correct_assembly(&source, at + 1, &edits);
     if (source.tokens.items[at].directive_end) disable_stray_unroll(&source, at, &edits);
+    if (token_is(&source, at, "_Pragma")) disable_stray_operator(&source, at, &edits);
     if (is_triple(&source, at, "<")) join_launch_brackets(&source, at, &edits);
   }
   const offsets lines = complaints->count ? line_starts(text) : (offsets){0};

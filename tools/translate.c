@@ -16,6 +16,7 @@ typedef enum {
   SEPARATE, // each listed value follows `clang`
   JOINED,   // the value is appended to `clang`
   SWITCH_MACRO,
+  LANGUAGE_SWITCH,
   HOST_TYPE,
   STANDARD,
   OPTIMISATION,
@@ -66,9 +67,9 @@ static const option NVCC_OPTIONS[] = {
     {"-ftemplate-depth --ftemplate-depth ", WITH_VALUE, JOINED, "-ftemplate-depth="},
     {"-noeh --no-exceptions ", ALONE, KEEP, "-fno-exceptions"},
     {"-extended-lambda --extended-lambda -expt-extended-lambda --expt-extended-lambda ", ALONE,
-     SWITCH_MACRO, "-D__CUDACC_EXTENDED_LAMBDA__"},
-    {"-expt-relaxed-constexpr --expt-relaxed-constexpr ", ALONE, SWITCH_MACRO,
-     "-D__CUDACC_RELAXED_CONSTEXPR__"},
+     LANGUAGE_SWITCH, "__CUDACC_EXTENDED_LAMBDA__"},
+    {"-expt-relaxed-constexpr --expt-relaxed-constexpr ", ALONE, LANGUAGE_SWITCH,
+     "__CUDACC_RELAXED_CONSTEXPR__"},
     {"-ewp --extensible-whole-program ", ALONE, SWITCH_MACRO, "-D__CUDACC_EWP__"},
     {"-G --device-debug ", ALONE, DEBUG, NULL},
     {"-dopt --dopt ", WITH_VALUE, DEBUG_OPTIMISED, NULL},
@@ -330,6 +331,7 @@ static void apply(reader *reader, const option *option, const char *argument, co
     }
     break;
   case SWITCH_MACRO: PUSH(result->nvcc_macros, option->clang); break;
+  case LANGUAGE_SWITCH: PUSH(result->language_macros, option->clang); break;
   case HOST_TYPE:
     if (keeps_unknown(reader))
       keep(reader, argument);
@@ -476,7 +478,7 @@ bool has_nvcc_option(const strings *arguments) {
     if (!option) continue;
     if (!value) value = i + 1 < arguments->count ? arguments->items[i + 1] : "";
     // Apple's compilers have an -arch of their own.
-    if (option->action == GENERATED_CODE || option->action == SWITCH_MACRO ||
+    if (option->action == GENERATED_CODE || option->action == LANGUAGE_SWITCH ||
         (option->action == LANGUAGE && same(value, "cu")) ||
         (option->action == ARCHITECTURE && !starts_with(value, "x86") &&
          !starts_with(value, "arm")))

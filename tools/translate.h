@@ -23,9 +23,10 @@ typedef enum {
 typedef struct {
   const char *directory; // where relative paths start; the rest are results
   strings parts[PART_COUNT];
-  strings nvcc_macros; // the -D flags that stand for nvcc's switches
-  strings host_types;  // flags such as -fshort-enums, which nvcc keeps from device code
-  strings for_host;    // behind -Xcompiler, until all are known
+  strings nvcc_macros;     // the -D flags that stand for nvcc's switches
+  strings language_macros; // the names of those that must follow the toolkit's first headers
+  strings host_types;      // flags such as -fshort-enums, which nvcc keeps from device code
+  strings for_host;        // behind -Xcompiler, until all are known
   target_options targets;
   // Each is null if the command names none.
   const char *language, *standard, *host_standard, *output, *toolkit, *host_compiler;

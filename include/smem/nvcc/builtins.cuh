@@ -20,6 +20,17 @@ inline __device__ unsigned __nv_isGridConstant_impl(const void *pointer) {
 }
 }
 
+// Clang takes the toolkit's for the device alone.
+template <class = void> inline __host__ unsigned short __nv_bswap16(unsigned short x) {
+  return __builtin_bswap16(x);
+}
+template <class = void> inline __host__ unsigned __nv_bswap32(unsigned x) {
+  return __builtin_bswap32(x);
+}
+template <class = void> inline __host__ unsigned long long __nv_bswap64(unsigned long long x) {
+  return __builtin_bswap64(x);
+}
+
 // A kernel with __block_size__ is launched with its grid alone.
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3 = 1, size_t, void *);
 

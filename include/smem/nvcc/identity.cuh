@@ -13,17 +13,24 @@
 #endif
 #endif
 
-#ifndef __SMEM_AS_NVCC__
-
-// Clang always behaves as nvcc does with --extended-lambda and --expt-relaxed-constexpr.
-#ifndef __CUDACC_EXTENDED_LAMBDA__
+// Clang always behaves as nvcc does with --extended-lambda and --expt-relaxed-constexpr. Defined
+// any earlier, the first would bring in <new> before Clang has declared the device's malloc.
+#if !defined(__CUDACC_EXTENDED_LAMBDA__) &&                                                        \
+    (!defined(__SMEM_AS_NVCC__) || defined(__SMEM__CUDACC_EXTENDED_LAMBDA__))
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #endif
-#ifndef __CUDACC_RELAXED_CONSTEXPR__
+#if !defined(__CUDACC_RELAXED_CONSTEXPR__) &&                                                      \
+    (!defined(__SMEM_AS_NVCC__) || defined(__SMEM__CUDACC_RELAXED_CONSTEXPR__))
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 #endif
 
-#else
+#ifdef __SMEM_AS_NVCC__
+
+// The toolkit includes these for an extended lambda.
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#include <utility>
+#endif
 
 // libcu++, CUB and Thrust ask once which compiler this is, and must hear the truth.
 #if __has_include(<nv/target>)
@@ -39,6 +46,8 @@
 #endif
 
 #undef __CUDA__
+#undef __CUDACC__
+#define __CUDACC__ 1
 #define __NVCC__ 1
 #define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 #define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
