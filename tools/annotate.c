@@ -25,7 +25,7 @@ static const char *obstacle_in(const json_t *kernel, const request *request) {
   if (verdict != SMEM_VERDICT_CONDITIONAL)
     return FORMAT("'%s' is %s", text_of(kernel, "name"), text_of(kernel, "verdict"));
   if (request->conditional) return NULL;
-  return FORMAT("'%s' is proved only for some block shapes; add SMEM_BLOCK, or use --conditional",
+  return FORMAT("'%s' is proved only for some launches; state which, or use --conditional",
                 text_of(kernel, "name"));
 }
 

@@ -7,6 +7,19 @@
 
 #define ATTEMPT_BYTES ((size_t)512 << 20)
 
+// A unit of work takes some 10 ns.
+const method GUESS = {.effort = EFFORT_NORMAL, .work = 8000000};
+const method PLAIN = {.effort = EFFORT_NORMAL, .work = 120000000};
+const method WITH_Z3 = {.effort = EFFORT_FULL, .work = 120000000};
+
+static bool always_meets(trace *tr, const conditions *asked) {
+  inquiry in = {.tr = tr, .t = tr->t};
+  inquiry_start(&in, tr);
+  inquiry_goal(&in, term_not(tr->t, any_condition_holds(tr, asked)));
+  for (const fact *f = tr->launch_facts; f; f = f->previous) inquiry_given(&in, f->holds);
+  return inquiry_refuted(&in, EFFORT_NORMAL, NULL);
+}
+
 static void note_shape(const trace *tr, outcome *result) {
   for (int axis = 0; axis < 3; axis++) {
     result->lo[axis] = (unsigned)tr->block[axis]->lo;
@@ -19,6 +32,7 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
                         outcome *result) {
   trace_start(tr, s);
   note_shape(tr, result);
+  if (how->asked) result->meets_asked = always_meets(tr, how->asked);
   if (how->extent == READ_LAUNCH_ONLY) return;
   if (task->enforces) result->entry = entry_condition(task->arena, tr);
   const proof_request request = {
@@ -72,4 +86,12 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
   terms_close(&t);
   smem_arena_guard(task->arena, outer, RESULT_BYTES);
   smem_arena_free_passing_failure(scratch, task->arena);
+}
+
+bool tries(const task *task, scenario under, const method *how, proof *result) {
+  *result = (proof){.scenario = under,
+                    .launch = under.launch ? (smem_id)(under.launch - task->kernel->launches)
+                                           : SMEM_NONE};
+  attempt(task, &under, how, &result->outcome);
+  return succeeded(&result->outcome);
 }

@@ -24,11 +24,16 @@ typedef struct {
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
   bool may_race;   // the checks are planned for a kernel whose proof left something open
   enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, READ_LAUNCH_ONLY } extent;
+  const conditions *asked; // with READ_LAUNCH_ONLY: whether one of these always holds; or null
 } method;
+
+// For one of many guesses; for what is likely to succeed; and the same with Z3.
+extern const method GUESS, PLAIN, WITH_Z3;
 
 typedef struct {
   bool gave_up, infeasible;
   bool may_race; // something is open, or the method said so
+  bool meets_asked;
   proof_result proof;
   smem_expression entry; // the scenario, as a condition
   unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions
@@ -36,6 +41,20 @@ typedef struct {
 } outcome;
 
 void attempt(const task *task, const scenario *s, const method *method, outcome *result);
+
+// The best that could be done for one scenario. It may have suspects, or have given up.
+typedef struct {
+  scenario scenario;
+  smem_id launch;              // its number, or SMEM_NONE if the scenario has none
+  const smem_launch *made_for; // or null
+  smem_condition launched;     // the shapes that this allows
+  const char *condition;       // what the scenario asks beyond those; or null
+  bool refuted;                // a run shows a fault that is not silenced
+  outcome outcome;
+} proof;
+
+// Returns whether it succeeded.
+bool tries(const task *task, scenario under, const method *how, proof *result);
 
 // Each obligation is discharged, or silenced.
 static inline bool succeeded(const outcome *o) {

@@ -8,6 +8,7 @@
 #include "check/launch_shapes.h"
 #include "check/moves.h"
 #include "check/open_questions.h"
+#include "check/other_launches.h"
 #include "check/pins.h"
 #include "check/plan.h"
 #include "check/verdict.h"
@@ -82,6 +83,7 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
     report_refusal(task, task->kernel->refusal, &findings);
   } else {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
+    admit_other_launches(task, proofs, &findings);
     report_open_questions(task, proofs, &findings);
     report_moves(*task, proofs, &findings);
     smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
@@ -95,7 +97,7 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
 // Where a proof gave up, which compiles only if it is silenced, the checks assume nothing.
 static const smem_proofs *unconditional_checks(const task *task) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
-  proof p = {.scenario = any_launch(task->kernel), .launch = SMEM_NONE};
+  proof p = {.scenario = {.given = any_launch(task->kernel)}, .launch = SMEM_NONE};
   *task->work = KERNEL_WORK / 8;
   if (!task->kernel->refusal) plan_only(task, true, &p);
   if (!task->kernel->refusal && !p.outcome.gave_up) SMEM_PUSH(task->arena, proofs->all, p);

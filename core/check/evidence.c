@@ -3,8 +3,6 @@
 #include "base/silence.h"
 #include "witness/witness.h"
 
-enum { USUAL_BLOCK = 256 };
-
 #define BIT(tag) (UINT32_C(1) << (tag))
 static const uint32_t LEFT_TO_RUNS =
     BIT(SMEM_TAG_BOUNDS) | BIT(SMEM_TAG_UNINIT) | BIT(SMEM_TAG_MAP);
@@ -35,26 +33,16 @@ const smem_finding *finding_for(const smem_findings *findings, const suspect *s)
   return NULL;
 }
 
-static unsigned usual_width(const scenario *shapes) {
-  unsigned width = USUAL_BLOCK;
-  while (width > shapes->hi[0]) width /= 2;
-  while (width < shapes->lo[0]) width *= 2;
-  return width;
-}
-
 // Where `shapes` is narrower than the launch's, the runs keep to it.
-static smem_search search_in(const launch_runs *runs, const scenario *shapes, uint32_t tags) {
+static smem_search search_in(const launch_runs *runs, const smem_condition *shapes, uint32_t tags) {
   smem_search search = {.kernel = runs->task->to_run,
                         .options = runs->task->options,
                         .checked = runs->task->checked,
                         .launch = runs->launch,
                         .tags = tags};
   for (int axis = 0; axis < 3; axis++)
-    if (shapes->lo[axis] == shapes->hi[axis] || shapes->hi[axis] < runs->shapes.hi[axis])
-      search.block[axis] = axis == 0 || shapes->hi[0] * shapes->hi[axis] <= SMEM_MAX_THREADS
-                               ? shapes->hi[axis]
-                               : shapes->lo[axis];
-  if (shapes->whole_warps || shapes->power_of_two) search.block[0] = usual_width(shapes);
+    if (shapes->lo[axis] == shapes->hi[axis]) search.block[axis] = shapes->hi[axis];
+  if (!smem_condition_covers(shapes, &runs->shapes)) search.within = shapes;
   return search;
 }
 
@@ -92,7 +80,8 @@ bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only
   return found;
 }
 
-void search_after_proof(const launch_runs *runs, const scenario *under, const outcome *proved) {
+void search_after_proof(const launch_runs *runs, const smem_condition *under,
+                        const outcome *proved) {
   const task *task = runs->task;
   const suspects *silenced = suspects_of(proved);
   smem_search search = search_in(runs, under, LEFT_TO_RUNS | (silenced->count ? EXCLUDED : 0));
@@ -111,14 +100,22 @@ void search_after_proof(const launch_runs *runs, const scenario *under, const ou
                           found.items->place ? found.items->place->line : 0, found.items->text));
 }
 
-bool runs_cleanly(const launch_runs *runs, const scenario *shapes) {
+smem_rehearsal *start_rehearsal(const launch_runs *runs, const outcome *failed) {
+  smem_search search = search_in(runs, &runs->shapes, EXCLUDED);
+  search.within = &runs->shapes;
+  add_suspicions(runs, suspects_of(failed), &search);
+  return smem_new_rehearsal(runs->task->arena, &search);
+}
+
+bool runs_cleanly(const launch_runs *runs, const smem_condition *shapes) {
   smem_findings found = {0};
   smem_search search = search_in(runs, shapes, BIT(SMEM_TAG_UNINIT));
-  if (shapes->hi[0] < runs->shapes.hi[0]) smem_find_witnesses(runs->task->arena, &search, &found);
+  smem_find_witnesses(runs->task->arena, &search, &found);
   return found.count == 0;
 }
 
-void watch_accesses(const launch_runs *runs, const scenario *shapes, smem_pictures *pictures) {
+void watch_accesses(const launch_runs *runs, const smem_condition *shapes,
+                    smem_pictures *pictures) {
   bool banks = runs->task->options->banks;
   smem_search search = search_in(runs, shapes, banks ? BIT(SMEM_TAG_BANK) : 0);
   if (banks || pictures) smem_survey(runs->task->arena, &search, runs->findings, pictures);

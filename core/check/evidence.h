@@ -3,14 +3,14 @@
 #define SMEM_CHECK_EVIDENCE_H
 
 #include "check/shapes.h"
-#include "witness/picture.h"
+#include "witness/rehearsal.h"
 
 // The runs of one launch.
 typedef struct {
   const task *task;
   smem_findings *findings;   // of all launches so far
   const smem_launch *launch; // or null
-  scenario shapes;           // that it can have
+  smem_condition shapes;     // that it can have
 } launch_runs;
 
 // Whether the tag is of a fault that a proof excludes.
@@ -24,14 +24,17 @@ const smem_finding *finding_for(const smem_findings *findings, const suspect *s)
 // own.
 bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only);
 
-// What a proof under that scenario leaves to runs: overruns, unwritten reads, and the faults that
+// What a proof under that condition leaves to runs: overruns, unwritten reads, and the faults that
 // were silenced. The self-check looks for the faults that were excluded too.
-void search_after_proof(const launch_runs *runs, const scenario *under, const outcome *proved);
+void search_after_proof(const launch_runs *runs, const smem_condition *under,
+                        const outcome *proved);
 
-// A block so small that it reads what nobody wrote is not what the author meant.
-bool runs_cleanly(const launch_runs *runs, const scenario *shapes);
+smem_rehearsal *start_rehearsal(const launch_runs *runs, const outcome *failed);
+
+// A condition under which the kernel reads what nobody wrote is not what the author meant.
+bool runs_cleanly(const launch_runs *runs, const smem_condition *shapes);
 
 // Bank conflicts if the options ask for them, and pictures unless that is null.
-void watch_accesses(const launch_runs *runs, const scenario *shapes, smem_pictures *pictures);
+void watch_accesses(const launch_runs *runs, const smem_condition *shapes, smem_pictures *pictures);
 
 #endif

@@ -1,5 +1,7 @@
 #include "check/launch_shapes.h"
 
+#include "check/condition_text.h"
+
 #include <string.h>
 
 static const method SHAPE = {.work = 4000000, .extent = READ_LAUNCH_ONLY};
@@ -7,12 +9,12 @@ static const method SHAPE = {.work = 4000000, .extent = READ_LAUNCH_ONLY};
 static void report_launch(const task *task, const smem_launch *launch, smem_findings *findings,
                           const outcome *launched) {
   const smem_kernel *kernel = task->kernel;
-  scenario given = {0}, open = any_launch(&(smem_kernel){0});
+  smem_condition given = {0}, open = any_launch(&(smem_kernel){0});
   memcpy(given.lo, launched->lo, sizeof given.lo);
   memcpy(given.hi, launched->hi, sizeof given.hi);
   const unsigned *block = kernel->declared_block;
   const char *shapes = launched->infeasible ? "no block can be that large or empty"
-                                            : describe_shapes(task->arena, &given, &open);
+                                            : describe_condition(task, &given, &open);
   const char *text =
       smem_format(task->arena, "'%s' declares a block of (%u,%u,%u), but here %s", kernel->name,
                   block[0], block[1], block[2], shapes ? shapes : "it is another");
@@ -22,7 +24,7 @@ static void report_launch(const task *task, const smem_launch *launch, smem_find
   smem_add_note(task->arena, finding, kernel->place, "the block is declared here");
 }
 
-bool read_launch(const task *whole, const smem_launch *launch, scenario *shapes,
+bool read_launch(const task *whole, const smem_launch *launch, smem_condition *shapes,
                  smem_findings *findings) {
   const smem_kernel *kernel = whole->kernel;
   *shapes = any_launch(kernel);
@@ -31,9 +33,8 @@ bool read_launch(const task *whole, const smem_launch *launch, scenario *shapes,
   task plain = *whole;
   unbounded.max_threads = 0;
   plain.kernel = &unbounded;
-  scenario open = any_launch(&(smem_kernel){0});
-  open.launch = launch;
-  open.uses_arguments = true;
+  const scenario open = {
+      .given = any_launch(&(smem_kernel){0}), .launch = launch, .uses_arguments = true};
   outcome read;
   attempt(&plain, &open, &SHAPE, &read);
   if (read.gave_up) return true;
@@ -47,9 +48,21 @@ bool read_launch(const task *whole, const smem_launch *launch, scenario *shapes,
   return possible;
 }
 
+bool launch_meets(const task *task, const smem_launch *launch, const smem_condition *shapes,
+                  const conditions *any_of) {
+  for (size_t i = 0; i < any_of->count; i++)
+    if (smem_condition_covers(&any_of->items[i], shapes)) return true;
+  method asking = SHAPE;
+  asking.asked = any_of;
+  outcome read;
+  attempt(task, &(scenario){.given = *shapes, .launch = launch, .uses_arguments = true}, &asking,
+          &read);
+  return !read.gave_up && read.meets_asked;
+}
+
 void check_launches(const task *task, smem_findings *findings) {
   const smem_kernel *kernel = task->kernel;
-  scenario shapes;
+  smem_condition shapes;
   for (uint32_t i = 0; i < kernel->launch_count && kernel->declared_block[0]; i++)
     read_launch(task, &kernel->launches[i], &shapes, findings);
 }

@@ -6,8 +6,12 @@
 
 // Sets the shapes, for a launch that may be null. False if it can never succeed; if that is for the
 // declared block, it adds a finding.
-bool read_launch(const task *task, const smem_launch *launch, scenario *shapes,
+bool read_launch(const task *task, const smem_launch *launch, smem_condition *shapes,
                  smem_findings *findings);
+
+// Whether the launch, which may be null, is shown to meet a condition whenever it has such a shape.
+bool launch_meets(const task *task, const smem_launch *launch, const smem_condition *shapes,
+                  const conditions *any_of);
 
 // For a kernel with nothing to prove: adds the launches that contradict its declared block.
 void check_launches(const task *task, smem_findings *findings);

@@ -1,12 +1,14 @@
 #include "check/open_questions.h"
 
 #include "base/silence.h"
+#include "check/advice.h"
+#include "check/condition_text.h"
 #include "check/evidence.h"
 #include "check/plan.h"
 
 #include <string.h>
 
-enum { MAX_LISTED_FACTS = 4 };
+enum { MAX_LISTED_FACTS = 6 };
 
 static const char *const SPLIT_FAILURES[] = {
     [SPLIT_KEY_UNKNOWN] = "a split barrier whose number or address cannot be followed",
@@ -113,15 +115,20 @@ void report_refusal(const task *task, const char *why, smem_findings *findings) 
                    smem_format(task->arena, "cannot prove '%s': %s", kernel->name, why));
 }
 
-static void report_condition(const task *task, const proof *p, smem_findings *findings) {
+static void report_condition(const task *task, const proof *p, const char *annotation,
+                             smem_findings *findings) {
   const smem_kernel *kernel = task->kernel;
   smem_finding *finding = smem_add_finding(
       task->arena, findings, SMEM_TAG_ASSUMES, kernel->place, SMEM_NONE,
       smem_format(task->arena, "'%s' %s if %s", kernel->name,
                   succeeded(&p->outcome) && !p->refuted ? "is free of races" : "has no other race",
                   p->condition));
-  smem_add_note(task->arena, finding, kernel->place,
-                "state that with SMEM_BLOCK, SMEM_REQUIRES or an assert");
+  if (annotation)
+    smem_add_note(task->arena, finding, kernel->place,
+                  smem_format(task->arena, "state that with '%s'", annotation));
+  else
+    smem_add_note(task->arena, finding, p->made_for ? p->made_for->place : kernel->place,
+                  "the kernel's other launches do not meet that, so assert it before this one");
 }
 
 // A precondition is the user's own word, and maps and arenas trap under every compiler.
@@ -140,8 +147,12 @@ static void report_check(const task *task, const smem_runtime_check *check,
 }
 
 static const char *describe_proof(const task *task, const proof *p) {
-  scenario open = any_launch(&(smem_kernel){0});
-  const char *shapes = describe_shapes(task->arena, &p->scenario, &open);
+  const smem_condition open = any_launch(&(smem_kernel){0});
+  const char *shapes = describe_condition(task, &p->scenario.given, &open);
+  const byte_count least = p->scenario.least_bytes;
+  if (least.fixed || least.per_thread)
+    return smem_format(task->arena, "%s%sthe dynamic bytes hold what each launch accesses",
+                       shapes ? shapes : "", shapes ? " and " : "");
   if (!p->scenario.launch) return shapes;
   const char *launch = smem_format(task->arena, "the %s as at the launch on line %u",
                                    p->scenario.uses_grid        ? "grid and the arguments are"
@@ -224,6 +235,7 @@ static bool needs_entry_check(const smem_proofs *proofs) {
 void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings) {
   const smem_findings witnessed = *findings;
   bool forbids_checks = task->enforces && task->options->checks == SMEM_CHECKS_ERROR;
+  const char *annotation = NULL;
   for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
     const proof_result *result = &p->outcome.proof;
     if (p->outcome.gave_up)
@@ -231,10 +243,14 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
                      findings);
     report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
     size_t first = findings->count;
-    if (p->condition && (!task->enforces || forbids_checks))
-      report_condition(task, p, findings);
-    else if (forbids_checks && needs_entry_check(proofs))
+    // Other arguments may be safe too, so only the user can say that they should trap.
+    if (p->condition &&
+        (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
+      if (!annotation) annotation = tested_annotation(task, proofs);
+      report_condition(task, p, annotation, findings);
+    } else if (forbids_checks && needs_entry_check(proofs)) {
       report_entry_check(task, p, findings);
+    }
     for (size_t i = 0; forbids_checks && i < result->plan.checks.count; i++)
       if (!is_certain_to_fail(result, &result->plan.checks.items[i]))
         report_check(task, &result->plan.checks.items[i], findings);

@@ -1,10 +1,10 @@
-// The sizes to try come from the kernel itself: the extents of its arrays and the steps of its
-// loops. A size that it does not mention would only hide a race by leaving threads out.
+// The sizes to try come first from the kernel itself: the extents of its arrays and the steps of
+// its loops. The usual powers of two follow.
 #include "check/shapes.h"
 
 #include <string.h>
 
-enum { MAX_SIZES = 4, MAX_CANDIDATES = 20 };
+enum { MAX_SIZES = 4, LEAST_SIDE = 4 };
 
 typedef struct {
   unsigned count, items[MAX_SIZES];
@@ -60,11 +60,27 @@ static void read_constant(mentions *m, const task *task, smem_id id) {
   }
   if (inst->op == SMEM_OP_MUL && a->op == SMEM_OP_THREAD_IDX && a->imm == 1)
     add_size(&m->widths, without_padding(b->imm), 2);
+  if (inst->op == SMEM_OP_MUL && a->op == SMEM_OP_THREAD_IDX && a->imm == 0)
+    add_size(&m->heights, without_padding(b->imm), LEAST_SIDE);
+}
+
+// With one warp, warp barriers would pass for the block barriers that are missing, and there would
+// be no second warp to hand a result to.
+static bool is_for_several_warps(const task *task) {
+  const smem_inst *insts = task->kernel->insts;
+  for (const smem_inst *inst = insts; inst < insts + task->kernel->inst_count; inst++) {
+    const bool shifts = inst->op == SMEM_OP_LSHR || inst->op == SMEM_OP_ASHR;
+    if ((shifts || inst->op == SMEM_OP_UDIV || inst->op == SMEM_OP_SDIV) &&
+        insts[inst->operands[0]].op == SMEM_OP_THREAD_IDX &&
+        insts[inst->operands[1]].op == SMEM_OP_CONST &&
+        insts[inst->operands[1]].imm == (shifts ? 5 : SMEM_WARP_SIZE))
+      return true;
+  }
+  return task->slice->has_warp_operations;
 }
 
 static mentions sizes_mentioned(const task *task) {
-  // One warp would let warp barriers pass for the block barriers that are missing.
-  mentions m = {.least_total = SMEM_WARP_SIZE + task->slice->has_warp_operations};
+  mentions m = {.least_total = SMEM_WARP_SIZE + is_for_several_warps(task)};
   for (smem_id i = 0; i < task->kernel->object_count; i++)
     if (task->checked[i]) read_shape(&m, task->kernel->objects[i].shape);
   for (smem_id id = 0; id < task->kernel->inst_count; id++) read_constant(&m, task, id);
@@ -73,102 +89,138 @@ static mentions sizes_mentioned(const task *task) {
   return m;
 }
 
-bool shape_is_fixed(const scenario *s) { return memcmp(s->lo, s->hi, sizeof s->lo) == 0; }
+bool shape_is_fixed(const smem_condition *s) { return memcmp(s->lo, s->hi, sizeof s->lo) == 0; }
 
-bool same_shapes(const scenario *a, const scenario *b) {
-  return memcmp(a->lo, b->lo, sizeof a->lo) == 0 && memcmp(a->hi, b->hi, sizeof a->hi) == 0 &&
-         a->whole_warps == b->whole_warps && a->power_of_two == b->power_of_two;
+smem_condition with_block(smem_condition c, const unsigned block[3]) {
+  for (int axis = 0; axis < 3; axis++) c.lo[axis] = c.hi[axis] = block[axis];
+  return c;
 }
 
-static scenario limited(scenario s, int axis, unsigned size, bool exactly) {
+static smem_condition limited(smem_condition s, int axis, unsigned size, bool exactly) {
   if (size < s.hi[axis]) s.hi[axis] = size;
   if (exactly && size > s.lo[axis]) s.lo[axis] = size;
   return s;
 }
 
-scenario flattened(const task *task, const scenario *base) {
-  scenario s = *base;
+smem_condition flattened(const task *task, const smem_condition *base) {
+  smem_condition s = *base;
   for (int axis = 1; axis < 3; axis++)
     if (!task->slice->uses_axis[axis] && s.lo[axis] == 1) s.hi[axis] = 1;
   return s;
 }
 
-static void propose(const task *task, scenarios *all, const scenario *base, scenario s) {
-  bool wanted = all->count < MAX_CANDIDATES && !same_shapes(&s, base) &&
-                s.lo[0] * s.lo[1] * s.lo[2] <= SMEM_MAX_THREADS;
-  for (int axis = 0; axis < 3; axis++) wanted &= s.lo[axis] <= s.hi[axis];
-  for (size_t i = 0; i < all->count; i++) wanted &= !same_shapes(&all->items[i], &s);
-  if (wanted) SMEM_PUSH(task->arena, *all, s);
+typedef struct {
+  const task *task;
+  const smem_condition *base;
+  mentions mentioned;
+  conditions all;
+} proposer;
+
+static void propose(proposer *p, smem_condition c) {
+  bool wanted =
+      !smem_condition_covers(&c, p->base) && c.lo[0] * c.lo[1] * c.lo[2] <= SMEM_MAX_THREADS;
+  for (int axis = 0; axis < 3; axis++) wanted &= c.lo[axis] <= c.hi[axis];
+  for (size_t i = 0; i < p->all.count; i++) wanted &= !smem_same_condition(&p->all.items[i], &c);
+  if (wanted) SMEM_PUSH(p->task->arena, p->all, c);
 }
 
-static void propose_lines(const task *task, scenarios *all, const scenario *base, scenario line,
-                          const sizes *totals) {
-  propose(task, all, base, line);
-  if (line.lo[0] == line.hi[0]) return;
-  scenario whole = line, power = line;
-  whole.whole_warps = power.power_of_two = true;
-  propose(task, all, base, whole);
-  propose(task, all, base, power);
+// One that leaves too few threads would only hide a race.
+static void propose_if_large(proposer *p, smem_condition c) {
+  if (c.hi[0] * c.hi[1] * c.hi[2] >= p->mentioned.least_total) propose(p, c);
+}
+
+static void propose_kinds_of_width(proposer *p, smem_condition c) {
+  if (c.lo[0] == c.hi[0]) return;
+  smem_condition whole = c, power = c, both = c;
+  whole.whole_warps = power.power_of_two = both.whole_warps = both.power_of_two = true;
+  propose(p, whole);
+  propose(p, power);
+  propose(p, both);
+}
+
+static void propose_lines(proposer *p, smem_condition line) {
+  const sizes *totals = &p->mentioned.totals;
+  propose(p, line);
+  propose_kinds_of_width(p, line);
   for (int exactly = 0; exactly < 2; exactly++)
     for (unsigned i = 0; i < totals->count; i++)
-      propose(task, all, base, limited(line, 0, totals->items[i], exactly));
+      propose(p, limited(line, 0, totals->items[i], exactly));
+  for (unsigned i = 0; i < totals->count; i++)
+    propose_kinds_of_width(p, limited(line, 0, totals->items[i], false));
 }
 
-static void propose_planes(const task *task, scenarios *all, const scenario *base, scenario plane,
-                           const mentions *m) {
+static void propose_planes(proposer *p, smem_condition plane) {
+  const mentions *m = &p->mentioned;
   for (int exactly = 0; exactly < 2; exactly++)
     for (unsigned i = 0; i < m->widths.count; i++) {
-      scenario rows = limited(plane, 0, m->widths.items[i], exactly);
-      propose(task, all, base, rows);
+      const smem_condition rows = limited(plane, 0, m->widths.items[i], exactly);
+      propose_if_large(p, rows);
       for (unsigned j = 0; j < m->heights.count; j++)
-        if (rows.hi[0] * m->heights.items[j] >= SMEM_WARP_SIZE)
-          propose(task, all, base, limited(rows, 1, m->heights.items[j], exactly));
+        propose_if_large(p, limited(rows, 1, m->heights.items[j], exactly));
+    }
+  for (unsigned j = 0; j < m->heights.count; j++)
+    if (m->heights.items[j] >= LEAST_SIDE)
+      propose(p, limited(plane, 1, m->heights.items[j], false));
+  propose_kinds_of_width(p, plane);
+  smem_condition square = plane;
+  square.square = true;
+  propose(p, square);
+  for (unsigned i = 0; i < m->totals.count; i++) {
+    plane.most_threads = m->totals.items[i];
+    propose(p, plane);
+  }
+}
+
+// A width alone, a height alone, a square, and a cube.
+static void propose_usual_sides(proposer *p, smem_condition flat) {
+  const smem_condition plane = limited(flat, 2, 1, false);
+  for (int exactly = 0; exactly < 2; exactly++)
+    for (unsigned side = SMEM_WARP_SIZE; side >= LEAST_SIDE; side /= 2) {
+      const smem_condition square = limited(limited(flat, 0, side, exactly), 1, side, exactly);
+      if (side > LEAST_SIDE) propose_if_large(p, limited(plane, 0, side, exactly));
+      if (side > LEAST_SIDE) propose_if_large(p, limited(plane, 1, side, exactly));
+      propose_if_large(p, limited(square, 2, 1, false));
+      if (flat.hi[2] > 1) propose_if_large(p, limited(square, 2, side, exactly));
     }
 }
 
-scenarios shape_candidates(const task *task, const scenario *base) {
-  scenarios all = {0};
-  mentions m = sizes_mentioned(task);
-  scenario flat = flattened(task, base);
-  propose(task, &all, base, flat);
+// An array of three dimensions suggests a box.
+static void propose_boxes(proposer *p, smem_condition flat) {
+  for (smem_id i = 0; i < p->task->kernel->object_count; i++) {
+    unsigned extents[3] = {0};
+    for (const smem_shape *shape = p->task->kernel->objects[i].shape;
+         shape && shape->element && shape->element->bytes; shape = shape->element) {
+      memmove(extents + 1, extents, 2 * sizeof *extents);
+      extents[0] = 1U << (63 - __builtin_clzll(shape->bytes / shape->element->bytes | 1)) % 16;
+    }
+    for (int exactly = 0; exactly < 2 && extents[2]; exactly++) {
+      smem_condition box = flat;
+      for (int axis = 0; axis < 3; axis++) box = limited(box, axis, extents[axis], exactly);
+      propose_if_large(p, box);
+    }
+  }
+}
+
+conditions shape_candidates(const task *task, const smem_condition *base) {
+  proposer p = {task, base, sizes_mentioned(task), {0}};
+  const smem_condition flat = flattened(task, base), plane = limited(flat, 2, 1, false);
+  const smem_condition line = limited(plane, 1, 1, false);
+  propose(&p, flat);
   // A kernel that reads all three axes most often only computes a rank from them.
-  if (flat.hi[1] == 1 || task->slice->uses_axis[2])
-    propose_lines(task, &all, base, limited(limited(flat, 1, 1, false), 2, 1, false), &m.totals);
-  if (flat.hi[1] > 1) propose_planes(task, &all, base, limited(flat, 2, 1, false), &m);
-  return all;
+  if (flat.hi[2] > 1) propose_boxes(&p, flat);
+  if (flat.hi[1] == 1 || task->slice->uses_axis[2]) propose_lines(&p, line);
+  if (flat.hi[1] > 1) propose_planes(&p, plane);
+  if (flat.hi[1] > 1) propose_usual_sides(&p, flat);
+  // Extern arrays mention no size, and a solver may manage one width but not all at once.
+  for (int exactly = 0; exactly < 2 && flat.hi[1] == 1; exactly++)
+    for (unsigned width = SMEM_MAX_THREADS; width > SMEM_WARP_SIZE; width /= 2)
+      propose(&p, limited(line, 0, width, exactly));
+  return p.all;
 }
 
-static const char *joined(smem_arena *arena, const char *text, const char *more) {
-  return text ? smem_format(arena, "%s and %s", text, more) : more;
-}
-
-static const char *describe_axis(smem_arena *arena, const scenario *s, const scenario *base,
-                                 int axis) {
-  unsigned lo = s->lo[axis], hi = s->hi[axis];
-  char name = (char)('x' + axis);
-  if (lo == hi) return smem_format(arena, "blockDim.%c == %u", name, lo);
-  if (lo == base->lo[axis]) return smem_format(arena, "blockDim.%c <= %u", name, hi);
-  return smem_format(arena, "blockDim.%c is from %u to %u", name, lo, hi);
-}
-
-const char *describe_shapes(smem_arena *arena, const scenario *narrow, const scenario *base) {
-  if (same_shapes(narrow, base)) return NULL;
-  if (shape_is_fixed(narrow))
-    return smem_format(arena, "the block is (%u,%u,%u)", narrow->lo[0], narrow->lo[1],
-                       narrow->lo[2]);
-  const char *text = NULL;
-  bool is_line = narrow->hi[1] == 1 && narrow->hi[2] == 1;
-  if (is_line && base->hi[1] * base->hi[2] > 1) text = "the block is one-dimensional";
-  for (int axis = 0; axis < (is_line ? 1 : 3); axis++)
-    if (narrow->lo[axis] != base->lo[axis] || narrow->hi[axis] != base->hi[axis])
-      text = joined(arena, text, describe_axis(arena, narrow, base, axis));
-  if (narrow->whole_warps) text = joined(arena, text, "blockDim.x is a multiple of 32");
-  if (narrow->power_of_two) text = joined(arena, text, "blockDim.x is a power of two");
-  return text;
-}
-
-scenario any_launch(const smem_kernel *kernel) {
-  scenario s = {.lo = {1, 1, 1}, .hi = {SMEM_MAX_THREADS, SMEM_MAX_THREADS, SMEM_MAX_BLOCK_Z}};
+smem_condition any_launch(const smem_kernel *kernel) {
+  smem_condition s = {.lo = {1, 1, 1},
+                      .hi = {SMEM_MAX_THREADS, SMEM_MAX_THREADS, SMEM_MAX_BLOCK_Z}};
   if (!kernel->declared_block[0]) return s;
   for (int axis = 0; axis < 3; axis++) s.lo[axis] = s.hi[axis] = kernel->declared_block[axis];
   return s;

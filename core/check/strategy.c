@@ -1,14 +1,12 @@
 #include "check/strategy.h"
 
-#include "check/evidence.h"
+#include "check/condition_text.h"
+#include "check/inference.h"
 #include "check/launch_shapes.h"
 
 enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24 };
 
-// A unit of work takes some 10 ns.
-static const method GUESS = {.effort = EFFORT_NORMAL, .work = 8000000};
-static const method PLAIN = {.effort = EFFORT_NORMAL, .work = 120000000};
-static const method WITH_Z3 = {.effort = EFFORT_FULL, .work = 120000000};
+static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
 
@@ -19,45 +17,17 @@ typedef struct {
   unsigned searches; // after a failure, so far
 } strategy;
 
-static scenario with_launch(const strategy *s, scenario shapes, bool uses_arguments) {
-  shapes.launch = s->runs.launch;
-  shapes.uses_bytes = true;
-  shapes.uses_arguments = uses_arguments;
-  shapes.enforceable = s->task->enforces;
-  return shapes;
-}
-
-static bool tries(const strategy *s, scenario under, const method *how, proof *result) {
-  const smem_kernel *kernel = s->task->kernel;
-  *result =
-      (proof){.scenario = under,
-              .launch = under.launch ? (smem_id)(under.launch - kernel->launches) : SMEM_NONE};
-  attempt(s->task, &under, how, &result->outcome);
-  return succeeded(&result->outcome);
+static scenario with_launch(const strategy *s, smem_condition given, bool uses_arguments) {
+  return (scenario){.given = given,
+                    .launch = s->runs.launch,
+                    .uses_bytes = true,
+                    .uses_arguments = uses_arguments,
+                    .enforceable = s->task->enforces};
 }
 
 // What is not searched for stays unproven.
 static bool shows_fault(strategy *s, const outcome *failed, bool leads_only) {
   return s->searches++ < MAX_SEARCHED_FAILURES && finds_fault(&s->runs, failed, leads_only);
-}
-
-static bool tries_conditions(const strategy *s, const scenario *base, proof *result) {
-  scenarios candidates = shape_candidates(s->task, base);
-  for (size_t i = 0; i < candidates.count; i++)
-    if (tries(s, candidates.items[i], i == 0 ? &PLAIN : &GUESS, result) &&
-        !result->outcome.infeasible && runs_cleanly(&s->runs, &candidates.items[i]))
-      return true;
-  return false;
-}
-
-// One test of the block's width on entry replaces the checks that a wider block would fail anyway.
-static void narrow_to_bounds(const strategy *s, proof *p) {
-  scenario narrower = p->scenario;
-  proof better;
-  narrower.hi[0] = p->outcome.proof.widest;
-  if (narrower.hi[0] < p->outcome.hi[0] && narrower.hi[0] >= p->outcome.lo[0] &&
-      tries(s, narrower, &PLAIN, &better) && !better.outcome.infeasible)
-    *p = better;
 }
 
 static bool has_dynamic_object(const task *task) {
@@ -67,17 +37,21 @@ static bool has_dynamic_object(const task *task) {
 }
 
 static void keep(const strategy *s, proof p) {
-  p.condition = describe_shapes(s->task->arena, &p.scenario, &s->runs.shapes);
+  p.made_for = s->runs.launch;
+  p.launched = s->runs.shapes;
+  p.condition = describe_condition(s->task, &p.scenario.given, &p.launched);
   SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
 static void accept(const strategy *s, proof p) {
   const task *task = s->task;
   proof better;
-  if (task->enforces || !same_shapes(&p.scenario, &s->runs.shapes)) narrow_to_bounds(s, &p);
+  if (task->enforces || !smem_condition_covers(&p.scenario.given, &s->runs.shapes))
+    narrow_to_bounds(task, &p);
   size_t checks = p.outcome.proof.plan.checks.count;
   if (checks && task->options->checks == SMEM_CHECKS_ON && s->runs.launch && !p.scenario.launch &&
-      has_dynamic_object(task) && tries(s, with_launch(s, p.scenario, false), &PLAIN, &better) &&
+      has_dynamic_object(task) &&
+      tries(s->task, with_launch(s, p.scenario.given, false), &PLAIN, &better) &&
       !better.outcome.infeasible && better.outcome.proof.plan.checks.count < checks)
     p = better;
   keep(s, p);
@@ -98,11 +72,30 @@ static bool is_passed_through(const smem_launch *launch, smem_id id) {
   return inst->op == SMEM_OP_INPUT || inst->op == SMEM_OP_UNKNOWN;
 }
 
-// A launch that passes its caller's block on gets a condition for that caller. One that makes the
-// shape itself, or admits just a few widths, is to blame for a shape that races.
-static bool chooses_block(const launch_runs *runs) {
-  return runs->launch && (!is_passed_through(runs->launch, runs->launch->block[0]) ||
-                          runs->shapes.hi[0] - runs->shapes.lo[0] < SMEM_WARP_SIZE / 2);
+static bool rests_on_unknown(const strategy *s) {
+  const smem_launch *launch = s->runs.launch;
+  bool *unknown = SMEM_NEW(s->task->arena, bool, launch->code.count);
+  for (smem_id id = 0; id < launch->code.count; id++) {
+    const smem_inst *node = &launch->code.insts[id];
+    unknown[id] = node->op == SMEM_OP_UNKNOWN;
+    for (uint32_t i = 0; i < node->operand_count; i++) unknown[id] |= unknown[node->operands[i]];
+  }
+  return unknown[launch->block[0]] || unknown[launch->block[1]] || unknown[launch->block[2]];
+}
+
+// A launch that passes its caller's block on gets a condition for that caller, as does one whose
+// block is not followed. One that makes the shape itself, or admits just a few, is to blame for a
+// shape that races.
+static bool chooses_block(const strategy *s) {
+  const smem_launch *launch = s->runs.launch;
+  const smem_condition *shapes = &s->runs.shapes;
+  if (!launch || shape_is_fixed(shapes)) return shape_is_fixed(shapes);
+  if (rests_on_unknown(s)) return false;
+  for (int axis = 0; axis < 3; axis++)
+    if (is_passed_through(launch, launch->block[axis]) &&
+        shapes->hi[axis] - shapes->lo[axis] >= SMEM_WARP_SIZE / 2)
+      return false;
+  return true;
 }
 
 static bool is_beyond_the_model(const outcome *o) {
@@ -119,12 +112,11 @@ static bool has_lead(const outcome *o) {
 static bool tries_exhaustively(const strategy *s, scenario under, const method *how,
                                proof *result) {
   task exact = *s->task;
-  strategy with_values = *s;
-  with_values.task = &exact;
   for (size_t i = 0; i < s->runs.findings->count && exact.slice == s->task->slice; i++)
     if (s->runs.findings->items[i].tag == SMEM_TAG_SAME_VALUE)
       exact.slice = slice_kernel(exact.arena, exact.kernel, true);
-  return tries(&with_values, flattened(s->task, &under), how, result);
+  under.given = flattened(s->task, &under.given);
+  return tries(&exact, under, how, result);
 }
 
 // The user may accept this fault, so every other obligation is still settled or reported.
@@ -135,47 +127,70 @@ static void list_the_rest(strategy *s, scenario under) {
   keep(s, p);
 }
 
-// Sets `informed` to the scenario with all that helps of the launch.
-static bool tries_launch_facts(const strategy *s, scenario *informed, proof *p) {
-  const smem_launch *launch = s->runs.launch;
-  *informed = s->runs.shapes;
-  if (tries(s, *informed, &PLAIN, p)) return true;
-  if (launch && says_more_than_shape(launch)) {
-    *informed = with_launch(s, s->runs.shapes, true);
-    if (tries(s, *informed, &PLAIN, p)) return true;
-  }
-  if (!launch || !p->outcome.proof.rests_on_grid) return false;
+static bool tries_grid(const strategy *s, const method *how, proof *p) {
+  if (!s->runs.launch || !p->outcome.proof.rests_on_grid) return false;
   scenario on_grid = with_launch(s, s->runs.shapes, true);
   on_grid.uses_grid = true;
   proof with_grid;
-  if (!tries(s, on_grid, &GUESS, &with_grid)) return false;
+  if (!tries(s->task, on_grid, how, &with_grid)) return false;
   *p = with_grid;
   return true;
 }
 
-static bool tries_narrower_shapes(const strategy *s, const scenario *informed, proof *p) {
-  proof conditional;
-  if (shape_is_fixed(&s->runs.shapes) || is_beyond_the_model(&p->outcome) ||
-      !tries_conditions(s, informed, &conditional))
-    return false;
-  scenario flat = flattened(s->task, informed);
-  bool is_flat = same_shapes(&conditional.scenario, &flat);
-  if (!is_flat && tries(s, flat, &WITH_Z3, p)) return true;
+// Sets `informed` to the scenario with all that helps of the launch.
+static bool tries_launch_facts(const strategy *s, scenario *informed, proof *p) {
+  const smem_launch *launch = s->runs.launch;
+  *informed = (scenario){.given = s->runs.shapes};
+  if (tries(s->task, *informed, &PLAIN, p)) return true;
+  if (launch && says_more_than_shape(launch)) {
+    *informed = with_launch(s, s->runs.shapes, true);
+    if (tries(s->task, *informed, &PLAIN, p)) return true;
+  }
+  return tries_grid(s, &GUESS, p);
+}
+
+// No condition is made that Z3 can do without.
+static bool settles_for(const strategy *s, const inference *in, const proof *conditional,
+                        proof *p) {
+  scenario flat = in->base;
+  flat.given = flattened(s->task, &flat.given);
+  if (tries(s->task, flat, &WITH_Z3, p)) return true;
   // A check that only makes up for a weak solver would trap on good launches.
-  if (!is_flat && s->task->enforces && !has_lead(&p->outcome)) return false;
-  *p = conditional;
+  if (s->task->enforces && !has_lead(&p->outcome)) return false;
+  *p = *conditional;
   return true;
 }
 
-// Adds one proof. Cheap things first: Z3 comes after the search for a witness, which settles most
-// failures.
+static bool tries_narrower_shapes(const strategy *s, inference *in, proof *p) {
+  if (shape_is_fixed(&s->runs.shapes) || is_beyond_the_model(in->failed)) return false;
+  proof conditional;
+  if (infer_flat(in, &conditional)) {
+    *p = conditional;
+    return true;
+  }
+  return infer_shape(in, &conditional) && settles_for(s, in, &conditional, p);
+}
+
+static bool tries_requirements(const strategy *s, inference *in, bool with_shape, proof *p) {
+  proof conditional;
+  return infer_requirement(in, with_shape, &conditional) && settles_for(s, in, &conditional, p);
+}
+
+// Adds one proof. What is not known of the launch gets a condition before a run may blame it. Cheap
+// things first: Z3 comes after the search for a witness, which settles most failures.
 static void prove_launch(strategy *s) {
   proof p;
   scenario informed;
-  bool proved = tries_launch_facts(s, &informed, &p), runs_first = chooses_block(&s->runs);
-  bool refuted = !proved && runs_first && shows_fault(s, &p.outcome, false);
-  if (!proved && !refuted) proved = tries_narrower_shapes(s, &informed, &p);
-  if (!proved && !runs_first) refuted = shows_fault(s, &p.outcome, false);
+  bool proved = tries_launch_facts(s, &informed, &p);
+  const outcome failed = p.outcome;
+  inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
+  const bool is_open = !proved && !chooses_block(s);
+  if (is_open) proved = tries_narrower_shapes(s, &in, &p);
+  // An annotated kernel has to suit all arguments that it does not exclude, so there they come
+  // last.
+  if (!proved && !s->task->enforces) proved = tries_requirements(s, &in, is_open, &p);
+  const bool refuted = !proved && shows_fault(s, &p.outcome, false);
+  if (!proved && !refuted && !is_open) proved = tries_narrower_shapes(s, &in, &p);
   if (refuted) {
     list_the_rest(s, informed);
   } else if (proved || tries_exhaustively(s, informed, &LAST, &p)) {
@@ -184,19 +199,20 @@ static void prove_launch(strategy *s) {
     // The first search knew of the first suspect alone.
     bool has_more = suspects_of(&p.outcome)->count > 1;
     p.refuted = (has_more || has_lead(&p.outcome)) && shows_fault(s, &p.outcome, !has_more);
-    keep(s, p);
+    proof cured = p;
+    const bool has_cure =
+        !p.refuted && (tries_grid(s, &GRID_WITH_Z3, &cured) ||
+                       (s->task->enforces && infer_requirement(&in, is_open, &cured)));
+    keep(s, has_cure ? cured : p);
   }
 }
 
 static const proof *proof_covering(const strategy *s) {
   for (size_t i = 0; i < s->proofs->all.count; i++) {
     const proof *p = &s->proofs->all.items[i];
-    bool covers = succeeded(&p->outcome) && !p->scenario.launch && !p->scenario.whole_warps &&
-                  !p->scenario.power_of_two;
-    for (int axis = 0; axis < 3; axis++)
-      covers &= p->scenario.lo[axis] <= s->runs.shapes.lo[axis] &&
-                p->scenario.hi[axis] >= s->runs.shapes.hi[axis];
-    if (covers) return p;
+    if (succeeded(&p->outcome) && !p->scenario.launch &&
+        smem_condition_covers(&p->scenario.given, &s->runs.shapes))
+      return p;
   }
   return NULL;
 }
@@ -204,9 +220,9 @@ static const proof *proof_covering(const strategy *s) {
 // An annotated kernel that needs nothing of its launches needs no check on entry.
 static void try_without_launches(const strategy *s) {
   proof p;
-  scenario any = any_launch(s->task->kernel);
-  if (s->task->enforces && s->task->kernel->launch_count && !shape_is_fixed(&any) &&
-      tries(s, any, &GUESS, &p) && p.outcome.proof.plan.checks.count == 0)
+  const scenario any = {.given = any_launch(s->task->kernel)};
+  if (s->task->enforces && s->task->kernel->launch_count && !shape_is_fixed(&any.given) &&
+      tries(s->task, any, &GUESS, &p) && p.outcome.proof.plan.checks.count == 0)
     SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
@@ -231,7 +247,8 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
       p = &proofs->all.items[proofs->all.count - 1];
     }
     bool holds = succeeded(&p->outcome) && !p->refuted;
-    const scenario *shapes = holds && is_own && p->condition ? &p->scenario : &s.runs.shapes;
+    const smem_condition *shapes =
+        holds && is_own && p->condition ? &p->scenario.given : &s.runs.shapes;
     if (holds && !suspects_of(&p->outcome)->count) proofs->open_launches--;
     if (holds && handled < MAX_SEARCHED_LAUNCHES) search_after_proof(&s.runs, shapes, &p->outcome);
     if (handled++ == 0) watch_accesses(&s.runs, shapes, pictures);

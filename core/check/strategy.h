@@ -6,15 +6,6 @@
 #include "check/shapes.h"
 #include "witness/picture.h"
 
-// The best that could be done for one scenario. It may have suspects, or have given up.
-typedef struct {
-  scenario scenario;
-  smem_id launch;        // its number, or SMEM_NONE if the scenario has none
-  const char *condition; // on the shape, beyond what the launch says; or null
-  bool refuted;          // a run shows a fault that is not silenced
-  outcome outcome;
-} proof;
-
 typedef struct smem_proofs {
   SMEM_LIST(proof) all;
   // Each launch, and any that cannot be seen, is an obligation. These are the ones that no proof

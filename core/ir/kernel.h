@@ -221,6 +221,8 @@ typedef struct {
   bool architecture_specific; // sm_90a, where static objects may pass 48 KiB
   uint64_t dynamic_alignment; // the largest of the whole module's extern arrays; 0 if it has none
   bool linked;                // relocatable code, whose objects the linker places
+  bool external;              // other files can launch it, or have a copy that may stand for it
+  bool in_header;             // it is declared in a file that others may include
   bool names_static_object;   // even if only in code that is never run
   unsigned declared_block[3]; // all 0 if none is declared
   unsigned max_threads;       // from __launch_bounds__, or 0

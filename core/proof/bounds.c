@@ -90,17 +90,67 @@ static bool always_happens(const trace *tr, const event *e) {
   return seen_from(tr, &first, e->guard) == tr->t->truth;
 }
 
-unsigned widest_block_in_bounds(const trace *tr) {
+// How far the offset moves from one thread to the next along the axis, if it is linear in the
+// thread's indices and in nothing else; else 0.
+static wide step_along(const trace *tr, term *offset, int axis) {
+  wide step = 0;
+  for (uint32_t i = 0; i < addend_count(offset); i++) {
+    const term *x = addend(offset, i);
+    if (x != tr->thread[0] && x != tr->thread[1] && x != tr->thread[2]) return 0;
+    if (x == tr->thread[axis]) step = coefficient(offset, i);
+  }
+  return step;
+}
+
+unsigned widest_block_in_bounds(const trace *tr, int axis) {
   wide widest = SMEM_MAX_THREADS;
   for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
     if (e->kind != EVENT_ACCESS || !e->offset || !tr->checked[e->region] ||
-        addend_count(e->offset) != 1 || addend(e->offset, 0) != tr->thread[0] ||
-        tr->kernel->objects[e->object].dynamic || !term_is_constant(e->size) ||
-        !always_happens(tr, e))
+        !step_along(tr, e->offset, axis) || tr->kernel->objects[e->object].dynamic ||
+        !term_is_constant(e->size) || !always_happens(tr, e))
       continue;
-    wide step = coefficient(e->offset, 0), first = constant_part(e->offset);
+    wide step = step_along(tr, e->offset, axis), first = constant_part(e->offset);
     wide room = step > 0 ? (wide)tr->kernel->objects[e->object].bytes - e->size->lo - first : first;
     widest = wide_min(widest, wide_floor(wide_max(room, 0), wide_abs(step)) + 1);
   }
   return (unsigned)widest;
+}
+
+// The end of the last thread's access, or the bytes that a check asks for; else null.
+static term *bytes_for(const trace *tr, const event *e) {
+  terms *t = tr->t;
+  if (e->kind == EVENT_CHECK) {
+    term *bound = NULL;
+    for (uint32_t i = 0; i < conjunct_count(e->condition); i++) {
+      const term *part = conjunct(e->condition, i);
+      if (part->kind == TERM_AT_LEAST && part->args[0] == tr->dynamic_bytes)
+        bound = term_constant(t, part->value);
+    }
+    return bound;
+  }
+  if (e->kind != EVENT_ACCESS || !e->offset || !tr->checked[e->region] ||
+      !tr->kernel->objects[e->object].dynamic || e->unwrapped)
+    return NULL;
+  term *end =
+      term_plus(t, term_add(t, e->offset, e->size), -(wide)tr->kernel->objects[e->object].shift);
+  for (int axis = 0; axis < 3; axis++)
+    end = term_replace(t, end, tr->thread[axis], term_plus(t, tr->block[axis], -1));
+  return end;
+}
+
+byte_count bytes_always_needed(const trace *tr) {
+  byte_count most = {0};
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
+    term *bytes = e->frame || e->guard != tr->t->truth ? NULL : bytes_for(tr, e);
+    if (!bytes || bytes->lo < 0 || bytes->hi > MAX_DYNAMIC_BYTES) continue;
+    byte_count own = {.fixed = (int32_t)bytes->lo};
+    if (!term_is_constant(bytes)) {
+      if (addend_count(bytes) != 1 || addend(bytes, 0) != tr->block[0]) continue;
+      own = (byte_count){(int32_t)constant_part(bytes), (int32_t)coefficient(bytes, 0)};
+    }
+    if (own.per_thread > most.per_thread ||
+        (own.per_thread == most.per_thread && own.fixed > most.fixed))
+      most = own;
+  }
+  return most;
 }

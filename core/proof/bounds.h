@@ -15,7 +15,9 @@ typedef struct {
 // Adds to the plan, in `arena`.
 void plan_checks(smem_arena *arena, inquiry *in, ledger *l, check_plan *plan);
 
-// The greatest blockDim.x that the accesses which every thread makes allow.
-unsigned widest_block_in_bounds(const trace *tr);
+// The greatest extent of the block, and the fewest dynamic bytes, that the accesses which every
+// thread makes allow.
+unsigned widest_block_in_bounds(const trace *tr, int axis);
+byte_count bytes_always_needed(const trace *tr);
 
 #endif

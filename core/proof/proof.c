@@ -118,7 +118,8 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
   }
   for (size_t i = 0; i < left->suspects.count; i++)
     result->rests_on_grid |= left->suspects.items[i].rests_on_grid;
-  result->widest = widest_block_in_bounds(tr);
+  for (int axis = 0; axis < 3; axis++) result->widest[axis] = widest_block_in_bounds(tr, axis);
+  if (goal.bounds) result->bytes_needed = bytes_always_needed(tr);
   if (!goal.orders || !goal.bounds || (left->unsilenced && !goal.lists_all)) return;
   if (!left->unsilenced)
     result->may_share = find_disjoint_lives(request->arena, &in, index, &left->suspects);

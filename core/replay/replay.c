@@ -141,6 +141,7 @@ void replay_trace(const trace *tr, const scenario *s, const proof_goal *goal,
                                   .ends = ends};
   r.retracer = retracer_new(tr, r.values, observer.wanted);
   smem_search search = {.kernel = tr->kernel, .launch = s->launch};
+  if (s->given.argument.relation) search.within = &s->given;
   for (int axis = 0; axis < 3; axis++) search.block[axis] = extent_to_run(tr, s, axis);
   smem_observe_runs(arena, &search, &observer);
 }

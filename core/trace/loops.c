@@ -203,11 +203,32 @@ static void recall_iteration_before(thread_state *here, summary *s, const recurr
   }
 }
 
+// A step that is a signed product did not overflow if it was ever taken, as no signed arithmetic
+// does. That bounds the grid of a loop that strides by it.
+static void bound_step(thread_state *here, frame *f, const recurrence *v) {
+  terms *t = here->t;
+  const smem_kernel *kernel = here->tr->kernel;
+  const smem_inst *phi = &kernel->insts[v->id];
+  for (uint32_t i = 0; v->id < kernel->inst_count && i < phi->operand_count; i++) {
+    const smem_inst *next = &kernel->insts[phi->operands[i]];
+    if (next->op != SMEM_OP_ADD || next->operands[0] != v->id) continue;
+    const smem_inst *step = &kernel->insts[next->operands[1]];
+    const value product = here->values[next->operands[1]];
+    if (step->op != SMEM_OP_MUL || !(step->flags & SMEM_NO_SIGNED_WRAP) || !product.x ||
+        product.exact != IS_SIGNED || product.x->uses & ~(unsigned)USES_PRODUCT)
+      continue;
+    const wide limit = wide_power(step->bits - 1);
+    term *fits = term_between(t, product.x, -limit, limit - 1);
+    f->invariant = term_and(t, f->invariant, term_or(t, term_at_most(t, f->counter, 0), fits));
+  }
+}
+
 static void describe_iterations(thread_state *here, summary *s, const iteration *pass) {
   terms *t = here->t;
   frame *f = s->frame;
   f->completed = pass->latch ? pass->latch->guard : t->falsity;
   for (uint32_t i = 0; i < s->r->count && pass->latch; i++) {
+    bound_step(here, f, &s->r->variables[i]);
     if (!s->unknowns[i]) continue;
     // The invariant would make all threads agree on what the next value depends on.
     SMEM_ASSERT(t->arena, here->probing || s->scopes[i] != SCOPE_BLOCK ||

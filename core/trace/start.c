@@ -183,15 +183,52 @@ static void use_launch(trace *tr, const scenario *s) {
     }
 }
 
-static void use_shape_condition(trace *tr, const scenario *s) {
-  terms *t = tr->t;
-  if (s->whole_warps)
-    add_fact(tr,
-             narrow_launch(tr, term_at_most(t, term_mod_by(t, tr->block[0], SMEM_WARP_SIZE), 0)));
+static term *is_power_of_two(terms *t, term *x) {
   term *is_power = t->falsity;
-  for (wide size = 1; s->power_of_two && size <= SMEM_MAX_THREADS; size *= 2)
-    is_power = term_or(t, is_power, term_eq(t, tr->block[0], term_constant(t, size)));
-  if (s->power_of_two) add_fact(tr, narrow_launch(tr, is_power));
+  for (wide power = 1; power <= x->hi; power *= 2)
+    is_power = term_or(t, is_power, term_eq(t, x, term_constant(t, power)));
+  return is_power;
+}
+
+static term *requirement_formula(const trace *tr, const smem_requirement *r) {
+  terms *t = tr->t;
+  if (!r->relation) return t->truth;
+  term *x = tr->params[r->param], *bound = term_constant(t, r->factor);
+  if (r->unit == SMEM_UNIT_WIDTH) bound = term_mul(t, bound, tr->block[0]);
+  if (r->unit == SMEM_UNIT_PARAM) bound = tr->params[r->other];
+  switch (r->relation) {
+  case SMEM_AT_LEAST: return term_le(t, bound, x);
+  case SMEM_AT_MOST: return term_le(t, x, bound);
+  case SMEM_EXACTLY: return term_eq(t, x, bound);
+  case SMEM_MULTIPLE_OF: return term_at_most(t, term_mod(t, x, bound), 0);
+  default: return term_and(t, term_at_least(t, x, 1), is_power_of_two(t, x));
+  }
+}
+
+static term *condition_formula(const trace *tr, const smem_condition *c) {
+  terms *t = tr->t;
+  term *const *block = tr->block, *all = requirement_formula(tr, &c->argument);
+  for (int axis = 0; axis < 3; axis++)
+    all = term_and(t, all, term_between(t, block[axis], c->lo[axis], c->hi[axis]));
+  if (c->whole_warps)
+    all = term_and(t, all, term_at_most(t, term_mod_by(t, block[0], SMEM_WARP_SIZE), 0));
+  if (c->power_of_two) all = term_and(t, all, is_power_of_two(t, block[0]));
+  if (c->square) all = term_and(t, all, term_eq(t, block[0], block[1]));
+  if (!c->most_threads) return all;
+  term *threads = term_mul(t, block[0], term_mul(t, block[1], block[2]));
+  return term_and(t, all, term_at_most(t, threads, c->most_threads));
+}
+
+term *any_condition_holds(const trace *tr, const conditions *all) {
+  term *any = tr->t->falsity;
+  for (size_t i = 0; i < all->count; i++)
+    any = term_or(tr->t, any, condition_formula(tr, &all->items[i]));
+  return any;
+}
+
+static void assume(trace *tr, term *condition) {
+  term *rest = narrow_launch(tr, condition);
+  for (uint32_t i = 0; i < conjunct_count(rest); i++) add_fact(tr, conjunct(rest, i));
 }
 
 void trace_start(trace *tr, const scenario *s) {
@@ -202,7 +239,8 @@ void trace_start(trace *tr, const scenario *s) {
   tr->first_stray = NULL;
   if (tr->derived) *tr->derived = (derivations){0};
   for (smem_id axis = 0; axis < 3; axis++)
-    tr->block[axis] = launch_variable(tr, s->lo[axis], s->hi[axis], SMEM_OP_BLOCK_DIM, axis);
+    tr->block[axis] =
+        launch_variable(tr, s->given.lo[axis], s->given.hi[axis], SMEM_OP_BLOCK_DIM, axis);
   for (smem_id axis = 0; axis < 3; axis++) {
     tr->thread[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_THREAD);
     tr->other[axis] = term_variable(tr->t, 0, SMEM_MAX_THREADS - 1, USES_OTHER_THREAD);
@@ -217,7 +255,10 @@ void trace_start(trace *tr, const scenario *s) {
   for (smem_id i = 0; i < tr->kernel->param_count; i++) tr->params[i] = param_variable(tr, i);
   narrow_threads(tr);
   if (s->launch) use_launch(tr, s);
-  use_shape_condition(tr, s);
+  assume(tr, condition_formula(tr, &s->given));
+  term *bytes = term_times(tr->t, tr->block[0], s->least_bytes.per_thread);
+  assume(tr, term_le(tr->t, term_plus(tr->t, bytes, s->least_bytes.fixed), tr->dynamic_bytes));
+  if (s->any_of.count) assume(tr, any_condition_holds(tr, &s->any_of));
   tr->launch_facts = tr->facts;
   for (int axis = 0; axis < 3; axis++) {
     add_fact(tr, term_lt(tr->t, tr->thread[axis], tr->block[axis]));

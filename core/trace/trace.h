@@ -9,6 +9,7 @@
 #define SMEM_TRACE_TRACE_H
 
 #include "ir/address_space.h"
+#include "ir/condition.h"
 #include "solver/solver.h"
 #include "trace/derivations.h"
 #include "trace/slice.h"
@@ -97,10 +98,18 @@ typedef struct {
   const char *what; // EVENT_UNMODELLED
 } event;
 
+typedef SMEM_LIST(smem_condition) conditions;
+
+// So many dynamic bytes, and so many more for each thread along x.
+typedef struct {
+  int32_t fixed, per_thread;
+} byte_count;
+
 // The launches that a proof covers.
 typedef struct {
-  unsigned lo[3], hi[3]; // of the block shape
-  bool whole_warps, power_of_two;
+  smem_condition given;
+  byte_count least_bytes;
+  conditions any_of;                          // if there are any, one of them holds too
   const smem_launch *launch;                  // whose facts may be used, or null
   bool uses_bytes, uses_arguments, uses_grid; // of the launch, besides its shape
   bool enforceable;                           // use only what the kernel could check by itself
@@ -141,6 +150,8 @@ typedef struct {
 // Makes the variables and the first facts, and forgets any earlier trace. The caller has filled in
 // the fields before `thread`.
 void trace_start(trace *tr, const scenario *s);
+// That one of the conditions holds, for a trace that has been started.
+term *any_condition_holds(const trace *tr, const conditions *all);
 // Adds the events. Jumps to the terms' escape if the kernel is past a limit.
 void trace_kernel(trace *tr);
 

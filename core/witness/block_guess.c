@@ -1,18 +1,22 @@
 #include "witness/block_guess.h"
 
+#include "witness/host_values.h"
 #include "witness/sampling.h"
 
 #include <string.h>
 
 static void add_shape(const search_context *cx, block_shapes *list, uint64_t x, uint64_t y,
                       uint64_t z) {
-  if (x > SMEM_MAX_THREADS || y > SMEM_MAX_THREADS || list->count == MAX_SHAPES) return;
+  if (x > SMEM_MAX_THREADS || y > SMEM_MAX_THREADS || z > SMEM_MAX_BLOCK_Z ||
+      list->count == MAX_SHAPES)
+    return;
   unsigned shape[3] = {(unsigned)x, (unsigned)y, (unsigned)z};
   for (int axis = 0; axis < 3; axis++)
     if (cx->space->fixed_block[axis]) shape[axis] = cx->space->fixed_block[axis];
   const uint64_t threads = (uint64_t)shape[0] * shape[1] * shape[2];
   const unsigned most = cx->kernel->max_threads ? cx->kernel->max_threads : SMEM_MAX_THREADS;
-  if (threads < 2 || threads > most) return;
+  const smem_condition *within = cx->search->within;
+  if (threads < 2 || threads > most || (within && !smem_admits_block(within, shape))) return;
   for (unsigned i = 0; i < list->count; i++)
     if (memcmp(list->items[i], shape, sizeof shape) == 0) return;
   memcpy(list->items[list->count++], shape, sizeof shape);
@@ -60,12 +64,17 @@ static void add_planes(const search_context *cx, block_shapes *list) {
     add_shape(cx, list, USUAL[i][0], USUAL[i][1], 1);
 }
 
+static bool reads_axis(const search_context *cx, int axis) {
+  for (smem_id id = 0; id < cx->kernel->inst_count; id++)
+    if (cx->kernel->insts[id].op == SMEM_OP_THREAD_IDX &&
+        cx->kernel->insts[id].imm == (uint64_t)axis && runner_program(cx->runner)->needed[id])
+      return true;
+  return false;
+}
+
 // A kernel that reads all three indices most likely only computes a rank from them.
 static void list_shapes(const search_context *cx, block_shapes *list) {
-  bool uses[3] = {false};
-  for (smem_id id = 0; id < cx->kernel->inst_count; id++)
-    if (cx->kernel->insts[id].op == SMEM_OP_THREAD_IDX && runner_program(cx->runner)->needed[id])
-      uses[cx->kernel->insts[id].imm] = true;
+  const bool uses[3] = {true, reads_axis(cx, 1), reads_axis(cx, 2)};
   if (!uses[1] || uses[2]) add_lines(cx, list);
   if (uses[1]) add_planes(cx, list);
   if (uses[2]) {
@@ -77,9 +86,58 @@ static void list_shapes(const search_context *cx, block_shapes *list) {
   if (list->count == 0) add_lines(cx, list);
 }
 
+// The largest block that the condition admits, growing along the axes in turn.
+static void add_largest(const search_context *cx, block_shapes *list, const smem_condition *c) {
+  const unsigned most = c->most_threads           ? c->most_threads
+                        : cx->kernel->max_threads ? cx->kernel->max_threads
+                                                  : SMEM_MAX_THREADS;
+  unsigned block[3] = {c->lo[0], c->lo[1], c->lo[2]};
+  if (c->whole_warps && block[0] < SMEM_WARP_SIZE) block[0] = SMEM_WARP_SIZE;
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (int axis = 0; axis < 3; axis++) {
+      const unsigned extent = 2 * block[axis] < c->hi[axis] ? 2 * block[axis] : c->hi[axis];
+      if (extent <= block[axis] || block[(axis + 1) % 3] * block[(axis + 2) % 3] * extent > most ||
+          (axis && !reads_axis(cx, axis)))
+        continue;
+      block[axis] = extent;
+      grew = true;
+    }
+  }
+  add_shape(cx, list, block[0], block[1], block[2]);
+}
+
+// Where the host chooses the block in a way that is not followed, its choices are the candidates.
+static void add_launched(const search_context *cx, block_shapes *list) {
+  enum { TRIES = 8 };
+  choice inputs = witness_seed(cx, ROUND_SEED);
+  const uint64_t *values = cx->space->node_values;
+  const smem_id *block = cx->space->launch->block;
+  for (unsigned i = 0; i < TRIES; i++) {
+    for (unsigned v = 0; v < cx->space->count; v++)
+      inputs.values[v] = cx->space->variables[v].bits == 1 ? i % 2 : INT64_C(32) << 4 * (i / 2);
+    witness_evaluate_launch(cx->space, &inputs);
+    add_shape(cx, list, values[block[0]], values[block[1]], values[block[2]]);
+  }
+}
+
+static void keep_launchable(const search_context *cx, block_shapes *list) {
+  const block_shapes all = *list;
+  list->count = 0;
+  const choice seed = witness_seed(cx, ROUND_SEED);
+  for (unsigned i = 0; i < all.count; i++) {
+    choice inputs = seed;
+    if (witness_set_shape(cx->space, &inputs, all.items[i]))
+      memcpy(list->items[list->count++], all.items[i], sizeof all.items[i]);
+  }
+  if (list->count == 0 || !cx->space->shaping) add_launched(cx, list);
+}
+
 block_shapes witness_plausible_shapes(const search_context *cx) {
   block_shapes list = {0};
   list_shapes(cx, &list);
+  if (cx->search->within) add_largest(cx, &list, cx->search->within);
+  if (cx->space->launch) keep_launchable(cx, &list);
   return list;
 }
 

@@ -3,64 +3,38 @@
 // arguments follow from them, so a run keeps every relation that the launch gives them.
 #include "ir/evaluate.h"
 #include "ir/limits.h"
-#include "witness/inputs.h"
+#include "witness/host_values.h"
+#include "witness/phrases.h"
 
-enum { DEFAULT_VALUE = 3, MAX_GRID_YZ = 65535, MISALIGNMENT = 4 };
+enum { MAX_GRID_YZ = 65535, MISALIGNMENT = 4 };
 
 // The stages of `obstacle.progress`. The kernel's instructions follow.
 enum {
-  AT_CONDITION = 0,
-  AT_EXTENTS = 100,
-  AT_RIVAL = 109,
-  AT_THREADS = 110,
-  AT_BYTES = 111,
-  AT_ARGUMENTS = 112
+  AT_EXTENTS = 1000, // each of the host's tests that passes is a stage before this
+  AT_RIVAL = 1009,
+  AT_THREADS = 1010,
+  AT_BYTES = 1011,
+  AT_ARGUMENTS = 1012,
+  AT_REQUIREMENT = 1013,
+  AT_KERNEL = 1014,
 };
 
-// A value that is not defined spoils only what it is selected into.
-static void evaluate_launch(input_space *space, const choice *chosen) {
-  const smem_expression *code = &space->launch->code;
-  uint64_t *values = space->node_values;
-  bool *defined = space->node_defined;
-  for (smem_id id = 0; id < code->count; id++) {
-    const smem_inst *node = &code->insts[id];
-    if (is_host_value(node)) {
-      const variable_set own = space->support[id];
-      const int64_t value = own ? chosen->values[__builtin_ctz(own)] : DEFAULT_VALUE;
-      values[id] = smem_low_bits((uint64_t)value, node->bits);
-      defined[id] = true;
-      continue;
-    }
-    defined[id] = smem_evaluate_inst(code->insts, id, values, &values[id]);
-    bool decided = false;
-    for (uint32_t i = 0; i < node->operand_count; i++) {
-      const smem_id used = node->operands[i];
-      if (node->op != SMEM_OP_SELECT || i == 0 || (i == 1) == (values[node->operands[0]] != 0))
-        defined[id] &= defined[used];
-      decided |=
-          node->bits == 1 && defined[used] &&
-          ((node->op == SMEM_OP_AND && !values[used]) || (node->op == SMEM_OP_OR && values[used]));
-    }
-    defined[id] |= decided;
-  }
-}
-
-static bool fail(obstacle *why, uint32_t progress, smem_id node) {
-  *why = (obstacle){.progress = progress, .node = node, .inst = SMEM_NONE};
+static bool fail(obstacle *why, uint32_t progress, smem_id node, uint64_t wanted) {
+  *why = (obstacle){.progress = progress, .node = node, .wanted = wanted, .inst = SMEM_NONE};
   return false;
 }
 
-// Counts the conjuncts that hold, and names one that does not.
-static void judge_condition(const input_space *space, smem_id id, unsigned depth, obstacle *why) {
-  const smem_inst *node = &space->launch->code.insts[id];
-  if (node->op == SMEM_OP_AND && depth) {
-    judge_condition(space, node->operands[1], depth - 1, why);
-    judge_condition(space, node->operands[0], depth - 1, why);
-  } else if (!space->node_defined[id] || !space->node_values[id]) {
-    why->node = id;
-  } else if (why->progress + 1 < AT_EXTENTS) {
-    why->progress++;
+static bool passes_tests(const input_space *space, obstacle *why) {
+  const host_test *failed = NULL;
+  uint32_t passed = 0;
+  for (size_t i = 0; i < space->tests.count; i++) {
+    const host_test *test = &space->tests.items[i];
+    if (!space->node_defined[test->node] || space->node_values[test->node] != test->holds)
+      failed = test;
+    else if (passed + 1 < AT_EXTENTS)
+      passed++;
   }
+  return !failed || fail(why, passed, failed->node, failed->holds);
 }
 
 static scalar launch_value(const input_space *space, smem_id node) {
@@ -69,23 +43,19 @@ static scalar launch_value(const input_space *space, smem_id node) {
 
 static bool set_up_launch(input_space *space, const choice *chosen, run_setup *setup,
                           obstacle *why) {
-  enum { CONDITION_DEPTH = 8 };
   const smem_launch *launch = space->launch;
-  evaluate_launch(space, chosen);
-  if (!space->node_defined[launch->condition] || !space->node_values[launch->condition]) {
-    fail(why, AT_CONDITION, launch->condition);
-    judge_condition(space, launch->condition, CONDITION_DEPTH, why);
-    return false;
-  }
+  witness_evaluate_launch(space, chosen);
+  if (!passes_tests(space, why)) return false;
   for (uint32_t i = 0; i < 6; i++) {
     const uint32_t axis = i % 3;
     const smem_id node = i < 3 ? launch->block[axis] : launch->grid[axis];
     const scalar extent = launch_value(space, node);
     const uint64_t most = i < 3 ? (axis == 2 ? SMEM_MAX_BLOCK_Z : SMEM_MAX_THREADS)
                                 : (axis ? MAX_GRID_YZ : INT32_MAX);
+    const unsigned fixed = i < 3 ? space->fixed_block[axis] : 0;
     if (!space->node_defined[node] || extent.bits == 0 || extent.bits > most ||
-        (i < 3 && space->fixed_block[axis] && extent.bits != space->fixed_block[axis]))
-      return fail(why, AT_EXTENTS + i, node);
+        (fixed && extent.bits != fixed))
+      return fail(why, AT_EXTENTS + i, node, fixed ? fixed : i == 0 ? 2 * SMEM_WARP_SIZE : 2);
     (i < 3 ? setup->block : setup->grid)[axis] = extent;
   }
   if (!space->knows_bytes) return true;
@@ -110,7 +80,7 @@ static bool set_up_params(input_space *space, const choice *chosen, obstacle *wh
     *into = (scalar){.bits = (uint64_t)value, .rests = RESTS_ARGUMENT};
     if (node != SMEM_NONE) {
       if (!space->node_defined[node] && space->param_matters[p])
-        return fail(why, AT_ARGUMENTS, node);
+        return fail(why, AT_ARGUMENTS, node, 1);
       const uint32_t rests = space->node_rests[node];
       into->bits = space->node_values[node];
       into->rests =
@@ -123,6 +93,30 @@ static bool set_up_params(input_space *space, const choice *chosen, obstacle *wh
     if (param->is_pointer && into->bits && into->bits != space->sentinels[p]) into->rests = 0;
   }
   return true;
+}
+
+static bool admits_block(const input_space *space, const run_setup *setup) {
+  const unsigned block[3] = {(unsigned)setup->block[0].bits, (unsigned)setup->block[1].bits,
+                             (unsigned)setup->block[2].bits};
+  return !space->search->within || smem_admits_block(space->search->within, block);
+}
+
+// An argument that no launch gives just takes the nearest value that the condition allows.
+static bool meets_requirement(input_space *space, const run_setup *setup, obstacle *why) {
+  const smem_requirement *r = space->search->within ? &space->search->within->argument : NULL;
+  if (!r || !r->relation) return true;
+  const smem_param *params = space->kernel->params;
+  int64_t bound = r->factor;
+  if (r->unit == SMEM_UNIT_WIDTH) bound *= (int64_t)setup->block[0].bits;
+  if (r->unit == SMEM_UNIT_PARAM)
+    bound = witness_argument_value(&params[r->other], space->params[r->other]);
+  const int64_t value = witness_argument_value(&params[r->param], space->params[r->param]);
+  const int64_t allowed = smem_nearest_related(r->relation, value, bound);
+  const uint64_t bits = smem_low_bits((uint64_t)allowed, params[r->param].bits);
+  const smem_id node = space->argument_of[r->param];
+  if (node == SMEM_NONE) space->params[r->param].bits = bits;
+  return witness_argument_value(&params[r->param], space->params[r->param]) == allowed ||
+         fail(why, AT_REQUIREMENT, node, bits);
 }
 
 bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *setup, obstacle *why) {
@@ -152,19 +146,19 @@ bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *set
   }
   const unsigned across = chosen->rival.axis;
   if (chosen->rival.exists && setup->grid[across].bits < 2)
-    return fail(why, AT_RIVAL, space->launch ? space->launch->grid[across] : SMEM_NONE);
+    return fail(why, AT_RIVAL, space->launch ? space->launch->grid[across] : SMEM_NONE, 2);
   const uint64_t threads = setup->block[0].bits * setup->block[1].bits * setup->block[2].bits;
   if (threads == 0 || threads > SMEM_MAX_THREADS || setup->block[2].bits > SMEM_MAX_BLOCK_Z ||
-      (kernel->max_threads && threads > kernel->max_threads)) {
-    fail(why, AT_THREADS, SMEM_NONE);
+      (kernel->max_threads && threads > kernel->max_threads) || !admits_block(space, setup)) {
+    fail(why, AT_THREADS, SMEM_NONE, 0);
     why->shape = true;
     return false;
   }
   if (setup->dynamic_known && (!space->node_defined[space->launch->dynamic_bytes] ||
                                setup->dynamic_bytes.bits > SMEM_LARGEST_LIMIT))
-    return fail(why, AT_BYTES, space->launch->dynamic_bytes);
-  if (!set_up_params(space, chosen, why)) return false;
-  fail(why, AT_ARGUMENTS + 1, SMEM_NONE);
+    return fail(why, AT_BYTES, space->launch->dynamic_bytes, SMEM_LARGEST_LIMIT / 16);
+  if (!set_up_params(space, chosen, why) || !meets_requirement(space, setup, why)) return false;
+  fail(why, AT_KERNEL, SMEM_NONE, 0);
   return true;
 }
 
@@ -183,41 +177,6 @@ void witness_rival_index(const run_setup *setup, const choice *chosen, scalar in
   const unsigned across = chosen->rival.axis;
   for (int axis = 0; axis < 3; axis++) index[axis] = setup->block_index[axis];
   index[across] = (scalar){.bits = !index[across].bits, .rests = setup->grid[across].rests};
-}
-
-static bool gives(input_space *space, choice *chosen, unsigned variable, int64_t candidate,
-                  smem_id node, uint64_t value) {
-  const int64_t before = chosen->values[variable];
-  chosen->values[variable] = candidate;
-  evaluate_launch(space, chosen);
-  if (space->node_defined[node] && space->node_values[node] == value) return true;
-  chosen->values[variable] = before;
-  return false;
-}
-
-bool witness_solve(input_space *space, choice *chosen, smem_id node, uint64_t value) {
-  const unsigned bits = space->launch->code.insts[node].bits;
-  value = smem_low_bits(value, bits);
-  evaluate_launch(space, chosen);
-  if (space->node_values[node] == value) return true;
-  constant_pool constants = {0};
-  const variable_set variables =
-      witness_blame(space, &(obstacle){.node = node, .inst = SMEM_NONE}, &constants);
-  const int64_t wanted = smem_signed_value(value, bits);
-  for (unsigned v = 0; v < space->count; v++) {
-    if (!(variables & VARIABLE_BIT(v))) continue;
-    if (gives(space, chosen, v, wanted, node, value) || gives(space, chosen, v, 0, node, value) ||
-        gives(space, chosen, v, 1, node, value))
-      return true;
-    for (unsigned i = 0; i < constants.count && wanted == (int32_t)wanted; i++) {
-      const int64_t c = constants.values[i];
-      const int64_t candidates[] = {wanted * c, wanted / c, wanted + c, wanted - c,
-                                    c,          c + 1,      c - 1};
-      for (size_t k = 0; k < sizeof candidates / sizeof *candidates; k++)
-        if (gives(space, chosen, v, candidates[k], node, value)) return true;
-    }
-  }
-  return false;
 }
 
 bool witness_set_shape(input_space *space, choice *chosen, const unsigned block[3]) {

@@ -1,5 +1,6 @@
 #include "witness/confirm.h"
 
+#include "witness/footprint.h"
 #include "witness/sampling.h"
 
 #include <string.h>
@@ -67,26 +68,116 @@ static variable_set doubtful_variables(const input_space *space) {
   return space->doubtful & ~(space->shape_is_guessed ? space->shaping : 0);
 }
 
-// What unmodelled host code gives is unknown, so the fault must show for all usual values of it. A
-// missing barrier only shows from the second tile on, which the small ones would not reach.
-static bool holds_for_opaque_values(const search_context *cx, const sighting *seen) {
-  static const int64_t USUAL[] = {1024, 1000, 256, 128, 64, 32, 16};
-  const fault *found = &seen->fault;
+// What other inputs say about a fault.
+typedef enum {
+  SAYS_NOTHING,
+  NOT_LAUNCHED, // the host allows only small values
+  SHOWS_IT,
+  SKIPS_IT,       // they leave out the code that has it, or the trips that it needs
+  SHARES_NOTHING, // each thread reads only what it wrote itself
+  AVOIDS_IT,
+} testimony;
+
+typedef struct {
+  const search_context *cx;
+  const sighting *seen;
+  footprint *witness, *other; // null until they are needed
+} hearing;
+
+static testimony hear(hearing *h, choice inputs) {
+  const search_context *cx = h->cx;
+  const fault *found = &h->seen->fault;
+  if (!witness_try_nearby(cx, &inputs, run_for(0))) return SAYS_NOTHING;
+  const presence shown = witness_retry(cx, h->seen, &inputs, NULL);
+  if (shown != ABSENT) return shown == PRESENT ? SHOWS_IT : SAYS_NOTHING;
+  if (found->kind != FAULT_RACE && witness_tag_of(cx, found) != SMEM_TAG_DIVERGENCE)
+    return AVOIDS_IT;
+  if (!h->witness) {
+    h->witness = witness_new_footprint(cx);
+    h->other = witness_new_footprint(cx);
+    witness_track_run(h->witness, &h->seen->inputs, run_for(cx->run_limit));
+  }
+  witness_clear_footprint(h->other);
+  witness_track_run(h->other, &inputs, run_for(cx->run_limit));
+  const smem_id other = found->other == SMEM_NONE ? found->inst : found->other;
+  if (witness_skips(h->witness, h->other, found->inst) ||
+      witness_skips(h->witness, h->other, other))
+    return SKIPS_IT;
+  return witness_stops_sharing(h->witness, h->other, found->inst) ||
+                 witness_stops_sharing(h->witness, h->other, other)
+             ? SHARES_NOTHING
+             : AVOIDS_IT;
+}
+
+// Such as a number of rounds that is the logarithm of a size.
+static bool needs_large_unknown(hearing *h) {
+  enum { SMALL = 3 };
+  const input_space *space = h->cx->space;
+  for (unsigned v = 0; v < space->count; v++) {
+    choice inputs = h->seen->inputs;
+    inputs.values[v] = SMALL;
+    if ((space->entangled & space->opaque & doubtful_variables(space) & VARIABLE_BIT(v)) &&
+        hear(h, inputs) == AVOIDS_IT)
+      return true;
+  }
+  return false;
+}
+
+// False if the host's own tests leave each of the variables just a few small values.
+static bool is_launched(const search_context *cx, choice inputs, variable_set variables) {
+  enum { FEW = 8 };
+  if (!witness_try_nearby(cx, &inputs, run_for(0))) return true;
+  for (unsigned v = 0; v < cx->space->count; v++)
+    if ((variables & VARIABLE_BIT(v)) &&
+        (inputs.values[v] > FEW || cx->space->variables[v].bits == 1))
+      return true;
+  return !cx->space->launch;
+}
+
+// It is not known which of their values the doubtful variables really take, so no usual one may
+// avoid the fault. A missing barrier may need a large size, so there the small ones only stand in
+// for those that give no run. A size that nothing constrains is not always round. A host that
+// allows only a few values expects each of them.
+static bool holds_for_usual_values(hearing *h) {
+  static const int64_t USUAL[] = {1000, 1024, 256, 128, 100, 64, 32, 16};
+  enum { LARGE_COUNT = 4 };
+  const search_context *cx = h->cx;
+  const fault *found = &h->seen->fault;
   const bool needs_size = found->kind == FAULT_RACE &&
                           access_writes(found->access) != access_writes(found->other_access);
+  const bool may_be_ragged = witness_tag_of(cx, found) == SMEM_TAG_DIVERGENCE &&
+                             cx->space->launch && !cx->space->entangled;
   const variable_set doubtful = doubtful_variables(cx->space);
   if (!doubtful) return true;
-  bool confirmed = false;
-  for (size_t i = 0; i < (needs_size ? 4 : sizeof USUAL / sizeof *USUAL); i++) {
-    choice inputs = seen->inputs;
+  bool said[AVOIDS_IT + 1] = {false};
+  for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL && !said[AVOIDS_IT]; i++) {
+    if (said[SHOWS_IT] && needs_size && i >= LARGE_COUNT) break;
+    if (may_be_ragged && USUAL[i] % 16 == 0) continue;
+    choice inputs = h->seen->inputs;
     for (unsigned v = 0; v < cx->space->count; v++)
       if (doubtful & VARIABLE_BIT(v))
         inputs.values[v] = cx->space->variables[v].bits == 1 ? (int64_t)i % 2 : USUAL[i];
-    const presence shown = witness_retry(cx, seen, &inputs, NULL);
-    if (shown == ABSENT) return false;
-    confirmed |= shown == PRESENT;
+    said[is_launched(cx, inputs, doubtful) ? hear(h, inputs) : NOT_LAUNCHED] = true;
   }
-  return confirmed;
+  if (said[NOT_LAUNCHED] && !said[SAYS_NOTHING] && !said[AVOIDS_IT] && !cx->space->entangled)
+    return true;
+  return !said[AVOIDS_IT] && (said[SHOWS_IT] || (said[SKIPS_IT] && !said[SHARES_NOTHING])) &&
+         !needs_large_unknown(h);
+}
+
+// A race that a plausible block of several warps avoids, with no other fault, is that of the guess.
+static bool holds_for_usual_blocks(hearing *h) {
+  const search_context *cx = h->cx;
+  for (unsigned i = 0; i < cx->shapes.count && !witness_checks_annotated(cx->search); i++) {
+    const unsigned *shape = cx->shapes.items[i];
+    choice inputs = h->seen->inputs;
+    if (shape[0] * shape[1] * shape[2] <= SMEM_WARP_SIZE ||
+        !witness_set_shape(cx->space, &inputs, shape) || hear(h, inputs) != AVOIDS_IT)
+      continue;
+    const run_result *run = runner_recall(cx->runner, &inputs, cx->run_limit);
+    if (run && run->faults.count == 0) return false;
+  }
+  return true;
 }
 
 // A read does no harm if the kernel does the same whatever it gets: zero, NaN or -1, or a huge
@@ -147,16 +238,19 @@ static bool needs_ordinary_inputs(const search_context *cx, const fault *found) 
 
 bool witness_needs_confirming(const search_context *cx, const fault *found) {
   return (found->kind == FAULT_RACE && witness_tag_of(cx, found) != SMEM_TAG_RACE) ||
-         needs_ordinary_inputs(cx, found) || doubtful_variables(cx->space);
+         needs_ordinary_inputs(cx, found) || doubtful_variables(cx->space) || cx->shapes.count;
 }
 
 confirmation witness_confirm(const search_context *cx, sighting *seen) {
   const fault_kind kind = seen->fault.kind;
   if (kind == FAULT_RACE) escalate(cx, seen);
+  hearing h = {.cx = cx, .seen = seen};
   if (needs_ordinary_inputs(cx, &seen->fault)) {
     if (!has_ordinary_sizes(cx, seen) || !has_ordinary_data(cx, seen)) return UNUSUAL;
     if (!holds_for_other_launches(cx, seen)) return DISMISSED;
+  } else if (!holds_for_usual_blocks(&h)) {
+    return DISMISSED;
   }
-  if (!holds_for_opaque_values(cx, seen)) return DISMISSED;
+  if (!holds_for_usual_values(&h)) return DISMISSED;
   return kind != FAULT_UNWRITTEN || unwritten_matters(cx, seen) ? CONFIRMED : DISMISSED;
 }

@@ -251,6 +251,8 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
   phrases named = {0};
   const bool needs_data = data_matters(cx, seen);
   bool names_block = cx->space->shape_is_guessed;
+  for (int axis = 0; axis < 3; axis++)
+    names_block |= cx->space->fixed_block[axis] && setup.block[axis].rests;
   const uint64_t share = EXPLAIN_STEPS / (cx->space->count + 1) + 2 * seen->steps;
   for (unsigned v = 0; v < cx->space->count; v++) {
     if (is_guessed_extent(cx->space, v)) continue;

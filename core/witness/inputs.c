@@ -34,19 +34,23 @@ static smem_id add_variable(input_space *space, input_variable variable) {
   return space->count++;
 }
 
-// `used` has 1 for the nodes that the run depends on, and 2 for those of the condition.
-static uint8_t *used_nodes(const input_space *space) {
+enum { FEEDS_RUN = 1, LEADS_TO_RUN = 2 }; // the second is for the grid and the host's tests
+
+static uint8_t *used_nodes(input_space *space) {
   const smem_launch *launch = space->launch;
   uint8_t *used = SMEM_NEW(space->arena, uint8_t, launch->code.count);
-  used[launch->condition] |= 2;
-  used[launch->dynamic_bytes] |= 1;
+  used[launch->dynamic_bytes] |= FEEDS_RUN;
   for (int axis = 0; axis < 3; axis++) {
-    used[launch->block[axis]] |= 1;
-    used[launch->grid[axis]] |= 2;
+    used[launch->block[axis]] |= FEEDS_RUN;
+    used[launch->grid[axis]] |= LEADS_TO_RUN;
   }
   for (smem_id p = 0; p < space->kernel->param_count; p++)
     if (space->param_matters[p] && space->argument_of[p] != SMEM_NONE)
-      used[space->argument_of[p]] |= 1;
+      used[space->argument_of[p]] |= FEEDS_RUN;
+  bool *roots = SMEM_NEW(space->arena, bool, launch->code.count);
+  for (smem_id id = 0; id < launch->code.count; id++) roots[id] = used[id];
+  space->tests = witness_host_tests(space->arena, launch, roots);
+  for (size_t i = 0; i < space->tests.count; i++) used[space->tests.items[i].node] |= LEADS_TO_RUN;
   for (smem_id id = launch->code.count; id-- > 0;) {
     const smem_inst *node = &launch->code.insts[id];
     for (uint32_t i = 0; !is_host_value(node) && i < node->operand_count; i++)
@@ -55,33 +59,51 @@ static uint8_t *used_nodes(const input_space *space) {
   return used;
 }
 
+// Those that feed the run come first, in case there are too many.
+static void add_host_variables(input_space *space, const uint8_t *used) {
+  const smem_expression *code = &space->launch->code;
+  for (int feeds = FEEDS_RUN; feeds >= 0; feeds--)
+    for (smem_id id = 0; id < code->count; id++) {
+      const smem_inst *node = &code->insts[id];
+      if (!is_host_value(node) || !used[id] || (used[id] & FEEDS_RUN) != feeds) continue;
+      const smem_id index = add_variable(
+          space,
+          (input_variable){.name = node->name, .node = id, .param = SMEM_NONE, .bits = node->bits});
+      if (index != SMEM_NONE) space->support[id] = VARIABLE_BIT(index);
+    }
+}
+
+// An unknown's operands are what it is computed from, in a way that is not followed.
 static void find_host_variables(input_space *space) {
   const smem_expression *code = &space->launch->code;
   const uint8_t *used = used_nodes(space);
+  add_host_variables(space, used);
+  variable_set *sources = SMEM_NEW(space->arena, variable_set, code->count), feeding = 0;
   for (smem_id id = 0; id < code->count; id++) {
     const smem_inst *node = &code->insts[id];
-    variable_set operands = 0;
+    const variable_set own = space->support[id];
     for (uint32_t i = 0; i < node->operand_count; i++) {
-      operands |= space->support[node->operands[i]];
+      sources[id] |= sources[node->operands[i]];
+      if (is_host_value(node)) continue;
+      space->support[id] |= space->support[node->operands[i]];
       space->node_rests[id] |= space->node_rests[node->operands[i]];
     }
-    if (!is_host_value(node)) {
-      space->support[id] = operands;
-      if (used[id] && space->node_rests[id])
-        witness_add_constants_of(&space->constants, code->insts, id);
-      continue;
+    if (used[id] & FEEDS_RUN) feeding |= own;
+    if (used[id] && space->node_rests[id])
+      witness_add_constants_of(&space->constants, code->insts, id);
+    if (is_host_value(node)) space->node_rests[id] = RESTS_LAUNCH;
+    if (node->op == SMEM_OP_UNKNOWN) {
+      space->node_rests[id] |= RESTS_OPAQUE_HOST | (used[id] && !own ? RESTS_GUESS : 0);
+      space->opaque |= own;
+      if (own && sources[id]) space->entangled |= sources[id] | own;
     }
-    const bool opaque = node->op == SMEM_OP_UNKNOWN;
-    space->node_rests[id] = RESTS_LAUNCH | (opaque ? RESTS_OPAQUE_HOST : 0);
-    if (!used[id]) continue;
-    const smem_id index = add_variable(
-        space,
-        (input_variable){.name = node->name, .node = id, .param = SMEM_NONE, .bits = node->bits});
-    if (index == SMEM_NONE && opaque) space->node_rests[id] |= RESTS_GUESS;
-    if (index == SMEM_NONE) continue;
-    space->support[id] = VARIABLE_BIT(index);
-    if (opaque) space->opaque |= VARIABLE_BIT(index);
-    if (opaque) space->doubtful |= operands | (used[id] & 1 ? VARIABLE_BIT(index) : 0);
+    sources[id] |= own;
+  }
+  space->entangled &= feeding;
+  space->doubtful = space->entangled | (space->opaque & feeding);
+  for (size_t i = 0; i < space->tests.count; i++) {
+    const variable_set tested = space->support[space->tests.items[i].node];
+    if (tested & space->opaque) space->doubtful |= tested & feeding;
   }
 }
 
@@ -98,7 +120,7 @@ static bool bytes_follow_from_one_unknown(const input_space *space) {
     if (space->param_matters[p] && space->argument_of[p] != SMEM_NONE)
       seen |= space->support[space->argument_of[p]];
   const variable_set bytes = space->support[launch->dynamic_bytes];
-  return __builtin_popcount(space->doubtful & space->opaque) == 1 &&
+  return __builtin_popcountll(space->doubtful & space->opaque) == 1 &&
          (bytes & seen & space->opaque) && !((bytes ^ seen) & space->doubtful);
 }
 
@@ -146,8 +168,8 @@ static void read_launch(input_space *space) {
   for (int axis = 0; axis < 3; axis++) {
     const smem_id node = without_casts(&launch->code, launch->block[axis]);
     if (is_host_value(&launch->code.insts[node])) space->shaping |= space->support[node];
-    space->shape_is_guessed |=
-        !space->fixed_block[axis] && (space->node_rests[node] & RESTS_OPAQUE_HOST);
+    const uint32_t guessed = space->search->within ? RESTS_LAUNCH : RESTS_OPAQUE_HOST;
+    space->shape_is_guessed |= !space->fixed_block[axis] && (space->node_rests[node] & guessed);
   }
 }
 
@@ -224,6 +246,21 @@ static bool may_have_rival(const input_space *space, unsigned axis) {
   return false;
 }
 
+// An annotated kernel has to suit all arguments that it does not exclude.
+static void doubt_open_arguments(input_space *space) {
+  for (unsigned v = 0; v < space->count && !witness_checks_annotated(space->search); v++) {
+    const input_variable *variable = &space->variables[v];
+    if (variable->param != SMEM_NONE && !variable->pointer && !variable->floating)
+      space->doubtful |= VARIABLE_BIT(v) & space->sizes;
+  }
+}
+
+bool witness_checks_annotated(const smem_search *search) {
+  for (smem_id i = 0; search->checked && i < search->kernel->object_count; i++)
+    if (search->checked[i] && search->kernel->objects[i].annotated) return true;
+  return false;
+}
+
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
                          const program *code) {
   const smem_kernel *kernel = search->kernel;
@@ -262,6 +299,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
                                              param->is_floating, param->is_pointer});
   }
   find_sizes(space, code);
+  doubt_open_arguments(space);
   for (unsigned axis = 0; axis < 3 && search->thorough; axis++)
     if (may_have_rival(space, axis))
       space->flags[axis] = witness_find_grid_flags(arena, code, axis);

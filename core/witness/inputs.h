@@ -3,11 +3,13 @@
 #define SMEM_WITNESS_INPUTS_H
 
 #include "run/run.h"
+#include "witness/host_tests.h"
 #include "witness/witness.h"
 
-enum { MAX_VARIABLES = 32, MAX_CONSTANTS = 48, LAST_BLOCK = INT32_MAX };
+enum { MAX_VARIABLES = 64, MAX_CONSTANTS = 48, LAST_BLOCK = INT32_MAX };
+enum { DEFAULT_VALUE = 3 }; // of what is no variable
 
-typedef uint32_t variable_set;
+typedef uint64_t variable_set;
 #define VARIABLE_BIT(index) ((variable_set)1 << (index))
 
 // A value in the host code, or an argument that the launch leaves open.
@@ -55,7 +57,8 @@ typedef struct {
   unsigned count;
   input_variable variables[MAX_VARIABLES];
   variable_set opaque;     // results of host code that is not modelled
-  variable_set doubtful;   // those, and what such code may have constrained
+  variable_set doubtful;   // those, what such code may have constrained, and what no launch gives
+  variable_set entangled;  // of the doubtful, those in a hidden relation to another value
   variable_set sizes;      // those that the kernel does more with than test for equality
   variable_set shaping;    // those that are an extent of the block and nothing else of it
   unsigned fixed_block[3]; // 0 where it is open
@@ -65,6 +68,7 @@ typedef struct {
   bool counts_arrivals;    // it has named barriers or mbarriers
   constant_pool constants; // what the kernel and the launch compare with and divide by
 
+  host_tests tests;
   smem_id *argument_of; // for each parameter: its node in the launch, or SMEM_NONE
   smem_id *variable_of; // for each parameter, or SMEM_NONE
   bool *param_matters;  // for each parameter, as are the next two
@@ -84,12 +88,15 @@ typedef struct {
 typedef struct {
   uint32_t progress; // grows as a choice comes nearer to being possible
   smem_id node;      // of the launch, or SMEM_NONE
+  uint64_t wanted;   // a value of that node that would do
   smem_id inst;      // of the kernel, or SMEM_NONE
   bool shape;        // the block has too many threads
 } obstacle;
 
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,
                          const program *code);
+
+bool witness_checks_annotated(const smem_search *search);
 
 // False if the launch does not allow the choice. The parameters are valid until the next call.
 bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *setup, obstacle *why);
@@ -98,8 +105,6 @@ bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *set
 run_setup witness_setup_of(input_space *space, const choice *chosen);
 void witness_rival_index(const run_setup *setup, const choice *chosen, scalar index[3]);
 
-// Changes one variable so that the launch's `node` has the value. False if it finds none.
-bool witness_solve(input_space *space, choice *chosen, smem_id node, uint64_t value);
 bool witness_set_shape(input_space *space, choice *chosen, const unsigned block[3]);
 
 // The variables that the obstacle depends on, and the constants that they are held against.

@@ -1,11 +1,13 @@
 #include "witness/sampling.h"
 
 #include "ir/evaluate.h"
+#include "witness/host_values.h"
 #include "witness/sightings.h"
 
 #include <stdlib.h>
 
 enum { MAX_NEARBY = 4 * MAX_CONSTANTS + 32, MAX_REPAIRS = 12, REPAIR_STEPS = 40000 };
+enum { NODES_PER_STEP = 4 };
 
 struct sampler {
   uint64_t random;
@@ -19,6 +21,8 @@ struct sampler *witness_new_sampler(smem_arena *arena) {
 void witness_prefer_shape(const search_context *cx, const unsigned block[3]) {
   for (int axis = 0; axis < 3; axis++) cx->sampler->shape[axis] = block[axis];
 }
+
+const unsigned *witness_preferred_shape(const search_context *cx) { return cx->sampler->shape; }
 
 uint64_t witness_random(const search_context *cx, uint64_t bound) {
   SMEM_ASSERT(cx->arena, bound > 0);
@@ -126,7 +130,7 @@ choice witness_seed(const search_context *cx, unsigned number) {
   if (size == 0) size = (largest_extent(cx) > 64 ? largest_extent(cx) : 64) + 3;
   if (inputs.pattern == DATA_STRIDED) inputs.data_value = (uint64_t)size;
   set_all(cx, &inputs, size,
-          size > 2 * MAX_VARIABLES || SEEDS[number].step > 0 || cx->space->count < 16
+          size > 2 * (int64_t)cx->space->count || SEEDS[number].step > 0 || cx->space->count < 16
               ? SEEDS[number].step
               : 0);
   shape_block(cx, &inputs, SEEDS[number].threads);
@@ -296,10 +300,17 @@ static const run_result *try_without_traps(const search_context *cx, const choic
   return NULL;
 }
 
-// Changes one variable so that the obstacle is passed. `*result` is set if no other follows.
+// Changes the inputs so that the obstacle is passed. `*result` is set if no other follows.
 static bool pass_obstacle(const search_context *cx, choice *inputs, run_controls controls,
                           uint64_t give_up, obstacle *latest, const run_result **result) {
   const obstacle why = *latest;
+  if (why.node != SMEM_NONE) {
+    uint64_t work = 0;
+    const bool reached = witness_reach_launch(cx->space, inputs, &work);
+    runner_charge(cx->runner, work / NODES_PER_STEP);
+    if (reached) *result = try_without_traps(cx, inputs, controls, latest);
+    return reached;
+  }
   constant_pool constants = {0};
   variable_set blamed = witness_blame(cx->space, &why, &constants);
   if (cx->space->shape_is_guessed) blamed &= ~(cx->space->shaping & cx->space->opaque);

@@ -11,6 +11,7 @@ enum { SEED_COUNT = 15, ROUND_SEED = 3, RAGGED_SEED = 1 };
 
 struct sampler *witness_new_sampler(smem_arena *arena);
 void witness_prefer_shape(const search_context *cx, const unsigned block[3]);
+const unsigned *witness_preferred_shape(const search_context *cx);
 // Below `bound`.
 uint64_t witness_random(const search_context *cx, uint64_t bound);
 

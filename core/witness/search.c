@@ -187,9 +187,7 @@ static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
 // The guessed shape is the one that does least harm. An annotated kernel must suit them all.
 static void try_other_shapes(explorer *e) {
   const search_context *cx = e->cx;
-  bool annotated = false;
-  for (smem_id i = 0; i < cx->kernel->object_count; i++)
-    annotated |= cx->search->checked[i] && cx->kernel->objects[i].annotated;
+  const bool annotated = witness_checks_annotated(cx->search);
   for (unsigned i = 0; annotated && follows_races(e) && i < cx->shapes.count && has_budget(e) &&
                        !known_has_answer(e->known);
        i++) {

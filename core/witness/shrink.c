@@ -54,7 +54,8 @@ void witness_shrink(const search_context *cx, sighting *seen) {
   for (int pass = 0; pass < 2; pass++) {
     inputs = seen->inputs;
     for (unsigned v = 0; v < cx->space->count && runner_steps(cx->runner) < give_up; v++)
-      if (!is_guessed_extent(cx->space, v) && !(cx->space->doubtful & VARIABLE_BIT(v)))
+      if (!is_guessed_extent(cx->space, v) &&
+          !(cx->space->launch && (cx->space->doubtful & VARIABLE_BIT(v))))
         shrink_variable(cx, seen, v, give_up);
     if (cx->space->count < 2 ||
         memcmp(inputs.values, seen->inputs.values, sizeof inputs.values) == 0)

@@ -4,6 +4,7 @@
 #define SMEM_WITNESS_WITNESS_H
 
 #include "base/options.h"
+#include "ir/condition.h"
 #include "ir/hint.h"
 #include "run/observer.h"
 #include "witness/picture.h"
@@ -11,10 +12,11 @@
 typedef struct {
   const smem_kernel *kernel;
   const smem_options *options;
-  const bool *checked;       // for each object: whether faults on it are reported
-  const smem_launch *launch; // the runs are possible under this launch; null if there is none
-  unsigned block[3];         // the shape to use; 0 where the search may choose
-  uint32_t tags;             // bit N asks for findings of smem_tag N
+  const bool *checked;          // for each object: whether faults on it are reported
+  const smem_launch *launch;    // the runs are possible under this launch; null if there is none
+  unsigned block[3];            // the shape to use; 0 where the search may choose
+  const smem_condition *within; // or null; with one, a shape that is not fixed counts as guessed
+  uint32_t tags;                // bit N asks for findings of smem_tag N
   const smem_suspicion *suspicions; // all that the proof left open; their leads are tried first
   size_t suspicion_count;
   bool thorough;     // the proof failed, so a fault is likely and worth many runs

@@ -210,6 +210,12 @@ const FunctionDecl *PrivateModule::select(const llvm::Function &Kernel, const Re
   StringRef Architecture = Compiler.getTarget().getTargetOpts().CPU;
   if (Architecture.consume_front("sm_")) Architecture.consumeInteger(10, Into.architecture);
   Into.architecture_specific = Architecture == "a";
+  const FunctionDecl *Pattern = Selected->getTemplateInstantiationPattern();
+  Into.external = Selected->isExternallyVisible();
+  const SourceManager &Sources = AST.getSourceManager();
+  for (const FunctionDecl *Written : {Selected, Pattern ? Pattern : Selected})
+    for (const FunctionDecl *Each : Written->redecls())
+      Into.in_header |= !Sources.isInMainFile(Sources.getExpansionLoc(Each->getLocation()));
   llvm::copy(declaredBlock(Selected), Into.declared_block);
   if (const auto *Bounds = Selected->getAttr<CUDALaunchBoundsAttr>()) {
     auto Threads = Bounds->getMaxThreads()->getIntegerConstantExpr(AST);

@@ -88,3 +88,5 @@ struct Launch : watch_launch {
     watch_launched(this);
   }
 };
+
+inline int unseen(int value) { return value; }

@@ -48,8 +48,10 @@ def main() -> int:
 
     outcomes, annotated, by_idiom, reasons = Counter(), Counter(), Counter(), Counter()
     for result in results_of(compare, options):
-        outcomes[result.outcome] += 1
-        annotated[result.outcome] += result.kernel.annotated
+        is_apart = "hidden launch" in result.kernel.uses and not result.outcome.isupper()
+        outcome = f"hidden launch, {result.outcome}" if is_apart else result.outcome
+        outcomes[outcome] += 1
+        annotated[outcome] += result.kernel.annotated
         by_idiom[result.kernel.idioms[0], result.outcome] += 1
         reasons[result.reason] += result.outcome == "safe, undecided"
 
@@ -59,7 +61,7 @@ def main() -> int:
     if options.details:
         print_details(by_idiom, +reasons)
     for outcome in sorted({*outcomes, *FAILURES}):
-        print(f"{outcome:20}{outcomes[outcome]:7}, {annotated[outcome]:6} annotated")
+        print(f"{outcome:36}{outcomes[outcome]:7}, {annotated[outcome]:6} annotated")
     proved = share("safe, proved", "safe, undecided")
     named = share("faulty, named", "faulty, flagged")
     print(f"{proved:.1%} of the safe kernels proved, {named:.1%} of the faults named")

@@ -130,6 +130,12 @@ def choose_setting(g: Builder, recipe: Recipe) -> str:
             return lead
 
 
+def hidden_values(seed: str) -> list[str]:
+    """Host code after which the plugin no longer knows that the arguments or the block are free."""
+    choice = random.Random(f"{seed} hidden")
+    return [f"{name} = unseen({name});" for name in choice.choice([""] * 15 + ["ab", "c", "abc"])]
+
+
 def write_thread_number(g: Builder) -> None:
     terms = ["threadIdx.x", "blockDim.x * threadIdx.y", "blockDim.x * blockDim.y * threadIdx.z"]
     axes = g.shape.axes if g.chance(0.85) else 3
@@ -150,7 +156,9 @@ class Draft:
 def build(name: str, recipe: Recipe, slip_at: int | None) -> Draft:
     g = Builder(name, f"{recipe.seed} {name}", slip_at)
     lead = choose_setting(g, recipe)
-    g.host = [*g.shape.host, f"const dim3 shape = {g.shape.block};"]
+    hidden = hidden_values(f"{recipe.seed} {name}")
+    g.uses |= {"hidden launch"} if hidden else set()
+    g.host = [*hidden, *g.shape.host, f"const dim3 shape = {g.shape.block};"]
     write_thread_number(g)
     u_lines, u_margin = limit_argument(g, "u", "a")
     v_source = g.pick("argument", "argument", "load", "block", "constant")

@@ -50,3 +50,5 @@ __device__ const int *unseen_pool();
                "@!p bra AGAIN; }" ::AT(&(barrier)),                                                \
                WORD(parity)                                                                        \
                : "memory")
+
+int unseen(int value);

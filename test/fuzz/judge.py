@@ -10,17 +10,34 @@ OVERRUNS = {"bounds", "scope"}  # the second is a claim that leaves the chunk it
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
 
 
+def argument_tests(conjunction: str, event: str, width: int) -> list[bool]:
+    values = {name: int(value) for name, value in re.findall(r"\b(a|b|wide)=(-?\d+)", event)}
+    values |= {"blockDim.x": width, "2 * blockDim.x": 2 * width}
+    pattern = r"\b(a|b|wide) ([<>=]=|is a multiple of|is a power of) ((?:2 \* )?[\w.]+)"
+    tests = []
+    for name, relation, text in re.findall(pattern, conjunction):
+        value, bound = values[name], int(text) if text.isdigit() else values.get(text, 1)
+        outcomes = {"<=": value <= bound, ">=": value >= bound, "==": value == bound}
+        outcomes["is a multiple of"] = bound > 0 and value % bound == 0
+        outcomes["is a power of"] = value > 0 and value & (value - 1) == 0
+        tests.append(outcomes[relation])
+    return tests
+
+
 def admits(verdict: str, event: str) -> bool:
-    """Whether the block of the faulty run has a shape that the verdict is given for."""
+    """Whether the faulty run has a block and arguments that the verdict is given for."""
     extents = re.findall(r"shape=(\d+),(\d+),(\d+)", event)[0]
     x, y, z = map(int, extents)
     shape = {"x": x, "y": y, "z": z}
     for conjunction in re.split(", or ", verdict.splitlines()[0]):
         tests = [
             "one-dimensional" not in conjunction or y * z == 1,
-            "multiple of 32" not in conjunction or x % 32 == 0,
-            "power of two" not in conjunction or x & (x - 1) == 0,
+            "blockDim.x is a multiple of 32" not in conjunction or x % 32 == 0,
+            "blockDim.x is a power of two" not in conjunction or x & (x - 1) == 0,
             "block is (" not in conjunction or f"({x},{y},{z})" in conjunction,
+            "blockDim.x == blockDim.y" not in conjunction or x == y,
+            *(x * y * z <= int(most) for most in re.findall(r"at most (\d+) threads", conjunction)),
+            *argument_tests(conjunction, event, x),
         ]
         for axis, relation, first, last in re.findall(
             r"blockDim\.(.) (==|<=|is from) (\d+)(?: to (\d+))?", conjunction

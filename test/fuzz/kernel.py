@@ -33,6 +33,7 @@ class Kernel:
 
     guarded barrier  some threads may skip a barrier without returning
     samples          the inputs that are tried do not show all that it can do
+    hidden launch    its block or arguments come from code that the plugin does not see
     plain            it breaks the type rules for annotated objects
     no emulation     its device code cannot be run on the CPU
     """

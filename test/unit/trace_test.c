@@ -173,7 +173,7 @@ static void trace_random_kernel(solver *s) {
               .slice = slice_kernel(arena, &kernel, false),
               .checked = (bool[]){true},
               .lessons = &learnt};
-  trace_start(&tr, &(scenario){.lo = {32, 1, 1}, .hi = {32, 1, 1}});
+  trace_start(&tr, &(scenario){.given = {.lo = {32, 1, 1}, .hi = {32, 1, 1}}});
   trace_kernel(&tr);
   compare_with_runs(&tr);
 }

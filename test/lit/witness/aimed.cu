@@ -138,3 +138,5 @@ SMEM_BLOCK(64) __global__ void arrival_after_release(const float *in) {
   smem::release(ready);
   __syncthreads();
 }
+
+void launch_late(float *io, unsigned n) { late_iteration<<<1, 64>>>(io, n); }

@@ -1,0 +1,145 @@
+// Runs sort out the candidates first, since most fail, and a run fails faster than a proof.
+#include "check/inference.h"
+
+#include "check/requirements.h"
+
+enum { MAX_SHAPE_PROOFS = 20, MAX_REQUIREMENT_PROOFS = 12 };
+
+void narrow_to_bounds(const task *task, proof *p) {
+  scenario narrower = p->scenario;
+  bool narrows = false;
+  for (int axis = 0; axis < 3; axis++) {
+    const unsigned widest = p->outcome.proof.widest[axis];
+    if (widest >= p->outcome.hi[axis] || widest < p->outcome.lo[axis]) continue;
+    narrower.given.hi[axis] = widest;
+    narrows = true;
+  }
+  proof better;
+  if (narrows && tries(task, narrower, &PLAIN, &better) && !better.outcome.infeasible) *p = better;
+}
+
+static smem_rehearsal *rehearsal_of(inference *in) {
+  if (!in->rehearsal) in->rehearsal = start_rehearsal(in->runs, in->failed);
+  return in->rehearsal;
+}
+
+static bool proves(const inference *in, const smem_condition *given, const method *how,
+                   proof *result) {
+  scenario s = in->base;
+  s.given = *given;
+  return tries(in->runs->task, s, how, result) && !result->outcome.infeasible;
+}
+
+static bool reads_width(const task *task) {
+  for (smem_id id = 0; id < task->kernel->inst_count; id++)
+    if (task->kernel->insts[id].op == SMEM_OP_BLOCK_DIM && task->slice->insts[id].matters)
+      return true;
+  return false;
+}
+
+// Audit takes it on trust that accesses stay inside, so there a proof may admit too wide a block.
+static void narrow_to_runs(inference *in, proof *p) {
+  smem_condition *given = &p->scenario.given;
+  if (in->runs->task->enforces || given->hi[1] * given->hi[2] > 1 || !reads_width(in->runs->task))
+    return;
+  const unsigned least = p->outcome.lo[0] > SMEM_WARP_SIZE ? p->outcome.lo[0] : SMEM_WARP_SIZE;
+  const unsigned widest = p->outcome.hi[0];
+  for (unsigned width = widest; width >= least; width = 1U << (31 - __builtin_clz(width - 1))) {
+    if (smem_block_overruns(rehearsal_of(in), given, (unsigned[]){width, 1, 1})) continue;
+    if (width < widest) given->hi[0] = width;
+    return;
+  }
+}
+
+bool infer_flat(inference *in, proof *result) {
+  const smem_condition flat = flattened(in->runs->task, &in->base.given);
+  if (smem_condition_covers(&flat, &in->base.given) || !proves(in, &flat, &PLAIN, result))
+    return false;
+  narrow_to_bounds(in->runs->task, result);
+  narrow_to_runs(in, result);
+  return true;
+}
+
+bool infer_shape(inference *in, proof *result) {
+  const task *task = in->runs->task;
+  const conditions all = shape_candidates(task, &in->base.given);
+  const smem_condition flat = flattened(task, &in->base.given);
+  unsigned proofs = 0;
+  for (size_t i = 0; i < all.count && proofs < MAX_SHAPE_PROOFS; i++) {
+    const smem_condition *candidate = &all.items[i];
+    if (smem_same_condition(candidate, &flat) || !smem_is_promising(rehearsal_of(in), candidate))
+      continue;
+    if (!proves(in, candidate, proofs++ ? &GUESS : &PLAIN, result) ||
+        !runs_cleanly(in->runs, candidate))
+      continue;
+    narrow_to_bounds(task, result);
+    narrow_to_runs(in, result);
+    return true;
+  }
+  return false;
+}
+
+// From a proof for one block, looks for one that admits more.
+static void widen_shape(inference *in, unsigned *proofs, proof *p) {
+  smem_condition base = in->base.given;
+  base.argument = p->scenario.given.argument;
+  const conditions all = shape_candidates(in->runs->task, &base);
+  for (size_t i = 0; i <= all.count && *proofs < MAX_REQUIREMENT_PROOFS; i++) {
+    const smem_condition *candidate = i ? &all.items[i - 1] : &base;
+    proof wider;
+    if (!smem_condition_covers(candidate, &p->scenario.given) ||
+        (i && !smem_is_promising(in->rehearsal, candidate)))
+      continue;
+    ++*proofs;
+    if (!proves(in, candidate, &GUESS, &wider)) continue;
+    *p = wider;
+    narrow_to_bounds(in->runs->task, p);
+    return;
+  }
+}
+
+static bool may_have_unknown_argument(const smem_kernel *kernel, const smem_launch *launch) {
+  if (!launch) return true;
+  for (smem_id id = 0; id < launch->code.count; id++)
+    if (launch->code.insts[id].op == SMEM_OP_UNKNOWN) return true;
+  uint32_t integers = 0;
+  for (smem_id p = 0; p < kernel->param_count; p++)
+    integers += !kernel->params[p].is_pointer && !kernel->params[p].is_floating;
+  return launch->argument_count < integers;
+}
+
+// A size that the host passes on as it gets it is not always round, and threads that part at a
+// barrier then are a fault.
+static bool may_rest_on_argument(inference *in) {
+  const suspects *open = suspects_of(in->failed);
+  if (!may_have_unknown_argument(in->runs->task->kernel, in->runs->launch) ||
+      (open->count && open->items[0].tag == SMEM_TAG_UNPROVEN))
+    return false;
+  return !(open->count && open->items[0].tag == SMEM_TAG_DIVERGENCE && in->runs->launch &&
+           !smem_arguments_are_entangled(rehearsal_of(in)));
+}
+
+bool infer_requirement(inference *in, bool with_shape, proof *result) {
+  if (!may_rest_on_argument(in)) return false;
+  const requirements all = requirement_candidates(in->runs->task, rehearsal_of(in));
+  smem_condition candidate = in->base.given;
+  unsigned block[3], proofs = 0;
+  if (!all.count || !smem_usual_block(in->rehearsal, block)) return false;
+  if (with_shape) candidate = with_block(candidate, block);
+  // Where no run fails, only an argument that the open question names is worth a proof.
+  const bool runs_fail = !smem_is_promising(in->rehearsal, &candidate);
+  const suspects *open = suspects_of(in->failed);
+  for (size_t i = 0; i < all.count && proofs < MAX_REQUIREMENT_PROOFS / 2; i++) {
+    candidate.argument = all.items[i];
+    if (!runs_fail && !(open->count && open->items[0].argument == candidate.argument.param))
+      continue;
+    if (!smem_is_promising(in->rehearsal, &candidate)) continue;
+    proofs++;
+    if (!proves(in, &candidate, runs_fail && proofs <= 2 ? &PLAIN : &GUESS, result) ||
+        !runs_cleanly(in->runs, &candidate))
+      continue;
+    if (with_shape && !shape_is_fixed(&in->base.given)) widen_shape(in, &proofs, result);
+    return true;
+  }
+  return false;
+}

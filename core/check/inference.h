@@ -1,0 +1,26 @@
+// Finds the simplest condition under which a kernel is proved, where its launch is not known.
+#ifndef SMEM_CHECK_INFERENCE_H
+#define SMEM_CHECK_INFERENCE_H
+
+#include "check/evidence.h"
+
+// Set the first three fields, and zero the rest.
+typedef struct {
+  const launch_runs *runs;
+  scenario base;         // to be narrowed
+  const outcome *failed; // under `base`
+  smem_rehearsal *rehearsal;
+} inference;
+
+// Only that the block has no axis that the kernel never reads.
+bool infer_flat(inference *in, proof *result);
+
+// Both give the weakest condition that they find, and none that is degenerate.
+bool infer_shape(inference *in, proof *result);
+// It narrows the shape too if `with_shape`, and if that is needed.
+bool infer_requirement(inference *in, bool with_shape, proof *result);
+
+// Leaves out the blocks that would overrun an object in any case.
+void narrow_to_bounds(const task *task, proof *p);
+
+#endif

@@ -1,0 +1,124 @@
+// A fault that every plausible launch has is named, however little is known of the launch.
+// RUN: %smem -fplugin-arg-smem-audit %verify -Xclang -verify-ignore-unexpected=note \
+// RUN:   -fplugin-arg-smem-allow=uninit %s
+
+#define T threadIdx.x
+
+int unseen(int);
+[[noreturn]] void fail();
+#define NEED(condition) ((condition) ? void() : fail())
+
+// A condition would hide each of these, by leaving out threads, trips, code or sharing.
+
+// expected-warning@+1 0-1 {{has no other race}}
+__global__ void one_warp_would_do(int *io) {
+  __shared__ int s[32];
+  if (T % 32 == 0) s[T / 32] = io[T];
+  if (T == 0)
+    for (int w = 0; w < blockDim.x / 32; w++) io[0] += s[w]; // expected-warning {{[smem-race]}}
+}
+
+[[smem::block(64)]] __global__ void one_trip_would_do(int *io, int n) {
+  __shared__ int s[64];
+  for (int at = 0; at < n; at += 64) {
+    s[T] = io[at + T]; // expected-warning {{[smem-race]}}
+    __syncthreads();
+    io[at + T] = s[63 - T];
+  }
+}
+
+[[smem::block(64)]] __global__ void no_shift_would_do(int *io, unsigned shift) {
+  __shared__ int s[64];
+  s[T] = io[T];
+  io[T] = s[(T + shift) % 64]; // expected-warning {{[smem-race]}}
+}
+
+[[smem::block(64)]] __global__ void no_tail_would_do(int *io, int n) {
+  __shared__ int s[64];
+  if (n % 4 == 0) return;
+  s[T] = io[T];
+  io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
+}
+
+__global__ void ragged_size(int *io, int n) {
+  __shared__ int s[64];
+  for (int i = T; i < n; i += 64) {
+    s[T] = io[i];
+    __syncthreads(); // expected-warning {{[smem-divergence]}}
+    io[i] = s[T ^ 1];
+    __syncthreads();
+  }
+  __syncthreads();
+}
+void size_is_not_followed(int *io) { ragged_size<<<1, 64>>>(io, unseen(0)); }
+
+__global__ void steps_are_a_quotient(int *io, int batches, int tokens, int heads) {
+  __shared__ int s[64];
+  for (int step = 0; step < tokens / batches; step++) {
+    s[T] = io[step * heads]; // expected-warning {{[smem-race]}}
+    __syncthreads();
+    io[T] += s[63 - T];
+  }
+}
+void sizes_are_related(int *io) {
+  const int batches = unseen(0), tokens = unseen(1), width = unseen(2), heads = unseen(3);
+  NEED(width % heads == 0);
+  NEED(width / heads == 64);
+  NEED(tokens % batches == 0);
+  steps_are_a_quotient<<<batches * heads, width / heads>>>(io, batches, tokens, heads);
+}
+
+__global__ void behind_many_tests(int *io, long n) {
+  __shared__ int s[64];
+  if (T < n) s[T] = io[T];
+  io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
+}
+
+struct Array {
+  long kind, size[4], step[4];
+};
+
+static void check(const Array &a, long kind) {
+  NEED(a.kind == kind);
+  NEED(a.step[0] == 2 * kind);
+  NEED(a.size[0] % 48 == 0);
+  NEED(a.size[3] == 1);
+  NEED(a.step[1] == a.step[0] * a.size[0]);
+  NEED(a.step[2] == a.step[1] * a.size[1]);
+  NEED(a.step[3] >= a.step[2] * a.size[2]);
+}
+
+void many_tests(int *io, Array a, Array b, Array c, Array d) {
+  check(a, 1), check(b, 2), check(c, 3), check(d, 4);
+  NEED(a.size[0] == b.size[0]);
+  NEED(b.size[2] % a.size[2] == 0);
+  NEED(c.size[1] == a.size[1] + 7);
+  NEED((a.size[1] & (a.size[1] - 1)) == 0);
+  behind_many_tests<<<dim3(a.size[1], b.size[2]), 64>>>(io, a.size[0] / 2);
+}
+
+// Only the pitch 0 races, and nothing says that the host gives it.
+__global__ void pitch_is_not_followed(int *io, int pitch) { // expected-warning {{if pitch >= 1}}
+  extern __shared__ int pool[];
+  pool[T * pitch] = io[T];
+}
+void launch_with_pitch(int *io) { pitch_is_not_followed<<<1, 64, unseen(1)>>>(io, unseen(0)); }
+
+// The program's user can give it.
+__global__ void pitch_is_an_input(int *io, int pitch) {
+  extern __shared__ int pool[];
+  pool[T * pitch] = io[T]; // expected-warning {{[smem-race]}}
+}
+void launch_with_input(int *io, int pitch) { pitch_is_an_input<<<1, 64, unseen(1)>>>(io, pitch); }
+
+// The host expects each of the few values that it lets through.
+__global__ void one_of_few_modes(int *io, int mode) {
+  __shared__ int s[64];
+  s[T] = io[T];
+  if (mode != 2) __syncthreads();
+  io[T] = s[63 - T]; // expected-warning {{[smem-race]}}
+}
+void launch_with_mode(int *io) {
+  const int mode = unseen(0);
+  if (mode >= 1 && mode <= 3) one_of_few_modes<<<1, 64>>>(io, mode);
+}
