@@ -318,6 +318,11 @@ class Annotate(Annotating):
         self.assertIn(SHARED, self.read("a;b/a.cu"))
         self.assertIn("SMEM_VIEW", self.read("a;b/helpers.cuh"))
 
+    def test_a_static_kernel_in_relocatable_code(self):
+        self.write("a.cu", "static " + SAFE)
+        self.quick("annotate", "--write", "a.cu", flags=["-fgpu-rdc"])
+        self.assertEqual(self.read("a.cu"), INCLUDE + "static " + DONE)
+
     def test_a_view_on_the_first_byte(self):
         first = "__device__ float *same(float *p) { return p; }\n"
         source = declaring("k", "__shared__ float s[64];", "same(s)")
