@@ -7,6 +7,6 @@
 // Where there may be such launches, replaces the proofs by ones under the weakest simple
 // conditions. Adds a finding where a check that other files would meet still rests on a launch in
 // this one.
-void admit_other_launches(const task *task, smem_proofs *proofs, smem_findings *findings);
+void admit_other_launches(const task *whole, smem_proofs *proofs, smem_findings *findings);
 
 #endif

@@ -10,8 +10,9 @@
 
 enum { RUN_STEPS = 120000, ALL_STEPS = 4000000 };
 
-// Round, ragged, long, short, past the largest array, and tiny.
-static const uint8_t SEEDS[] = {ROUND_SEED, RAGGED_SEED, 4, 0, 2, 6};
+// Round, ragged, long, short, past the largest array, tiny, and with the flags set.
+enum { FLAGGED_SEED = SEED_COUNT };
+static const uint8_t SEEDS[] = {ROUND_SEED, RAGGED_SEED, 4, 0, 2, 6, FLAGGED_SEED};
 
 struct smem_rehearsal {
   smem_search search;
@@ -51,10 +52,12 @@ static bool is_silenced(const smem_rehearsal *r, const fault *found, smem_tag ta
           smem_calls_silence(r->search.options, insts[found->other].place, tag));
 }
 
-// An overrun that comes first may be the cause, and the proof does not answer for what follows it.
+// With annotated objects, a launch ends at its first overrun.
 static bool refutes(const smem_rehearsal *r, const run_result *run) {
   for (const fault *f = run->faults.items; f < run->faults.items + run->faults.count; f++) {
-    if (f->kind == FAULT_OUTSIDE_OBJECT || f->kind == FAULT_FAILED_CHECK) return false;
+    if (f->kind == FAULT_FAILED_CHECK ||
+        (f->kind == FAULT_OUTSIDE_OBJECT && witness_checks_annotated(&r->search)))
+      return false;
     if (!witness_is_definite(r->cx, f) || is_silenced(r, f, SMEM_TAG_UNPROVEN)) continue;
     if (f->kind == FAULT_RACE && r->search.checked[f->object] &&
         !is_silenced(r, f, SMEM_TAG_RACE) && !is_silenced(r, f, SMEM_TAG_SAME_VALUE) &&
@@ -65,10 +68,27 @@ static bool refutes(const smem_rehearsal *r, const run_result *run) {
   return false;
 }
 
+// A value that the kernel only tests for equality is most often a flag.
+static choice with_flags_set(const search_context *cx) {
+  enum { ODD_SIZE = 23 };
+  choice inputs = witness_sized_seed(cx, ODD_SIZE);
+  inputs.pattern = DATA_BYTES;
+  const input_space *space = cx->space;
+  for (smem_id p = 0; p < cx->kernel->param_count; p++) {
+    const smem_id node = space->argument_of[p], own = space->variable_of[p];
+    const variable_set given = node != SMEM_NONE  ? space->support[node]
+                               : own != SMEM_NONE ? VARIABLE_BIT(own)
+                                                  : 0;
+    for (unsigned v = 0; v < space->count; v++)
+      if (given & ~space->sizes & ~space->shaping & VARIABLE_BIT(v)) inputs.values[v] = 1;
+  }
+  return inputs;
+}
+
 static const run_result *rehearse(const smem_rehearsal *r, footprint *into, unsigned seed,
                                   const unsigned block[3]) {
   witness_prefer_shape(r->cx, block);
-  choice inputs = witness_seed(r->cx, seed);
+  choice inputs = seed == FLAGGED_SEED ? with_flags_set(r->cx) : witness_seed(r->cx, seed);
   // The first block has work for every size.
   if (seed != RAGGED_SEED) memset(inputs.block_index, 0, sizeof inputs.block_index);
   if (!witness_try_nearby(r->cx, &inputs, run_for(0))) return NULL;

@@ -69,19 +69,19 @@ __global__ void two_halves(int *io, int offset) {
 }
 
 // expected-warning@+1 {{if length is a power of two}}
-__global__ void merge_runs(unsigned *keys, unsigned length) {
+__global__ void merge_runs(unsigned *keys, unsigned length, unsigned rising) {
   __shared__ unsigned k[256];
   k[X] = keys[X];
   k[X + 128] = keys[X + 128];
   for (unsigned gap = length / 2; gap > 0; gap >>= 1) {
     __syncthreads();
     const unsigned low = 2 * X - (X & (gap - 1)), a = k[low], b = k[low + gap];
-    if (a > b) k[low] = b, k[low + gap] = a;
+    if ((a > b) == rising) k[low] = b, k[low + gap] = a;
   }
 }
-void length_is_not_followed(unsigned *keys) {
+void length_is_not_followed(unsigned *keys, unsigned rising) {
   const unsigned length = unseen(0);
-  if (length <= 256) merge_runs<<<1, 128>>>(keys, length);
+  if (length <= 256) merge_runs<<<1, 128>>>(keys, length, rising);
 }
 
 // expected-warning@+1 {{if n is a multiple of blockDim.x}}
