@@ -19,6 +19,7 @@ struct smem_rehearsal {
   smem_condition launched, assumed; // the search keeps to the second
   const search_context *cx;
   footprint *usual, *narrowed;
+  size_t first_seed; // the one that refuted the last condition, and will likely refute the next
   bool knows_usual, has_usual_block;
   unsigned usual_block[3], guessed_block[3];
 };
@@ -151,10 +152,14 @@ bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
   // The first shape is the most usual one, and the last is the largest.
   for (unsigned i = 0; i < shapes.count; i++)
     for (size_t j = 0; j < (i == 0 ? sizeof SEEDS : i + 1 == shapes.count); j++) {
-      const run_result *run = rehearse(r, r->narrowed, SEEDS[j], shapes.items[i]);
-      if (run && refutes(r, run)) return false;
+      const size_t seed = (r->first_seed + j) % sizeof SEEDS;
+      const run_result *run = rehearse(r, r->narrowed, SEEDS[seed], shapes.items[i]);
+      if (run && refutes(r, run)) {
+        r->first_seed = seed;
+        return false;
+      }
       any_ran |= run != NULL;
-      any_cut |= run && run->out_of_steps && j == 0;
+      any_cut |= run && run->out_of_steps && SEEDS[seed] == ROUND_SEED;
     }
   if (condition->argument.relation && !(any_ran && reaches_suspects(r))) return false;
   return !any_ran || any_cut || !is_degenerate(r, condition);
