@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { RUN_STEPS = 120000, ALL_STEPS = 4000000 };
+enum { RUN_STEPS = 120000, ALL_STEPS = 8000000 };
 
 // Round, ragged, long, short, past the largest array, tiny, and with the flags set.
 enum { FLAGGED_SEED = SEED_COUNT };
