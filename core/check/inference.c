@@ -135,7 +135,12 @@ bool infer_requirement(inference *in, bool with_shape, proof *result) {
       continue;
     if (!smem_is_promising(in->rehearsal, &candidate)) continue;
     proofs++;
-    if (!proves(in, &candidate, runs_fail && proofs <= 2 ? &PLAIN : &GUESS, result) ||
+    const bool is_power = candidate.argument.relation == SMEM_POWER_OF_TWO; // bit tricks follow
+    if (!proves(in, &candidate,
+                runs_fail && is_power      ? &WITH_Z3
+                : runs_fail && proofs <= 2 ? &PLAIN
+                                           : &GUESS,
+                result) ||
         !runs_cleanly(in->runs, &candidate))
       continue;
     if (with_shape && !shape_is_fixed(&in->base.given)) widen_shape(in, &proofs, result);

@@ -201,7 +201,9 @@ static term *requirement_formula(const trace *tr, const smem_requirement *r) {
   case SMEM_AT_MOST: return term_le(t, x, bound);
   case SMEM_EXACTLY: return term_eq(t, x, bound);
   case SMEM_MULTIPLE_OF: return term_at_most(t, term_mod(t, x, bound), 0);
-  default: return term_and(t, term_at_least(t, x, 1), is_power_of_two(t, x));
+  default:
+    return term_and(t, term_at_least(t, x, 1),
+                    term_at_most(t, term_bit_and(t, x, term_plus(t, x, -1)), 0));
   }
 }
 
