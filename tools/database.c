@@ -90,6 +90,7 @@ static void read_command(entry *entry, const strings *words) {
     if (entry->kind != OTHER_PROGRAM) at = i;
   }
   entry->compiler = words->items[at];
+  entry->is_unknown = entry->kind == OTHER_PROGRAM;
   entry->arguments = (strings){words->items + at + 1, words->count - at - 1, 0};
   if (entry->kind == NVCC_WRAPPER) protect_commas(&entry->arguments);
   if (entry->kind != NVCC && entry->kind != CLANG && has_nvcc_option(&entry->arguments))

@@ -18,6 +18,7 @@ typedef struct {
   const char *input;     // the source as the compiler is given it, but absolute
   const char *compiler;
   compiler_kind kind;
+  bool is_unknown;   // by its name, so that it may add flags of its own
   strings arguments; // those after the compiler; for nvcc, with the flags of its environment
 } entry;
 

@@ -262,6 +262,10 @@ static void plan_database(planner *planner) {
     }
     for (size_t at = 0; at < picks.count; at++) used[at] |= covers(picks.items[at], &source);
     add_jobs(planner, &source);
+    if (source.entry->is_unknown)
+      leave_out(planner->jobs.left_out, SMEM_OMITTED_CODE,
+                FORMAT("any flags that '%s' adds", base_name(source.entry->compiler)), source.file,
+                "it is not a known compiler, and was taken for nvcc; pass them after --");
   }
   // A database may also hold the steps that nvcc runs for a file.
   for (size_t i = 0; i < skipped.count; i++)

@@ -214,8 +214,14 @@ class Commands(Case):
             ("d.cpp", "./build.sh -c d.cpp"),
             ("e.cpp", "x86_64-linux-gnu-g++-12 -c e.cpp"),
             ("a.o", "nvcc -dlink a.o"),
+            ("a.cu", "./cuda.sh -c a.cu"),
         )
-        wanted = [("file", "b.cu"), ("file", "c.cu"), ("file", "d.cpp")]
+        wanted = [
+            ("code", "any flags that 'cuda.sh' adds"),
+            ("file", "b.cu"),
+            ("file", "c.cu"),
+            ("file", "d.cpp"),
+        ]
         self.assertEqual(self.left_out("-p", "build"), wanted)
 
     def test_headers_are_sought_beside_a_link(self):

@@ -82,21 +82,17 @@ SMEM_WIDE_ATOMICS_(_system, ".sys")
 
 // Atomics with a memory order. The scope is dropped: nvcc's narrowest is the block.
 #if CUDA_VERSION >= 12080
-enum {
-  __NV_ATOMIC_RELAXED = __ATOMIC_RELAXED,
-  __NV_ATOMIC_CONSUME = __ATOMIC_CONSUME,
-  __NV_ATOMIC_ACQUIRE = __ATOMIC_ACQUIRE,
-  __NV_ATOMIC_RELEASE = __ATOMIC_RELEASE,
-  __NV_ATOMIC_ACQ_REL = __ATOMIC_ACQ_REL,
-  __NV_ATOMIC_SEQ_CST = __ATOMIC_SEQ_CST
-};
-enum {
-  __NV_THREAD_SCOPE_THREAD,
-  __NV_THREAD_SCOPE_BLOCK,
-  __NV_THREAD_SCOPE_CLUSTER,
-  __NV_THREAD_SCOPE_DEVICE,
-  __NV_THREAD_SCOPE_SYSTEM
-};
+#define __NV_ATOMIC_RELAXED __ATOMIC_RELAXED
+#define __NV_ATOMIC_CONSUME __ATOMIC_CONSUME
+#define __NV_ATOMIC_ACQUIRE __ATOMIC_ACQUIRE
+#define __NV_ATOMIC_RELEASE __ATOMIC_RELEASE
+#define __NV_ATOMIC_ACQ_REL __ATOMIC_ACQ_REL
+#define __NV_ATOMIC_SEQ_CST __ATOMIC_SEQ_CST
+#define __NV_THREAD_SCOPE_THREAD 0
+#define __NV_THREAD_SCOPE_BLOCK 1
+#define __NV_THREAD_SCOPE_CLUSTER 2
+#define __NV_THREAD_SCOPE_DEVICE 3
+#define __NV_THREAD_SCOPE_SYSTEM 4
 
 #define SMEM_ATOMIC_ template <class T, class... Scope> static inline __device__
 #define SMEM_UPDATE_(operation)                                                                    \
