@@ -21,9 +21,9 @@ static bool isHarmless(const FunctionDecl *Function) {
 
 namespace {
 
-class Search {
+class EffectSearch {
 public:
-  explicit Search(const ASTContext &Context) : Context(Context) {}
+  explicit EffectSearch(const ASTContext &Context) : Context(Context) {}
 
   bool finds(const Expr *Root) {
     Pending.push_back({Root, {}});
@@ -116,7 +116,7 @@ private:
 } // namespace
 
 bool mayHaveSideEffects(const Expr *E, const ASTContext &Context) {
-  return Search(Context).finds(E);
+  return EffectSearch(Context).finds(E);
 }
 
 } // namespace smem
