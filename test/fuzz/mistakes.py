@@ -22,7 +22,7 @@ TRACE = [
     Mistake("a signed remainder is never negative", "trace/integers.c",
             "if (is_proved_natural(here, a)) return", "if (is_proved_natural(here, a) || a) return"),
     Mistake("a loop's variable stays as uniform as it starts", "trace/loops.c",
-            "if (s->unknowns[i]) again |=", "if (s->unknowns[i] && false) again |="),
+            "if (!again) return pass;", "if (!again || s) return pass;"),
     Mistake("a write leaves the value of later loads alone", "trace/accesses.c",
             "if (writes) *version_of(", "if (writes && false) *version_of("),
     Mistake("a vote is the same in all warps", "trace/unknowns.c",
@@ -35,7 +35,7 @@ TRACE = [
 
 ORDERING = [
     Mistake("a barrier under a uniform condition is certain", "order/gaps.c",
-            " && term_implies(e->guard, x->guard))", ")"),
+            "term_implies(e->guard, x->guard) && is_paired_after(", "is_paired_after("),
     Mistake("a warp barrier orders other warps", "order/gaps.c",
             "return term_and(t, same_warp(index->tr), named);", "return named;"),
     Mistake("a barrier completes copies", "order/gaps.c",
@@ -44,7 +44,7 @@ ORDERING = [
     Mistake("a wait also sees the next phase", "order/handover.c",
             "term_le(t, phase, seen_from(", "term_le(t, term_plus(t, phase, -1), seen_from("),
     Mistake("a thread that skips a barrier may go on to an access", "order/agreement.c",
-            "if (!(y->kind == kind || is_shared_access(x, y)) ||", "if (y->kind != kind ||"),
+            "(or_access && is_shared_access(x, y))", "(or_access && false)"),
     Mistake("an atomic access races with nothing", "proof/races.c",
             "!(x->atomic && y->atomic)", "!(x->atomic || y->atomic)"),
 ]  # fmt: skip
