@@ -5,7 +5,30 @@
 
 #include "llvm/Config/llvm-config.h"
 
+#include <cstdint>
+#include <memory>
+
+namespace llvm {
+class EarliestEscapeAnalysis;
+class EarliestEscapeInfo;
+} // namespace llvm
+
 namespace smem::compat {
+
+#if LLVM_VERSION_MAJOR >= 22
+using EarliestEscapes = llvm::EarliestEscapeAnalysis;
+#else
+using EarliestEscapes = llvm::EarliestEscapeInfo;
+#endif
+
+// The llvm::Attribute of a pointer that the callee does not keep.
+template <class Attribute, class Context> Attribute notCaptured(Context &In) {
+#if LLVM_VERSION_MAJOR >= 22
+  return Attribute::get(In, Attribute::Captures, uint64_t{0});
+#else
+  return Attribute::get(In, Attribute::NoCapture);
+#endif
+}
 
 // Of a clang::IdentifierLoc.
 template <class IdentifierLoc> auto identifierOf(const IdentifierLoc *Name) {
@@ -22,6 +45,20 @@ template <class IdentifierLoc> auto locationOf(const IdentifierLoc *Name) {
 #else
   return Name->Loc;
 #endif
+}
+
+// A clang::CompilerInstance that reads the same files.
+template <class Compiler, class Invocation, class Consumer>
+std::unique_ptr<Compiler> nestedCompiler(Compiler &Outer, Invocation Options, Consumer &Diagnostics) {
+#if LLVM_VERSION_MAJOR >= 22
+  auto Inner = std::make_unique<Compiler>(std::move(Options));
+  Inner->setVirtualFileSystem(Outer.getVirtualFileSystemPtr());
+#else
+  auto Inner = std::make_unique<Compiler>();
+  Inner->setInvocation(std::move(Options));
+#endif
+  Inner->createDiagnostics(&Diagnostics, /*ShouldOwnClient=*/false);
+  return Inner;
 }
 
 // Launch bounds are attributes of the kernel, not entries of the module's "nvvm.annotations".

@@ -20,13 +20,12 @@ namespace {
 class Checker {
 public:
   Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-          PrivateModule &Private, Decisions &Decided);
+          PrivateModule &Private, Decisions &Decided, smem_links *Links);
   void run(ResultHandler Handle);
 
 private:
   smem_outline outline(const llvm::Function &Function, const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
-  void findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel);
   void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
   void checkExported(const llvm::Function &Function, ResultHandler Handle);
 
@@ -35,6 +34,7 @@ private:
   PrivateModule &Private;
   Decisions &Decided;
   const smem_options &Options;
+  smem_links *Links;
   ReachMap Reaches;
   std::optional<Flattener> Flat;
   std::optional<PromisingHelpers> Promising;
@@ -44,9 +44,9 @@ private:
 } // namespace
 
 Checker::Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-                 PrivateModule &Private, Decisions &Decided)
+                 PrivateModule &Private, Decisions &Decided, smem_links *Links)
     : Compiler(Compiler), Decls(Decls), Private(Private), Decided(Decided),
-      Options(Decided.Options), Reaches(*Private.module(), Private.kernels(),
+      Options(Decided.Options), Links(Links), Reaches(*Private.module(), Private.kernels(),
                                         Compiler.getLangOpts().GPURelocatableDeviceCode),
       Objects(Reaches.shared(), Compiler.getLangOpts().GPURelocatableDeviceCode) {}
 
@@ -55,7 +55,17 @@ void Checker::run(ResultHandler Handle) {
   for (llvm::Function *Kernel : Private.kernels())
     Objects.countKernel(Reached.emplace_back(Reaches.from(*Kernel)));
   for (const llvm::Function *Function : Reaches.exported()) checkExported(*Function, Handle);
-  for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached)) check(*Kernel, From, Handle);
+  std::vector<std::pair<const clang::Decl *, smem_kernel>> Checked;
+  for (auto [Function, From] : llvm::zip(Private.kernels(), Reached)) {
+    smem_kernel Kernel{};
+    const clang::FunctionDecl *Decl = Private.select(*Function, From, Kernel);
+    smem_outline Outline = outline(*Function, From);
+    Outline.declares_block = Kernel.declared_block[0];
+    if (smem_is_checked(&Options, &Outline) && !smem_links_skip(Links, Kernel.symbol)) Checked.emplace_back(Decl, Kernel);
+  }
+  if (!Checked.empty() || Links) Decided.Host.emplace(Compiler, Decls, Checked, Options, Links);
+  for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached))
+    if (!smem_links_skip(Links, Private.save(Kernel->getName()))) check(*Kernel, From, Handle);
 }
 
 void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle) {
@@ -113,12 +123,6 @@ void Checker::translate(llvm::Function &Function, const Reach &Reached, Imported
   Function.deleteBody();
 }
 
-void Checker::findLaunches(const clang::FunctionDecl *Decl, smem_kernel &Kernel) {
-  llvm::TimeTraceScope Timer("smem launches", Kernel.name);
-  if (!Decided.Host) Decided.Host.emplace(Compiler.getASTContext(), Decls);
-  Decided.Host->describe(Decl, Kernel);
-}
-
 static void dump(clang::DiagnosticsEngine &Diagnostics, const ImportedKernel &Imported) {
   if (const char *Text = smem_print_kernel(Imported.Arena.get(), &Imported.Kernel))
     Diagnostics.Report(Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0")) << Text;
@@ -135,11 +139,12 @@ void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandle
   Outline.declares_block = Kernel.declared_block[0];
   if (smem_is_checked(&Options, &Outline)) {
     translate(Function, Reached, Imported);
-    findLaunches(Decl, Kernel);
+    Decided.Host->describe(Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
+    Decided.Host->exportEntries(Kernel, Result);
     Decided.Pinned.add(Kernel, Result.pins);
     if (Result.annotated)
       for (const auto &Entry : Reached.Named) Private.withdrawConst(Entry.first);
@@ -162,13 +167,14 @@ static bool hasMarks(const llvm::Module &Module) {
 }
 
 void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-                     const smem_options &Options, ResultHandler Handle) {
+                     const smem_options &Options, smem_links *Links, ResultHandler Handle) {
   llvm::TimeTraceScope Timer("smem");
   auto Decided = std::make_shared<Decisions>();
   Decided->Options = Options;
+  if (smem_links_only_read(Links)) return (void)Launches(Compiler, Decls, {}, Options, Links);
   PrivateModule Private(Compiler, Decls, Decided->Store);
   if (!Private.module()) return;
-  Checker(Compiler, Decls, Private, *Decided).run(Handle);
+  Checker(Compiler, Decls, Private, *Decided, Links).run(Handle);
 
   clang::CodeGenOptions &Generation = Compiler.getCodeGenOpts();
   Decided->Options.line_silences = nullptr;

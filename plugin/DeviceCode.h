@@ -4,6 +4,7 @@
 #define SMEM_PLUGIN_DEVICECODE_H
 
 #include "check/check.h"
+#include "report/links.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -22,7 +23,7 @@ using ResultHandler = llvm::function_ref<void(const smem_kernel &, const smem_re
 // AST consumer was handed, in order. It calls `Handle` for each kernel that is checked or left out,
 // and registers the pass that adds checks, `.reqntid` and placement, and removes the marks.
 void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-                     const smem_options &Options, ResultHandler Handle);
+                     const smem_options &Options, smem_links *Links, ResultHandler Handle);
 
 } // namespace smem
 

@@ -1,33 +1,52 @@
-// Translates the host code that leads to each kernel launch into the core's expressions.
+// The launches of a translation unit's kernels, and what its host code means to other files.
 #ifndef SMEM_PLUGIN_LAUNCHES_H
 #define SMEM_PLUGIN_LAUNCHES_H
 
-#include "ir/kernel.h"
+#include "base/options.h"
+#include "report/links.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <memory>
+#include <vector>
 
 namespace clang {
-class ASTContext;
+class CompilerInstance;
 class Decl;
-class FunctionDecl;
 } // namespace clang
 
 namespace smem {
 
+namespace host {
+class Index;
+} // namespace host
+
 class Launches {
 public:
   // `Decls` are the declarations that the AST consumer was handed, instantiations included.
-  Launches(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> Decls);
-  ~Launches();
+  // `Kernels` have only their symbol and architecture.
+  Launches(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
+           llvm::ArrayRef<std::pair<const clang::Decl *, smem_kernel>> Kernels,
+           const smem_options &Options, smem_links *Links);
 
-  // Fills the launch fields of `Into`, with memory that lives as long as this object.
-  void describe(const clang::FunctionDecl *Kernel, smem_kernel &Into);
+  // Fills the launch fields, with memory that lives as long as this object.
+  void describe(smem_kernel &Kernel);
+  // Names the functions whose callers in other files could change the result.
+  void exportEntries(const smem_kernel &Kernel, const smem_result &Result);
 
 private:
-  struct State;
-  std::unique_ptr<State> Self;
+  struct Reading {
+    smem_launch_set Calls{};
+    std::vector<smem_link_entry> Entries;
+  };
+
+  void take(host::Index &Functions, llvm::function_ref<const char *(const clang::Decl *)> KernelOf);
+
+  std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Keep{smem_arena_new(), smem_arena_free};
+  llvm::StringMap<Reading> Kernels;
+  llvm::StringSet<> Names;
+  smem_links *Links;
 };
 
 } // namespace smem

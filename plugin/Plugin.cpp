@@ -58,12 +58,13 @@ public:
       loadPrecompiledBodies();
     Declarations.finish();
     IsComplete = true;
+    if (Run.Compiler.getFrontendOpts().SkipFunctionBodies) return; // as in parseAsHost
     if (mayHaveMarks()) applyTypeRules(Run);
     if (Context.TUKind != TU_Complete) return;
     const bool CanProve =
         Context.getLangOpts().CUDAIsDevice && !Context.getDiagnostics().hasErrorOccurred();
     if (CanProve && (mayHaveMarks() || Run.Options.audit || namesMarkFunction(Context)))
-      checkDeviceCode(Run.Compiler, Run.Decls, Run.Options,
+      checkDeviceCode(Run.Compiler, Run.Decls, Run.Options, Run.Links,
                       [&](const smem_kernel &Kernel, const smem_result &Result) {
                         Run.reportKernel(Kernel, Result);
                       });

@@ -54,7 +54,8 @@ Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
       Report(nullptr, smem_report_free),
       Where(Compiler.getSourceManager(), Compiler.getLangOpts(), Arena.get(),
             llvm::any_of(Compiler.getFrontendOpts().Inputs,
-                         std::mem_fn(&FrontendInputFile::isPreprocessed))) {
+                         std::mem_fn(&FrontendInputFile::isPreprocessed))),
+      Outer(Current) {
   if (!Arena) llvm::report_bad_alloc_error("smem");
   for (const std::string &Argument : this->Arguments)
     if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))
@@ -65,11 +66,13 @@ Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
     return In->isSilent(In->locate(Place), Tag);
   };
   if (Options.report) Report.reset(newReport(Compiler));
+  if (Options.links && !(Links = smem_links_open(Options.links)))
+    showPlainError(Twine("cannot read '") + Options.links + "'");
   Current = this;
 }
 
 Session::~Session() {
-  if (Current == this) Current = nullptr;
+  if (Current == this) Current = Outer;
 }
 
 void Session::showPlainError(const Twine &Text) {
@@ -187,6 +190,8 @@ void Session::reportTemplates(const Decl *D) {
 }
 
 void Session::finish() {
+  if (!smem_links_close(std::exchange(Links, nullptr), Options.links))
+    showPlainError(Twine("cannot write '") + Options.links + "'");
   // Even without a kernel, the last architecture removes what the others left.
   if (!Earlier && (SawMark || Options.audit)) Earlier.emplace(Compiler.getTargetOpts().CPU);
   if (Earlier) Earlier->finish(Compiler.getDiagnostics().hasErrorOccurred());

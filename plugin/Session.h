@@ -6,6 +6,7 @@
 #include "EarlierCompiles.h"
 #include "Places.h"
 #include "base/options.h"
+#include "report/links.h"
 #include "report/report.h"
 
 #include "clang/Basic/Diagnostic.h"
@@ -59,6 +60,7 @@ public:
 
   clang::CompilerInstance &Compiler;
   smem_options Options{};
+  smem_links *Links = nullptr;
   std::vector<clang::Decl *> Decls; // what the AST consumer was handed, in order
   bool SawMark = false;
   llvm::DenseSet<clang::FileID> MarkedFiles; // those with declarations that need preparing
@@ -77,6 +79,7 @@ private:
   Places Where;
   std::set<std::tuple<clang::SourceLocation, smem_tag, smem_severity, bool, std::string>> Seen;
   std::optional<EarlierCompiles> Earlier; // once there is a kernel to report
+  Session *const Outer; // the compile whose host text this one parses, or null
   bool HasOwnFindings = false;
   unsigned ErrorsFromFindings = 0;
 };

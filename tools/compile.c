@@ -85,6 +85,8 @@ static void finished(void *context, size_t task, int status, const char *trouble
     outcome->unit = json_incref(unit);
   else
     outcome->unit = failed_unit(job, trouble ? trouble : first_errors(outcome->log));
+  if (job->links && flag_of(outcome->unit, "compiled"))
+    outcome->links = json_load_file(scratch_file(run, index, "links"), 0, NULL);
   // Clang knows sm_100f only as sm_100a.
   json_object_set_new(outcome->unit, "architecture", json_string(job->architecture));
   if (!flag_of(outcome->unit, "compiled")) {
@@ -161,6 +163,11 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
     write_scratch(header, (content){macros, strlen(macros)});
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
     PUSH(task.command, "-fplugin-arg-smem-report-inputs");
+    if (job->links) {
+      const char *links = json_as_text(job->links);
+      write_scratch(scratch_file(&run, i, "links"), (content){links, strlen(links)});
+      PUSH(task.command, FORMAT("-fplugin-arg-smem-links=%s", scratch_file(&run, i, "links")));
+    }
     push_all(&task.command, &flags);
     push_frontend(&task.command, "-header-include-file", scratch_file(&run, i, "headers"));
     PUSH(task.command, job->input);

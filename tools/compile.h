@@ -10,6 +10,7 @@ typedef struct {
   json_t *unit;
   const char *log; // what Clang printed
   strings sources; // the file, and the headers it read that are not system headers
+  json_t *links;   // its answer, if the job has links and it compiled
 } outcome;
 
 // A text that the compiler is to see in place of a file.

@@ -2,7 +2,7 @@
 // architecture. They are matched by their place; a kernel keeps its worst verdict.
 #include "results.h"
 
-#include "compile.h"
+#include "program.h"
 #include "identity.h"
 #include "left_out.h"
 #include "lines.h"
@@ -230,7 +230,7 @@ json_t *audit(const request *request) {
   const jobs jobs = plan_jobs(request);
   json_auto_t *left_out = jobs.left_out;
   for (size_t i = 0; i < jobs.count; i++) note_input(jobs.items[i].file);
-  const outcome *outcomes = compile(request, &jobs, NULL);
+  const outcome *outcomes = compile_program(request, &jobs);
   json_auto_t *units = json_array();
   for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);
   json_t *results = merge_units(units);

@@ -83,6 +83,11 @@ const char *smem_parse_option(smem_arena *arena, smem_options *options, const ch
   if (value) return parse_allowed(arena, options, value);
   value = value_of(text, "gpus");
   if (value) return parse_gpus(arena, options, value);
+  value = value_of(text, "links");
+  if (value) {
+    options->links = value;
+    return NULL;
+  }
   value = value_of(text, "report");
   if (value) {
     if (!*value) return "'report=' needs a path";

@@ -17,6 +17,7 @@ typedef struct {
   smem_checks checks;
   uint32_t allowed;   // bit N silences smem_tag N
   const char *report; // a path, or null
+  const char *links;  // likewise; see report/links.h
   // The compute capabilities of the GPUs that can run the code; see smem_gpus_of. The first
   // decides the limit on dynamic bytes.
   uint16_t gpus[SMEM_MOST_GPUS];

@@ -90,6 +90,9 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
   }
   file_findings(task, &findings, result);
   const char *facts = !has_given_up(proofs) ? describe_facts(task, proofs) : NULL;
+  if (facts && task->kernel->gpu_tables && !task->enforces)
+    facts = smem_format(task->arena, "%s, where the host is taken to know its GPU from %s", facts,
+                        task->kernel->gpu_tables);
   if (facts) result->relied_on = facts;
   return proofs;
 }
@@ -143,6 +146,21 @@ static void place(task *task, const bool *may_share, smem_result *result) {
   if (is_known) file_findings(task, &findings, result);
 }
 
+// Whether a value that matters is loaded through one argument while another is written through.
+static bool rests_on_buffers(const task *task) {
+  const smem_kernel *kernel = task->kernel;
+  const smem_address *of = task->slice->addresses->of;
+  bool has_load = false, has_write = false;
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    const smem_inst *inst = &kernel->insts[id];
+    has_write |= inst->op == SMEM_OP_PARAM && of[id].is_target;
+    if (inst->op != SMEM_OP_LOAD || !task->slice->insts[id].matters) continue;
+    const smem_id root = of[inst->operands[0]].root;
+    has_load |= root < SMEM_LOST && kernel->insts[root].op == SMEM_OP_PARAM && !of[root].is_target;
+  }
+  return has_load && has_write;
+}
+
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   smem_result *result) {
   kernel = smem_with_extern_shifts(arena, kernel);
@@ -180,6 +198,8 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     task.to_run = kernel;
     open += run_task(&task, result)->open_launches;
   }
+  result->rests_on_buffers = task.slice && rests_on_buffers(&task);
+  result->for_launches_seen = plain && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
   place(&task, may_share, result);
   pronounce(arena, kernel, options, open, result);
 }

@@ -102,6 +102,7 @@ static const char *remark_for(smem_arena *arena, const smem_kernel *kernel,
   size_t checks = result->checks.count + (result->entry.count > 0);
   if (silenced) text = smem_format(arena, "%s, apart from what is silenced (%s)", text, silenced);
   if (result->relied_on) text = smem_format(arena, "%s, given that %s", text, result->relied_on);
+  if (result->for_launches_seen) text = smem_format(arena, "%s; that holds for the launches seen", text);
   if (!result->annotated) return text;
   if (options->checks == SMEM_CHECKS_OFF)
     return smem_format(arena, "%s; run-time checks are off", text);
@@ -113,6 +114,7 @@ void pronounce(smem_arena *arena, const smem_kernel *kernel, const smem_options 
                size_t open_obligations, smem_result *result) {
   result->verdict = weigh(arena, &result->findings, open_obligations);
   bool stands = result->verdict == SMEM_VERDICT_PROVED || result->verdict == SMEM_VERDICT_SILENCED;
+  result->for_launches_seen &= stands;
   if (stands && options->remarks)
     smem_add_finding(arena, &result->findings, SMEM_TAG_PROVED, kernel->place, SMEM_NONE,
                      remark_for(arena, kernel, options, result))

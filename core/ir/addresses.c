@@ -157,8 +157,33 @@ static void follow_all(smem_addresses *all) {
   }
 }
 
+static bool is_one_of(const smem_shared_buffer *pair, const smem_param *param) {
+  return (pair->index[0] == param->index && pair->offset[0] == param->offset) ||
+         (pair->index[1] == param->index && pair->offset[1] == param->offset);
+}
+
+bool smem_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b) {
+  if (a == b || a >= SMEM_LOST || b >= SMEM_LOST) return true;
+  const smem_inst *x = &kernel->insts[a], *y = &kernel->insts[b];
+  if (x->op != SMEM_OP_PARAM) return y->op == SMEM_OP_PARAM && smem_may_share_buffer(kernel, b, a);
+  if (y->op == SMEM_OP_GLOBAL) return kernel->gets_variables && kernel->globals[y->imm].in_global_space;
+  if (y->op != SMEM_OP_PARAM) return false;
+  for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++)
+    for (uint32_t i = 0; i < l->alias_count; i++)
+      if (is_one_of(&l->aliases[i], &kernel->params[x->imm]) &&
+          is_one_of(&l->aliases[i], &kernel->params[y->imm]))
+        return true;
+  return x->imm == y->imm;
+}
+
 static void note_write(smem_addresses *all, smem_id root) {
-  *(root < SMEM_LOST ? &all->of[root].written : &all->writes_anywhere) = true;
+  all->writes_anywhere |= root >= SMEM_LOST;
+  if (root >= SMEM_LOST || all->of[root].is_target) return;
+  all->of[root].is_target = true;
+  for (smem_id other = 0; other < all->kernel->inst_count; other++)
+    if (all->of[other].root == other && smem_may_share_buffer(all->kernel, root, other))
+      all->of[other].written = true;
+  all->of[root].written = true;
 }
 
 // An unknown without operands, such as an unset pointer, is made from none.

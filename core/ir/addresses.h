@@ -30,7 +30,8 @@ typedef struct {
   bool owned;        // on every path it is a pointer into a chunk
   bool escapes;      // a local whose address goes where it cannot be followed
   bool holds_shared; // a local that may hold a shared address
-  bool written;      // a root through which the kernel writes
+  bool is_target;    // a root through which the kernel writes
+  bool written;      // a root that may share a buffer with such a one
   smem_id root;      // the instruction whose memory it points into; SMEM_NONE or SMEM_LOST
   // The SMEM_OP_OBJECT, and the newest SMEM_OP_CLAIM, that a shared address derives from. Either is
   // SMEM_NONE if there is certainly none, and SMEM_LOST if that cannot be told. Where it depends on
@@ -47,6 +48,9 @@ typedef struct {
 
 // The arena must be guarded.
 const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel);
+
+// Whether two roots may be one buffer, in a launch that was seen.
+bool smem_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b);
 
 // Whether the address operand is in the shared address space, and not in the generic one.
 bool smem_in_shared_space(const smem_inst *inst, unsigned operand);

@@ -188,6 +188,7 @@ typedef struct {
   uint32_t index, offset; // the source parameter, and the field's byte offset in it
   uint8_t bits;
   bool is_signed, is_pointer, is_floating;
+  bool is_idle; // nothing that the host passes for it bears on the proof
 } smem_param;
 
 // Straight-line code without effects. Operands index `insts`.
@@ -201,6 +202,14 @@ typedef struct {
   smem_id value;
 } smem_argument;
 
+// Two pointer arguments that a launch may derive from one buffer.
+typedef struct {
+  uint32_t index[2], offset[2]; // as in smem_param; the earlier one first
+  int64_t distance;             // the second is so many bytes past the first, or SMEM_ANY_DISTANCE
+} smem_shared_buffer;
+
+#define SMEM_ANY_DISTANCE INT64_MIN
+
 // One way in which the host reaches a launch. `code` holds constants, integer operations, selects,
 // SMEM_OP_INPUT and SMEM_OP_UNKNOWN. It over-approximates only through SMEM_OP_UNKNOWN, so values
 // that do not depend on one are real.
@@ -209,8 +218,12 @@ typedef struct {
   smem_id condition;         // 1 bit: the launch is reached
   smem_id grid[3], block[3]; // 32 bits
   smem_id dynamic_bytes;     // 64 bits
+  smem_id opt_in; // 64 bits: the most dynamic bytes, as just set; else SMEM_NONE
   uint32_t argument_count;   // integer arguments only; one that is left out can be anything
   const smem_argument *arguments;
+  uint32_t alias_count;
+  const smem_shared_buffer *aliases;
+  bool may_pick_gpu; // the host may make it only on a GPU with more shared memory
   const smem_place *place;
 } smem_launch;
 
@@ -242,6 +255,10 @@ typedef struct {
   uint32_t launch_count;
   const smem_launch *launches;
   bool launched_unseen; // its address goes where the launches cannot be followed
+  bool launched_elsewhere; // other files may launch it, or call a function that does
+  uint64_t most_opted_in;  // the most dynamic bytes that the host ever allows it; 0 if it never does
+  bool gets_variables;     // a pointer argument may be the address of a __device__ variable
+  const char *gpu_tables;  // the host's names that were taken to describe the GPU, or null
 } smem_kernel;
 
 #endif

@@ -288,6 +288,7 @@ static void verify_launch(const verifier *v, smem_id id) {
   bool fits = width_in(code, launch->condition) == 1 && width_in(code, launch->dynamic_bytes) == 64;
   for (int axis = 0; axis < 3; axis++)
     fits &= width_in(code, launch->grid[axis]) == 32 && width_in(code, launch->block[axis]) == 32;
+  fits &= launch->opt_in == SMEM_NONE || width_in(code, launch->opt_in) == 64;
   for (uint32_t i = 0; i < launch->argument_count; i++)
     fits &= width_in(code, launch->arguments[i].value) != 0;
   demand(v, fits, "launch", id, "has a value that is missing or has a wrong width");

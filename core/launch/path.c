@@ -9,13 +9,13 @@ const smem_host_path *smem_host_path_start(smem_host_values *values) {
 // `condition` with the side that `fact` equates with a constant replaced by it.
 static smem_id given_equality(smem_host_values *values, smem_id condition, smem_id fact) {
   smem_host_value equality = smem_host_at(values, fact), test = smem_host_at(values, condition);
-  if (equality.op != SMEM_OP_EQ || test.operand_count != 2 ||
+  if (equality.op != SMEM_OP_EQ || !smem_op_is(test.op, SMEM_KINDS_BINARY) ||
       smem_host_at(values, equality.operands[1]).op != SMEM_OP_CONST)
     return condition;
   for (int i = 0; i < 2; i++)
     if (test.operands[i] == equality.operands[0]) {
       test.operands[i] = equality.operands[1];
-      return smem_host_rebuild(values, condition, test.operands);
+      return smem_host_operation(values, test);
     }
   return condition;
 }

@@ -4,6 +4,7 @@
 
 smem_entry smem_entry_for(smem_function_facts function) {
   if (function.implicitly_called) return SMEM_ENTRY_UNKNOWN;
+  if (function.callers_known && !function.is_virtual) return SMEM_ENTRY_NONE;
   if (!function.named) return function.in_library ? SMEM_ENTRY_UNKNOWN : SMEM_ENTRY_FREE;
   if (function.is_virtual) return SMEM_ENTRY_UNKNOWN;
   // Authors of whole programs rarely write `static`; they share a function through a header.
@@ -11,26 +12,54 @@ smem_entry smem_entry_for(smem_function_facts function) {
   return shared ? SMEM_ENTRY_UNKNOWN : SMEM_ENTRY_NONE;
 }
 
-static bool starts_with(const char *name, const char *prefix) {
-  return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
-// With -default-stream per-thread the runtime's names gain a suffix.
-static bool is_api(const char *name, const char *api) {
-  if (!starts_with(name, api)) return false;
-  name += strlen(api);
-  return !*name || !strcmp(name, "_ptsz");
+// `names` are separated by spaces. A star at either end of one stands for any text.
+static bool is_among(const char *name, const char *names) {
+  const size_t length = strlen(name);
+  for (size_t size; *names; names += size + (names[size] == ' ')) {
+    size = strcspn(names, " ");
+    const bool open_start = names[0] == '*', open_end = names[size - 1] == '*';
+    const size_t fixed = size - open_start - open_end;
+    for (size_t at = 0; at + fixed <= length && (open_start || at == 0); at++)
+      if (!strncmp(name + at, names + open_start, fixed) && (open_end || at + fixed == length))
+        return true;
+  }
+  return false;
 }
 
 smem_callee smem_callee_named(const char *name) {
-  if (is_api(name, "cudaLaunchKernel") || is_api(name, "cudaLaunchCooperativeKernel"))
-    return SMEM_CALLEE_LAUNCH;
-  if (is_api(name, "cudaLaunchKernelExC")) return SMEM_CALLEE_LAUNCH_EX;
-  if (starts_with(name, "cudaFunc") || starts_with(name, "cudaOccupancy")) return SMEM_CALLEE_QUERY;
-  static const char *const keepers[] = {"Async", "Host",   "Callback", "Graph",    "thread",
-                                        "thrd_", "aio_",   "setbuf",   "setvbuf",  "open_",
-                                        "MPI_",  "cublas", "cusparse", "cusolver", "nccl"};
-  for (size_t i = 0; i < sizeof keepers / sizeof *keepers; i++)
-    if (strstr(name, keepers[i])) return SMEM_CALLEE_KEEPS;
+  // With -default-stream per-thread the runtime's names gain _ptsz.
+  static const struct {
+    smem_callee callee;
+    const char *names;
+  } KNOWN[] = {
+      {SMEM_CALLEE_CONFIGURE, "__cudaPushCallConfiguration cudaConfigureCall cudaLaunchDevice"},
+      {SMEM_CALLEE_LAUNCH, "cudaLaunchKernel cudaLaunchKernel_ptsz cudaLaunchCooperativeKernel "
+                           "cudaLaunchCooperativeKernel_ptsz"},
+      {SMEM_CALLEE_LAUNCH_EX, "cudaLaunchKernelExC cudaLaunchKernelExC_ptsz"},
+      {SMEM_CALLEE_RELAUNCH, "*GraphKernelNodeGetParams* *GraphNodeGetParams*"},
+      {SMEM_CALLEE_NODE, "cudaGraphAddKernelNode cudaGraphKernelNodeSetParams "
+                         "cudaGraphExecKernelNodeSetParams"},
+      {SMEM_CALLEE_SYMBOL, "cudaGetSymbolAddress cuModuleGetGlobal* cuLibraryGetGlobal"},
+      {SMEM_CALLEE_ATTRIBUTE, "cudaDeviceGetAttribute"},
+      {SMEM_CALLEE_SETS, "cudaFuncSetAttribute"},
+      {SMEM_CALLEE_QUERY, "cudaFunc* cudaOccupancy*"},
+      {SMEM_CALLEE_PARSES, "atoi atol atoll"},
+      {SMEM_CALLEE_LOG2, "log2 log2f"},
+      {SMEM_CALLEE_PRINTS, "printf vprintf fprintf puts fputs putchar fflush"},
+      {SMEM_CALLEE_QUIET, "malloc calloc rand clock strlen strcmp ceil ceilf floor floorf sqrt sqrtf "
+                          "pow powf cudaGetLastError cudaPeekAtLastError cudaGetError* cudaGetDevice "
+                          "cudaSetDevice cudaMalloc cudaGetDeviceProperties*"},
+      {SMEM_CALLEE_KEEPS, "*Async* *Host* *Callback* *Graph* *thread* thrd_* aio_* setbuf setvbuf "
+                          "open_* MPI_* cublas* cusparse* cusolver* nccl*"},
+  };
+  for (size_t i = 0; i < sizeof KNOWN / sizeof *KNOWN; i++)
+    if (is_among(name, KNOWN[i].names)) return KNOWN[i].callee;
   return SMEM_CALLEE_OTHER;
+}
+
+bool smem_callee_is_quiet(smem_callee callee) { return callee >= SMEM_CALLEE_QUIET; }
+
+bool smem_callee_launches(smem_callee callee) {
+  return callee == SMEM_CALLEE_CONFIGURE || callee == SMEM_CALLEE_LAUNCH ||
+         callee == SMEM_CALLEE_LAUNCH_EX || callee == SMEM_CALLEE_NODE;
 }

@@ -6,8 +6,9 @@
 #include <string.h>
 
 enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
+enum { LEAST_ROOM = 32 << 10 };
 enum { BLURRED_FACTS = 8 }; // the newest, which may still settle the block
-enum { GRID = 0, BLOCK = 3, BYTES = 6, ARGUMENTS = 7 }; // the order of a launch's values
+enum { GRID = 0, BLOCK = 3, BYTES = 6, OPT_IN = 7, ARGUMENTS = 8 }; // the order of a launch's values
 
 typedef struct {
   smem_id key, value;
@@ -26,6 +27,7 @@ typedef struct {
   id_list facts, atoms;
   map rewritten, used, weakened, copied;
   smem_id untold; // stands for the tests that were left out but may matter
+  bool tests_room; // a test compares an unknown with what may be a number of bytes
   SMEM_LIST(smem_inst) code;
 } recorder;
 
@@ -90,7 +92,8 @@ static smem_id rewrite(recorder *r, smem_id id);
 static smem_id rewrite_operands(recorder *r, smem_id id) {
   smem_host_value x = smem_host_at(r->values, id);
   for (unsigned i = 0; i < x.operand_count; i++) x.operands[i] = rewrite(r, x.operands[i]);
-  return smem_host_rebuild(r->values, id, x.operands);
+  const smem_id rebuilt = smem_host_operation(r->values, x);
+  return rebuilt == SMEM_NONE ? id : rebuilt;
 }
 
 static smem_id rewrite(recorder *r, smem_id id) {
@@ -105,7 +108,7 @@ static smem_id simplify_fact(recorder *r, smem_id fact) {
                  smem_host_at(r->values, x.operands[1]).op == SMEM_OP_CONST;
   if (!defines) return rewrite_operands(r, fact);
   x.operands[0] = rewrite_operands(r, x.operands[0]);
-  return smem_host_rebuild(r->values, fact, x.operands);
+  return smem_host_operation(r->values, x);
 }
 
 static void mark_used(recorder *r, smem_id id) {
@@ -164,6 +167,10 @@ static void find_atoms(recorder *r, map *seen, smem_id condition) {
     find_atoms(r, seen, parts[1]);
   } else if (smem_host_at(r->values, condition).has_unknown) {
     SMEM_PUSH(r->arena, r->atoms, condition);
+    const smem_host_value test = smem_host_at(r->values, condition);
+    if (!smem_op_is(test.op, SMEM_KIND_COMPARISON)) return;
+    const smem_host_value lesser = smem_host_at(r->values, test.operands[0]);
+    r->tests_room |= lesser.op == SMEM_OP_CONST && lesser.imm >= LEAST_ROOM && lesser.imm < INT32_MAX;
   }
 }
 
@@ -232,7 +239,9 @@ static bool same_inst(const smem_inst *a, const smem_inst *b) {
 
 static bool same_launch(const smem_launch *a, const smem_launch *b) {
   if (a->code.count != b->code.count || a->condition != b->condition ||
-      a->dynamic_bytes != b->dynamic_bytes || a->argument_count != b->argument_count ||
+      a->dynamic_bytes != b->dynamic_bytes || a->opt_in != b->opt_in || a->argument_count != b->argument_count ||
+      a->alias_count != b->alias_count ||
+      (a->alias_count && memcmp(a->aliases, b->aliases, a->alias_count * sizeof(smem_shared_buffer)) != 0) ||
       memcmp(a->grid, b->grid, sizeof a->grid) != 0 ||
       memcmp(a->block, b->block, sizeof a->block) != 0 ||
       memcmp(a->arguments, b->arguments, a->argument_count * sizeof(smem_argument)) != 0)
@@ -243,10 +252,11 @@ static bool same_launch(const smem_launch *a, const smem_launch *b) {
 }
 
 static void *duplicate(smem_arena *keep, const void *items, size_t count, size_t size) {
-  return memcpy(smem_alloc(keep, count, size), items, count * size);
+  void *copy = smem_alloc(keep, count, size);
+  return count ? memcpy(copy, items, count * size) : copy;
 }
 
-static void add_to_set(smem_launch launch, smem_arena *keep, smem_launch_set *set) {
+void smem_add_launch(smem_launch launch, smem_arena *keep, smem_launch_set *set) {
   for (size_t i = 0; i < set->launches.count; i++)
     if (same_launch(&set->launches.items[i], &launch)) return;
   if (set->launches.count == MAX_LAUNCHES) {
@@ -262,6 +272,7 @@ static void add_to_set(smem_launch launch, smem_arena *keep, smem_launch_set *se
   launch.code.insts = insts;
   launch.arguments =
       duplicate(keep, launch.arguments, launch.argument_count, sizeof(smem_argument));
+  launch.aliases = duplicate(keep, launch.aliases, launch.alias_count, sizeof(smem_shared_buffer));
   SMEM_PUSH(keep, set->launches, launch);
 }
 
@@ -325,19 +336,21 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
   if (blurred) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
-  smem_launch result = {.argument_count = launch->argument_count, .place = launch->place};
+  smem_launch result = {.argument_count = launch->argument_count, .alias_count = launch->alias_count, .aliases = launch->aliases, .place = launch->place};
   for (int axis = 0; axis < 3; axis++) result.block[axis] = copy_out(&r, roots[BLOCK + axis]);
   for (int axis = 0; axis < 3; axis++) result.grid[axis] = copy_out(&r, roots[GRID + axis]);
   result.dynamic_bytes = copy_out(&r, roots[BYTES]);
+  result.opt_in = launch->opt_in == SMEM_NONE ? SMEM_NONE : copy_out(&r, roots[OPT_IN]);
   smem_argument *arguments = SMEM_NEW(r.arena, smem_argument, launch->argument_count);
   for (uint32_t i = 0; i < launch->argument_count; i++) {
     arguments[i] = launch->arguments[i];
     arguments[i].value = copy_out(&r, roots[ARGUMENTS + i]);
   }
   result.arguments = arguments;
+  result.may_pick_gpu = launch->may_pick_gpu || r.tests_room || blurred;
   result.condition = copy_out(&r, condition);
   result.code = (smem_expression){(uint32_t)r.code.count, r.code.items};
-  add_to_set(result, keep, set);
+  smem_add_launch(result, keep, set);
 }
 
 void smem_record_launch(smem_host_values *values, const smem_host_launch *launch, smem_arena *keep,
@@ -347,7 +360,47 @@ void smem_record_launch(smem_host_values *values, const smem_host_launch *launch
   memcpy(roots + GRID, launch->grid, sizeof launch->grid);
   memcpy(roots + BLOCK, launch->block, sizeof launch->block);
   roots[BYTES] = launch->dynamic_bytes;
+  roots[OPT_IN] = launch->opt_in == SMEM_NONE ? launch->dynamic_bytes : launch->opt_in;
   for (uint32_t i = 0; i < launch->argument_count; i++)
     roots[ARGUMENTS + i] = launch->arguments[i].value;
   record(values, launch, roots, launch->path, keep, set);
+}
+
+void smem_note_opt_in(smem_launch_set *set, uint64_t bytes, unsigned new_entries) {
+  if (bytes > set->most_opted_in) set->most_opted_in = bytes;
+  set->opting_entries += new_entries;
+}
+
+void smem_note_table(smem_launch_set *set, const char *name, smem_arena *keep) {
+  if (set->tables && strstr(set->tables, name)) return;
+  set->tables = set->tables ? smem_format(keep, "%s, %s", set->tables, name) : smem_format(keep, "%s", name);
+}
+
+void smem_give_launches(smem_launch_set *set, smem_kernel *kernel) {
+  // What one entry point has set, another may change.
+  for (size_t i = 0; i < set->launches.count && set->opting_entries > 1; i++)
+    set->launches.items[i].opt_in = SMEM_NONE;
+  kernel->launch_count = (uint32_t)set->launches.count;
+  kernel->launches = set->launches.items;
+  kernel->launched_unseen = set->unseen;
+  kernel->most_opted_in = set->most_opted_in;
+  kernel->gets_variables = set->passes_variables;
+  kernel->gpu_tables = set->tables;
+}
+
+const smem_id *smem_import_call(smem_host_values *values, const smem_launch *call) {
+  smem_id *ids = SMEM_NEW(values->arena, smem_id, call->code.count);
+  for (uint32_t i = 0; i < call->code.count; i++) {
+    const smem_inst *inst = &call->code.insts[i];
+    smem_host_value x = {.op = inst->op, .bits = inst->bits, .flags = inst->flags};
+    for (uint32_t j = 0; j < inst->operand_count; j++) x.operands[j] = ids[inst->operands[j]];
+    if (inst->op == SMEM_OP_CONST)
+      ids[i] = smem_host_constant(values, inst->bits, inst->imm);
+    else if (inst->op == SMEM_OP_INPUT)
+      ids[i] = smem_host_input(values, inst->bits, inst->name);
+    else if ((ids[i] = smem_host_operation(values, x)) == SMEM_NONE)
+      ids[i] = smem_host_unknown(values, inst->bits, inst->name,
+                                 inst->operand_count ? x.operands[0] : SMEM_NONE);
+  }
+  return ids;
 }

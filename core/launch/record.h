@@ -11,17 +11,36 @@ extern "C" {
 // A launch whose ids are host values.
 typedef struct {
   const smem_host_path *path;
-  smem_id grid[3], block[3], dynamic_bytes;
+  smem_id grid[3], block[3], dynamic_bytes, opt_in;
   uint32_t argument_count;
   const smem_argument *arguments;
+  uint32_t alias_count;
+  const smem_shared_buffer *aliases;
+  bool may_pick_gpu;
   const smem_place *place;
 } smem_host_launch;
 
-// The launches of one kernel.
+// The launches of one kernel, or the calls of one host function. A call has no use for its shape,
+// and numbers its arguments as the generated code does.
 typedef struct {
   SMEM_LIST(smem_launch) launches;
   bool unseen;
+  bool passes_variables; // a pointer argument may be the address of a __device__ variable
+  const char *tables;    // the names that were taken to describe the GPU, or null
+  uint64_t most_opted_in;
+  unsigned opting_entries; // the entry points that opt in
 } smem_launch_set;
+
+// The host opts in to so many dynamic bytes, or fewer.
+void smem_note_opt_in(smem_launch_set *set, uint64_t bytes, unsigned new_entries);
+void smem_note_table(smem_launch_set *set, const char *name, smem_arena *keep);
+// Adds a copy, unless the set has its like.
+void smem_add_launch(smem_launch launch, smem_arena *keep, smem_launch_set *set);
+// The kernel then points into the set.
+void smem_give_launches(smem_launch_set *set, smem_kernel *kernel);
+
+// For each of a call's instructions, a value with inputs and unknowns of its own.
+const smem_id *smem_import_call(smem_host_values *values, const smem_launch *call);
 
 // Adds the launch, allocated in the guarded arena `keep`, unless the set has its like. A block
 // that is a choice among constants gives one launch for each. Past a limit the set is `unseen`.

@@ -3,16 +3,11 @@
 // constants is again a choice, so that a block size picked from a few stays recognisable.
 #include "launch/values.h"
 
+#include "ir/evaluate.h"
+
 #include <string.h>
 
 enum { MAX_DEPTH = 400, MAX_CHOICES = 64, FIRST_TABLE_SIZE = 256 };
-
-static uint64_t mask_of(unsigned bits) { return bits == 64 ? UINT64_MAX : (1ULL << bits) - 1; }
-
-static int64_t signed_of(uint64_t value, unsigned bits) {
-  uint64_t sign = 1ULL << (bits - 1);
-  return (int64_t)((value ^ sign) - sign);
-}
 
 static size_t hash_of(const smem_host_value *value) {
   uint64_t hash = value->imm * 31 + (uint64_t)value->op * 65 + value->bits;
@@ -43,7 +38,7 @@ static void grow_table(smem_host_values *values) {
 
 static smem_id intern(smem_host_values *values, smem_host_value value) {
   value.has_unknown = value.op == SMEM_OP_UNKNOWN;
-  value.has_address = value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_GLOBAL;
+  value.has_address = value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_PARAM || value.op == SMEM_OP_GLOBAL;
   value.is_choice = value.op == SMEM_OP_CONST;
   value.choices = 1;
   value.depth = 0;
@@ -74,7 +69,7 @@ static smem_id intern(smem_host_values *values, smem_host_value value) {
 
 smem_id smem_host_constant(smem_host_values *values, unsigned bits, uint64_t value) {
   return intern(values,
-                (smem_host_value){.op = SMEM_OP_CONST, .bits = bits, .imm = value & mask_of(bits)});
+                (smem_host_value){.op = SMEM_OP_CONST, .bits = bits, .imm = smem_low_bits(value, bits)});
 }
 
 bool smem_host_is(const smem_host_values *values, smem_id id, uint64_t constant) {
@@ -98,39 +93,15 @@ smem_id smem_host_unknown(smem_host_values *values, unsigned bits, const char *n
                                           .operands = {about}});
 }
 
+smem_id smem_host_incidental(smem_host_values *values, unsigned bits, const char *name) {
+  smem_id id = smem_host_unknown(values, bits, name, SMEM_NONE);
+  values->all.items[id].incidental = true;
+  return id;
+}
+
 static bool is_comparison(smem_op op) { return smem_op_is(op, SMEM_KIND_COMPARISON); }
 
 static bool is_commutative(smem_op op) { return smem_op_has(op, SMEM_COMMUTES); }
-
-// False where the operation has no defined result.
-static bool fold(smem_op op, unsigned bits, uint64_t a, uint64_t b, uint64_t *result) {
-  int64_t signed_a = signed_of(a, bits), signed_b = signed_of(b, bits);
-  if (smem_op_has(op, SMEM_DIVIDES) && b == 0) return false;
-  if (smem_op_has(op, SMEM_SHIFTS) && b >= bits) return false;
-  switch (op) {
-  case SMEM_OP_ADD: *result = a + b; break;
-  case SMEM_OP_SUB: *result = a - b; break;
-  case SMEM_OP_MUL: *result = a * b; break;
-  case SMEM_OP_UDIV: *result = a / b; break;
-  case SMEM_OP_SDIV: *result = signed_b == -1 ? 0 - a : (uint64_t)(signed_a / signed_b); break;
-  case SMEM_OP_UREM: *result = a % b; break;
-  case SMEM_OP_SREM: *result = signed_b == -1 ? 0 : (uint64_t)(signed_a % signed_b); break;
-  case SMEM_OP_SHL: *result = a << b; break;
-  case SMEM_OP_LSHR: *result = a >> b; break;
-  case SMEM_OP_ASHR: *result = (uint64_t)(signed_a >> b); break;
-  case SMEM_OP_AND: *result = a & b; break;
-  case SMEM_OP_OR: *result = a | b; break;
-  case SMEM_OP_XOR: *result = a ^ b; break;
-  case SMEM_OP_EQ: *result = a == b; break;
-  case SMEM_OP_NE: *result = a != b; break;
-  case SMEM_OP_ULT: *result = a < b; break;
-  case SMEM_OP_ULE: *result = a <= b; break;
-  case SMEM_OP_SLT: *result = signed_a < signed_b; break;
-  case SMEM_OP_SLE: *result = signed_a <= signed_b; break;
-  default: return false;
-  }
-  return true;
-}
 
 // The opposite of a comparison, which has the operands exchanged.
 static smem_op opposite_of(smem_op op) {
@@ -196,17 +167,23 @@ static smem_id compare_addresses(smem_host_values *values, smem_op op, smem_id a
     return smem_host_binary(values, on_offsets, 0, x_moved ? x.operands[1] : zero,
                             y_moved ? y.operands[1] : zero);
   }
-  bool differ = (x.op == SMEM_OP_GLOBAL && y.op == SMEM_OP_GLOBAL) ||
-                (b == zero && x.op != SMEM_OP_SELECT) || (a == zero && y.op != SMEM_OP_SELECT);
-  if (differ && (op == SMEM_OP_EQ || op == SMEM_OP_NE))
+  const char *name = "a comparison of host pointers";
+  if (op != SMEM_OP_EQ && op != SMEM_OP_NE) return smem_host_incidental(values, 1, name);
+  smem_op other = a == zero ? y.op : b == zero ? x.op : SMEM_OP_PARAM;
+  if ((x.op == SMEM_OP_GLOBAL && y.op == SMEM_OP_GLOBAL) || other == SMEM_OP_LOCAL ||
+      other == SMEM_OP_GLOBAL)
     return smem_host_constant(values, 1, op == SMEM_OP_NE);
-  return smem_host_unknown(values, 1, "a comparison of host pointers", SMEM_NONE);
+  // The same two pointers give the same answer each time.
+  uint64_t pair = 1ULL << 63 | (a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a);
+  smem_id equal = intern(
+      values, (smem_host_value){.op = SMEM_OP_UNKNOWN, .bits = 1, .imm = pair, .name = name});
+  return op == SMEM_OP_EQ ? equal : smem_host_not(values, equal);
 }
 
 // `a op constant` where that is no new operation, else SMEM_NONE.
 static smem_id with_constant(smem_host_values *values, smem_op op, smem_id a, smem_id b) {
   smem_host_value x = smem_host_at(values, a);
-  uint64_t constant = smem_host_at(values, b).imm, ones = mask_of(x.bits);
+  uint64_t constant = smem_host_at(values, b).imm, ones = smem_low_bits(UINT64_MAX, x.bits);
   switch (op) {
   case SMEM_OP_ADD:
   case SMEM_OP_SUB:
@@ -239,7 +216,7 @@ smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, s
   if (x.has_address || y.has_address) return compare_addresses(values, op, a, b);
   if (x.op == SMEM_OP_CONST && y.op == SMEM_OP_CONST) {
     uint64_t result = 0;
-    if (!fold(op, x.bits, x.imm, y.imm, &result))
+    if (!smem_evaluate_integer(op, 0, is_comparison(op) ? 1 : x.bits, x.bits, x.imm, y.imm, &result))
       return smem_host_unknown(values, x.bits, "an undefined operation on the host", SMEM_NONE);
     return smem_host_constant(values, is_comparison(op) ? 1 : x.bits, result);
   }
@@ -266,7 +243,7 @@ smem_id smem_host_resize(smem_host_values *values, smem_id value, unsigned bits,
   smem_host_value x = smem_host_at(values, value);
   if (x.bits == bits) return value;
   if (x.op == SMEM_OP_CONST)
-    return smem_host_constant(values, bits, is_signed ? (uint64_t)signed_of(x.imm, x.bits) : x.imm);
+    return smem_host_constant(values, bits, is_signed ? (uint64_t)smem_signed_value(x.imm, x.bits) : x.imm);
   if (x.is_choice && x.bits > 1) {
     smem_id a = smem_host_resize(values, x.operands[1], bits, is_signed);
     smem_id b = smem_host_resize(values, x.operands[2], bits, is_signed);
@@ -322,13 +299,68 @@ smem_id smem_host_offset(smem_host_values *values, smem_id address, smem_id byte
                                           .operands = {address, bytes}});
 }
 
-smem_id smem_host_rebuild(smem_host_values *values, smem_id like, const smem_id operands[3]) {
-  smem_host_value x = smem_host_at(values, like);
+uint64_t smem_host_largest(const smem_host_values *values, smem_id value) {
+  const smem_host_value x = smem_host_at(values, value);
+  if (!x.is_choice || x.op == SMEM_OP_CONST) return x.is_choice ? x.imm : UINT32_MAX;
+  const uint64_t a = smem_host_largest(values, x.operands[1]), b = smem_host_largest(values, x.operands[2]);
+  return a > b ? a : b;
+}
+
+static uint64_t gcd_of(uint64_t a, uint64_t b) { return b ? gcd_of(b, a % b) : a; }
+
+uint64_t smem_host_stride(const smem_host_values *values, smem_id offset, uint64_t *rest) {
+  enum { DEPTH = 12 };
+  smem_host_value x = smem_host_at(values, offset);
+  uint64_t other = 0;
+  *rest = x.op == SMEM_OP_CONST ? x.imm : 0;
+  if (x.op == SMEM_OP_CONST) return 0;
+  if (x.op == SMEM_OP_MUL && smem_host_at(values, x.operands[1]).op == SMEM_OP_CONST)
+    return smem_host_at(values, x.operands[1]).imm;
+  if (x.op != SMEM_OP_ADD || x.depth > DEPTH) return 1;
+  uint64_t first = smem_host_stride(values, x.operands[0], rest);
+  uint64_t stride = gcd_of(first, smem_host_stride(values, x.operands[1], &other));
+  *rest += other;
+  return stride;
+}
+
+smem_id smem_host_gcd(smem_host_values *values, smem_id a, smem_id b, bool is_signed) {
+  enum { LARGEST = 4096 };
+  smem_host_value x = smem_host_at(values, a), y = smem_host_at(values, b);
+  if (x.op != SMEM_OP_CONST)
+    return y.op == SMEM_OP_CONST ? smem_host_gcd(values, b, a, is_signed) : SMEM_NONE;
+  if (x.imm == 0 || x.imm > LARGEST || x.bits < 16) return SMEM_NONE;
+  smem_id result = smem_host_constant(values, x.bits, 1);
+  for (uint64_t d = 2; d <= x.imm; d++) {
+    if (x.imm % d) continue;
+    smem_id divisor = smem_host_constant(values, x.bits, d);
+    smem_id rest = smem_host_binary(values, is_signed ? SMEM_OP_SREM : SMEM_OP_UREM, 0, b, divisor);
+    smem_id zero = smem_host_constant(values, x.bits, 0);
+    result =
+        smem_host_select(values, smem_host_binary(values, SMEM_OP_EQ, 0, rest, zero), divisor, result);
+  }
+  return result;
+}
+
+// Below 2^16, even a float's logarithm is a whole number only at the powers of two.
+smem_id smem_host_log2(smem_host_values *values, smem_id value, unsigned bits, bool rounds_up) {
+  enum { EXACT_BITS = 16 };
+  smem_id result = smem_host_unknown(values, bits, "a logarithm on the host", SMEM_NONE);
+  smem_id less = smem_host_binary(values, SMEM_OP_SUB, 0, value,
+                                  smem_host_constant(values, smem_host_at(values, value).bits, 1));
+  for (unsigned log = EXACT_BITS; log-- > 0;) {
+    uint64_t largest = rounds_up ? 1ULL << log : (2ULL << log) - 1;
+    smem_id limit = smem_host_constant(values, smem_host_at(values, value).bits, largest);
+    result = smem_host_select(values, smem_host_binary(values, SMEM_OP_ULT, 0, less, limit),
+                              smem_host_constant(values, bits, log), result);
+  }
+  return result;
+}
+
+smem_id smem_host_operation(smem_host_values *values, smem_host_value x) {
   if (smem_op_is(x.op, SMEM_KINDS_BINARY))
-    return smem_host_binary(values, x.op, x.flags, operands[0], operands[1]);
+    return smem_host_binary(values, x.op, x.flags, x.operands[0], x.operands[1]);
   if (smem_op_is(x.op, SMEM_KIND_RESIZE))
-    return smem_host_resize(values, operands[0], x.bits, x.op == SMEM_OP_SEXT);
-  if (x.op == SMEM_OP_SELECT)
-    return smem_host_select(values, operands[0], operands[1], operands[2]);
-  return like;
+    return smem_host_resize(values, x.operands[0], x.bits, x.op == SMEM_OP_SEXT);
+  if (x.op != SMEM_OP_SELECT) return SMEM_NONE;
+  return smem_host_select(values, x.operands[0], x.operands[1], x.operands[2]);
 }

@@ -1,7 +1,8 @@
 // Symbolic values of host code. Constants are folded and equal expressions share one id.
 //
-// Besides what a launch's code may hold there are three kinds of address, which never leave this
-// folder: SMEM_OP_LOCAL (host object imm), SMEM_OP_GLOBAL (function imm) and SMEM_OP_OFFSET.
+// Besides what a launch's code may hold there are addresses, which no launch keeps: SMEM_OP_LOCAL
+// (host object imm), SMEM_OP_PARAM (the same, but it may be null), SMEM_OP_GLOBAL (function imm)
+// and SMEM_OP_OFFSET.
 #ifndef SMEM_LAUNCH_VALUES_H
 #define SMEM_LAUNCH_VALUES_H
 
@@ -45,6 +46,7 @@ bool smem_host_is(const smem_host_values *values, smem_id id, uint64_t constant)
 // Each call gives a new value. `about` is a value that the unknown may depend on, or SMEM_NONE.
 smem_id smem_host_input(smem_host_values *values, unsigned bits, const char *name);
 smem_id smem_host_unknown(smem_host_values *values, unsigned bits, const char *name, smem_id about);
+smem_id smem_host_incidental(smem_host_values *values, unsigned bits, const char *name);
 
 // SMEM_OP_ADD to SMEM_OP_SLE. Of these only comparisons take addresses.
 smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, smem_id a,
@@ -56,8 +58,19 @@ smem_id smem_host_select(smem_host_values *values, smem_id condition, smem_id a,
 smem_id smem_host_address(smem_host_values *values, smem_op kind, uint32_t number);
 smem_id smem_host_offset(smem_host_values *values, smem_id address, smem_id bytes);
 
-// The operation of `like`, on other operands.
-smem_id smem_host_rebuild(smem_host_values *values, smem_id like, const smem_id operands[3]);
+// An offset is `*rest` plus a multiple of the result, which is 0 for a constant.
+uint64_t smem_host_stride(const smem_host_values *values, smem_id offset, uint64_t *rest);
+
+// Of a choice among constants; else UINT32_MAX, which stands for any.
+uint64_t smem_host_largest(const smem_host_values *values, smem_id value);
+
+// std::gcd, if one operand is a small constant; else SMEM_NONE.
+smem_id smem_host_gcd(smem_host_values *values, smem_id a, smem_id b, bool is_signed);
+// The logarithm of an integer as floating point gives it, rounded to an integer of `bits`.
+smem_id smem_host_log2(smem_host_values *values, smem_id value, unsigned bits, bool rounds_up);
+
+// Builds the operation that `x` describes; SMEM_NONE if it is none.
+smem_id smem_host_operation(smem_host_values *values, smem_host_value x);
 
 #ifdef __cplusplus
 }

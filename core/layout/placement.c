@@ -4,6 +4,8 @@
 // smaller.
 #include "layout/placement.h"
 
+#include "layout/launch_limit.h"
+
 #include "ir/limits.h"
 #include "smem/layout.h"
 
@@ -163,54 +165,6 @@ static void note_largest(smem_arena *arena, smem_finding *finding, const smem_ke
   }
 }
 
-// Whether the host surely can get there: it may have asked the device for its limit first.
-static bool is_reached(smem_arena *arena, const smem_launch *launch) {
-  const smem_expression *code = &launch->code;
-  if (launch->condition == SMEM_NONE) return true;
-  bool *unknown = SMEM_NEW(arena, bool, code->count);
-  for (uint32_t i = 0; i < code->count; i++) {
-    unknown[i] = code->insts[i].op == SMEM_OP_UNKNOWN;
-    for (uint32_t k = 0; k < code->insts[i].operand_count; k++)
-      unknown[i] |= unknown[code->insts[i].operands[k]];
-  }
-  return !unknown[launch->condition];
-}
-
-static bool is_constant(const smem_launch *launch, smem_id value, uint64_t *constant) {
-  if (value >= launch->code.count || launch->code.insts[value].op != SMEM_OP_CONST) return false;
-  *constant = launch->code.insts[value].imm;
-  return true;
-}
-
-static bool exceeds_limit(smem_arena *arena, const smem_launch *launch,
-                          const smem_placement *placement, uint64_t *bytes) {
-  uint64_t reached;
-  if (!is_constant(launch, launch->dynamic_bytes, bytes)) return false;
-  if (is_constant(launch, launch->condition, &reached) && !reached) return false;
-  uint64_t total = sum(placement->least, *bytes);
-  return total > SMEM_LARGEST_LIMIT || (total > placement->limit && is_reached(arena, launch));
-}
-
-static void check_launches(smem_arena *arena, const smem_kernel *kernel,
-                           const smem_placement *placement, smem_findings *findings) {
-  const smem_place *reported = NULL;
-  for (uint32_t i = 0; i < kernel->launch_count; i++) {
-    const smem_launch *launch = &kernel->launches[i];
-    uint64_t bytes;
-    if (!exceeds_limit(arena, launch, placement, &bytes)) continue;
-    if (reported && smem_same_place(reported, launch->place)) continue;
-    reported = launch->place;
-    const char *text =
-        smem_format(arena,
-                    "this launch of '%s' needs %" PRIu64 " dynamic and %" PRIu64
-                    " static bytes of shared memory, and a block on sm_%u can have %" PRIu64,
-                    kernel->name, bytes, placement->total, placement->gpu, placement->limit);
-    smem_finding *finding =
-        smem_add_finding(arena, findings, SMEM_TAG_LIMIT, launch->place, SMEM_NONE, text);
-    smem_add_note(arena, finding, kernel->place, "the kernel is declared here");
-  }
-}
-
 void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, unsigned gpu,
                         const bool *may_share, smem_placement *placement, smem_findings *findings) {
   unsigned limit = smem_block_limit(gpu);
@@ -236,7 +190,7 @@ void smem_place_objects(smem_arena *arena, const smem_kernel *kernel, unsigned g
 
   uint64_t static_limit = kernel->architecture_specific ? placement->limit : SMEM_STATIC_LIMIT;
   if (placement->least <= static_limit) {
-    check_launches(arena, kernel, placement, findings);
+    smem_check_launch_limits(arena, kernel, placement, findings);
     return;
   }
   const char *text = smem_format(

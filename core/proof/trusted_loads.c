@@ -8,7 +8,7 @@ static bool may_alias(const inquiry *in, const event *load, const event *write) 
   if (write->kind != EVENT_ACCESS || !write->writes || write->region != load->region) return false;
   smem_id a = in->tr->slice->addresses->of[insts[load->inst].operands[0]].root;
   smem_id b = in->tr->slice->addresses->of[insts[write->inst].operands[0]].root;
-  return load->offset || a == b || a >= SMEM_LOST || b >= SMEM_LOST;
+  return load->offset || smem_may_share_buffer(in->tr->kernel, a, b);
 }
 
 static bool may_run_beside(inquiry *in, barrier_index *index, const event *a, const event *b) {

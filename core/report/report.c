@@ -269,11 +269,11 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
     append(report, pictures, picture_json(report, &result->pictures.items[i]));
 
   append(report, json_object_get(report->unit, "kernels"),
-         json_pack("{so so so ss sb so so sI sI sI sI si sb so so so so so}", "name",
+         json_pack("{so so so ss sb so so sb sI sI sI sI si sb so so so so so}", "name",
                    smem_json_text(kernel->name), "symbol", smem_json_text(kernel->symbol), "place",
                    place_json(report, kernel->place), "verdict", smem_verdict_name(result->verdict),
                    "annotated", result->annotated, "block", block_json(kernel->declared_block),
-                   "relied_on", smem_json_text(result->relied_on), "total",
+                   "relied_on", smem_json_text(result->relied_on), "for_launches_seen", result->for_launches_seen, "total",
                    (json_int_t)placement->total, "padding", (json_int_t)all_padding, "alignment",
                    (json_int_t)placement->alignment, "limit", (json_int_t)placement->limit,
                    "static_limit", STATIC_LIMIT, "overlaps", placement->overlaps, "objects",

@@ -47,6 +47,8 @@ typedef struct {
   bool left_out;          // it uses shared memory, and is skipped all the same
   smem_findings findings; // silenced ones too, and the remark if asked for
   const char *relied_on;  // the facts that the proof used, in words; or null
+  bool rests_on_buffers;  // it would not hold if two pointer arguments shared a buffer
+  bool for_launches_seen; // a launch in another file could break it
   smem_expression entry;  // its last value must be true on entry; empty if nothing is needed
   const char *entry_text; // that condition in words
   SMEM_LIST(smem_runtime_check) checks;

@@ -115,7 +115,8 @@ static void need_rival_writes(slicer *s, smem_id address) {
   s->table_read[root] = true;
   for (smem_id id = 0; id < s->f->kernel->inst_count; id++) {
     const smem_inst *inst = &s->f->kernel->insts[id];
-    if (!smem_op_writes(inst->op, 0) || all->of[inst->operands[0]].root != root ||
+    if (!smem_op_writes(inst->op, 0) || all->of[inst->operands[0]].root >= SMEM_LOST ||
+        !smem_may_share_buffer(s->f->kernel, all->of[inst->operands[0]].root, root) ||
         s->f->doomed[s->f->insts[id].block])
       continue;
     need(s, inst->operands[0]);

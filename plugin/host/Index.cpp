@@ -7,17 +7,92 @@
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/Mangle.h"
+#include "clang/AST/StmtCXX.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
 namespace smem::host {
 
-Index::Index(ASTContext &Context, ArrayRef<Decl *> Decls) : Context(Context) {
+Index::Index(ASTContext &Context, ArrayRef<Decl *> Decls, smem_links *Links)
+    : Pass(Context),
+      Links(Links), Context(Context), Mangler(Context.createMangleContext()) {
   for (const Decl *D : Decls) scanDecl(D);
   while (!Unscanned.empty()) scanFunction(*Unscanned.pop_back_val());
-  markLeaders();
-  Finished = true;
+  for (const auto &Assigned : Tables.Places) {
+    const ValueDecl *Place = Assigned.first;
+    if (isa<VarDecl>(Place) && cast<VarDecl>(Place)->hasLocalStorage()) continue;
+    const smem_gpu_fact Fact =
+        smem_links_share_fact(Links, Links ? GpuTables::keyOf(Place).c_str() : "", Tables.factOf(Place));
+    if (Fact.kind == SMEM_FACT_ANSWER) Facts[Place] = Fact;
+  }
+}
+
+Index::~Index() = default;
+
+static bool isDefinedHere(const Function &F) {
+  return F.Decl->isDefined() &&
+         F.Decl->getTemplateSpecializationKind() != TSK_ExplicitInstantiationDeclaration;
+}
+
+static bool isNamed(const Function &F) { return !F.NamedBy.empty() || F.NamedOutsideFunctions; }
+
+bool Index::want(llvm::function_ref<bool(const Function &)> IsChecked) {
+  bool Any = false;
+  for (Function &F : Functions) {
+    const bool IsForeign = Links && !isDefinedHere(F) && !inSystemHeader(F.Decl);
+    F.IsWanted = IsChecked(F) || (IsForeign && (smem_links_only_read(Links) ? smem_links_want(Links, symbolOf(F))
+                                                                            : F.IsKernel && isNamed(F)));
+    Any |= F.IsWanted;
+    for (Function *Namer : F.NamedBy) Namer->LeadsToKernel |= F.IsWanted;
+  }
+  spread(&Function::LeadsToKernel);
+  spread(&Function::Launches);
+  chooseFollowed();
+  return Any;
+}
+
+void Index::exportNames() {
+  for (Function &F : Functions)
+    if (!inSystemHeader(F.Decl) && (isDefinedHere(F) ? isLinkable(F) : isNamed(F) || Pass.hidesUseOf(F.Decl)))
+      smem_links_add_function(Links, symbolOf(F), isDefinedHere(F));
+}
+
+const char *Index::symbolOf(Function &F) {
+  llvm::raw_string_ostream Out(F.Symbol);
+  if (!F.Symbol.empty()) return F.Symbol.c_str();
+  if (smem_links_are_for_c(Links) || !Mangler->shouldMangleDeclName(F.Decl))
+    Out << identifierOf(F);
+  else if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F.Decl))
+    Mangler->mangleName({Constructor, Ctor_Complete}, Out);
+  else if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(F.Decl))
+    Mangler->mangleName({Destructor, Dtor_Complete}, Out);
+  else
+    Mangler->mangleName(F.Decl, Out);
+  return F.Symbol.c_str();
+}
+
+// What a caller's text must hold.
+std::string Index::identifierOf(const Function &F) {
+  if (F.Decl->getIdentifier()) return F.Decl->getName().str();
+  return isa<CXXMethodDecl>(F.Decl) ? cast<CXXMethodDecl>(F.Decl)->getParent()->getName().str() : "";
+}
+
+bool Index::takesValues(const Function &F) const {
+  return isa<CXXMethodDecl>(F.Decl) || llvm::any_of(F.Decl->parameters(), [&](const ParmVarDecl *P) {
+    const QualType Pointee = P->getType()->getPointeeType();
+    if (Pointee.isNull()) return !P->getType()->isFloatingType();
+    return !Pointee->isIncompleteType() && (P->getType()->isReferenceType() || Pointee->isRecordType()) &&
+           Context.getTypeSizeInChars(Pointee).getQuantity() <= SMEM_HOST_MAX_POINTEE;
+  });
+}
+
+bool Index::isLinkable(const Function &F) const {
+  if (!isDefinedHere(F)) return false;
+  const GVALinkage Linkage = Context.GetGVALinkageForFunction(F.Decl);
+  return Linkage == GVA_StrongExternal || Linkage == GVA_StrongODR;
 }
 
 bool Index::inSystemHeader(const Decl *D) const {
@@ -30,7 +105,6 @@ Function &Index::get(const FunctionDecl *Decl) {
   Entry = &Functions.emplace_back();
   const FunctionDecl *Definition = Decl->getDefinition();
   Entry->Decl = Definition ? Definition : Decl;
-  Entry->Number = Functions.size() - 1;
   Entry->IsKernel = Entry->Decl->hasAttr<CUDAGlobalAttr>();
   bool OnDevice = Entry->IsKernel ||
                   (Entry->Decl->hasAttr<CUDADeviceAttr>() && !Entry->Decl->hasAttr<CUDAHostAttr>());
@@ -42,19 +116,23 @@ Function &Index::get(const FunctionDecl *Decl) {
   return *Entry;
 }
 
-unsigned Index::sizeOf(Function &F) {
-  scanFunction(F);
-  return F.Size;
+smem_callee Index::kindOf(const FunctionDecl *Decl) const {
+  if (!Decl->getIdentifier() || !Decl->getDeclContext()->getRedeclContext()->isTranslationUnit())
+    return SMEM_CALLEE_OTHER;
+  const smem_callee Kind = smem_callee_named(Decl->getIdentifier()->getNameStart());
+  const FunctionDecl *Definition = Kind == SMEM_CALLEE_OTHER ? nullptr : Decl->getDefinition();
+  return Definition && !inSystemHeader(Definition) ? SMEM_CALLEE_OTHER : Kind;
 }
 
 void Index::scanDecl(const Decl *D) {
   if (const auto *Friend = dyn_cast<FriendDecl>(D)) D = Friend->getFriendDecl();
   if (!D || D->isTemplated()) return;
   if (const auto *Fn = dyn_cast<FunctionDecl>(D)) {
-    if (!Fn->doesThisDeclarationHaveABody()) return;
-    HasMain |= Fn->isMain();
+    if (Fn->isDeleted() || isa<CXXDeductionGuideDecl>(Fn)) return;
+    HasMain |= Fn->isMain() && Fn->isDefined();
     if (Fn->isTemplateInstantiation() || !inSystemHeader(Fn)) get(Fn);
   } else if (const auto *Var = dyn_cast<VarDecl>(D)) {
+    if (Var->hasInit() && !inSystemHeader(Var)) Tables.assign(Var, Var->getInit(), nullptr);
     if (Var->hasInit() && (isa<VarTemplateSpecializationDecl>(Var) || Var->isStaticDataMember() ||
                            !inSystemHeader(Var)))
       scanCode(Var->getInit(), nullptr);
@@ -68,10 +146,18 @@ void Index::scanFunction(Function &F) {
   if (F.Scanned) return;
   F.Scanned = true;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F.Decl))
-    for (const CXXCtorInitializer *Initializer : Constructor->inits())
+    for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
+      Tables.assign(Initializer->getAnyMember(), Initializer->getInit(), F.Decl);
       scanCode(Initializer->getInit(), &F);
+    }
   scanCode(F.Decl->getBody(), &F);
-  TotalSize += F.Size;
+  F.NeedsHostTarget |= F.Decl->isMultiVersion() || F.Decl->hasAttr<NakedAttr>();
+  if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(F.Decl)) {
+    for (const FieldDecl *Field : Destructor->getParent()->fields())
+      noteDestructor(Field->getType(), &F);
+    for (const CXXBaseSpecifier &Base : Destructor->getParent()->bases())
+      noteDestructor(Base.getType(), &F);
+  }
 
   // Its body, which calls the lambda, exists only in the generated code.
   const auto *Method = dyn_cast<CXXMethodDecl>(F.Decl);
@@ -85,14 +171,63 @@ void Index::scanFunction(Function &F) {
 }
 
 void Index::noteName(const FunctionDecl *Decl, Function *In) {
-  if (Finished) return;
   Function &Named = get(Decl);
+  // In code for both sides, the host pass picks the host's overload.
+  if (In && Decl->hasAttr<CUDADeviceAttr>() && !Decl->hasAttr<CUDAHostAttr>() &&
+      !inSystemHeader(Decl))
+    for (const NamedDecl *Other : Decl->getDeclContext()->getRedeclContext()->lookup(Decl->getDeclName()))
+      if (const auto *Overload = dyn_cast<FunctionDecl>(Other);
+          Overload && !Overload->hasAttr<CUDADeviceAttr>())
+        get(Overload).ImplicitlyCalled = true;
+  if (const smem_callee Kind = Named.NamedBy.empty() ? kindOf(Decl) : SMEM_CALLEE_OTHER) {
+    Named.Launches |= smem_callee_launches(Kind);
+    TakesSymbolAddress |= Kind == SMEM_CALLEE_SYMBOL;
+    Relaunches |= Kind == SMEM_CALLEE_RELAUNCH;
+  }
+  if (In)
+    In->NeedsHostTarget |= Context.BuiltinInfo.isAuxBuiltinID(Decl->getBuiltinID()) ||
+                           Decl->hasAttr<ReturnsTwiceAttr>();
   if (!In) {
     Named.NamedOutsideFunctions = true;
   } else if (&Named != In && (Named.NamedBy.empty() || Named.NamedBy.back() != In)) {
     Named.NamedBy.push_back(In);
     In->Names.push_back(&Named);
   }
+}
+
+void Index::noteDestructor(QualType Type, Function *In) {
+  const CXXRecordDecl *Record = Context.getBaseElementType(Type)->getAsCXXRecordDecl();
+  if (Record && Record->hasDefinition() && !Record->hasTrivialDestructor() && Record->getDestructor())
+    noteName(Record->getDestructor(), In);
+}
+
+bool Index::mayHoldKernel(QualType Type) {
+  if (const CXXRecordDecl *Record = Type->getAsCXXRecordDecl(); Record && Record->hasDefinition())
+    return llvm::any_of(Record->fields(), [](const FieldDecl *Field) { return mayHoldKernel(Field->getType()); });
+  return Type->isVoidPointerType() || Type->isFunctionPointerType();
+}
+
+// The container in which the expression only looks a key up, or enters it.
+static const Stmt *onlyLookedUp(const Stmt *S) {
+  if (const auto *Subscript = dyn_cast<CXXOperatorCallExpr>(S))
+    return Subscript->getOperator() == OO_Subscript ? Subscript->getArg(0) : nullptr;
+  const auto *Member = dyn_cast<MemberExpr>(S);
+  static constexpr StringRef Lookups[] = {"find", "count",  "contains", "at",
+                                          "end",  "insert", "emplace",  "try_emplace"};
+  return Member && Member->getMemberDecl()->getIdentifier() &&
+                 llvm::is_contained(Lookups, Member->getMemberDecl()->getName())
+             ? Member->getBase()->IgnoreImpCasts()
+             : nullptr;
+}
+
+static bool mayReadKey(const Stmt *S) {
+  if (const auto *Member = dyn_cast<MemberExpr>(S))
+    return Member->getMemberDecl()->getIdentifier() && Member->getMemberDecl()->getName() == "first" &&
+           Index::mayHoldKernel(Member->getType());
+  if (const auto *Reference = dyn_cast<DeclRefExpr>(S))
+    return isa<BindingDecl>(Reference->getDecl()) && Index::mayHoldKernel(Reference->getType());
+  const auto *Call = dyn_cast<CallExpr>(S);
+  return Call && Call->isGLValue() && Call->getType()->isPointerType() && Index::mayHoldKernel(Call->getType());
 }
 
 // The variable of which the expression only reads a value, or a field's.
@@ -112,14 +247,34 @@ static const Stmt *onlyRead(const Stmt *S) {
   return isa_and_nonnull<DeclRefExpr>(Source) ? Source : nullptr;
 }
 
+void Index::noteVariable(const Stmt *S, const VarDecl *Var, Function *In) {
+  if (Var->hasGlobalStorage()) {
+    if (S != Read) MaybeWritten.insert(Var->getCanonicalDecl());
+    if (S != LookedUp) MaybeListed.insert(Var->getCanonicalDecl());
+  }
+  // A lambda uses a constant without capturing it.
+  if (In && Var->isLocalVarDecl() && Var->isConstexpr() && Var->getDeclContext() != In->Decl &&
+      Var->getType()->isFunctionPointerType())
+    scanCode(Var->getInit(), In);
+}
+
 void Index::scanCode(const Stmt *Code, Function *In) {
   SmallVector<const Stmt *, 32> Work{Code};
-  const Stmt *Read = nullptr;
+  const bool IsUsers = !In || !inSystemHeader(In->Decl);
   while (!Work.empty()) {
     const Stmt *S = Work.pop_back_val();
     if (!S) continue;
-    if (In) ++In->Size;
+    if (In) {
+      ++In->Size;
+      In->Catches |= isa<CXXTryStmt>(S);
+      In->NeedsHostTarget |= isa<AsmStmt, CoroutineBodyStmt, CapturedStmt, BlockExpr>(S);
+    }
     if (const Stmt *Variable = onlyRead(S)) Read = Variable;
+    if (IsUsers) {
+      if (const Stmt *Container = onlyLookedUp(S)) LookedUp = Container;
+      ReadsKeys |= mayReadKey(S);
+      Tables.see(S, In ? In->Decl : nullptr);
+    }
 
     const ValueDecl *Named = nullptr;
     if (const auto *Reference = dyn_cast<DeclRefExpr>(S))
@@ -138,11 +293,16 @@ void Index::scanCode(const Stmt *Code, Function *In) {
       Work.push_back(List->getArrayFiller());
     else if (const auto *Loop = dyn_cast<ArrayInitLoopExpr>(S))
       Work.push_back(Loop->getCommonExpr()->getSourceExpr());
-    else if (isa<GotoStmt, IndirectGotoStmt>(S) && In)
-      In->HasGoto = true;
+    else if (const auto *Temporary = dyn_cast<CXXBindTemporaryExpr>(S))
+      Named = Temporary->getTemporary()->getDestructor();
     else if (const auto *Declarations = dyn_cast<DeclStmt>(S)) {
       for (const Decl *D : Declarations->decls()) {
         if (isa<CXXRecordDecl>(D)) scanDecl(D);
+        if (const auto *Local = dyn_cast<VarDecl>(D)) {
+          noteDestructor(Local->getType(), In);
+          if (IsUsers && Local->hasInit()) Tables.assign(Local, Local->getInit(), In ? In->Decl : nullptr);
+        }
+        if (const auto *Cleanup = D->getAttr<CleanupAttr>()) noteName(Cleanup->getFunctionDecl(), In);
         if (const auto *Parts = dyn_cast<DecompositionDecl>(D))
           for (const BindingDecl *Part : Parts->bindings())
             if (const VarDecl *Holder = Part->getHoldingVar()) Work.push_back(Holder->getInit());
@@ -153,53 +313,107 @@ void Index::scanCode(const Stmt *Code, Function *In) {
     }
 
     if (const auto *Fn = dyn_cast_or_null<FunctionDecl>(Named)) noteName(Fn, In);
-    if (const auto *Var = dyn_cast_or_null<VarDecl>(Named)) {
-      if (Var->hasGlobalStorage() && S != Read) MaybeWritten.insert(Var->getCanonicalDecl());
-      // A lambda uses a constant without capturing it.
-      if (In && Var->isLocalVarDecl() && Var->isConstexpr() && Var->getDeclContext() != In->Decl &&
-          Var->getType()->isFunctionPointerType())
-        Work.push_back(Var->getInit());
-    }
+    if (const auto *Var = dyn_cast_or_null<VarDecl>(Named)) noteVariable(S, Var, In);
+    if (Named && IsUsers) Pass.noteParsed(cast<Expr>(S)->getExprLoc());
     for (const Stmt *Child : S->children()) Work.push_back(Child);
   }
 }
 
-void Index::markLeaders() {
+// To those that name a function which has it.
+void Index::spread(bool Function::*Property) {
   SmallVector<Function *, 32> Work;
   for (Function &F : Functions)
-    if (F.IsKernel) Work.push_back(&F);
+    if (F.*Property) Work.push_back(&F);
   while (!Work.empty())
     for (Function *Namer : Work.pop_back_val()->NamedBy)
-      if (!std::exchange(Namer->LeadsToKernel, true)) Work.push_back(Namer);
+      if (!std::exchange(Namer->*Property, true)) Work.push_back(Namer);
 }
 
-smem_entry Index::entryFor(const Function &F) const {
+bool Index::isWorthFollowing(Function &F, unsigned Depth) {
+  const FunctionDecl *Fn = F.Decl;
+  if (!Fn->doesThisDeclarationHaveABody() || Fn->isConsteval() || Fn->isTemplated() || F.IsKernel || F.IsWanted ||
+      (Fn->hasAttr<CUDADeviceAttr>() && !Fn->hasAttr<CUDAHostAttr>()))
+    return false;
+  if (F.LeadsToKernel) return true;
+  if (smem_callee_is_quiet(kindOf(Fn)) || Fn->isVariadic()) return false;
+  auto Takes = [&](auto Test) {
+    return llvm::any_of(Fn->parameters(), [&](const ParmVarDecl *P) { return Test(P->getType()); });
+  };
+  if (F.Launches && Takes([](QualType T) { return !T->isArithmeticType(); })) return true;
+  // What a command line parser returns is unknown anyway, and simpler as one unknown.
+  if (Depth > SMEM_HOST_MAX_HELPER_DEPTH || Takes([](QualType T) {
+        return T->isPointerType() && T->getPointeeType()->isPointerType() &&
+               T->getPointeeType()->getPointeeType()->isCharType();
+      }))
+    return false;
+  // The standard library's containers and streams keep their values out of reach.
+  const auto *Method = dyn_cast<CXXMethodDecl>(Fn);
+  if (inSystemHeader(Fn) &&
+      ((Method && !Method->getParent()->hasTrivialDestructor()) ||
+       (Fn->isInStdNamespace() && (Fn->getIdentifier() ? Fn->getName() == "gcd" : !Fn->isConstexpr()))))
+    return false;
+  scanFunction(F);
+  return F.Size <= SMEM_HOST_MAX_HELPER_SIZE ||
+         (!inSystemHeader(Fn) && Takes([](QualType T) { return T->isPointerType() && mayHoldKernel(T); }));
+}
+
+void Index::chooseFollowed() {
+  std::deque<std::pair<Function *, unsigned>> Work;
+  llvm::DenseSet<Function *> Seen;
+  for (Function &F : Functions)
+    if (F.LeadsToKernel && Seen.insert(&F).second) Work.emplace_back(&F, 0);
+  for (; !Work.empty(); Work.pop_front()) {
+    const auto [F, Depth] = Work.front();
+    F->IsFollowed = isWorthFollowing(*F, Depth) && !F->NeedsHostTarget && !Pass.differs(F->Decl);
+    if (!F->IsFollowed) continue;
+    for (Function *Named : F->Names)
+      if (Seen.insert(Named).second) Work.emplace_back(Named, F->Launches ? 1 : Depth + 1);
+  }
+}
+
+bool Index::isInHeader(const Function &F) const {
   const SourceManager &Sources = Context.getSourceManager();
   auto FileOf = [&](const Decl *D) {
     return Sources.getFileID(Sources.getExpansionLoc(D->getLocation()));
   };
-  const auto *Method = dyn_cast<CXXMethodDecl>(F.Decl);
-  smem_function_facts Facts{};
-  Facts.named = !F.NamedBy.empty();
-  GVALinkage Linkage = Context.GetGVALinkageForFunction(F.Decl);
-  Facts.linkable = Linkage == GVA_StrongExternal || Linkage == GVA_StrongODR;
-  Facts.in_header = FileOf(F.Decl) != FileOf(F.Decl->getFirstDecl());
-  Facts.is_virtual = Method && Method->isVirtual();
-  Facts.in_library = inSystemHeader(F.Decl);
-  Facts.implicitly_called =
-      F.ImplicitlyCalled || F.NamedOutsideFunctions || F.IsKernel || isa<CXXDestructorDecl>(F.Decl);
-  Facts.file_has_main = HasMain;
-  return smem_entry_for(Facts);
+  return FileOf(F.Decl) != FileOf(F.Decl->getFirstDecl());
 }
 
-bool Index::isNeverWritten(const VarDecl *Var) const {
-  if (Var->getType().isVolatileQualified()) return false;
+smem_entry Index::entryFor(const Function &F) {
+  const auto *Method = dyn_cast<CXXMethodDecl>(F.Decl);
+  smem_function_facts Known{};
+  Known.named = !F.NamedBy.empty();
+  Known.linkable = isLinkable(F);
+  Known.callers_known = F.CallersKnown;
+  Known.in_header = isInHeader(F);
+  Known.is_virtual = Method && Method->isVirtual();
+  Known.in_library = inSystemHeader(F.Decl);
+  Known.implicitly_called =
+      F.ImplicitlyCalled || F.NamedOutsideFunctions || F.IsKernel || isa<CXXDestructorDecl>(F.Decl) || Pass.hidesUseOf(F.Decl);
+  Known.file_has_main = HasMain;
+  return smem_entry_for(Known);
+}
+
+bool Index::isNeverWritten(const VarDecl *Var) {
+  if (Var->getType().isVolatileQualified() || Var->isWeak() || Pass.differs(Var)) return false;
   if (Var->getType().isConstant(Context)) {
     const CXXRecordDecl *Record = Context.getBaseElementType(Var->getType())->getAsCXXRecordDecl();
     return !Record || (Record->hasDefinition() && !Record->hasMutableFields());
   }
   return !Var->isExternallyVisible() && !Var->getType()->isReferenceType() &&
-         !inSystemHeader(Var) && !MaybeWritten.contains(Var->getCanonicalDecl());
+         !inSystemHeader(Var) && !MaybeWritten.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
+}
+
+bool Index::onlyLooksUp(const VarDecl *Var) {
+  const auto *Container =
+      dyn_cast_or_null<ClassTemplateSpecializationDecl>(Var->getType()->getAsCXXRecordDecl());
+  if (!Container || !Container->isInStdNamespace()) return false;
+  const bool IsMap = Container->getName().ends_with("map");
+  const TemplateArgumentList &Types = Container->getTemplateArgs();
+  return (IsMap || Container->getName().ends_with("set")) && Types[0].getKind() == TemplateArgument::Type &&
+         mayHoldKernel(Types[0].getAsType()) && (!IsMap || Types[1].getAsType()->isArithmeticType()) &&
+         (Var->isStaticLocal() || !Var->isExternallyVisible()) && !ReadsKeys &&
+         !MaybeListed.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
 }
 
 } // namespace smem::host

@@ -1,8 +1,12 @@
-// Finds the host functions that lead to a kernel, by who names whom.
+// Finds the host functions that lead to a checked kernel, by who names whom, and the helpers that
+// are worth generating with them.
 #ifndef SMEM_PLUGIN_HOST_INDEX_H
 #define SMEM_PLUGIN_HOST_INDEX_H
 
+#include "host/DevicePass.h"
+#include "host/GpuTables.h"
 #include "launch/policy.h"
+#include "report/links.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
@@ -10,11 +14,15 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <deque>
+#include <memory>
 
 namespace clang {
 class ASTContext;
 class Decl;
+class Expr;
 class FunctionDecl;
+class MangleContext;
+class QualType;
 class Stmt;
 class VarDecl;
 } // namespace clang
@@ -23,39 +31,74 @@ namespace smem::host {
 
 struct Function {
   const clang::FunctionDecl *Decl = nullptr; // the definition, if there is one
-  unsigned Number = 0, Size = 0;
+  unsigned Size = 0;
   llvm::SmallVector<Function *, 2> Names, NamedBy;
-  bool IsKernel = false, LeadsToKernel = false, HasGoto = false;
+  bool IsKernel = false, IsWanted = false; // its launches, or its calls, are to be read
+  bool LeadsToKernel = false; // one that is wanted
+  bool Launches = false; // some kernel, itself or through a callee
+  bool Catches = false;
+  bool NeedsHostTarget = false; // assembly, and the like
+  bool IsFollowed = false;
   bool NamedOutsideFunctions = false, ImplicitlyCalled = false;
-  bool Scanned = false;
+  bool Scanned = false, CallersKnown = false;
+  std::string Symbol;
+  smem_entry Entered = SMEM_ENTRY_NONE;
+  smem_launch_set Calls{};
 };
 
 class Index {
 public:
-  Index(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> Decls);
+  Index(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> Decls, smem_links *Links);
+  ~Index();
+
+  // These, and those that other files define and ask for. False if there is none.
+  bool want(llvm::function_ref<bool(const Function &)> IsChecked);
+  void exportNames();
 
   Function &get(const clang::FunctionDecl *Decl);
-  unsigned sizeOf(Function &F);
-  smem_entry entryFor(const Function &F) const;
+  const char *symbolOf(Function &F);
+  static std::string identifierOf(const Function &F);
+  // Whether other files can name this definition.
+  bool isLinkable(const Function &F) const;
+  // Whether a call in another file passes it more than pointers.
+  bool takesValues(const Function &F) const;
+  smem_entry entryFor(const Function &F);
+  // Whether it is first declared in another file than its definition.
+  bool isInHeader(const Function &F) const;
+  smem_callee kindOf(const clang::FunctionDecl *Decl) const;
   bool inSystemHeader(const clang::Decl *D) const;
   // Whether a variable with static storage always holds its initial value.
-  bool isNeverWritten(const clang::VarDecl *Var) const;
+  bool isNeverWritten(const clang::VarDecl *Var);
+  static bool mayHoldKernel(clang::QualType Type);
+  // Whether it is a map or a set of addresses, none of which is ever read back.
+  bool onlyLooksUp(const clang::VarDecl *Var);
 
   std::deque<Function> Functions;
-  size_t TotalSize = 0;
+  DevicePass Pass;
+  llvm::MapVector<const clang::ValueDecl *, smem_gpu_fact> Facts;
+  smem_links *Links;
+  bool Relaunches = false; // the file takes kernels out of graphs
+  bool TakesSymbolAddress = false;
 
 private:
   void scanDecl(const clang::Decl *D);
   void scanFunction(Function &F);
   void scanCode(const clang::Stmt *Code, Function *In);
   void noteName(const clang::FunctionDecl *Decl, Function *In);
-  void markLeaders();
+  void noteDestructor(clang::QualType Type, Function *In);
+  void noteVariable(const clang::Stmt *S, const clang::VarDecl *Var, Function *In);
+  void spread(bool Function::*Property);
+  bool isWorthFollowing(Function &F, unsigned Depth);
+  void chooseFollowed();
 
   clang::ASTContext &Context;
+  std::unique_ptr<clang::MangleContext> Mangler;
+  GpuTables Tables;
   llvm::DenseMap<const clang::Decl *, Function *> ByDecl;
-  llvm::DenseSet<const clang::Decl *> MaybeWritten;
+  llvm::DenseSet<const clang::Decl *> MaybeWritten, MaybeListed;
+  const clang::Stmt *Read = nullptr, *LookedUp = nullptr; // the name that is scanned next
   llvm::SmallVector<Function *, 0> Unscanned;
-  bool HasMain = false, Finished = false;
+  bool HasMain = false, ReadsKeys = false;
 };
 
 } // namespace smem::host

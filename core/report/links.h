@@ -1,0 +1,66 @@
+// What `smem check` tells a compile about the other files of its program, and what the compile
+// tells it in return. Both are scratch files of one run. Each function accepts a null `links`.
+//
+//   in    wanted   {symbol}: export the calls of these; if present, no kernel is checked
+//         c        the file is C, so its symbols are its identifiers
+//         only     {symbol}: check only these kernels
+//         calls    {symbol: calls}: all that the other files make
+//         facts    {key: fact}
+//   out   defines  {symbol}, names {symbol}: linkable functions with and without a body here
+//         facts    {key: fact}: what it assigns, or reads
+//         calls    {symbol: calls}
+//         through  {symbol: {symbol: entry}}: for a kernel or an exported call, the functions
+//                  whose callers in other files would tell more about it
+#ifndef SMEM_REPORT_LINKS_H
+#define SMEM_REPORT_LINKS_H
+
+#include "launch/gpu_fact.h"
+#include "launch/record.h"
+#include "report/result.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct smem_links smem_links;
+
+// Null if the file cannot be read.
+smem_links *smem_links_open(const char *path);
+// Replaces the file by the output, and frees `links`. False if that failed.
+bool smem_links_close(smem_links *links, const char *path);
+
+bool smem_links_only_read(const smem_links *links);
+bool smem_links_are_for_c(const smem_links *links);
+bool smem_links_want(const smem_links *links, const char *symbol);
+bool smem_links_skip(const smem_links *links, const char *kernel);
+// Adds to the set, in the guarded arena. False if the other files' calls are not known.
+bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *keep,
+                      smem_launch_set *into);
+// Exports this file's view, and returns the program's.
+smem_gpu_fact smem_links_share_fact(smem_links *links, const char *key, smem_gpu_fact own);
+
+void smem_links_add_function(smem_links *links, const char *symbol, bool is_defined);
+void smem_links_add_calls(smem_links *links, const char *symbol, const smem_launch_set *calls);
+
+// A function that other files can call, and that leads to a kernel or to an exported call.
+typedef struct {
+  const char *symbol, *identifier;
+  bool is_covered;   // any values of its parameters were allowed for
+  bool is_guessed;   // only because other files may call it
+  bool takes_values; // a caller can pass more than pointers
+} smem_link_entry;
+
+// Adds it if its callers could change the result. That and the kernel are null for a call.
+void smem_links_add_entry(smem_links *links, const char *symbol, const smem_link_entry *entry,
+                          const smem_kernel *kernel, const smem_result *result);
+
+// For the command, which merges the facts of a run.
+struct json_t;
+smem_fact_kind smem_links_fact_kind(const struct json_t *fact);
+struct json_t *smem_links_either_fact(const struct json_t *a, const struct json_t *b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,47 @@
+// Where the device pass, whose AST is read, may differ from the host pass: the text of the user's
+// files that depends on __CUDA_ARCH__, and the declarations that depend on that text.
+#ifndef SMEM_PLUGIN_HOST_DEVICEPASS_H
+#define SMEM_PLUGIN_HOST_DEVICEPASS_H
+
+#include "clang/Basic/SourceLocation.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <vector>
+
+namespace clang {
+class ASTContext;
+class Decl;
+class NamedDecl;
+} // namespace clang
+
+namespace smem::host {
+
+class DevicePass {
+public:
+  // It finds nothing unless the text was read with the device's macros.
+  explicit DevicePass(clang::ASTContext &Context);
+
+  // Whether the host pass may have another definition, or other constants in it.
+  bool differs(const clang::Decl *D);
+  // The AST holds the name that is written there.
+  void noteParsed(clang::SourceLocation Name);
+  // Whether text that only the host pass reads may name it.
+  bool hidesUseOf(const clang::NamedDecl *D);
+
+  bool HasMattered = false; // one of those has said yes
+
+private:
+  bool overlaps(clang::SourceRange Range) const;
+
+  clang::ASTContext &Context;
+  std::vector<clang::SourceRange> Differing;
+  llvm::StringMap<std::vector<clang::SourceLocation>> Mentions; // under such a condition
+  llvm::DenseSet<clang::SourceLocation> Parsed;
+  llvm::DenseMap<const clang::Decl *, bool> Known;
+};
+
+} // namespace smem::host
+
+#endif

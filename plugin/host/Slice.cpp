@@ -1,0 +1,138 @@
+#include "host/Slice.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace smem::host {
+
+Flow::Flow(llvm::Function &Code, const Simplifier &Marks)
+    : Code(Code), Dominators(Code), Loops(Dominators),
+      Library(Triple(Code.getParent()->getTargetTriple())), LibraryInfo(Library), Assumptions(Code),
+      Basic(Code.getParent()->getDataLayout(), Code, LibraryInfo, Assumptions, &Dominators), Aliases(LibraryInfo),
+      Escapes(Dominators, &Loops) {
+  for (Loop *Outermost : Loops) formLCSSARecursively(*Outermost, Dominators, &Loops, nullptr);
+  Aliases.addAAResult(Basic);
+  Batch.emplace(Aliases, &Escapes);
+  Batch->enableCrossIterationMode();
+  ReversePostOrderTraversal<llvm::Function *> Order(&Code);
+  for (BasicBlock *Block : Order) Ranks.try_emplace(Block, Ranks.size());
+  for (Instruction &Inst : instructions(Code)) {
+    if (Marks.isLaunch(Inst) || Marks.isOptIn(Inst))
+      (Marks.isLaunch(Inst) ? Launches : OptIns).push_back(cast<CallBase>(&Inst));
+    else if (Inst.mayWriteToMemory() && !Marks.isFact(Inst))
+      Writes.push_back(&Inst);
+  }
+  IsReducible = Ranks.size() == Code.size() && !containsIrreducibleCFG<BasicBlock *>(Order, Loops);
+}
+
+Slice::Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch, uint64_t WorkLimit)
+    : Host(Host), Marks(Marks), Code(Facts.Code), Layout(Code.getParent()->getDataLayout()), Entry(Entry),
+      WorkLimit(WorkLimit), Failed(!Facts.IsReducible), Facts(Facts), Dominators(Facts.Dominators), Loops(Facts.Loops) {
+  Values.arena = Scratch;
+}
+
+static SmallVector<llvm::Function *> kernelsOf(const CallBase &Mark) {
+  // A kernel that any other pointer may hold has been lost where its address went there.
+  SmallVector<llvm::Function *> Choices;
+  findChoices(Mark.getArgOperand(MarkKernel), Choices);
+  return Choices;
+}
+
+// The opt-in that holds at the launch, if this function has any and there is no doubt which.
+smem_id Slice::optInFor(CallBase &Mark, const Turn *In, llvm::Function &Kernel) {
+  smem_id Bytes = SMEM_NONE;
+  CallBase *Before = nullptr;
+  for (CallBase *OptIn : Facts.OptIns) {
+    if (!is_contained(kernelsOf(*OptIn), &Kernel)) continue;
+    Bytes = constant(64, 0);
+    if (!isPotentiallyReachable(OptIn, &Mark, nullptr, &Dominators, &Loops)) continue;
+    const Loop *Around = Loops.getLoopFor(OptIn->getParent());
+    if (std::exchange(Before, OptIn) || !Dominators.dominates(OptIn, &Mark) || (Around && !Around->contains(&Mark)) ||
+        OptIn->getArgOperand(MarkKernel) != Mark.getArgOperand(MarkKernel))
+      return SMEM_NONE;
+  }
+  return Before ? integer(value(Before->getArgOperand(MarkKernel + 1), In)) : Bytes;
+}
+
+// With nvcc's __block_size__ the kernel has its own block, and the grid counts clusters.
+static const clang::AnnotateAttr *blockSizeOf(const clang::FunctionDecl &Kernel) {
+  for (const auto *Note : Kernel.getMostRecentDecl()->specific_attrs<clang::AnnotateAttr>())
+    if (Note->getAnnotation() == "nvcc.block_size") return Note;
+  return nullptr;
+}
+
+void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached, LaunchHandler Handle) {
+  auto Operand = [&](unsigned I) { return value(Mark.getArgOperand(I), In); };
+  Function &Kernel = *Host.sourceOf(&Callee);
+  smem_host_launch Launch{};
+  Launch.opt_in = optInFor(Mark, In, Callee);
+  Launch.path = Reached;
+  const clang::AnnotateAttr *Own = blockSizeOf(*Kernel.Decl);
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Launch.grid[Axis] = Own ? unknown(32, "the size of the grid") : Operand(MarkGrid + Axis);
+    Launch.block[Axis] = Own ? unknown(32) : Operand(MarkBlock + Axis);
+    if (!Own || Axis >= Own->args_size()) continue;
+    if (const auto Extent = Own->args_begin()[Axis]->getIntegerConstantExpr(Kernel.Decl->getASTContext()))
+      Launch.block[Axis] = constant(32, Extent->getZExtValue());
+  }
+  Launch.dynamic_bytes = integer(Operand(MarkBytes));
+
+  const ArrayRef<ArgumentPlace> Places = Marks.argumentsOf(Mark);
+  SmallVector<smem_argument, 8> Numbers, Addresses;
+  SmallVector<smem_shared_buffer, 1> Shared;
+  for (const auto [Number, Of] : enumerate(Places)) {
+    if (isa<UndefValue>(Mark.getArgOperand(MarkArguments + Number))) continue;
+    const smem_id Value = Operand(MarkArguments + Number);
+    if (!Mark.getArgOperand(MarkArguments + Number)->getType()->isPointerTy()) {
+      Numbers.push_back({Of.Index, Of.Offset, integer(Value)});
+      continue;
+    }
+    if (const std::optional<Place> Into = placeAt(Value, 0))
+      Kernel.Calls.passes_variables |= isa<GlobalVariable>(Objects[Into->Object].Root);
+    for (const smem_argument &Earlier : Addresses) {
+      std::set<std::pair<smem_id, smem_id>> Seen;
+      if (!mayShareBuffer(Earlier.value, Value, Seen)) continue;
+      int64_t Distance = Earlier.value == Value ? 0 : SMEM_ANY_DISTANCE;
+      if (const auto A = placeAt(Earlier.value, 0), B = placeAt(Value, 0); A && B && A->Object == B->Object)
+        if (const smem_host_value Apart = at(binary(SMEM_OP_SUB, B->Offset, A->Offset)); Apart.op == SMEM_OP_CONST)
+          Distance = static_cast<int64_t>(Apart.imm);
+      Shared.push_back({{Earlier.index, Of.Index}, {Earlier.offset, Of.Offset}, Distance});
+    }
+    Addresses.push_back({Of.Index, Of.Offset, Value});
+  }
+  Launch.argument_count = Numbers.size();
+  Launch.arguments = Numbers.data();
+  Launch.alias_count = Shared.size();
+  Launch.aliases = Shared.data();
+  Work += Reached->length;
+  if (!Failed) Handle(Kernel, Mark, Launch);
+}
+
+bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
+  if (Entry.Caller) Given = smem_import_call(&Values, Entry.Caller);
+  for (CallBase *Mark : concat<CallBase *>(Facts.Launches, Facts.OptIns))
+    for (llvm::Function *Choice : kernelsOf(*Mark)) {
+      Function *Kernel = Host.sourceOf(Choice);
+      if (!Kernel || !Kernel->IsWanted) continue;
+      forEachTurn(Mark->getParent(), nullptr, SMEM_HOST_MAX_REPEATS, [&](const Turn *In) {
+        Path Reached = pathTo({Mark->getParent(), In});
+        if (!Reached) return;
+        const smem_id Launched = value(Mark->getArgOperand(MarkKernel), In);
+        Reached = smem_host_path_assume(&Values, Reached, binary(SMEM_OP_EQ, Launched, value(Choice, In)));
+        if (Reached && Marks.isOptIn(*Mark))
+          OptIn(*Kernel, smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));
+        else if (Reached)
+          launch(*Mark, In, *Choice, Reached, Launch);
+      });
+    }
+  return !Failed;
+}
+
+} // namespace smem::host
