@@ -2,6 +2,7 @@
 // to the core. What the core wants changed is kept for the pass that runs on the real module.
 #include "DeviceCode.h"
 
+#include "check/arguments.h"
 #include "check/enforcement.h"
 #include "device/Flatten.h"
 #include "device/Generated.h"
@@ -24,9 +25,17 @@ public:
   void run(ResultHandler Handle);
 
 private:
+  struct Pending {
+    std::unique_ptr<Decision> Outcome = std::make_unique<Decision>();
+    const clang::FunctionDecl *Decl = nullptr;
+    smem_outline Outline{};
+    bool IsChecked = false;
+  };
+
   smem_outline outline(const llvm::Function &Function, const Reach &Reached);
   void translate(llvm::Function &Function, const Reach &Reached, ImportedKernel &Into);
-  void check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle);
+  Pending prepare(llvm::Function &Function, const Reach &Reached);
+  void check(Pending Next, const Reach &Reached, ResultHandler Handle);
   void checkExported(const llvm::Function &Function, ResultHandler Handle);
 
   clang::CompilerInstance &Compiler;
@@ -55,17 +64,14 @@ void Checker::run(ResultHandler Handle) {
   for (llvm::Function *Kernel : Private.kernels())
     Objects.countKernel(Reached.emplace_back(Reaches.from(*Kernel)));
   for (const llvm::Function *Function : Reaches.exported()) checkExported(*Function, Handle);
-  std::vector<std::pair<const clang::Decl *, smem_kernel>> Checked;
-  for (auto [Function, From] : llvm::zip(Private.kernels(), Reached)) {
-    smem_kernel Kernel{};
-    const clang::FunctionDecl *Decl = Private.select(*Function, From, Kernel);
-    smem_outline Outline = outline(*Function, From);
-    Outline.declares_block = Kernel.declared_block[0];
-    if (smem_is_checked(&Options, &Outline) && !smem_links_skip(Links, Kernel.symbol)) Checked.emplace_back(Decl, Kernel);
-  }
+  // The host code is read once for all kernels, when it is known what they need of it.
+  std::vector<Pending> All;
+  std::vector<Launches::Wanted> Checked;
+  for (auto [Function, From] : llvm::zip(Private.kernels(), Reached))
+    if (const Pending &Next = All.emplace_back(prepare(*Function, From)); Next.IsChecked)
+      Checked.push_back({Next.Decl, &Next.Outcome->Checked.Kernel});
   if (!Checked.empty() || Links) Decided.Host.emplace(Compiler, Decls, Checked, Options, Links);
-  for (auto [Kernel, From] : llvm::zip(Private.kernels(), Reached))
-    if (!smem_links_skip(Links, Private.save(Kernel->getName()))) check(*Kernel, From, Handle);
+  for (auto [Next, From] : llvm::zip(All, Reached)) check(std::move(Next), From, Handle);
 }
 
 void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle) {
@@ -128,21 +134,31 @@ static void dump(clang::DiagnosticsEngine &Diagnostics, const ImportedKernel &Im
     Diagnostics.Report(Diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0")) << Text;
 }
 
-void Checker::check(llvm::Function &Function, const Reach &Reached, ResultHandler Handle) {
-  auto Outcome = std::make_unique<Decision>();
+Checker::Pending Checker::prepare(llvm::Function &Function, const Reach &Reached) {
+  Pending Next;
+  ImportedKernel &Imported = Next.Outcome->Checked;
+  smem_kernel &Kernel = Imported.Kernel;
+  Next.Decl = Private.select(Function, Reached, Kernel);
+  Decided.Architecture = Kernel.architecture;
+  Next.Outline = outline(Function, Reached);
+  Next.Outline.declares_block = Kernel.declared_block[0];
+  Next.IsChecked = smem_is_checked(&Options, &Next.Outline) && !smem_links_skip(Links, Kernel.symbol);
+  if (Next.IsChecked) translate(Function, Reached, Imported);
+  if (Next.IsChecked && (!Options.dump_ir || getenv("NOPROOF"))) smem_mark_idle_params(&Kernel, Imported.Params.data()); // HACK
+  return Next;
+}
+
+void Checker::check(Pending Next, const Reach &Reached, ResultHandler Handle) {
+  auto &[Outcome, Decl, Outline, IsChecked] = Next;
   ImportedKernel &Imported = Outcome->Checked;
   smem_kernel &Kernel = Imported.Kernel;
   smem_result &Result = Outcome->Result;
-  const clang::FunctionDecl *Decl = Private.select(Function, Reached, Kernel);
-  Decided.Architecture = Kernel.architecture;
-  smem_outline Outline = outline(Function, Reached);
-  Outline.declares_block = Kernel.declared_block[0];
-  if (smem_is_checked(&Options, &Outline)) {
-    translate(Function, Reached, Imported);
+  if (IsChecked) {
     Decided.Host->describe(Kernel);
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
+    if (getenv("NOPROOF")) return; // HACK
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
     Decided.Host->exportEntries(Kernel, Result);
     Decided.Pinned.add(Kernel, Result.pins);

@@ -13,51 +13,45 @@ using namespace clang;
 
 namespace smem {
 
-Launches::Launches(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
-                   ArrayRef<std::pair<const Decl *, smem_kernel>> Checked,
+Launches::Launches(CompilerInstance &Compiler, ArrayRef<Decl *> Decls, ArrayRef<Wanted> Checked,
                    const smem_options &Options, smem_links *Links)
     : Links(Links) {
   llvm::TimeTraceScope Timer("smem launches");
   uint16_t Gpus[SMEM_MOST_GPUS];
-  const size_t GpuCount = Checked.empty() ? 0 : smem_gpus_of(&Options, Checked[0].second.architecture,
-                                                             Checked[0].second.architecture_specific, Gpus);
-  llvm::DenseMap<const Decl *, const char *> Symbols;
-  for (const auto &[Decl, Kernel] : Checked) {
-    if (Decl) Symbols[Decl->getCanonicalDecl()] = Kernel.symbol;
-    Kernels[Kernel.symbol].Calls.unseen = true;
-  }
-  // False if the host pass's text is needed, and `Insists` is not.
-  auto Read = [&](CompilerInstance &Of, host::Index &Functions, auto KernelOf, bool Insists) {
-    if (Functions.want([&](const host::Function &F) { return KernelOf(F.Decl) != nullptr; })) {
-      if (Functions.Pass.HasMattered && !Insists) return false;
+  const smem_kernel *First = Checked.empty() ? nullptr : Checked[0].Kernel;
+  const size_t GpuCount = First ? smem_gpus_of(&Options, First->architecture, First->architecture_specific, Gpus) : 0;
+  for (const Wanted &Each : Checked) Kernels[Each.Kernel->symbol].Calls.unseen = true;
+  // Unless it insists, it gives up where the host pass has other text.
+  auto Read = [&](CompilerInstance &Of, host::Index &Functions, bool Insists) {
+    if (Functions.want() && (Insists || !Functions.Pass.HasMattered))
       host::readCalls(Of, Functions, {Gpus, GpuCount}, Keep.get());
-    }
-    if (Functions.Pass.HasMattered && !Insists) return false;
-    take(Functions, KernelOf);
-    return true;
+    if (Insists || !Functions.Pass.HasMattered) take(Functions);
+    return Insists || !Functions.Pass.HasMattered;
   };
-  auto ByDecl = [&](const Decl *D) { return Symbols.lookup(D->getCanonicalDecl()); };
-  if (host::Index Functions(Compiler.getASTContext(), Decls, Links); Read(Compiler, Functions, ByDecl, false))
-    return;
+  auto OwnIndex = [&] {
+    auto Functions = std::make_unique<host::Index>(Compiler.getASTContext(), Decls, Links);
+    for (const auto &[Decl, Kernel] : Checked)
+      if (Decl) Functions->get(cast<FunctionDecl>(Decl)).Checked = Kernel;
+    return Functions;
+  };
+  if (Read(Compiler, *OwnIndex(), false)) return;
 
   // Unnamed types are numbered as they are met, so their kernels cannot be matched.
-  llvm::StringMap<const char *> Matched;
-  host::Index Own(Compiler.getASTContext(), Decls, Links);
-  for (const auto &[Decl, Symbol] : Symbols)
-    if (const StringRef Name = Own.symbolOf(Own.get(cast<FunctionDecl>(Decl))); !Name.contains("$_"))
-      Matched[Name] = Symbol;
+  const std::unique_ptr<host::Index> Own = OwnIndex();
+  llvm::StringMap<const smem_kernel *> Matched;
+  for (host::Function &F : Own->Functions)
+    if (F.Checked && !StringRef(Own->symbolOf(F)).contains("$_")) Matched[F.Symbol] = F.Checked;
   bool IsRead = false;
   host::parseAsHost(Compiler, [&](CompilerInstance &Host, ArrayRef<Decl *> HostDecls) {
     host::Index Functions(Host.getASTContext(), HostDecls, Links);
-    IsRead = Read(Host, Functions, [&](const Decl *D) {
-      host::Function &F = Functions.get(cast<FunctionDecl>(D));
-      return F.IsKernel ? Matched.lookup(Functions.symbolOf(F)) : nullptr;
-    }, true);
+    for (host::Function &F : Functions.Functions)
+      if (F.IsKernel) F.Checked = Matched.lookup(Functions.symbolOf(F));
+    IsRead = Read(Host, Functions, true);
   });
-  if (!IsRead) Read(Compiler, Own, ByDecl, true);
+  if (!IsRead) Read(Compiler, *Own, true);
 }
 
-void Launches::take(host::Index &Functions, llvm::function_ref<const char *(const Decl *)> KernelOf) {
+void Launches::take(host::Index &Functions) {
   auto Save = [&](StringRef Name) { return Names.insert(Name).first->getKeyData(); };
   for (host::Function &F : Functions.Functions) {
     if (!F.IsWanted) continue;
@@ -73,8 +67,8 @@ void Launches::take(host::Index &Functions, llvm::function_ref<const char *(cons
                                  Way.Entered == SMEM_ENTRY_UNKNOWN && !Way.NamedBy.empty(),
                                  Functions.takesValues(Way)});
     }
-    if (const char *Kernel = KernelOf(F.Decl)) {
-      Kernels[Kernel] = std::move(Found);
+    if (F.Checked) {
+      Kernels[F.Checked->symbol] = std::move(Found);
       continue;
     }
     smem_links_add_calls(Links, Functions.symbolOf(F), &F.Calls);

@@ -24,10 +24,14 @@ class Index;
 
 class Launches {
 public:
+  struct Wanted {
+    const clang::Decl *Decl;
+    const smem_kernel *Kernel;
+  };
+
   // `Decls` are the declarations that the AST consumer was handed, instantiations included.
-  // `Kernels` have only their symbol and architecture.
   Launches(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-           llvm::ArrayRef<std::pair<const clang::Decl *, smem_kernel>> Kernels,
+           llvm::ArrayRef<Wanted> Checked,
            const smem_options &Options, smem_links *Links);
 
   // Fills the launch fields, with memory that lives as long as this object.
@@ -41,7 +45,7 @@ private:
     std::vector<smem_link_entry> Entries;
   };
 
-  void take(host::Index &Functions, llvm::function_ref<const char *(const clang::Decl *)> KernelOf);
+  void take(host::Index &Functions);
 
   std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Keep{smem_arena_new(), smem_arena_free};
   llvm::StringMap<Reading> Kernels;

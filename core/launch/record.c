@@ -276,13 +276,14 @@ void smem_add_launch(smem_launch launch, smem_arena *keep, smem_launch_set *set)
   SMEM_PUSH(keep, set->launches, launch);
 }
 
-// The test that picks among constant block shapes, or SMEM_NONE.
+// The test that picks among constant block shapes, or SMEM_NONE. A setting may never pick some of
+// them, so each would be no launch of its own.
 static smem_id shape_test(const smem_host_values *values, const smem_id block[3]) {
   smem_id test = SMEM_NONE;
   uint64_t shapes = 1;
   for (int axis = 0; axis < 3; axis++) {
     smem_host_value x = smem_host_at(values, block[axis]);
-    if (!x.is_choice) return SMEM_NONE;
+    if (!x.is_choice || x.has_setting) return SMEM_NONE;
     if (x.op == SMEM_OP_SELECT && test == SMEM_NONE) test = x.operands[0];
     shapes *= x.choices;
   }

@@ -40,12 +40,14 @@ static smem_id intern(smem_host_values *values, smem_host_value value) {
   value.has_unknown = value.op == SMEM_OP_UNKNOWN;
   value.has_address = value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_PARAM || value.op == SMEM_OP_GLOBAL;
   value.is_choice = value.op == SMEM_OP_CONST;
+  value.has_setting = false;
   value.choices = 1;
   value.depth = 0;
   for (unsigned i = 0; i < value.operand_count; i++) {
     smem_host_value operand = smem_host_at(values, value.operands[i]);
     value.has_unknown |= operand.has_unknown;
     value.has_address |= operand.has_address;
+    value.has_setting |= operand.has_setting;
     if (operand.depth >= value.depth) value.depth = operand.depth + 1;
   }
   if (value.op == SMEM_OP_SELECT) {

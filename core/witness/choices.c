@@ -71,6 +71,25 @@ static uint64_t pointer_value(const input_space *space, smem_id param, int64_t v
   return run_buffer_address(param) + (misaligned ? MISALIGNMENT : 0);
 }
 
+static scalar *param_at(const input_space *space, uint32_t index, uint32_t offset) {
+  for (smem_id p = 0; p < space->kernel->param_count; p++)
+    if (space->kernel->params[p].index == index && space->kernel->params[p].offset == offset)
+      return &space->params[p];
+  return NULL;
+}
+
+// Pointers at a distance that is not known keep their own buffers, which shows no fault of theirs.
+static void share_buffers(const input_space *space) {
+  for (uint32_t i = 0; space->launch && i < space->launch->alias_count; i++) {
+    const smem_shared_buffer *pair = &space->launch->aliases[i];
+    const scalar *first = param_at(space, pair->index[0], pair->offset[0]);
+    scalar *second = param_at(space, pair->index[1], pair->offset[1]);
+    if (!first || !second || pair->distance == SMEM_ANY_DISTANCE) continue;
+    *second = *first;
+    if (first->bits) second->bits += (uint64_t)pair->distance;
+  }
+}
+
 static bool set_up_params(input_space *space, const choice *chosen, obstacle *why) {
   for (smem_id p = 0; p < space->kernel->param_count; p++) {
     const smem_param *param = &space->kernel->params[p];
@@ -92,6 +111,7 @@ static bool set_up_params(input_space *space, const choice *chosen, obstacle *wh
         param->is_pointer ? pointer_value(space, p, value) : smem_low_bits(into->bits, param->bits);
     if (param->is_pointer && into->bits && into->bits != space->sentinels[p]) into->rests = 0;
   }
+  share_buffers(space);
   return true;
 }
 

@@ -37,7 +37,7 @@ const char *witness_name_argument(const input_space *space, smem_id index, scala
                          : smem_format(arena, "argument %u", param->index + 1);
   if (param->is_pointer && value.bits && value.bits == space->sentinels[index])
     return smem_format(arena, "%s is the address %" PRId64, name, (int64_t)value.bits);
-  if (param->is_pointer && value.bits && value.bits != run_buffer_address(index))
+  if (param->is_pointer && value.bits % 16 == 4)
     return smem_format(arena, "%s is aligned to 4 bytes only", name);
   if (param->is_pointer) return smem_format(arena, "%s is %snull", name, value.bits ? "not " : "");
   if (param->is_floating && param->bits >= 32)

@@ -39,11 +39,11 @@ static bool isDefinedHere(const Function &F) {
 
 static bool isNamed(const Function &F) { return !F.NamedBy.empty() || F.NamedOutsideFunctions; }
 
-bool Index::want(llvm::function_ref<bool(const Function &)> IsChecked) {
+bool Index::want() {
   bool Any = false;
   for (Function &F : Functions) {
     const bool IsForeign = Links && !isDefinedHere(F) && !inSystemHeader(F.Decl);
-    F.IsWanted = IsChecked(F) || (IsForeign && (smem_links_only_read(Links) ? smem_links_want(Links, symbolOf(F))
+    F.IsWanted = F.Checked || (IsForeign && (smem_links_only_read(Links) ? smem_links_want(Links, symbolOf(F))
                                                                             : F.IsKernel && isNamed(F)));
     Any |= F.IsWanted;
     for (Function *Namer : F.NamedBy) Namer->LeadsToKernel |= F.IsWanted;

@@ -31,6 +31,7 @@ namespace smem::host {
 
 struct Function {
   const clang::FunctionDecl *Decl = nullptr; // the definition, if there is one
+  const smem_kernel *Checked = nullptr;
   unsigned Size = 0;
   llvm::SmallVector<Function *, 2> Names, NamedBy;
   bool IsKernel = false, IsWanted = false; // its launches, or its calls, are to be read
@@ -51,8 +52,9 @@ public:
   Index(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> Decls, smem_links *Links);
   ~Index();
 
-  // These, and those that other files define and ask for. False if there is none.
-  bool want(llvm::function_ref<bool(const Function &)> IsChecked);
+  // The checked kernels, and the functions that other files define and ask for. False if there is
+  // none.
+  bool want();
   void exportNames();
 
   Function &get(const clang::FunctionDecl *Decl);

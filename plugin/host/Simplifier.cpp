@@ -408,6 +408,12 @@ bool Simplifier::resolve(CallBase &Call, size_t &Size, unsigned Depth) {
   flatten(*Callee, Depth + 1);
   const size_t Added = Sizes.lookup(Callee);
   const Function &Source = *Host.sourceOf(Callee);
+  // What only uses a kernel as a key takes it nowhere, and is not worth taking in.
+  if (Added && Callee->arg_size() == 1 && Callee->getArg(0)->use_empty() && Source.Decl->getNumParams() == 1 &&
+      Index::mayHoldKernel(Source.Decl->getParamDecl(0)->getType()) && !Source.LeadsToKernel && !Source.Launches) {
+    Call.setArgOperand(0, PoisonValue::get(Callee->getArg(0)->getType()));
+    return false;
+  }
   const bool Matters = Source.LeadsToKernel || Source.Launches ||
                        any_of(Call.args(), [](Value *V) { return isa<llvm::Function>(V); });
   if (!Added || (Added > SMEM_HOST_MAX_HELPER_SIZE && !Matters) ||

@@ -68,6 +68,13 @@ static const clang::AnnotateAttr *blockSizeOf(const clang::FunctionDecl &Kernel)
   return nullptr;
 }
 
+static bool isIdle(const Function &Callee, ArgumentPlace At) {
+  const smem_kernel *Kernel = Callee.Checked;
+  return Kernel && any_of(ArrayRef(Kernel->params, Kernel->param_count), [&](const smem_param &Param) {
+           return Param.is_idle && Param.index == At.Index && Param.offset == At.Offset;
+         });
+}
+
 void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached, LaunchHandler Handle) {
   auto Operand = [&](unsigned I) { return value(Mark.getArgOperand(I), In); };
   Function &Kernel = *Host.sourceOf(&Callee);
@@ -88,7 +95,7 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
   SmallVector<smem_argument, 8> Numbers, Addresses;
   SmallVector<smem_shared_buffer, 1> Shared;
   for (const auto [Number, Of] : enumerate(Places)) {
-    if (isa<UndefValue>(Mark.getArgOperand(MarkArguments + Number))) continue;
+    if (isa<UndefValue>(Mark.getArgOperand(MarkArguments + Number)) || isIdle(Kernel, Of)) continue;
     const smem_id Value = Operand(MarkArguments + Number);
     if (!Mark.getArgOperand(MarkArguments + Number)->getType()->isPointerTy()) {
       Numbers.push_back({Of.Index, Of.Offset, integer(Value)});

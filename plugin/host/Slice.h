@@ -135,6 +135,7 @@ private:
   smem_id extract(smem_id Whole, uint64_t Offset, unsigned Bits);
   smem_id value(llvm::Value *V, const Turn *In);
   smem_id part(llvm::Value *V, const Turn *In, uint64_t Offset, unsigned Bits);
+  smem_id carried(llvm::PHINode &Phi, const Turn *In, unsigned Bits);
   smem_id findPart(llvm::Value *V, const Turn *In, uint64_t Offset, unsigned Bits);
   smem_id compute(llvm::Value *V, const Turn *In, unsigned Bits);
   smem_id compare(llvm::ICmpInst &Test, const Turn *In);
@@ -156,6 +157,7 @@ private:
   smem_id readOnEntry(Place Where);
   smem_id written(Place Where, llvm::Instruction &Writer, const Turn *In, smem_id Address);
   smem_id inTwo(Place Where, unsigned First, llvm::function_ref<smem_id(Place)> Read);
+  bool isSetting(const llvm::Value &Source) const;
   smem_id forgotten(Place Where, bool ByLoop = false);
   bool loopMayWrite(const llvm::Loop &Loop, Place Where);
   bool mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, smem_id>> &Seen);

@@ -54,6 +54,14 @@ const Slice::Writers &Slice::writersOf(Value *Root) {
   return Known->second;
 }
 
+// What a function makes up from no data of its caller's.
+bool Slice::isSetting(const Value &Source) const {
+  const auto *Call = dyn_cast<CallBase>(&Source);
+  const Function *Callee = Call ? Host.sourceOf(Call->getCalledOperand()) : nullptr;
+  return Callee && !Host.Functions.inSystemHeader(Callee->Decl) &&
+         none_of(Call->args(), [](const Value *Given) { return Given->getType()->isPointerTy(); });
+}
+
 smem_id Slice::forgotten(Place Where, bool ByLoop) {
   const Object &Whole = Objects[Where.Object];
   std::string Name;
@@ -64,6 +72,7 @@ smem_id Slice::forgotten(Place Where, bool ByLoop) {
       Name = Scalar->Name;
   const smem_id Id = Name.empty() ? unknown(8 * Where.Bytes) : unknown(8 * Where.Bytes, "'" + Name + "' on the host");
   Values.all.items[Id].incidental = ByLoop;
+  Values.all.items[Id].has_setting = isSetting(*Whole.Root);
   Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object), Where.Offset);
   return Id;
 }

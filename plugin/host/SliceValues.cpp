@@ -61,6 +61,19 @@ static std::string nameOf(const PHINode &Phi) {
   return "'" + Name.str() + "' in a host loop";
 }
 
+// A test of a counter says nothing of the value that it started from. Any other test may.
+smem_id Slice::carried(PHINode &Phi, const Turn *In, unsigned Bits) {
+  using namespace PatternMatch;
+  const char *Name = smem_format(Values.arena, "%s", nameOf(Phi).c_str());
+  const bool Counts = any_of(Phi.incoming_values(), [&](Value *Next) {
+    return match(Next, m_c_Add(m_Specific(&Phi), m_Value())) || match(Next, m_Sub(m_Specific(&Phi), m_Value()));
+  });
+  if (!Counts && Phi.getType()->isIntegerTy(Bits))
+    if (const smem_id Start = integer(value(&Phi, turn(In->Outer, In->Loop, 0))); !at(Start).is_choice)
+      return smem_host_unknown(&Values, Bits, Name, Start);
+  return smem_host_incidental(&Values, Bits, Name);
+}
+
 static uint64_t offsetOf(const DataLayout &Layout, Type *&Inside, ArrayRef<unsigned> Indices) {
   uint64_t Offset = 0;
   for (const unsigned Index : Indices) {
@@ -76,8 +89,7 @@ smem_id Slice::findPart(Value *V, const Turn *In, uint64_t Offset, unsigned Bits
   using namespace PatternMatch;
   const unsigned Width = bitsOf(V->getType()), Bytes = divideCeil(Bits, 8);
   if (auto *Phi = dyn_cast<PHINode>(V)) {
-    if (standsForAll({Phi->getParent(), In}))
-      return smem_host_incidental(&Values, Bits, smem_format(Values.arena, "%s", nameOf(*Phi).c_str()));
+    if (standsForAll({Phi->getParent(), In})) return carried(*Phi, In, Bits);
     return merge({Phi->getParent(), In}, Bits, [&](Point From) {
       return part(Phi->getIncomingValueForBlock(From.Block), From.In, Offset, Bits);
     });
@@ -140,7 +152,21 @@ static std::optional<smem_op> operationOf(unsigned Opcode) {
   }
 }
 
+// Whether the code has read through the pointer by then.
+static bool isFollowedBefore(const Value &Pointer, const Instruction &Test, const DominatorTree &Dominators) {
+  constexpr unsigned MaxUsers = 200;
+  SmallVector<const User *> Users(Pointer.users());
+  for (unsigned Next = 0; Next < Users.size() && Next < MaxUsers; ++Next) {
+    if (isa<LoadInst>(Users[Next]) && Dominators.dominates(Users[Next], &Test)) return true;
+    if (isa<GetElementPtrInst>(Users[Next])) append_range(Users, Users[Next]->users());
+  }
+  return false;
+}
+
 smem_id Slice::compare(ICmpInst &Test, const Turn *In) {
+  if (Test.isEquality() && isa<ConstantPointerNull>(Test.getOperand(1)) && !isa<Constant>(Test.getOperand(0)) &&
+      isFollowedBefore(*Test.getOperand(0), Test, Dominators))
+    return constant(1, !Test.isTrueWhenEqual());
   if (!bitsOf(Test.getOperand(0)->getType())) return unknown(1);
   smem_id A = value(Test.getOperand(0), In), B = value(Test.getOperand(1), In);
   if (!Test.getOperand(0)->getType()->isPointerTy()) {
@@ -339,10 +365,12 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
     const smem_id Wide = smem_host_resize(&Values, integer(value(Argument, In)), 64, false);
     if (at(Wide).op != SMEM_OP_CONST) About = About == SMEM_NONE ? Wide : binary(SMEM_OP_OR, About, Wide);
   }
-  return smem_host_unknown(&Values, Bits,
+  const smem_id Result = smem_host_unknown(&Values, Bits,
                            HasName ? smem_format(Values.arena, "the result of '%s'", Callee->getName().data())
                                    : "the result of a host call",
                            About);
+  Values.all.items[Result].has_setting = About == SMEM_NONE && isSetting(Call);
+  return Result;
 }
 
 } // namespace smem::host

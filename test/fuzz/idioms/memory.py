@@ -7,6 +7,9 @@ from hazards import at_edge, unless_equal, unless_uniform
 def global_cells(g: Builder) -> str:
     """Declares `cells`, which no other block touches, and gives a second name for them."""
     g.emit("unsigned *const cells = out + 2048 + 256 * blockIdx.x;")
+    if g.chance(0.3):
+        g.uses.add("aliases")
+        return "(peek + 2048 + 256 * blockIdx.x)"
     return "cells"
 
 
