@@ -49,7 +49,8 @@ template <class IdentifierLoc> auto locationOf(const IdentifierLoc *Name) {
 
 // A clang::CompilerInstance that reads the same files.
 template <class Compiler, class Invocation, class Consumer>
-std::unique_ptr<Compiler> nestedCompiler(Compiler &Outer, Invocation Options, Consumer &Diagnostics) {
+std::unique_ptr<Compiler> nestedCompiler(Compiler &Outer, Invocation Options,
+                                         Consumer &Diagnostics) {
 #if LLVM_VERSION_MAJOR >= 22
   auto Inner = std::make_unique<Compiler>(std::move(Options));
   Inner->setVirtualFileSystem(Outer.getVirtualFileSystemPtr());

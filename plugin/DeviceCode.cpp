@@ -8,6 +8,7 @@
 #include "device/Generated.h"
 #include "device/Lowering.h"
 #include "device/ModuleObjects.h"
+#include "device/OtherFiles.h"
 #include "device/PrivateModule.h"
 #include "ir/print.h"
 
@@ -55,8 +56,9 @@ private:
 Checker::Checker(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
                  PrivateModule &Private, Decisions &Decided, smem_links *Links)
     : Compiler(Compiler), Decls(Decls), Private(Private), Decided(Decided),
-      Options(Decided.Options), Links(Links), Reaches(*Private.module(), Private.kernels(),
-                                        Compiler.getLangOpts().GPURelocatableDeviceCode),
+      Options(Decided.Options), Links(Links),
+      Reaches(*Private.module(), Private.kernels(),
+              Compiler.getLangOpts().GPURelocatableDeviceCode),
       Objects(Reaches.shared(), Compiler.getLangOpts().GPURelocatableDeviceCode) {}
 
 void Checker::run(ResultHandler Handle) {
@@ -142,9 +144,11 @@ Checker::Pending Checker::prepare(llvm::Function &Function, const Reach &Reached
   Decided.Architecture = Kernel.architecture;
   Next.Outline = outline(Function, Reached);
   Next.Outline.declares_block = Kernel.declared_block[0];
-  Next.IsChecked = smem_is_checked(&Options, &Next.Outline) && !smem_links_skip(Links, Kernel.symbol);
+  Next.IsChecked =
+      smem_is_checked(&Options, &Next.Outline) && !smem_links_skip(Links, Kernel.symbol);
   if (Next.IsChecked) translate(Function, Reached, Imported);
-  if (Next.IsChecked && (!Options.dump_ir || getenv("NOPROOF"))) smem_mark_idle_params(&Kernel, Imported.Params.data()); // HACK
+  // A dump shows all that can be read.
+  if (Next.IsChecked && !Options.dump_ir) smem_mark_idle_params(&Kernel, Imported.Params.data());
   return Next;
 }
 
@@ -158,7 +162,6 @@ void Checker::check(Pending Next, const Reach &Reached, ResultHandler Handle) {
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
-    if (getenv("NOPROOF")) return; // HACK
     smem_check_kernel(Arena, &Kernel, &Options, &Result);
     Decided.Host->exportEntries(Kernel, Result);
     Decided.Pinned.add(Kernel, Result.pins);
@@ -187,9 +190,14 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
   llvm::TimeTraceScope Timer("smem");
   auto Decided = std::make_shared<Decisions>();
   Decided->Options = Options;
-  if (smem_links_only_read(Links)) return (void)Launches(Compiler, Decls, {}, Options, Links);
-  PrivateModule Private(Compiler, Decls, Decided->Store);
+  const bool OnlyReads = smem_links_only_read(Links);
+  if (OnlyReads) (void)Launches(Compiler, Decls, {}, Options, Links);
+  if (OnlyReads && !smem_links_want_code(Links)) return;
+  PrivateModule Private(Compiler, Decls, Decided->Store, Links);
   if (!Private.module()) return;
+  if (Links && Compiler.getLangOpts().GPURelocatableDeviceCode)
+    exportDeviceCode(*Private.module(), Private, Links);
+  if (OnlyReads) return;
   Checker(Compiler, Decls, Private, *Decided, Links).run(Handle);
 
   clang::CodeGenOptions &Generation = Compiler.getCodeGenOpts();

@@ -19,7 +19,8 @@ Launches::Launches(CompilerInstance &Compiler, ArrayRef<Decl *> Decls, ArrayRef<
   llvm::TimeTraceScope Timer("smem launches");
   uint16_t Gpus[SMEM_MOST_GPUS];
   const smem_kernel *First = Checked.empty() ? nullptr : Checked[0].Kernel;
-  const size_t GpuCount = First ? smem_gpus_of(&Options, First->architecture, First->architecture_specific, Gpus) : 0;
+  const size_t GpuCount =
+      First ? smem_gpus_of(&Options, First->architecture, First->architecture_specific, Gpus) : 0;
   for (const Wanted &Each : Checked) Kernels[Each.Kernel->symbol].Calls.unseen = true;
   // Unless it insists, it gives up where the host pass has other text.
   auto Read = [&](CompilerInstance &Of, host::Index &Functions, bool Insists) {
@@ -62,7 +63,8 @@ void Launches::take(host::Index &Functions) {
       host::Function &Way = *Above[Next];
       Above.insert(Way.NamedBy.begin(), Way.NamedBy.end());
       if (Functions.isLinkable(Way) && !Way.Decl->isMain())
-        Found.Entries.push_back({Save(Functions.symbolOf(Way)), Save(host::Index::identifierOf(Way)),
+        Found.Entries.push_back({Save(Functions.symbolOf(Way)),
+                                 Save(host::Index::identifierOf(Way)),
                                  Way.Entered != SMEM_ENTRY_NONE && !Way.IsKernel,
                                  Way.Entered == SMEM_ENTRY_UNKNOWN && !Way.NamedBy.empty(),
                                  Functions.takesValues(Way)});
@@ -81,7 +83,8 @@ void Launches::take(host::Index &Functions) {
 void Launches::describe(smem_kernel &Kernel) {
   Reading &Found = Kernels[Kernel.symbol];
   smem_give_launches(&Found.Calls, &Kernel);
-  Kernel.launched_elsewhere = llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
+  Kernel.launched_elsewhere =
+      llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
 }
 
 void Launches::exportEntries(const smem_kernel &Kernel, const smem_result &Result) {

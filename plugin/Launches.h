@@ -31,8 +31,7 @@ public:
 
   // `Decls` are the declarations that the AST consumer was handed, instantiations included.
   Launches(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-           llvm::ArrayRef<Wanted> Checked,
-           const smem_options &Options, smem_links *Links);
+           llvm::ArrayRef<Wanted> Checked, const smem_options &Options, smem_links *Links);
 
   // Fills the launch fields, with memory that lives as long as this object.
   void describe(smem_kernel &Kernel);

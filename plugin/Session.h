@@ -79,7 +79,7 @@ private:
   Places Where;
   std::set<std::tuple<clang::SourceLocation, smem_tag, smem_severity, bool, std::string>> Seen;
   std::optional<EarlierCompiles> Earlier; // once there is a kernel to report
-  Session *const Outer; // the compile whose host text this one parses, or null
+  Session *const Outer;                   // the compile whose host text this one parses, or null
   bool HasOwnFindings = false;
   unsigned ErrorsFromFindings = 0;
 };

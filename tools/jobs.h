@@ -13,7 +13,7 @@ typedef struct {
   const char *error;                           // why there is no command, or null
   bool for_nvcc;                               // CUDA in nvcc's dialect
   bool is_host;                                // no CUDA, though Clang reads it as device code
-  bool is_c; // Clang reads it as C++, so its names may be mangled where the build's are not
+  bool is_c;     // Clang reads it as C++, so its names may be mangled where the build's are not
   json_t *links; // what to tell it of the other files (report/links.h), or null
 } job;
 

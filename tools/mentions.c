@@ -67,7 +67,8 @@ static strings include_folders(const job *job) {
     const size_t length = starts_with(word, "-iquote") ? strlen("-iquote") : strlen("-I");
     if (!starts_with(word, "-I") && !starts_with(word, "-iquote")) continue;
     if (word[length] || i + 1 < job->command.count)
-      PUSH(folders, resolve(job->directory, word[length] ? word + length : job->command.items[++i]));
+      PUSH(folders,
+           resolve(job->directory, word[length] ? word + length : job->command.items[++i]));
   }
   return folders;
 }

@@ -12,15 +12,17 @@ enum { MOST_ROUNDS = 6 };
 
 typedef struct {
   job job;
-  outcome *checked;  // null for a bystander
-  json_t *alone;     // its links from the first check
-  json_t *links;     // the latest; null if it has not been parsed, or did not compile
-  json_t *wanted;    // the symbols whose calls it has to export
+  outcome *checked;     // null for a bystander
+  json_t *alone;        // its links from the first check
+  json_t *links;        // the latest; null if it has not been parsed, or did not compile
+  json_t *wanted;       // the symbols whose calls it has to export
   json_t *asked, *told; // the symbols, and the calls of its own entries, that it was last read with
   json_t *first_facts;  // those of its first check
-  strings texts;     // its project_files, once they are needed
-  bool is_tried;     // it has been parsed, or has failed to
-  bool is_repeat;    // of an earlier job, for another architecture
+  json_t *exported;     // its links with its device code
+  json_t *code;         // of the files that define what its device code lacks
+  strings texts;        // its project_files, once they are needed
+  bool is_tried;        // it has been parsed, or has failed to
+  bool is_repeat;       // of an earlier job, for another architecture
   bool has_main, is_in_program;
 } file;
 
@@ -47,7 +49,8 @@ static void add_files(program *p, const jobs *more) {
     const char *key = FORMAT("%s\n%s", job->file, job->target ? job->target : "");
     if (!json_object_get(architectures, key))
       json_object_set_new_nocheck(architectures, key, json_string(job->architecture));
-    PUSH(p->files, (file){.job = *job, .wanted = json_object(),
+    PUSH(p->files, (file){.job = *job,
+                          .wanted = json_object(),
                           .is_repeat = !same(text_of(architectures, key), job->architecture)});
   }
 }
@@ -55,8 +58,10 @@ static void add_files(program *p, const jobs *more) {
 static void find_programs(program *p) {
   json_auto_t *targets = json_object();
   for (file *f = p->files.items; f < p->files.items + p->files.count; f++) {
-    f->has_main = f->alone ? part(f->alone, "defines", "main") != NULL : may_define_main(f->job.file);
-    if (f->has_main) json_object_set_new_nocheck(targets, f->job.target ? f->job.target : "", json_true());
+    f->has_main =
+        f->alone ? part(f->alone, "defines", "main") != NULL : may_define_main(f->job.file);
+    if (f->has_main)
+      json_object_set_new_nocheck(targets, f->job.target ? f->job.target : "", json_true());
   }
   for (file *f = p->files.items; f < p->files.items + p->files.count; f++)
     f->is_in_program = flag_of(targets, f->job.target ? f->job.target : "");
@@ -65,7 +70,8 @@ static void find_programs(program *p) {
 // Nothing outside an executable is linked to its files.
 static bool may_be_linked(const file *user, const file *owner) {
   if (same(user->job.file, owner->job.file) || (user->has_main && owner->has_main)) return false;
-  return same_target(user, owner) || !owner->is_in_program || !owner->job.target || !user->job.target;
+  return same_target(user, owner) || !owner->is_in_program || !owner->job.target ||
+         !user->job.target;
 }
 
 // What a header holds was read with the owner, if that includes it too. Only its macros and
@@ -76,7 +82,8 @@ static bool may_mention(file *user, const file *owner, const char *identifier) {
     const char *path = user->texts.items[i];
     const size_t count = count_mentions(path, identifier);
     if (!count) continue;
-    if (!owner->checked || !contains(&owner->checked->sources, path) || (user->job.is_host && count > 1))
+    if (!owner->checked || !contains(&owner->checked->sources, path) ||
+        (user->job.is_host && count > 1))
       return true;
   }
   return false;
@@ -138,7 +145,8 @@ static bool add_calls(program *p, const file *owner, const json_t *links, const 
 static json_t *without_nulls(json_t *calls) {
   json_t *known = json_object();
   KEYS (entry, calls)
-    if (json_is_array(json_object_get(calls, entry))) json_object_set(known, entry, json_object_get(calls, entry));
+    if (json_is_array(json_object_get(calls, entry)))
+      json_object_set(known, entry, json_object_get(calls, entry));
   json_decref(calls);
   return known;
 }
@@ -151,7 +159,9 @@ static json_t *facts_for(const program *p) {
         json_object_set_new(facts, key, json_array());
   for (const file *f = p->files.items; f < p->files.items + p->files.count; f++)
     KEYS (key, facts)
-      json_object_set_new(facts, key, smem_links_either_fact(json_object_get(facts, key), part(f->links, "facts", key)));
+      json_object_set_new(
+          facts, key,
+          smem_links_either_fact(json_object_get(facts, key), part(f->links, "facts", key)));
   return facts;
 }
 
@@ -191,7 +201,8 @@ static bool read_callers(program *p) {
   for (file *f = p->files.items; f < p->files.items + p->run_count; f++) {
     json_auto_t *calls = json_object();
     if (f->alone)
-      EACH (kernel, f->checked->unit, "kernels") add_calls(p, f, f->alone, text_of(kernel, "symbol"), calls);
+      EACH (kernel, f->checked->unit, "kernels")
+        add_calls(p, f, f->alone, text_of(kernel, "symbol"), calls);
   }
   json_t **calls = NEW(json_t *, p->files.count);
   for (size_t i = 0; i < p->files.count; i++) {
@@ -232,8 +243,10 @@ static bool read_tables(program *p) {
     for (file *f = p->files.items + p->run_count; f < p->files.items + p->files.count; f++) {
       if (f->is_tried || f->is_repeat || !may_be_linked(owner, f)) continue;
       KEYS (key, json_object_get(owner->alone, "facts")) {
-        const bool is_known = smem_links_fact_kind(json_object_get(p->facts, key)) == SMEM_FACT_ANSWER;
-        const bool is_open = smem_links_fact_kind(part(owner->alone, "facts", key)) == SMEM_FACT_UNSET;
+        const bool is_known =
+            smem_links_fact_kind(json_object_get(p->facts, key)) == SMEM_FACT_ANSWER;
+        const bool is_open =
+            smem_links_fact_kind(part(owner->alone, "facts", key)) == SMEM_FACT_UNSET;
         if (!f->job.links && (is_known || is_open) && needs_table(owner, f, key, is_known))
           mark_for_reading(p, f, no_calls);
       }
@@ -244,24 +257,103 @@ static bool read_tables(program *p) {
   return true;
 }
 
+static void take_checks(program *p) {
+  const outcome *done = compile_marked(p);
+  for (size_t i = 0; i < p->run_count; i++) {
+    file *f = &p->files.items[i];
+    if (!f->job.links) continue;
+    *f->checked = done[i];
+    f->alone = f->links = done[i].links;
+    f->first_facts = p->facts;
+    f->job.links = NULL;
+    f->is_tried = true;
+  }
+  p->facts = facts_for(p);
+}
+
 // Those that ask about the GPU go first, so that the others need no second check for their tables.
-static void check_alone(program *p, outcome *outcomes) {
+static void check_alone(program *p) {
   for (int stage = 0; stage < 2; stage++) {
     for (file *f = p->files.items; f < p->files.items + p->run_count; f++)
-      if (asks_about_gpu(f->job.file) == (stage == 0)) f->job.links = json_pack("{sO}", "facts", p->facts);
-    const outcome *done = compile_marked(p);
-    for (size_t i = 0; i < p->run_count; i++) {
-      file *f = &p->files.items[i];
-      if (!f->job.links) continue;
-      outcomes[i] = done[i];
-      f->checked = &outcomes[i];
-      f->alone = f->links = done[i].links;
-      f->first_facts = p->facts;
-      f->job.links = NULL;
-      f->is_tried = true;
-    }
-    p->facts = facts_for(p);
+      if (asks_about_gpu(f->job.file) == (stage == 0))
+        f->job.links = json_pack("{sO}", "facts", p->facts);
+    take_checks(p);
   }
+}
+
+static const json_t *device_links(const file *f) { return f->exported ? f->exported : f->alone; }
+
+static bool may_provide(file *f, const file *user, const char *symbol, const char *identifier) {
+  if (f->job.is_host || !same(f->job.architecture, user->job.architecture) ||
+      !may_be_linked(user, f))
+    return false;
+  const json_t *links = f->exported ? f->exported : f->links;
+  return links ? part(links, "defines", symbol) != NULL
+               : !f->is_tried && count_mentions(f->job.file, identifier);
+}
+
+// The files whose device code the owner's leads into, as far as that is known. Its own target's
+// come first, and the first definition counts.
+static offsets providers_of(program *p, size_t owner) {
+  offsets found = {0};
+  bool *is_found = NEW(bool, p->files.count);
+  PUSH(found, owner);
+  is_found[owner] = true;
+  for (size_t next = 0; next < found.count; next++) {
+    const file *user = &p->files.items[found.items[next]];
+    json_t *lacks = json_object_get(device_links(user), "lacks");
+    KEYS (symbol, lacks) {
+      bool is_defined = false;
+      for (size_t at = 0; at < 2 * p->files.count && !is_defined; at++) {
+        const size_t i = at % p->files.count;
+        file *f = &p->files.items[i];
+        if (same_target(f, user) != (at == i) ||
+            !may_provide(f, user, symbol, bytes_of(text_of(lacks, symbol))))
+          continue;
+        is_defined = f->exported || f->links;
+        if (!is_found[i]) PUSH(found, i);
+        is_found[i] = true;
+      }
+    }
+  }
+  return found;
+}
+
+static bool link_device_code(program *p) {
+  for (size_t owner = 0; owner < p->run_count; owner++) {
+    file *user = &p->files.items[owner];
+    const offsets found = providers_of(p, owner);
+    bool is_needed = false;
+    EACH (kernel, user->checked->unit, "kernels") is_needed |= !is_proved(kernel);
+    for (size_t i = 1; i < found.count; i++) {
+      const json_t *known = device_links(&p->files.items[found.items[i]]);
+      is_needed |= !known || flag_of(known, "has_shared");
+    }
+    user->code = json_array();
+    for (size_t i = 1; i < found.count && is_needed; i++) {
+      file *f = &p->files.items[found.items[i]];
+      if (!f->exported) f->job.links = json_pack("{s{} sb}", "wanted", "code", true);
+      json_array_append(user->code, json_object_get(f->exported, "code"));
+    }
+  }
+  const outcome *outcomes = compile_marked(p);
+  bool any = false;
+  for (size_t i = 0; i < p->files.count; i++) {
+    file *f = &p->files.items[i];
+    if (!f->job.links) continue;
+    f->exported = outcomes[i].links ? outcomes[i].links : json_object();
+    f->job.links = NULL;
+    any = true;
+  }
+  return any;
+}
+
+// With their callees, kernels are checked afresh: some may have been skipped.
+static void check_linked(program *p) {
+  for (file *f = p->files.items; f < p->files.items + p->run_count; f++)
+    if (json_array_size(f->code))
+      f->job.links = json_pack("{sO sO}", "code", f->code, "facts", p->facts);
+  take_checks(p);
 }
 
 typedef enum { SAME_FACTS, MORE_FACTS, FEWER_FACTS } fact_change;
@@ -269,7 +361,8 @@ typedef enum { SAME_FACTS, MORE_FACTS, FEWER_FACTS } fact_change;
 static fact_change change_of_facts(const program *p, const file *f) {
   fact_change change = SAME_FACTS;
   KEYS (key, json_object_get(f->alone, "facts")) {
-    json_auto_t *before = smem_links_either_fact(part(f->alone, "facts", key), json_object_get(f->first_facts, key));
+    json_auto_t *before =
+        smem_links_either_fact(part(f->alone, "facts", key), json_object_get(f->first_facts, key));
     json_auto_t *now = smem_links_either_fact(before, json_object_get(p->facts, key));
     if (json_equal(before, now)) continue;
     if (smem_links_fact_kind(before) == SMEM_FACT_ANSWER) return FEWER_FACTS;
@@ -295,7 +388,8 @@ static void check_again(program *p) {
       if (add_calls(p, f, f->alone, text_of(kernel, "symbol"), calls) || change == FEWER_FACTS ||
           (change == MORE_FACTS && !is_proved(kernel)))
         json_object_set_new(only, text_of(kernel, "symbol"), json_true());
-    json_t *links = json_pack("{so so sO}", "only", only, "calls", without_nulls(calls), "facts", p->facts);
+    json_t *links = json_pack("{so so sO sO}", "only", only, "calls", without_nulls(calls), "facts",
+                              p->facts, "code", f->code);
     f->job.links = json_object_size(only) ? links : NULL;
   }
   const outcome *again = compile_marked(p);
@@ -304,7 +398,8 @@ static void check_again(program *p) {
     if (f->job.links) replace_kernels(f->checked, &again[i]);
     // A database lists all the files of an executable, so no launch is left to be seen.
     if (p->request->database && f->is_in_program)
-      EACH (kernel, f->checked->unit, "kernels") json_object_set_new(kernel, "for_launches_seen", json_false());
+      EACH (kernel, f->checked->unit, "kernels")
+        json_object_set_new(kernel, "for_launches_seen", json_false());
   }
 }
 
@@ -312,12 +407,18 @@ outcome *compile_program(const request *request, const jobs *run) {
   program p = {.request = request, .run_count = run->count, .facts = json_object()};
   outcome *outcomes = NEW(outcome, run->count);
   add_files(&p, run);
-  check_alone(&p, outcomes);
+  for (size_t i = 0; i < run->count; i++) p.files.items[i].checked = &outcomes[i];
+  check_alone(&p);
   const jobs bystanders = plan_bystanders(request);
   add_files(&p, &bystanders);
   find_programs(&p);
-  for (int round = 0; round < 2 && read_tables(&p); round++) {}
-  for (int round = 0; round < MOST_ROUNDS && read_callers(&p); round++) {}
+  while (link_device_code(&p)) {
+  }
+  check_linked(&p);
+  for (int round = 0; round < 2 && read_tables(&p); round++) {
+  }
+  for (int round = 0; round < MOST_ROUNDS && read_callers(&p); round++) {
+  }
   p.is_final = true;
   check_again(&p);
   return outcomes;

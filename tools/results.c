@@ -2,10 +2,10 @@
 // architecture. They are matched by their place; a kernel keeps its worst verdict.
 #include "results.h"
 
-#include "program.h"
 #include "identity.h"
 #include "left_out.h"
 #include "lines.h"
+#include "program.h"
 #include "report/report.h"
 #include "report/text.h"
 

@@ -8,7 +8,8 @@ static bool needs_loaded_value(const slice *sliced) {
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     if (kernel->insts[id].op != SMEM_OP_LOAD || !sliced->insts[id].matters) continue;
     const smem_id root = sliced->addresses->of[kernel->insts[id].operands[0]].root;
-    if (root < SMEM_LOST && (kernel->insts[root].op == SMEM_OP_PARAM || kernel->insts[root].op == SMEM_OP_GLOBAL))
+    if (root < SMEM_LOST &&
+        (kernel->insts[root].op == SMEM_OP_PARAM || kernel->insts[root].op == SMEM_OP_GLOBAL))
       return true;
   }
   return false;
@@ -20,9 +21,11 @@ static void mark(smem_arena *arena, const smem_kernel *kernel, smem_param *param
   smem_verify_kernel(arena, kernel);
   const slice *sliced = slice_kernel(arena, kernel, false);
   const bool needs_buffers = needs_loaded_value(sliced);
-  for (uint32_t i = 0; i < kernel->param_count; i++) params[i].is_idle = !params[i].is_pointer || !needs_buffers;
+  for (uint32_t i = 0; i < kernel->param_count; i++)
+    params[i].is_idle = !params[i].is_pointer || !needs_buffers;
   for (smem_id id = 0; id < kernel->inst_count; id++)
-    if (kernel->insts[id].op == SMEM_OP_PARAM && sliced->insts[id].matters && !params[kernel->insts[id].imm].is_pointer)
+    if (kernel->insts[id].op == SMEM_OP_PARAM && sliced->insts[id].matters &&
+        !params[kernel->insts[id].imm].is_pointer)
       params[kernel->insts[id].imm].is_idle = false;
 }
 

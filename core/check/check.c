@@ -199,7 +199,8 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     open += run_task(&task, result)->open_launches;
   }
   result->rests_on_buffers = task.slice && rests_on_buffers(&task);
-  result->for_launches_seen = plain && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
+  result->for_launches_seen =
+      plain && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
   place(&task, may_share, result);
   pronounce(arena, kernel, options, open, result);
 }

@@ -102,7 +102,8 @@ static const char *remark_for(smem_arena *arena, const smem_kernel *kernel,
   size_t checks = result->checks.count + (result->entry.count > 0);
   if (silenced) text = smem_format(arena, "%s, apart from what is silenced (%s)", text, silenced);
   if (result->relied_on) text = smem_format(arena, "%s, given that %s", text, result->relied_on);
-  if (result->for_launches_seen) text = smem_format(arena, "%s; that holds for the launches seen", text);
+  if (result->for_launches_seen)
+    text = smem_format(arena, "%s; that holds for the launches seen", text);
   if (!result->annotated) return text;
   if (options->checks == SMEM_CHECKS_OFF)
     return smem_format(arena, "%s; run-time checks are off", text);

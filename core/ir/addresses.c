@@ -166,7 +166,8 @@ bool smem_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b) {
   if (a == b || a >= SMEM_LOST || b >= SMEM_LOST) return true;
   const smem_inst *x = &kernel->insts[a], *y = &kernel->insts[b];
   if (x->op != SMEM_OP_PARAM) return y->op == SMEM_OP_PARAM && smem_may_share_buffer(kernel, b, a);
-  if (y->op == SMEM_OP_GLOBAL) return kernel->gets_variables && kernel->globals[y->imm].in_global_space;
+  if (y->op == SMEM_OP_GLOBAL)
+    return kernel->gets_variables && kernel->globals[y->imm].in_global_space;
   if (y->op != SMEM_OP_PARAM) return false;
   for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++)
     for (uint32_t i = 0; i < l->alias_count; i++)

@@ -218,7 +218,7 @@ typedef struct {
   smem_id condition;         // 1 bit: the launch is reached
   smem_id grid[3], block[3]; // 32 bits
   smem_id dynamic_bytes;     // 64 bits
-  smem_id opt_in; // 64 bits: the most dynamic bytes, as just set; else SMEM_NONE
+  smem_id opt_in;            // 64 bits: the most dynamic bytes, as just set; else SMEM_NONE
   uint32_t argument_count;   // integer arguments only; one that is left out can be anything
   const smem_argument *arguments;
   uint32_t alias_count;
@@ -254,11 +254,11 @@ typedef struct {
 
   uint32_t launch_count;
   const smem_launch *launches;
-  bool launched_unseen; // its address goes where the launches cannot be followed
+  bool launched_unseen;    // its address goes where the launches cannot be followed
   bool launched_elsewhere; // other files may launch it, or call a function that does
-  uint64_t most_opted_in;  // the most dynamic bytes that the host ever allows it; 0 if it never does
-  bool gets_variables;     // a pointer argument may be the address of a __device__ variable
-  const char *gpu_tables;  // the host's names that were taken to describe the GPU, or null
+  uint64_t most_opted_in; // the most dynamic bytes that the host ever allows it; 0 if it never does
+  bool gets_variables;    // a pointer argument may be the address of a __device__ variable
+  const char *gpu_tables; // the host's names that were taken to describe the GPU, or null
 } smem_kernel;
 
 #endif

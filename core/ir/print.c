@@ -188,7 +188,8 @@ static void put_launch(printer *p, const smem_kernel *kernel, const smem_launch 
   }
   put(p, "; bytes ");
   put_value(p, insts, launch->dynamic_bytes);
-  for (const smem_shared_buffer *b = launch->aliases; b < launch->aliases + launch->alias_count; b++)
+  for (const smem_shared_buffer *b = launch->aliases; b < launch->aliases + launch->alias_count;
+       b++)
     put(p, "; arguments %u and %u share a buffer", b->index[0], b->index[1]);
   for (uint32_t i = 0; i < launch->argument_count; i++) {
     put(p, "; argument %u at %u = ", launch->arguments[i].index, launch->arguments[i].offset);

@@ -21,7 +21,8 @@ typedef struct {
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-static void list_tests(smem_arena *arena, const smem_inst *insts, smem_id condition, id_list *tests) {
+static void list_tests(smem_arena *arena, const smem_inst *insts, smem_id condition,
+                       id_list *tests) {
   if (insts[condition].op != SMEM_OP_AND) {
     SMEM_PUSH(arena, *tests, condition);
     return;
@@ -149,9 +150,15 @@ bool smem_find_excess(smem_arena *arena, const smem_launch *launch, smem_id allo
   const smem_expression *code = &launch->code;
   const smem_inst *size = &code->insts[launch->dynamic_bytes];
   if (size->op == SMEM_OP_CONST && size->imm <= fixed && allowed == SMEM_NONE) return false;
-  climb c = {launch, allowed, fixed, {0}, SMEM_NEW(arena, uint64_t, code->count), SMEM_NEW(arena, bool, code->count)};
+  climb c = {launch,
+             allowed,
+             fixed,
+             {0},
+             SMEM_NEW(arena, uint64_t, code->count),
+             SMEM_NEW(arena, bool, code->count)};
   list_tests(arena, code->insts, launch->condition, &c.tests);
-  if (allowed == launch->dynamic_bytes || !is_bounded(arena, &c) || heeds_other_unknowns(arena, &c)) return false;
+  if (allowed == launch->dynamic_bytes || !is_bounded(arena, &c) || heeds_other_unknowns(arena, &c))
+    return false;
   for (smem_id id = 0; id < code->count; id++) c.values[id] = 1;
   uint64_t best = score(&c), steps = 0;
   for (int round = 0; round < CLIMBS; round++)

@@ -46,9 +46,10 @@ smem_callee smem_callee_named(const char *name) {
       {SMEM_CALLEE_PARSES, "atoi atol atoll"},
       {SMEM_CALLEE_LOG2, "log2 log2f"},
       {SMEM_CALLEE_PRINTS, "printf vprintf fprintf puts fputs putchar fflush"},
-      {SMEM_CALLEE_QUIET, "malloc calloc rand clock strlen strcmp ceil ceilf floor floorf sqrt sqrtf "
-                          "pow powf cudaGetLastError cudaPeekAtLastError cudaGetError* cudaGetDevice "
-                          "cudaSetDevice cudaMalloc cudaGetDeviceProperties*"},
+      {SMEM_CALLEE_QUIET,
+       "malloc calloc rand clock strlen strcmp ceil ceilf floor floorf sqrt sqrtf "
+       "pow powf cudaGetLastError cudaPeekAtLastError cudaGetError* cudaGetDevice "
+       "cudaSetDevice cudaMalloc cudaGetDeviceProperties*"},
       {SMEM_CALLEE_KEEPS, "*Async* *Host* *Callback* *Graph* *thread* thrd_* aio_* setbuf setvbuf "
                           "open_* MPI_* cublas* cusparse* cusolver* nccl*"},
   };

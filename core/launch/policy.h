@@ -14,6 +14,7 @@ enum {
   SMEM_HOST_MAX_ELEMENTS = 64,     // of an array that is an argument, or has a variable index
   SMEM_HOST_MAX_POINTEE = 128,     // bytes that are passed on to a callee in another file
   SMEM_HOST_MAX_HELPER_SIZE = 400, // syntax nodes, or instructions, where no launch follows
+  SMEM_HOST_MAX_PARSER_SIZE = 60,
   SMEM_HOST_MAX_HELPER_DEPTH = 6,
   SMEM_HOST_MAX_CALL_DEPTH = 64,
   SMEM_HOST_MAX_INSTRUCTIONS = 40000, // of a function with its callees
@@ -28,9 +29,9 @@ enum {
 };
 
 typedef enum {
-  SMEM_ENTRY_NONE,    // its callers give the parameters
-  SMEM_ENTRY_FREE,    // the parameters are inputs
-  SMEM_ENTRY_UNKNOWN, // there may be callers that cannot be seen
+  SMEM_ENTRY_NONE,      // its callers give the parameters
+  SMEM_ENTRY_FREE,      // the parameters are inputs
+  SMEM_ENTRY_UNKNOWN,   // there may be callers that cannot be seen
   SMEM_ENTRY_ANY_FLAGS, // and a flag that is a constant may have its other value
 } smem_entry;
 
@@ -56,12 +57,12 @@ typedef enum {
   SMEM_CALLEE_SYMBOL,    // hands out the address of a __device__ variable
   // The rest change nothing of the program's but what their arguments point to.
   SMEM_CALLEE_QUIET,
-  SMEM_CALLEE_PRINTS,     // not even that
-  SMEM_CALLEE_PARSES,     // an integer from the text that is its one argument; likewise
-  SMEM_CALLEE_LOG2,       // likewise
-  SMEM_CALLEE_QUERY,      // looks at a kernel without launching it
-  SMEM_CALLEE_ATTRIBUTE,  // (int *, cudaDeviceAttr, device)
-  SMEM_CALLEE_SETS,       // (kernel, cudaFuncAttribute, value)
+  SMEM_CALLEE_PRINTS,    // not even that
+  SMEM_CALLEE_PARSES,    // an integer from the text that is its one argument; likewise
+  SMEM_CALLEE_LOG2,      // likewise
+  SMEM_CALLEE_QUERY,     // looks at a kernel without launching it
+  SMEM_CALLEE_ATTRIBUTE, // (int *, cudaDeviceAttr, device)
+  SMEM_CALLEE_SETS,      // (kernel, cudaFuncAttribute, value)
 } smem_callee;
 
 // For a function of the C library or the CUDA runtime.

@@ -8,7 +8,13 @@
 enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
 enum { LEAST_ROOM = 32 << 10 };
 enum { BLURRED_FACTS = 8 }; // the newest, which may still settle the block
-enum { GRID = 0, BLOCK = 3, BYTES = 6, OPT_IN = 7, ARGUMENTS = 8 }; // the order of a launch's values
+enum {
+  GRID = 0,
+  BLOCK = 3,
+  BYTES = 6,
+  OPT_IN = 7,
+  ARGUMENTS = 8
+}; // the order of a launch's values
 
 typedef struct {
   smem_id key, value;
@@ -26,7 +32,7 @@ typedef struct {
   smem_arena *arena;
   id_list facts, atoms;
   map rewritten, used, weakened, copied;
-  smem_id untold; // stands for the tests that were left out but may matter
+  smem_id untold;  // stands for the tests that were left out but may matter
   bool tests_room; // a test compares an unknown with what may be a number of bytes
   SMEM_LIST(smem_inst) code;
 } recorder;
@@ -170,7 +176,8 @@ static void find_atoms(recorder *r, map *seen, smem_id condition) {
     const smem_host_value test = smem_host_at(r->values, condition);
     if (!smem_op_is(test.op, SMEM_KIND_COMPARISON)) return;
     const smem_host_value lesser = smem_host_at(r->values, test.operands[0]);
-    r->tests_room |= lesser.op == SMEM_OP_CONST && lesser.imm >= LEAST_ROOM && lesser.imm < INT32_MAX;
+    r->tests_room |=
+        lesser.op == SMEM_OP_CONST && lesser.imm >= LEAST_ROOM && lesser.imm < INT32_MAX;
   }
 }
 
@@ -239,9 +246,10 @@ static bool same_inst(const smem_inst *a, const smem_inst *b) {
 
 static bool same_launch(const smem_launch *a, const smem_launch *b) {
   if (a->code.count != b->code.count || a->condition != b->condition ||
-      a->dynamic_bytes != b->dynamic_bytes || a->opt_in != b->opt_in || a->argument_count != b->argument_count ||
-      a->alias_count != b->alias_count ||
-      (a->alias_count && memcmp(a->aliases, b->aliases, a->alias_count * sizeof(smem_shared_buffer)) != 0) ||
+      a->dynamic_bytes != b->dynamic_bytes || a->opt_in != b->opt_in ||
+      a->argument_count != b->argument_count || a->alias_count != b->alias_count ||
+      (a->alias_count &&
+       memcmp(a->aliases, b->aliases, a->alias_count * sizeof(smem_shared_buffer)) != 0) ||
       memcmp(a->grid, b->grid, sizeof a->grid) != 0 ||
       memcmp(a->block, b->block, sizeof a->block) != 0 ||
       memcmp(a->arguments, b->arguments, a->argument_count * sizeof(smem_argument)) != 0)
@@ -337,7 +345,10 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
   if (blurred) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
-  smem_launch result = {.argument_count = launch->argument_count, .alias_count = launch->alias_count, .aliases = launch->aliases, .place = launch->place};
+  smem_launch result = {.argument_count = launch->argument_count,
+                        .alias_count = launch->alias_count,
+                        .aliases = launch->aliases,
+                        .place = launch->place};
   for (int axis = 0; axis < 3; axis++) result.block[axis] = copy_out(&r, roots[BLOCK + axis]);
   for (int axis = 0; axis < 3; axis++) result.grid[axis] = copy_out(&r, roots[GRID + axis]);
   result.dynamic_bytes = copy_out(&r, roots[BYTES]);
@@ -374,7 +385,8 @@ void smem_note_opt_in(smem_launch_set *set, uint64_t bytes, unsigned new_entries
 
 void smem_note_table(smem_launch_set *set, const char *name, smem_arena *keep) {
   if (set->tables && strstr(set->tables, name)) return;
-  set->tables = set->tables ? smem_format(keep, "%s, %s", set->tables, name) : smem_format(keep, "%s", name);
+  set->tables =
+      set->tables ? smem_format(keep, "%s, %s", set->tables, name) : smem_format(keep, "%s", name);
 }
 
 void smem_give_launches(smem_launch_set *set, smem_kernel *kernel) {

@@ -38,7 +38,8 @@ static void grow_table(smem_host_values *values) {
 
 static smem_id intern(smem_host_values *values, smem_host_value value) {
   value.has_unknown = value.op == SMEM_OP_UNKNOWN;
-  value.has_address = value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_PARAM || value.op == SMEM_OP_GLOBAL;
+  value.has_address =
+      value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_PARAM || value.op == SMEM_OP_GLOBAL;
   value.is_choice = value.op == SMEM_OP_CONST;
   value.has_setting = false;
   value.choices = 1;
@@ -70,8 +71,8 @@ static smem_id intern(smem_host_values *values, smem_host_value value) {
 }
 
 smem_id smem_host_constant(smem_host_values *values, unsigned bits, uint64_t value) {
-  return intern(values,
-                (smem_host_value){.op = SMEM_OP_CONST, .bits = bits, .imm = smem_low_bits(value, bits)});
+  return intern(values, (smem_host_value){
+                            .op = SMEM_OP_CONST, .bits = bits, .imm = smem_low_bits(value, bits)});
 }
 
 bool smem_host_is(const smem_host_values *values, smem_id id, uint64_t constant) {
@@ -218,7 +219,8 @@ smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, s
   if (x.has_address || y.has_address) return compare_addresses(values, op, a, b);
   if (x.op == SMEM_OP_CONST && y.op == SMEM_OP_CONST) {
     uint64_t result = 0;
-    if (!smem_evaluate_integer(op, 0, is_comparison(op) ? 1 : x.bits, x.bits, x.imm, y.imm, &result))
+    if (!smem_evaluate_integer(op, 0, is_comparison(op) ? 1 : x.bits, x.bits, x.imm, y.imm,
+                               &result))
       return smem_host_unknown(values, x.bits, "an undefined operation on the host", SMEM_NONE);
     return smem_host_constant(values, is_comparison(op) ? 1 : x.bits, result);
   }
@@ -245,7 +247,8 @@ smem_id smem_host_resize(smem_host_values *values, smem_id value, unsigned bits,
   smem_host_value x = smem_host_at(values, value);
   if (x.bits == bits) return value;
   if (x.op == SMEM_OP_CONST)
-    return smem_host_constant(values, bits, is_signed ? (uint64_t)smem_signed_value(x.imm, x.bits) : x.imm);
+    return smem_host_constant(values, bits,
+                              is_signed ? (uint64_t)smem_signed_value(x.imm, x.bits) : x.imm);
   if (x.is_choice && x.bits > 1) {
     smem_id a = smem_host_resize(values, x.operands[1], bits, is_signed);
     smem_id b = smem_host_resize(values, x.operands[2], bits, is_signed);
@@ -304,7 +307,8 @@ smem_id smem_host_offset(smem_host_values *values, smem_id address, smem_id byte
 uint64_t smem_host_largest(const smem_host_values *values, smem_id value) {
   const smem_host_value x = smem_host_at(values, value);
   if (!x.is_choice || x.op == SMEM_OP_CONST) return x.is_choice ? x.imm : UINT32_MAX;
-  const uint64_t a = smem_host_largest(values, x.operands[1]), b = smem_host_largest(values, x.operands[2]);
+  const uint64_t a = smem_host_largest(values, x.operands[1]),
+                 b = smem_host_largest(values, x.operands[2]);
   return a > b ? a : b;
 }
 
@@ -337,8 +341,8 @@ smem_id smem_host_gcd(smem_host_values *values, smem_id a, smem_id b, bool is_si
     smem_id divisor = smem_host_constant(values, x.bits, d);
     smem_id rest = smem_host_binary(values, is_signed ? SMEM_OP_SREM : SMEM_OP_UREM, 0, b, divisor);
     smem_id zero = smem_host_constant(values, x.bits, 0);
-    result =
-        smem_host_select(values, smem_host_binary(values, SMEM_OP_EQ, 0, rest, zero), divisor, result);
+    result = smem_host_select(values, smem_host_binary(values, SMEM_OP_EQ, 0, rest, zero), divisor,
+                              result);
   }
   return result;
 }

@@ -15,7 +15,8 @@ smem_links *smem_links_open(const char *path) {
   smem_links *links = calloc(1, sizeof *links);
   if (!links) return NULL;
   links->in = json_load_file(path, 0, NULL);
-  links->out = json_pack("{s{} s{} s{} s{} s{}}", "defines", "names", "facts", "calls", "through");
+  links->out = json_pack("{s{} s{} s{} s{} s{} s{}}", "lacks", "defines", "names", "facts", "calls",
+                         "through");
   if (links->in && links->out) return links;
   links->incomplete = true;
   smem_links_close(links, path);
@@ -83,6 +84,22 @@ smem_gpu_fact smem_links_share_fact(smem_links *links, const char *key, smem_gpu
   return smem_fact_of_either(own, read_fact(find(given(links, "facts"), key)));
 }
 
+bool smem_links_want_code(const smem_links *links) { return json_is_true(given(links, "code")); }
+
+const char *smem_links_code(const smem_links *links, size_t number) {
+  return json_string_value(json_array_get(given(links, "code"), number));
+}
+
+void smem_links_lack_code(smem_links *links, const char *symbol, const char *identifier) {
+  if (links) put(links, json_object_get(links->out, "lacks"), symbol, smem_json_text(identifier));
+}
+
+void smem_links_add_code(smem_links *links, bool has_shared, const char *code) {
+  if (!links) return;
+  put(links, links->out, "has_shared", json_boolean(has_shared));
+  if (code) put(links, links->out, "code", json_string(code));
+}
+
 void smem_links_add_function(smem_links *links, const char *symbol, bool is_defined) {
   if (links)
     put(links, json_object_get(links->out, is_defined ? "defines" : "names"), symbol, json_true());
@@ -94,7 +111,8 @@ static bool callers_matter(const smem_link_entry *entry, const smem_kernel *kern
   if (result->rests_on_buffers) return true;
   if (entry->is_covered) return entry->takes_values && result->verdict != SMEM_VERDICT_PROVED;
   bool has_dynamic_object = false;
-  for (smem_id i = 0; i < kernel->object_count; i++) has_dynamic_object |= kernel->objects[i].dynamic;
+  for (smem_id i = 0; i < kernel->object_count; i++)
+    has_dynamic_object |= kernel->objects[i].dynamic;
   return result->verdict != SMEM_VERDICT_PROVED || result->relied_on || has_dynamic_object ||
          kernel->declared_block[0];
 }
@@ -123,17 +141,21 @@ static json_t *launch_json(smem_links *links, const smem_launch *launch) {
       append(links, row, json_integer(inst->operands[j]));
     append(links, code, row);
   }
-  for (const smem_argument *a = launch->arguments; a < launch->arguments + launch->argument_count; a++)
+  for (const smem_argument *a = launch->arguments; a < launch->arguments + launch->argument_count;
+       a++)
     append(links, arguments, json_pack("[iii]", a->index, a->offset, a->value));
-  for (const smem_shared_buffer *b = launch->aliases; b < launch->aliases + launch->alias_count; b++)
-    append(links, buffers, json_pack("[iiiiI]", b->index[0], b->offset[0], b->index[1], b->offset[1],
-                                     (json_int_t)b->distance));
+  for (const smem_shared_buffer *b = launch->aliases; b < launch->aliases + launch->alias_count;
+       b++)
+    append(links, buffers,
+           json_pack("[iiiiI]", b->index[0], b->offset[0], b->index[1], b->offset[1],
+                     (json_int_t)b->distance));
   char absolute[PATH_MAX];
   const smem_place *place = launch->place;
-  return json_pack("{sb so so so s[iiiiiiiii] s[ooii]}", "may_pick_gpu", launch->may_pick_gpu, "code", code, "arguments", arguments, "buffers",
-                   buffers, "values", launch->grid[0], launch->grid[1], launch->grid[2],
-                   launch->block[0], launch->block[1], launch->block[2], launch->dynamic_bytes,
-                   launch->condition, launch->opt_in, "place",
+  return json_pack("{sb so so so s[iiiiiiiii] s[ooii]}", "may_pick_gpu", launch->may_pick_gpu,
+                   "code", code, "arguments", arguments, "buffers", buffers, "values",
+                   launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0],
+                   launch->block[1], launch->block[2], launch->dynamic_bytes, launch->condition,
+                   launch->opt_in, "place",
                    smem_json_text(realpath(place->file, absolute) ? absolute : place->file),
                    smem_json_text(place->function), place->line, place->column);
 }
@@ -161,8 +183,10 @@ void smem_links_add_calls(smem_links *links, const char *symbol, const smem_laun
     tells |= tells_something(&calls->launches.items[i]);
   }
   put(links, json_object_get(links->out, "calls"), symbol,
-      json_pack("{so sb sb sb sb sI si}", "launches", launches, "passes_variables", calls->passes_variables, "unseen", calls->unseen, "tells", tells, "on_this_gpu", calls->tables != NULL, "most_opted_in",
-                (json_int_t)calls->most_opted_in, "opting_entries", calls->opting_entries));
+      json_pack("{so sb sb sb sb sI si}", "launches", launches, "passes_variables",
+                calls->passes_variables, "unseen", calls->unseen, "tells", tells, "on_this_gpu",
+                calls->tables != NULL, "most_opted_in", (json_int_t)calls->most_opted_in,
+                "opting_entries", calls->opting_entries));
 }
 
 static const char *read_text(smem_arena *keep, const json_t *text) {

@@ -6,9 +6,11 @@
 //         only     {symbol}: check only these kernels
 //         calls    {symbol: calls}: all that the other files make
 //         facts    {key: fact}
+//         code     [bitcode]: of the files that define what it lacks; or true, to export its own
 //   out   defines  {symbol}, names {symbol}: linkable functions with and without a body here
 //         facts    {key: fact}: what it assigns, or reads
 //         calls    {symbol: calls}
+//         lacks    {symbol: identifier}, has_shared, code: of relocatable device code
 //         through  {symbol: {symbol: entry}}: for a kernel or an exported call, the functions
 //                  whose callers in other files would tell more about it
 #ifndef SMEM_REPORT_LINKS_H
@@ -38,6 +40,13 @@ bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *k
                       smem_launch_set *into);
 // Exports this file's view, and returns the program's.
 smem_gpu_fact smem_links_share_fact(smem_links *links, const char *key, smem_gpu_fact own);
+
+bool smem_links_want_code(const smem_links *links);
+// In base 64. Null past the last.
+const char *smem_links_code(const smem_links *links, size_t number);
+void smem_links_lack_code(smem_links *links, const char *symbol, const char *identifier);
+// `code` may be null.
+void smem_links_add_code(smem_links *links, bool has_shared, const char *code);
 
 void smem_links_add_function(smem_links *links, const char *symbol, bool is_defined);
 void smem_links_add_calls(smem_links *links, const char *symbol, const smem_launch_set *calls);

@@ -273,12 +273,13 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                    smem_json_text(kernel->name), "symbol", smem_json_text(kernel->symbol), "place",
                    place_json(report, kernel->place), "verdict", smem_verdict_name(result->verdict),
                    "annotated", result->annotated, "block", block_json(kernel->declared_block),
-                   "relied_on", smem_json_text(result->relied_on), "for_launches_seen", result->for_launches_seen, "total",
-                   (json_int_t)placement->total, "padding", (json_int_t)all_padding, "alignment",
-                   (json_int_t)placement->alignment, "limit", (json_int_t)placement->limit,
-                   "static_limit", STATIC_LIMIT, "overlaps", placement->overlaps, "objects",
-                   objects, "findings", findings, "checks", checks_json(report, kernel, result),
-                   "pictures", pictures, "barriers", barriers_json(kernel)));
+                   "relied_on", smem_json_text(result->relied_on), "for_launches_seen",
+                   result->for_launches_seen, "total", (json_int_t)placement->total, "padding",
+                   (json_int_t)all_padding, "alignment", (json_int_t)placement->alignment, "limit",
+                   (json_int_t)placement->limit, "static_limit", STATIC_LIMIT, "overlaps",
+                   placement->overlaps, "objects", objects, "findings", findings, "checks",
+                   checks_json(report, kernel, result), "pictures", pictures, "barriers",
+                   barriers_json(kernel)));
 }
 
 void smem_report_add_input(smem_report *report, const char *path) {

@@ -24,7 +24,8 @@ smem_id Importer::field(Argument &Parameter, const Leaf &Field) {
                         Field.Type.bits,
                         /*is_signed=*/false,
                         (Field.Type.flags & SMEM_POINTER) != 0,
-                        (Field.Type.flags & SMEM_FLOATING) != 0, false};
+                        (Field.Type.flags & SMEM_FLOATING) != 0,
+                        false};
     Names.describe(Param);
     Into.Params.push_back(Param);
   }
@@ -127,7 +128,8 @@ bool Importer::copyArgument(MemTransferInst &Copy) {
 smem_id Importer::addressInArgument(const ArgumentAddress &Address) {
   auto [Base, IsNew] = Addresses.try_emplace(Address.Parameter);
   if (IsNew) {
-    smem_param Whole = {"a parameter", Address.Parameter->getArgNo(), 0, 0, false, false, false, false};
+    smem_param Whole = {"a parameter", Address.Parameter->getArgNo(), 0, 0, false, false, false,
+                        false};
     Names.describe(Whole);
     const char *Name = Names.save(StringRef(Whole.name).split('.').first);
     uint64_t Bytes = Layout.getTypeAllocSize(Address.Parameter->getParamByValType());

@@ -1,6 +1,7 @@
 #include "device/PrivateModule.h"
 
 #include "Marks.h"
+#include "device/OtherFiles.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
@@ -59,7 +60,7 @@ static void allowWrites(llvm::GlobalVariable &Global, const Decl *D) {
 }
 
 PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
-                             Descriptions &Store)
+                             Descriptions &Store, const smem_links *Links)
     : Compiler(Compiler), AST(Compiler.getASTContext()), Store(Store),
       Options(fixedOptions(Compiler.getCodeGenOpts())) {
   generate(Decls, /*OnlyUsed=*/true);
@@ -67,6 +68,7 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
   if (module() && (namesDependOnOrder(*module()) || mayLackBody()))
     generate(Decls, /*OnlyUsed=*/false);
   if (!module()) return;
+  linkDeviceCode(*module(), Links);
   for (llvm::Function &Function : *module()) {
     if (Function.isDeclaration()) continue;
     Functions[Function.getSubprogram()] = &Function;
@@ -229,9 +231,11 @@ void PrivateModule::describe(const llvm::DISubprogram &Function, smem_place &Pla
   auto [Frame, IsNew] = Frames.try_emplace(&Function);
   if (IsNew) {
     const llvm::Function *Code = Functions.lookup(&Function);
-    const NamedDecl *D = Code ? declOf(*Code) : nullptr;
-    Frame->second.function = D ? save(writtenName(D, false)) : "";
-    Frame->second.in_library = D && isLibrary(D);
+    if (!Code || !describeLinked(*Code, Store, Frame->second)) {
+      const NamedDecl *D = Code ? declOf(*Code) : nullptr;
+      Frame->second.function = D ? save(writtenName(D, false)) : "";
+      Frame->second.in_library = D && isLibrary(D);
+    }
   }
   Place.function = Frame->second.function;
   Place.in_library = Frame->second.in_library;
@@ -275,7 +279,7 @@ const VarDecl *PrivateModule::variableOf(const llvm::GlobalVariable &Object) {
     if (!Best || (!isAnnotatedShared(Best) && isAnnotatedShared(Variable))) Best = Variable;
   };
   auto *Key = const_cast<llvm::GlobalVariable *>(&Object);
-  if (Object.isDeclaration())
+  if (Object.isDeclaration() && Reached)
     for (const Reach::Objects *Objects : {&Reached->Named, &Reached->Possible})
       for (const llvm::Function *User : Objects->lookup(Key))
         if (const NamedDecl *Function = declOf(*User))
@@ -306,7 +310,7 @@ bool PrivateModule::isInSystemHeader(const llvm::GlobalValue &Global) {
 void PrivateModule::describe(const llvm::GlobalVariable &Variable, smem_object &Object) {
   Object.is_const = ConstArrays.contains(&Variable);
   const VarDecl *D = variableOf(Variable);
-  if (!D) return;
+  if (!D) return (void)describeLinked(Variable, Store, Object);
   if (D->getIdentifier()) Object.name = save(D->getName());
   Object.annotated = isAnnotatedShared(D);
   Object.shape = shapeOf(D->getType());

@@ -5,6 +5,7 @@
 
 #include "device/Reach.h"
 #include "device/Source.h"
+#include "report/links.h"
 
 #include <memory>
 
@@ -29,7 +30,7 @@ namespace smem {
 class PrivateModule final : public Source {
 public:
   PrivateModule(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::Decl *> Decls,
-                Descriptions &Store);
+                Descriptions &Store, const smem_links *Links);
   ~PrivateModule() override;
 
   // Null if Clang could not generate code.

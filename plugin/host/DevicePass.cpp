@@ -34,10 +34,9 @@ struct Text {
   void read(const ASTContext &Context, FileID File);
   void directive(ArrayRef<Word> Line, std::vector<Conditional> &Open);
   bool differs(StringRef Name) const {
-    return Macros.contains(Name) || (Name != "__CUDA_ARCH_LIST__" &&
-                                     llvm::any_of(PassMacros, [&](StringRef Start) {
-                                       return Name.starts_with(Start);
-                                     }));
+    return Macros.contains(Name) ||
+           (Name != "__CUDA_ARCH_LIST__" &&
+            llvm::any_of(PassMacros, [&](StringRef Start) { return Name.starts_with(Start); }));
   }
   bool differs(ArrayRef<StringRef> Names) const {
     return llvm::any_of(Names, [&](StringRef Name) { return differs(Name); });
@@ -166,7 +165,8 @@ DevicePass::DevicePass(ASTContext &Context) : Context(Context) {
     if (!Branches.HostTakesFirst) Differing.push_back(Branches.Range);
     Differing.emplace_back(Branches.Range.getBegin());
     if (Branches.Else.isValid()) Differing.emplace_back(Branches.Else, Branches.Range.getEnd());
-    for (const Word &Next : ArrayRef(All.Words).slice(Branches.First, Branches.End - Branches.First)) {
+    for (const Word &Next :
+         ArrayRef(All.Words).slice(Branches.First, Branches.End - Branches.First)) {
       llvm::StringSet<> Seen;
       for (SmallVector<StringRef> Work{Next.Text}; !Work.empty();) {
         const StringRef Name = Work.pop_back_val();
@@ -213,7 +213,8 @@ bool DevicePass::differs(const Decl *D) {
       continue;
     // An enumerator counts on from the one before it.
     if (isa<EnumConstantDecl>(Next)) Next = cast<Decl>(Next->getDeclContext());
-    if (Earlier != Known.end() || overlaps(Next->getSourceRange())) return HasMattered = Known[D] = true;
+    if (Earlier != Known.end() || overlaps(Next->getSourceRange()))
+      return HasMattered = Known[D] = true;
     Uses Used;
     Used.TraverseDecl(const_cast<Decl *>(Next));
     llvm::append_range(Work, Used.Found);
@@ -232,7 +233,8 @@ bool DevicePass::hidesUseOf(const NamedDecl *D) {
   const auto Found = D->getIdentifier() ? Mentions.find(D->getName()) : Mentions.end();
   if (Found == Mentions.end()) return false;
   for (const Decl *Again : D->redecls()) noteParsed(Again->getLocation());
-  const bool Hides = llvm::any_of(Found->second, [&](SourceLocation At) { return !Parsed.contains(At); });
+  const bool Hides =
+      llvm::any_of(Found->second, [&](SourceLocation At) { return !Parsed.contains(At); });
   HasMattered |= Hides;
   return Hides;
 }

@@ -14,7 +14,8 @@ namespace smem::host {
 static const ValueDecl *asPlace(const ValueDecl *D) {
   if (!isa_and_nonnull<FieldDecl, VarDecl, FunctionDecl>(D) || isa<ParmVarDecl>(D)) return nullptr;
   const auto *Fn = dyn_cast<FunctionDecl>(D);
-  const QualType Type = Fn ? Fn->getReturnType() : D->getASTContext().getBaseElementType(D->getType());
+  const QualType Type =
+      Fn ? Fn->getReturnType() : D->getASTContext().getBaseElementType(D->getType());
   const bool IsPlain = Type->isIntegerType() && !Type->isBooleanType() && !Type->isCharType();
   const auto *Field = dyn_cast<FieldDecl>(D);
   if (!IsPlain || (Field && (Field->isBitField() || Field->getParent()->isUnion())) ||
@@ -37,7 +38,8 @@ static const ValueDecl *placeNamedBy(const Expr *Name) {
 
 const ValueDecl *GpuTables::account(const Expr *E) {
   const ValueDecl *Place = placeNamedBy(nameIn(E));
-  if (Place && (isa<CallExpr>(nameIn(E)) || Accounted.insert(nameIn(E)).second)) Places.insert({Place, {}});
+  if (Place && (isa<CallExpr>(nameIn(E)) || Accounted.insert(nameIn(E)).second))
+    Places.insert({Place, {}});
   return Place;
 }
 
@@ -51,26 +53,31 @@ void GpuTables::assign(const ValueDecl *Place, const Expr *Value, const Function
 void GpuTables::noteTest(const Expr *Tested, const FunctionDecl *In) {
   const ValueDecl *Place = placeNamedBy(nameIn(Tested));
   if (!Place || !Places[Place].Testers.insert(In).second) return;
-  if (const auto *Copy = dyn_cast<VarDecl>(Place); Copy && Copy->hasLocalStorage() && Copy->hasInit())
+  if (const auto *Copy = dyn_cast<VarDecl>(Place);
+      Copy && Copy->hasLocalStorage() && Copy->hasInit())
     noteTest(Copy->getInit(), In);
 }
 
 void GpuTables::see(const Stmt *S, const FunctionDecl *In) {
   if (const auto *Cast = dyn_cast<ImplicitCastExpr>(S)) {
-    if (Cast->getCastKind() == CK_LValueToRValue || (Cast->isGLValue() && Cast->getType().isConstQualified()))
+    if (Cast->getCastKind() == CK_LValueToRValue ||
+        (Cast->isGLValue() && Cast->getType().isConstQualified()))
       account(Cast->getSubExpr());
     if (Cast->getCastKind() == CK_IntegralToBoolean) noteTest(Cast, In);
   } else if (const auto *Test = dyn_cast<BinaryOperator>(S); Test && Test->isComparisonOp()) {
-    for (const auto &[Own, Other] : {std::pair(Test->getLHS(), Test->getRHS()), std::pair(Test->getRHS(), Test->getLHS())}) {
+    for (const auto &[Own, Other] :
+         {std::pair(Test->getLHS(), Test->getRHS()), std::pair(Test->getRHS(), Test->getLHS())}) {
       const auto *Minus = dyn_cast<UnaryOperator>(Other->IgnoreParenImpCasts());
-      const auto *Number = dyn_cast<IntegerLiteral>((Minus ? Minus->getSubExpr() : Other)->IgnoreParenImpCasts());
+      const auto *Number =
+          dyn_cast<IntegerLiteral>((Minus ? Minus->getSubExpr() : Other)->IgnoreParenImpCasts());
       if (Number && Number->getValue().ule(1)) noteTest(Own, In);
     }
   } else if (const auto *Set = dyn_cast<BinaryOperator>(S); Set && Set->getOpcode() == BO_Assign) {
     assign(account(Set->getLHS()), Set->getRHS(), In);
   } else if (const auto *Return = dyn_cast<ReturnStmt>(S)) {
     assign(In, Return->getRetValue(), In);
-  } else if (const auto *List = dyn_cast<InitListExpr>(S); List && List->getType()->isRecordType()) {
+  } else if (const auto *List = dyn_cast<InitListExpr>(S);
+             List && List->getType()->isRecordType()) {
     const CXXRecordDecl *Record = List->getType()->getAsCXXRecordDecl();
     unsigned Next = Record->getNumBases();
     for (const FieldDecl *Field : Record->fields())
@@ -98,7 +105,8 @@ smem_gpu_fact GpuTables::evaluate(const Expr *Value, const ValueDecl *Into) {
   if (isa<ImplicitValueInitExpr>(Value)) return Unset;
   if (const auto *List = dyn_cast<InitListExpr>(Value)) {
     smem_gpu_fact Any = Unset;
-    for (const Expr *Element : List->inits()) Any = smem_fact_of_either(Any, evaluate(Element, Into));
+    for (const Expr *Element : List->inits())
+      Any = smem_fact_of_either(Any, evaluate(Element, Into));
     return Any;
   }
   if (const auto Number = Value->getIntegerConstantExpr(Into->getASTContext()))
@@ -108,7 +116,8 @@ smem_gpu_fact GpuTables::evaluate(const Expr *Value, const ValueDecl *Into) {
     const BinaryOperatorKind Kind = Operation->getOpcode();
     if (Kind != BO_Add && Kind != BO_Mul) return Lost;
     return smem_fact_of_operation(Kind == BO_Add ? SMEM_OP_ADD : SMEM_OP_MUL,
-                                  evaluate(Operation->getLHS(), Into), evaluate(Operation->getRHS(), Into));
+                                  evaluate(Operation->getLHS(), Into),
+                                  evaluate(Operation->getRHS(), Into));
   }
   if (const Expr *Asked = Attributes.lookup(Value)) {
     const auto Attribute = Asked->getIntegerConstantExpr(Into->getASTContext());
@@ -130,7 +139,8 @@ smem_gpu_fact GpuTables::factOf(const ValueDecl *Place) {
   if (const auto *Record = dyn_cast<RecordDecl>(Place->getDeclContext());
       Record && Record->getName() == "cudaDeviceProp")
     Fact = smem_fact_of_property(Place->getNameAsString().c_str());
-  else if (!llvm::set_is_subset(Own->second.Testers, Own->second.Fillers) && !isa<FunctionDecl>(Place))
+  else if (!llvm::set_is_subset(Own->second.Testers, Own->second.Fillers) &&
+           !isa<FunctionDecl>(Place))
     Fact.kind = SMEM_FACT_LOST;
   ++Nesting;
   for (const Expr *Value : Own->second.Values)
@@ -144,7 +154,8 @@ std::string GpuTables::keyOf(const ValueDecl *Place) {
   const SourceLocation At = Sources.getExpansionLoc(Place->getLocation());
   if (!Place->isExternallyVisible() || Sources.isInSystemHeader(At)) return "";
   const OptionalFileEntryRef File = Sources.getFileEntryRefForID(Sources.getFileID(At));
-  const StringRef Header = File && isa<FieldDecl>(Place) ? File->getFileEntry().tryGetRealPathName() : "";
+  const StringRef Header =
+      File && isa<FieldDecl>(Place) ? File->getFileEntry().tryGetRealPathName() : "";
   return (Header + " " + Place->getQualifiedNameAsString()).str();
 }
 

@@ -26,7 +26,8 @@ public:
   // A statement comes before its parts.
   void see(const clang::Stmt *S, const clang::FunctionDecl *In);
   // Null is a value that cannot be told.
-  void assign(const clang::ValueDecl *Place, const clang::Expr *Value, const clang::FunctionDecl *In);
+  void assign(const clang::ValueDecl *Place, const clang::Expr *Value,
+              const clang::FunctionDecl *In);
   smem_gpu_fact factOf(const clang::ValueDecl *Place);
 
   // Its name in every file, or "" if no other file can name it.

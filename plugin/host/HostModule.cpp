@@ -56,14 +56,20 @@ HostModule::HostModule(CompilerInstance &Compiler, Index &Functions)
   for (const auto [Number, Fact] : llvm::enumerate(Functions.Facts))
     if (isa<FieldDecl>(Fact.first))
       Noted.emplace_back(const_cast<ValueDecl *>(Fact.first))
-          ->addAttr(AnnotateAttr::CreateImplicit(AST, (FactNote + Twine(Number)).str(), nullptr, 0));
+          ->addAttr(
+              AnnotateAttr::CreateImplicit(AST, (FactNote + Twine(Number)).str(), nullptr, 0));
   generate();
-  for (Decl *Field : Noted) Field->getAttrs().size() > 1 ? Field->getAttrs().pop_back() : Field->dropAttrs();
+  for (Decl *Field : Noted)
+    Field->getAttrs().size() > 1 ? Field->getAttrs().pop_back() : Field->dropAttrs();
   Language.CUDAIsDevice = Users.CUDAIsDevice;
   Language.Sanitize = Users.Sanitize;
   Language.Exceptions = Users.Exceptions;
   Diagnostics.setSuppressAllDiagnostics(WasSuppressing);
   if (!module()) return;
+  // It only keeps the kernels of relocatable code alive.
+  if (llvm::GlobalVariable *Kept = module()->getNamedGlobal("__clang_gpu_used_external"))
+    Kept->setInitializer(nullptr);
+  for (const llvm::Function &Code : *module()) Code.removeDeadConstantUsers();
 
   for (llvm::Function &Code : *module()) {
     const auto *Fn =
@@ -111,7 +117,8 @@ void HostModule::generate() {
     if (!F.Decl->getLexicalDeclContext()->isRecord())
       Generator->HandleTopLevelDecl(DeclGroupRef(const_cast<FunctionDecl *>(F.Decl)));
     if (F.LeadsToKernel)
-      for (const GlobalDecl Variant : variantsOf(F.Decl)) Generator->GetAddrOfGlobal(Variant, false);
+      for (const GlobalDecl Variant : variantsOf(F.Decl))
+        Generator->GetAddrOfGlobal(Variant, false);
   }
   Generator->HandleTranslationUnit(AST);
 }
@@ -129,7 +136,8 @@ const VarDecl *HostModule::variableOf(const llvm::Value &Global) const {
 smem_callee HostModule::kindOf(const llvm::Function &Callee) const {
   if (!Callee.isDeclaration()) return SMEM_CALLEE_OTHER;
   const Function *Source = sourceOf(&Callee);
-  return Source ? Functions.kindOf(Source->Decl) : smem_callee_named(Callee.getName().str().c_str());
+  return Source ? Functions.kindOf(Source->Decl)
+                : smem_callee_named(Callee.getName().str().c_str());
 }
 
 // The user's line, where the launch itself is in one of the runtime's wrappers.
@@ -157,14 +165,28 @@ Variable HostModule::describe(const llvm::Argument &Parameter, bool &IsAddress) 
   IsAddress = Parameter.getType()->isPointerTy();
   if (FromEnd > Fn->getNumParams()) {
     const auto *Method = dyn_cast<CXXMethodDecl>(Fn);
-    if (Parameter.hasStructRetAttr() || !Method || !Method->isInstance() || Method->getParent()->isLambda())
+    if (Parameter.hasStructRetAttr() || !Method || !Method->isInstance() ||
+        Method->getParent()->isLambda())
       return {};
-    return {Method->getFunctionObjectParameterType(), "this", true, false, nullptr, 0, 0, Parameter.getArgNo()};
+    return {Method->getFunctionObjectParameterType(),
+            "this",
+            true,
+            false,
+            nullptr,
+            0,
+            0,
+            Parameter.getArgNo()};
   }
   const ParmVarDecl *Written = Fn->getParamDecl(Fn->getNumParams() - FromEnd);
   IsAddress &= !Written->getType()->isPointerType();
   return {Written->getType().getNonReferenceType(),
-          Written->getIdentifier() ? Written->getName().str() : "an unnamed parameter", false, true, nullptr, 0, 0, Parameter.getArgNo()};
+          Written->getIdentifier() ? Written->getName().str() : "an unnamed parameter",
+          false,
+          true,
+          nullptr,
+          0,
+          0,
+          Parameter.getArgNo()};
 }
 
 Variable HostModule::describe(const llvm::GlobalVariable &Global) const {
@@ -186,7 +208,8 @@ uint64_t HostModule::bytesOf(QualType Type) const {
 
 bool HostModule::enterField(Variable &Part, uint64_t Offset) const {
   const CXXRecordDecl *Record = Part.Type->getAsCXXRecordDecl()->getDefinition();
-  if (!Record || Record->isInvalidDecl() || Record->isUnion() || Record->getNumVBases()) return false;
+  if (!Record || Record->isInvalidDecl() || Record->isUnion() || Record->getNumVBases())
+    return false;
   const ASTRecordLayout &Layout = AST.getASTRecordLayout(Record);
   const APValue *Whole = Part.Constant && Part.Constant->isStruct() ? Part.Constant : nullptr;
   auto Enter = [&](QualType Type, uint64_t Start) {

@@ -1,5 +1,5 @@
-// The followed host functions as LLVM IR, and what the AST says about its names. The AST may be that
-// of either pass.
+// The followed host functions as LLVM IR, and what the AST says about its names. The AST may be
+// that of either pass.
 #ifndef SMEM_PLUGIN_HOST_HOSTMODULE_H
 #define SMEM_PLUGIN_HOST_HOSTMODULE_H
 

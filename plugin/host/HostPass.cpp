@@ -52,8 +52,9 @@ void parseAsHost(CompilerInstance &Device, PassReader Read) {
   auto Invocation = std::make_shared<CompilerInvocation>(Device.getInvocation());
   FrontendOptions &Frontend = Invocation->getFrontendOpts();
   PreprocessorOptions &Macros = Invocation->getPreprocessorOpts();
-  if (Frontend.Inputs.size() != 1 || !Frontend.Inputs[0].isFile() || Frontend.Inputs[0].getFile() == "-" ||
-      Frontend.Inputs[0].isPreprocessed() || !Macros.ImplicitPCHInclude.empty())
+  if (Frontend.Inputs.size() != 1 || !Frontend.Inputs[0].isFile() ||
+      Frontend.Inputs[0].getFile() == "-" || Frontend.Inputs[0].isPreprocessed() ||
+      !Macros.ImplicitPCHInclude.empty())
     return;
   for (const auto &Macro : Device.getPreprocessor().macros(false))
     if (const StringRef Name = Macro.first->getName();

@@ -12,7 +12,8 @@ class Decl;
 
 namespace smem::host {
 
-using PassReader = llvm::function_ref<void(clang::CompilerInstance &, llvm::ArrayRef<clang::Decl *>)>;
+using PassReader =
+    llvm::function_ref<void(clang::CompilerInstance &, llvm::ArrayRef<clang::Decl *>)>;
 
 // Calls `Read` unless that parse has an error.
 void parseAsHost(clang::CompilerInstance &Device, PassReader Read);

@@ -17,15 +17,14 @@ using namespace clang;
 namespace smem::host {
 
 Index::Index(ASTContext &Context, ArrayRef<Decl *> Decls, smem_links *Links)
-    : Pass(Context),
-      Links(Links), Context(Context), Mangler(Context.createMangleContext()) {
+    : Pass(Context), Links(Links), Context(Context), Mangler(Context.createMangleContext()) {
   for (const Decl *D : Decls) scanDecl(D);
   while (!Unscanned.empty()) scanFunction(*Unscanned.pop_back_val());
   for (const auto &Assigned : Tables.Places) {
     const ValueDecl *Place = Assigned.first;
     if (isa<VarDecl>(Place) && cast<VarDecl>(Place)->hasLocalStorage()) continue;
-    const smem_gpu_fact Fact =
-        smem_links_share_fact(Links, Links ? GpuTables::keyOf(Place).c_str() : "", Tables.factOf(Place));
+    const smem_gpu_fact Fact = smem_links_share_fact(
+        Links, Links ? GpuTables::keyOf(Place).c_str() : "", Tables.factOf(Place));
     if (Fact.kind == SMEM_FACT_ANSWER) Facts[Place] = Fact;
   }
 }
@@ -43,8 +42,9 @@ bool Index::want() {
   bool Any = false;
   for (Function &F : Functions) {
     const bool IsForeign = Links && !isDefinedHere(F) && !inSystemHeader(F.Decl);
-    F.IsWanted = F.Checked || (IsForeign && (smem_links_only_read(Links) ? smem_links_want(Links, symbolOf(F))
-                                                                            : F.IsKernel && isNamed(F)));
+    F.IsWanted = F.Checked ||
+                 (IsForeign && (smem_links_only_read(Links) ? smem_links_want(Links, symbolOf(F))
+                                                            : F.IsKernel && isNamed(F)));
     Any |= F.IsWanted;
     for (Function *Namer : F.NamedBy) Namer->LeadsToKernel |= F.IsWanted;
   }
@@ -56,7 +56,8 @@ bool Index::want() {
 
 void Index::exportNames() {
   for (Function &F : Functions)
-    if (!inSystemHeader(F.Decl) && (isDefinedHere(F) ? isLinkable(F) : isNamed(F) || Pass.hidesUseOf(F.Decl)))
+    if (!inSystemHeader(F.Decl) &&
+        (isDefinedHere(F) ? isLinkable(F) : isNamed(F) || Pass.hidesUseOf(F.Decl)))
       smem_links_add_function(Links, symbolOf(F), isDefinedHere(F));
 }
 
@@ -77,16 +78,19 @@ const char *Index::symbolOf(Function &F) {
 // What a caller's text must hold.
 std::string Index::identifierOf(const Function &F) {
   if (F.Decl->getIdentifier()) return F.Decl->getName().str();
-  return isa<CXXMethodDecl>(F.Decl) ? cast<CXXMethodDecl>(F.Decl)->getParent()->getName().str() : "";
+  return isa<CXXMethodDecl>(F.Decl) ? cast<CXXMethodDecl>(F.Decl)->getParent()->getName().str()
+                                    : "";
 }
 
 bool Index::takesValues(const Function &F) const {
-  return isa<CXXMethodDecl>(F.Decl) || llvm::any_of(F.Decl->parameters(), [&](const ParmVarDecl *P) {
-    const QualType Pointee = P->getType()->getPointeeType();
-    if (Pointee.isNull()) return !P->getType()->isFloatingType();
-    return !Pointee->isIncompleteType() && (P->getType()->isReferenceType() || Pointee->isRecordType()) &&
-           Context.getTypeSizeInChars(Pointee).getQuantity() <= SMEM_HOST_MAX_POINTEE;
-  });
+  return isa<CXXMethodDecl>(F.Decl) ||
+         llvm::any_of(F.Decl->parameters(), [&](const ParmVarDecl *P) {
+           const QualType Pointee = P->getType()->getPointeeType();
+           if (Pointee.isNull()) return !P->getType()->isFloatingType();
+           return !Pointee->isIncompleteType() &&
+                  (P->getType()->isReferenceType() || Pointee->isRecordType()) &&
+                  Context.getTypeSizeInChars(Pointee).getQuantity() <= SMEM_HOST_MAX_POINTEE;
+         });
 }
 
 bool Index::isLinkable(const Function &F) const {
@@ -175,7 +179,8 @@ void Index::noteName(const FunctionDecl *Decl, Function *In) {
   // In code for both sides, the host pass picks the host's overload.
   if (In && Decl->hasAttr<CUDADeviceAttr>() && !Decl->hasAttr<CUDAHostAttr>() &&
       !inSystemHeader(Decl))
-    for (const NamedDecl *Other : Decl->getDeclContext()->getRedeclContext()->lookup(Decl->getDeclName()))
+    for (const NamedDecl *Other :
+         Decl->getDeclContext()->getRedeclContext()->lookup(Decl->getDeclName()))
       if (const auto *Overload = dyn_cast<FunctionDecl>(Other);
           Overload && !Overload->hasAttr<CUDADeviceAttr>())
         get(Overload).ImplicitlyCalled = true;
@@ -197,13 +202,15 @@ void Index::noteName(const FunctionDecl *Decl, Function *In) {
 
 void Index::noteDestructor(QualType Type, Function *In) {
   const CXXRecordDecl *Record = Context.getBaseElementType(Type)->getAsCXXRecordDecl();
-  if (Record && Record->hasDefinition() && !Record->hasTrivialDestructor() && Record->getDestructor())
+  if (Record && Record->hasDefinition() && !Record->hasTrivialDestructor() &&
+      Record->getDestructor())
     noteName(Record->getDestructor(), In);
 }
 
 bool Index::mayHoldKernel(QualType Type) {
   if (const CXXRecordDecl *Record = Type->getAsCXXRecordDecl(); Record && Record->hasDefinition())
-    return llvm::any_of(Record->fields(), [](const FieldDecl *Field) { return mayHoldKernel(Field->getType()); });
+    return llvm::any_of(Record->fields(),
+                        [](const FieldDecl *Field) { return mayHoldKernel(Field->getType()); });
   return Type->isVoidPointerType() || Type->isFunctionPointerType();
 }
 
@@ -222,12 +229,13 @@ static const Stmt *onlyLookedUp(const Stmt *S) {
 
 static bool mayReadKey(const Stmt *S) {
   if (const auto *Member = dyn_cast<MemberExpr>(S))
-    return Member->getMemberDecl()->getIdentifier() && Member->getMemberDecl()->getName() == "first" &&
-           Index::mayHoldKernel(Member->getType());
+    return Member->getMemberDecl()->getIdentifier() &&
+           Member->getMemberDecl()->getName() == "first" && Index::mayHoldKernel(Member->getType());
   if (const auto *Reference = dyn_cast<DeclRefExpr>(S))
     return isa<BindingDecl>(Reference->getDecl()) && Index::mayHoldKernel(Reference->getType());
   const auto *Call = dyn_cast<CallExpr>(S);
-  return Call && Call->isGLValue() && Call->getType()->isPointerType() && Index::mayHoldKernel(Call->getType());
+  return Call && Call->isGLValue() && Call->getType()->isPointerType() &&
+         Index::mayHoldKernel(Call->getType());
 }
 
 // The variable of which the expression only reads a value, or a field's.
@@ -300,9 +308,11 @@ void Index::scanCode(const Stmt *Code, Function *In) {
         if (isa<CXXRecordDecl>(D)) scanDecl(D);
         if (const auto *Local = dyn_cast<VarDecl>(D)) {
           noteDestructor(Local->getType(), In);
-          if (IsUsers && Local->hasInit()) Tables.assign(Local, Local->getInit(), In ? In->Decl : nullptr);
+          if (IsUsers && Local->hasInit())
+            Tables.assign(Local, Local->getInit(), In ? In->Decl : nullptr);
         }
-        if (const auto *Cleanup = D->getAttr<CleanupAttr>()) noteName(Cleanup->getFunctionDecl(), In);
+        if (const auto *Cleanup = D->getAttr<CleanupAttr>())
+          noteName(Cleanup->getFunctionDecl(), In);
         if (const auto *Parts = dyn_cast<DecompositionDecl>(D))
           for (const BindingDecl *Part : Parts->bindings())
             if (const VarDecl *Holder = Part->getHoldingVar()) Work.push_back(Holder->getInit());
@@ -331,8 +341,8 @@ void Index::spread(bool Function::*Property) {
 
 bool Index::isWorthFollowing(Function &F, unsigned Depth) {
   const FunctionDecl *Fn = F.Decl;
-  if (!Fn->doesThisDeclarationHaveABody() || Fn->isConsteval() || Fn->isTemplated() || F.IsKernel || F.IsWanted ||
-      (Fn->hasAttr<CUDADeviceAttr>() && !Fn->hasAttr<CUDAHostAttr>()))
+  if (!Fn->doesThisDeclarationHaveABody() || Fn->isConsteval() || Fn->isTemplated() || F.IsKernel ||
+      F.IsWanted || (Fn->hasAttr<CUDADeviceAttr>() && !Fn->hasAttr<CUDAHostAttr>()))
     return false;
   if (F.LeadsToKernel) return true;
   if (smem_callee_is_quiet(kindOf(Fn)) || Fn->isVariadic()) return false;
@@ -340,21 +350,23 @@ bool Index::isWorthFollowing(Function &F, unsigned Depth) {
     return llvm::any_of(Fn->parameters(), [&](const ParmVarDecl *P) { return Test(P->getType()); });
   };
   if (F.Launches && Takes([](QualType T) { return !T->isArithmeticType(); })) return true;
+  if (Depth > SMEM_HOST_MAX_HELPER_DEPTH) return false;
+  // The standard library's containers and streams keep their values out of reach.
+  const auto *Method = dyn_cast<CXXMethodDecl>(Fn);
+  if (inSystemHeader(Fn) && ((Method && !Method->getParent()->hasTrivialDestructor()) ||
+                             (Fn->isInStdNamespace() &&
+                              (Fn->getIdentifier() ? Fn->getName() == "gcd" : !Fn->isConstexpr()))))
+    return false;
+  scanFunction(F);
   // What a command line parser returns is unknown anyway, and simpler as one unknown.
-  if (Depth > SMEM_HOST_MAX_HELPER_DEPTH || Takes([](QualType T) {
+  if (F.Size > SMEM_HOST_MAX_PARSER_SIZE && Takes([](QualType T) {
         return T->isPointerType() && T->getPointeeType()->isPointerType() &&
                T->getPointeeType()->getPointeeType()->isCharType();
       }))
     return false;
-  // The standard library's containers and streams keep their values out of reach.
-  const auto *Method = dyn_cast<CXXMethodDecl>(Fn);
-  if (inSystemHeader(Fn) &&
-      ((Method && !Method->getParent()->hasTrivialDestructor()) ||
-       (Fn->isInStdNamespace() && (Fn->getIdentifier() ? Fn->getName() == "gcd" : !Fn->isConstexpr()))))
-    return false;
-  scanFunction(F);
-  return F.Size <= SMEM_HOST_MAX_HELPER_SIZE ||
-         (!inSystemHeader(Fn) && Takes([](QualType T) { return T->isPointerType() && mayHoldKernel(T); }));
+  return F.Size <= SMEM_HOST_MAX_HELPER_SIZE || (!inSystemHeader(Fn) && Takes([](QualType T) {
+           return T->isPointerType() && mayHoldKernel(T);
+         }));
 }
 
 void Index::chooseFollowed() {
@@ -388,8 +400,8 @@ smem_entry Index::entryFor(const Function &F) {
   Known.in_header = isInHeader(F);
   Known.is_virtual = Method && Method->isVirtual();
   Known.in_library = inSystemHeader(F.Decl);
-  Known.implicitly_called =
-      F.ImplicitlyCalled || F.NamedOutsideFunctions || F.IsKernel || isa<CXXDestructorDecl>(F.Decl) || Pass.hidesUseOf(F.Decl);
+  Known.implicitly_called = F.ImplicitlyCalled || F.NamedOutsideFunctions || F.IsKernel ||
+                            isa<CXXDestructorDecl>(F.Decl) || Pass.hidesUseOf(F.Decl);
   Known.file_has_main = HasMain;
   return smem_entry_for(Known);
 }
@@ -401,7 +413,8 @@ bool Index::isNeverWritten(const VarDecl *Var) {
     return !Record || (Record->hasDefinition() && !Record->hasMutableFields());
   }
   return !Var->isExternallyVisible() && !Var->getType()->isReferenceType() &&
-         !inSystemHeader(Var) && !MaybeWritten.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
+         !inSystemHeader(Var) && !MaybeWritten.contains(Var->getCanonicalDecl()) &&
+         !Pass.hidesUseOf(Var);
 }
 
 bool Index::onlyLooksUp(const VarDecl *Var) {
@@ -410,8 +423,9 @@ bool Index::onlyLooksUp(const VarDecl *Var) {
   if (!Container || !Container->isInStdNamespace()) return false;
   const bool IsMap = Container->getName().ends_with("map");
   const TemplateArgumentList &Types = Container->getTemplateArgs();
-  return (IsMap || Container->getName().ends_with("set")) && Types[0].getKind() == TemplateArgument::Type &&
-         mayHoldKernel(Types[0].getAsType()) && (!IsMap || Types[1].getAsType()->isArithmeticType()) &&
+  return (IsMap || Container->getName().ends_with("set")) &&
+         Types[0].getKind() == TemplateArgument::Type && mayHoldKernel(Types[0].getAsType()) &&
+         (!IsMap || Types[1].getAsType()->isArithmeticType()) &&
          (Var->isStaticLocal() || !Var->isExternallyVisible()) && !ReadsKeys &&
          !MaybeListed.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
 }

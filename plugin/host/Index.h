@@ -35,8 +35,8 @@ struct Function {
   unsigned Size = 0;
   llvm::SmallVector<Function *, 2> Names, NamedBy;
   bool IsKernel = false, IsWanted = false; // its launches, or its calls, are to be read
-  bool LeadsToKernel = false; // one that is wanted
-  bool Launches = false; // some kernel, itself or through a callee
+  bool LeadsToKernel = false;              // one that is wanted
+  bool Launches = false;                   // some kernel, itself or through a callee
   bool Catches = false;
   bool NeedsHostTarget = false; // assembly, and the like
   bool IsFollowed = false;

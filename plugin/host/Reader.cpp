@@ -1,5 +1,6 @@
-// Slices each entry point of the host code, then each function whose address escaped from one. Every
-// use of a kernel's address is either the operand of a mark that was sliced, or makes it unseen.
+// Slices each entry point of the host code, then each function whose address escaped from one.
+// Every use of a kernel's address is either the operand of a mark that was sliced, or makes it
+// unseen.
 #include "host/Reader.h"
 
 #include "host/Slice.h"
@@ -94,12 +95,15 @@ bool Reader::slice(llvm::Function &Code, Start From) {
   TimeTraceScope Timer("smem host slice");
   Flow Analyses(Code, Marks);
   for (size_t Next = 0;;) {
-    const std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Scratch(smem_arena_new(), smem_arena_free);
+    const std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Scratch(smem_arena_new(),
+                                                                          smem_arena_free);
     From.Gpu = Gpus.empty() ? 0 : Gpus[Next];
-    Slice Of(Host, Marks, Analyses, From, Scratch.get(), std::min<uint64_t>(WorkLeft, SMEM_HOST_ENTRY_WORK));
+    Slice Of(Host, Marks, Analyses, From, Scratch.get(),
+             std::min<uint64_t>(WorkLeft, SMEM_HOST_ENTRY_WORK));
     auto Launch = [&](Function &Kernel, CallBase &Mark, smem_host_launch Found) {
       Found.place = Host.placeOf(Mark, Keep);
-      Found.may_pick_gpu = Next > 0 || (Gpus.empty() && Of.AsksForGpu) || From.Kind == SMEM_ENTRY_ANY_FLAGS;
+      Found.may_pick_gpu =
+          Next > 0 || (Gpus.empty() && Of.AsksForGpu) || From.Kind == SMEM_ENTRY_ANY_FLAGS;
       if (Closed.contains(&Kernel)) return;
       smem_record_launch(&Of.Values, &Found, Keep, &Kernel.Calls);
       for (const char *Table : Of.Tables) smem_note_table(&Kernel.Calls, Table, Keep);
@@ -158,8 +162,9 @@ void Reader::run() {
   }
   // Launches in a system header's own functions are not looked for.
   for (Function *Kernel : Kernels)
-    if (Kernel->NamedOutsideFunctions || Kernel->ImplicitlyCalled || (All.Relaunches && Kernel->IsKernel) ||
-        All.inSystemHeader(Kernel->Decl->getFirstDecl()) || All.Pass.hidesUseOf(Kernel->Decl))
+    if (Kernel->NamedOutsideFunctions || Kernel->ImplicitlyCalled ||
+        (All.Relaunches && Kernel->IsKernel) || All.inSystemHeader(Kernel->Decl->getFirstDecl()) ||
+        All.Pass.hidesUseOf(Kernel->Decl))
       escape(*Kernel);
   for (Function *F : Leaders) {
     smem_launch_set Callers{};
@@ -182,7 +187,8 @@ void Reader::run() {
   for (Function *Kernel : Kernels) {
     addOtherFiles(*Kernel, Kernel->Calls);
     // A file that shares its header may opt in for it, and only `smem check` looks.
-    if (!All.Links && All.isLinkable(*Kernel) && All.isInHeader(*Kernel)) smem_note_opt_in(&Kernel->Calls, UINT32_MAX, 2);
+    if (!All.Links && All.isLinkable(*Kernel) && All.isInHeader(*Kernel))
+      smem_note_opt_in(&Kernel->Calls, UINT32_MAX, 2);
     Kernel->Calls.passes_variables |= All.TakesSymbolAddress;
   }
   readUnreached(Kernels, SMEM_ENTRY_UNKNOWN);

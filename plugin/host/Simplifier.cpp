@@ -35,8 +35,10 @@ llvm::Function *Simplifier::declare(Type *Result, StringRef Name) {
 }
 
 Simplifier::Simplifier(HostModule &Host)
-    : Host(Host), Builder(Host.module()->getContext()), Mark(declare(Builder.getVoidTy(), "smem.launch")),
-      OptIn(declare(Builder.getVoidTy(), "smem.opt_in")), Fact(declare(Builder.getInt32Ty(), "smem.fact")),
+    : Host(Host), Builder(Host.module()->getContext()),
+      Mark(declare(Builder.getVoidTy(), "smem.launch")),
+      OptIn(declare(Builder.getVoidTy(), "smem.opt_in")),
+      Fact(declare(Builder.getInt32Ty(), "smem.fact")),
       Listed(declare(Builder.getVoidTy(), "smem.listed")) {
   Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
   Analyses.registerPass([] { return TargetIRAnalysis(); });
@@ -147,14 +149,14 @@ void Simplifier::markChevrons(CallBase &Configure) {
   BasicBlock *Last = nullptr;
   // The arguments may branch. Only an exception leaves them, and its blocks are not searched.
   for (size_t Next = 0; Next < Between.size(); ++Next)
-    for (BasicBlock *After : successors(Between[Next]))
-    {
+    for (BasicBlock *After : successors(Between[Next])) {
       if (After == End && std::exchange(Last, Between[Next])) return;
       if (After != End && !After->isEHPad()) Between.insert(After);
     }
   if (!Last) return;
   Instruction *Before = Last->getTerminator()->getPrevNode();
-  if (!Before && Last->getSinglePredecessor()) Before = Last->getSinglePredecessor()->getTerminator();
+  if (!Before && Last->getSinglePredecessor())
+    Before = Last->getSinglePredecessor()->getTerminator();
   auto *Call = dyn_cast_or_null<CallBase>(Before);
   if (!Call || isa<IntrinsicInst>(Call) || !Call->getType()->isVoidTy()) return;
 
@@ -202,12 +204,14 @@ void Simplifier::listRuntimeLaunch(CallBase &Call, smem_callee Kind) {
     Operands.push_back(loadAt(Builder, Pointer, Params, 40));
   } else { // and these of cudaLaunchConfig_t
     Operands.push_back(Call.getArgOperand(1));
-    for (const uint64_t Offset : {0, 12}) addShape(Builder, Operands, Call.getArgOperand(0), Offset);
+    for (const uint64_t Offset : {0, 12})
+      addShape(Builder, Operands, Call.getArgOperand(0), Offset);
     Operands.append({loadAt(Builder, Wide, Call.getArgOperand(0), 24), Call.getArgOperand(2)});
   }
   Builder.CreateCall(Listed, Operands);
   for (Use &Operand : Call.args())
-    if (!Node || Operand.getOperandNo() + 1 == Call.arg_size()) Operand = Constant::getNullValue(Operand->getType());
+    if (!Node || Operand.getOperandNo() + 1 == Call.arg_size())
+      Operand = Constant::getNullValue(Operand->getType());
   if (!Node) Call.setOnlyAccessesInaccessibleMemory();
 }
 
@@ -216,9 +220,11 @@ bool Simplifier::markListed(CallBase &Call) {
   Value *Kernel = Call.getArgOperand(MarkKernel), *List = Call.getArgOperand(MarkArguments);
   SmallVector<llvm::Function *> Choices;
   // A node that was taken out of a graph holds the file's kernel, if it has just one.
-  if (Host.Functions.Relaunches && isa<LoadInst>(Kernel) && cast<ConstantInt>(Call.getArgOperand(MarkSite))->isOne()) {
+  if (Host.Functions.Relaunches && isa<LoadInst>(Kernel) &&
+      cast<ConstantInt>(Call.getArgOperand(MarkSite))->isOne()) {
     for (llvm::Function &Code : *Host.module())
-      if (const Function *Source = Host.sourceOf(&Code); Source && Source->IsKernel) Choices.push_back(&Code);
+      if (const Function *Source = Host.sourceOf(&Code); Source && Source->IsKernel)
+        Choices.push_back(&Code);
     if (Choices.size() != 1) return false;
     Kernel = Choices[0];
   } else if (!findChoices(Kernel, Choices)) {
@@ -229,7 +235,8 @@ bool Simplifier::markListed(CallBase &Call) {
   Builder.SetInsertPoint(&Call);
   auto TypeIn = [](llvm::Function *Choice, unsigned I) -> Type * {
     if (I >= Choice->arg_size()) return nullptr;
-    return Choice->getParamByValType(I) ? Choice->getParamByValType(I) : Choice->getArg(I)->getType();
+    return Choice->getParamByValType(I) ? Choice->getParamByValType(I)
+                                        : Choice->getArg(I)->getType();
   };
   for (unsigned I = 0; Type *Type = TypeIn(Choices[0], I); ++I)
     if (all_of(Choices, [&](llvm::Function *Other) { return TypeIn(Other, I) == Type; }))
@@ -256,16 +263,20 @@ void Simplifier::markCall(CallBase &Call) {
       Found.Operands.push_back(Call.getArgOperand(I));
       Found.Places.push_back({I, 0});
     }
-    if (!IsAddress) Whole.Type = Whole.Type->isPointerType() ? Whole.Type->getPointeeType() : clang::QualType();
+    if (!IsAddress)
+      Whole.Type = Whole.Type->isPointerType() ? Whole.Type->getPointeeType() : clang::QualType();
     if (Whole.Type.isNull() || (!IsAddress && !Whole.Type->isRecordType()) ||
         (!Parameter.hasByValAttr() && Host.bytesOf(Whole.Type) > SMEM_HOST_MAX_POINTEE))
       continue;
     Whole.IsPointee = false;
-    for (uint32_t Offset = 0; Offset < std::min<uint64_t>(Host.bytesOf(Whole.Type), 8 * SMEM_HOST_MAX_ARGUMENTS); ++Offset) {
+    for (uint32_t Offset = 0;
+         Offset < std::min<uint64_t>(Host.bytesOf(Whole.Type), 8 * SMEM_HOST_MAX_ARGUMENTS);
+         ++Offset) {
       const std::optional<Variable> Scalar = Host.scalarAt(Whole, Offset);
       if (!Scalar || Scalar->Offset != Offset) continue;
       if (Scalar->Type->isIntegralOrEnumerationType() && !Scalar->Type->isCharType())
-        addArgument(Found, Call.getArgOperand(I), Builder.getIntNTy(8 * Scalar->Bytes), {I, Offset});
+        addArgument(Found, Call.getArgOperand(I), Builder.getIntNTy(8 * Scalar->Bytes),
+                    {I, Offset});
       else if (Scalar->Type->isPointerType() && (IsAddress || Offset))
         addArgument(Found, Call.getArgOperand(I), Builder.getPtrTy(), {I, Offset});
     }
@@ -296,15 +307,18 @@ void Simplifier::replaceFacts(llvm::Function &Code) {
       return Number;
     const clang::ValueDecl *Named = Host.sourceOf(Source) ? Host.sourceOf(Source)->Decl : nullptr;
     if (!Named) Named = Host.variableOf(*Source);
-    return Named ? Facts.find(cast<clang::ValueDecl>(Named->getCanonicalDecl())) - Facts.begin() : Facts.size();
+    return Named ? Facts.find(cast<clang::ValueDecl>(Named->getCanonicalDecl())) - Facts.begin()
+                 : Facts.size();
   };
   for (Instruction &Inst : instructions(Code)) {
     if (isa<IntrinsicInst>(Inst) && NumberOf(&Inst) < Facts.size()) Notes.push_back(&Inst);
     if (!Inst.getType()->isIntegerTy() || !isa<LoadInst, CallBase>(Inst)) continue;
-    const size_t Number = NumberOf(isa<LoadInst>(Inst) ? Inst.getOperand(0) : cast<CallBase>(Inst).getCalledOperand());
+    const size_t Number = NumberOf(isa<LoadInst>(Inst) ? Inst.getOperand(0)
+                                                       : cast<CallBase>(Inst).getCalledOperand());
     if (Number >= Facts.size()) continue;
     Builder.SetInsertPoint(&Inst);
-    Inst.replaceAllUsesWith(emitFact(Facts.begin()[Number].second, static_cast<int>(Number), Inst.getType()));
+    Inst.replaceAllUsesWith(
+        emitFact(Facts.begin()[Number].second, static_cast<int>(Number), Inst.getType()));
   }
   for (Instruction *Note : Notes) {
     Note->replaceAllUsesWith(Note->getOperand(0));
@@ -333,17 +347,20 @@ void Simplifier::describeLibraryCall(CallBase &Call, smem_callee Kind) {
   constexpr uint64_t MostDynamicBytes = 8; // cudaFuncAttributeMaxDynamicSharedMemorySize
   auto *Asked = Call.arg_size() == 3 ? dyn_cast<ConstantInt>(Call.getArgOperand(1)) : nullptr;
   Builder.SetInsertPoint(&Call);
-  if (Kind == SMEM_CALLEE_SETS && Call.arg_size() == 3 && Call.getArgOperand(2)->getType()->isIntegerTy() &&
+  if (Kind == SMEM_CALLEE_SETS && Call.arg_size() == 3 &&
+      Call.getArgOperand(2)->getType()->isIntegerTy() &&
       (!Asked || Asked->equalsInt(MostDynamicBytes)))
-    Builder.CreateCall(OptIn, {Builder.getInt32(0), Call.getArgOperand(0),
-                               Asked ? Builder.CreateZExt(Call.getArgOperand(2), Builder.getInt64Ty())
-                                         : PoisonValue::get(Builder.getInt64Ty())});
+    Builder.CreateCall(OptIn,
+                       {Builder.getInt32(0), Call.getArgOperand(0),
+                        Asked ? Builder.CreateZExt(Call.getArgOperand(2), Builder.getInt64Ty())
+                              : PoisonValue::get(Builder.getInt64Ty())});
   bool SeeksKernel = Kind == SMEM_CALLEE_QUERY || Kind == SMEM_CALLEE_SETS;
   for (unsigned I = 0; I < Call.arg_size(); ++I) {
     Type *Type = Call.getArgOperand(I)->getType();
     if (!Type->isPointerTy() || Call.isByValArgument(I)) continue;
     clang::QualType T;
-    if (I < Fixed && Fixed - I <= Written) T = Callee->getParamDecl(Written - (Fixed - I))->getType();
+    if (I < Fixed && Fixed - I <= Written)
+      T = Callee->getParamDecl(Written - (Fixed - I))->getType();
     const bool IsKernel = !T.isNull() && (T->isFunctionPointerType() || T->isVoidPointerType());
     const bool IsKey = TakesKeys && !T.isNull() && T->isReferenceType() &&
                        Index::mayHoldKernel(T.getNonReferenceType());
@@ -362,8 +379,10 @@ void Simplifier::describeLibraryCall(CallBase &Call, smem_callee Kind) {
     if ((IsConstant || Borrows) && !Call.getType()->isPointerTy())
       Call.addParamAttr(I, compat::notCaptured<Attribute>(Call.getContext()));
   }
-  if (Kind != SMEM_CALLEE_ATTRIBUTE || !Asked || !Call.getArgOperand(0)->getType()->isPointerTy()) return;
-  if (const smem_gpu_fact Answer = smem_fact_of_attribute(Asked->getSExtValue()); Answer.kind == SMEM_FACT_ANSWER) {
+  if (Kind != SMEM_CALLEE_ATTRIBUTE || !Asked || !Call.getArgOperand(0)->getType()->isPointerTy())
+    return;
+  if (const smem_gpu_fact Answer = smem_fact_of_attribute(Asked->getSExtValue());
+      Answer.kind == SMEM_FACT_ANSWER) {
     CallBase &Plain = withoutUnwinding(Call);
     Builder.SetInsertPoint(Plain.getNextNode());
     Builder.CreateStore(emitFact(Answer, -1, Builder.getInt32Ty()), Plain.getArgOperand(0));
@@ -391,7 +410,8 @@ bool Simplifier::resolve(CallBase &Call, size_t &Size, unsigned Depth) {
   if (!Callee) {
     SmallVector<llvm::Function *> Choices;
     if (!Call.isIndirectCall() || !findChoices(Call.getCalledOperand(), Choices) ||
-        any_of(Choices, [&](llvm::Function *F) { return F->getFunctionType() != Call.getFunctionType(); }))
+        any_of(Choices,
+               [&](llvm::Function *F) { return F->getFunctionType() != Call.getFunctionType(); }))
       return false;
     for (llvm::Function *Choice : drop_begin(Choices)) promoteCallWithIfThenElse(Call, Choice);
     promoteCall(Call, Choices[0]);
@@ -404,13 +424,16 @@ bool Simplifier::resolve(CallBase &Call, size_t &Size, unsigned Depth) {
     markCall(Call);
     return true;
   }
-  if (Callee->isInterposable() || Callee->isVarArg() || Depth >= SMEM_HOST_MAX_CALL_DEPTH) return false;
+  if (Callee->isInterposable() || Callee->isVarArg() || Depth >= SMEM_HOST_MAX_CALL_DEPTH)
+    return false;
   flatten(*Callee, Depth + 1);
   const size_t Added = Sizes.lookup(Callee);
   const Function &Source = *Host.sourceOf(Callee);
   // What only uses a kernel as a key takes it nowhere, and is not worth taking in.
-  if (Added && Callee->arg_size() == 1 && Callee->getArg(0)->use_empty() && Source.Decl->getNumParams() == 1 &&
-      Index::mayHoldKernel(Source.Decl->getParamDecl(0)->getType()) && !Source.LeadsToKernel && !Source.Launches) {
+  if (Added && Callee->arg_size() == 1 && Callee->getArg(0)->use_empty() &&
+      Source.Decl->getNumParams() == 1 &&
+      Index::mayHoldKernel(Source.Decl->getParamDecl(0)->getType()) && !Source.LeadsToKernel &&
+      !Source.Launches) {
     Call.setArgOperand(0, PoisonValue::get(Callee->getArg(0)->getType()));
     return false;
   }
@@ -439,14 +462,16 @@ void Simplifier::flatten(llvm::Function &Code, unsigned Depth) {
     bool Changed = Round == 0;
     // Last first, so that splitting a block at a call moves little.
     const SmallVector<WeakVH> Calls = callsIn(Code);
-    for (Value *Call : reverse(Calls)) Changed |= Call && resolve(*cast<CallBase>(Call), Size, Depth);
+    for (Value *Call : reverse(Calls))
+      Changed |= Call && resolve(*cast<CallBase>(Call), Size, Depth);
     if (!Changed) break;
     EliminateUnreachableBlocks(Code);
     SROAPass(SROAOptions::ModifyCFG).run(Code, Analyses);
     Analyses.clear();
   }
   for (Value *Call : callsIn(Code))
-    if (const auto Open = Sizes.find(cast<CallBase>(Call)->getCalledFunction()); Open != Sizes.end() && !Open->second)
+    if (const auto Open = Sizes.find(cast<CallBase>(Call)->getCalledFunction());
+        Open != Sizes.end() && !Open->second)
       cast<CallBase>(Call)->addFnAttr(Attribute::get(Code.getContext(), "smem.recursive"));
   for (BasicBlock &Block : make_early_inc_range(Code)) MergeBlockIntoPredecessor(&Block);
   Sizes[&Code] = Code.getInstructionCount();

@@ -15,8 +15,8 @@ namespace smem::host {
 Flow::Flow(llvm::Function &Code, const Simplifier &Marks)
     : Code(Code), Dominators(Code), Loops(Dominators),
       Library(Triple(Code.getParent()->getTargetTriple())), LibraryInfo(Library), Assumptions(Code),
-      Basic(Code.getParent()->getDataLayout(), Code, LibraryInfo, Assumptions, &Dominators), Aliases(LibraryInfo),
-      Escapes(Dominators, &Loops) {
+      Basic(Code.getParent()->getDataLayout(), Code, LibraryInfo, Assumptions, &Dominators),
+      Aliases(LibraryInfo), Escapes(Dominators, &Loops) {
   for (Loop *Outermost : Loops) formLCSSARecursively(*Outermost, Dominators, &Loops, nullptr);
   Aliases.addAAResult(Basic);
   Batch.emplace(Aliases, &Escapes);
@@ -32,9 +32,11 @@ Flow::Flow(llvm::Function &Code, const Simplifier &Marks)
   IsReducible = Ranks.size() == Code.size() && !containsIrreducibleCFG<BasicBlock *>(Order, Loops);
 }
 
-Slice::Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch, uint64_t WorkLimit)
-    : Host(Host), Marks(Marks), Code(Facts.Code), Layout(Code.getParent()->getDataLayout()), Entry(Entry),
-      WorkLimit(WorkLimit), Failed(!Facts.IsReducible), Facts(Facts), Dominators(Facts.Dominators), Loops(Facts.Loops) {
+Slice::Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch,
+             uint64_t WorkLimit)
+    : Host(Host), Marks(Marks), Code(Facts.Code), Layout(Code.getParent()->getDataLayout()),
+      Entry(Entry), WorkLimit(WorkLimit), Failed(!Facts.IsReducible), Facts(Facts),
+      Dominators(Facts.Dominators), Loops(Facts.Loops) {
   Values.arena = Scratch;
 }
 
@@ -54,7 +56,8 @@ smem_id Slice::optInFor(CallBase &Mark, const Turn *In, llvm::Function &Kernel) 
     Bytes = constant(64, 0);
     if (!isPotentiallyReachable(OptIn, &Mark, nullptr, &Dominators, &Loops)) continue;
     const Loop *Around = Loops.getLoopFor(OptIn->getParent());
-    if (std::exchange(Before, OptIn) || !Dominators.dominates(OptIn, &Mark) || (Around && !Around->contains(&Mark)) ||
+    if (std::exchange(Before, OptIn) || !Dominators.dominates(OptIn, &Mark) ||
+        (Around && !Around->contains(&Mark)) ||
         OptIn->getArgOperand(MarkKernel) != Mark.getArgOperand(MarkKernel))
       return SMEM_NONE;
   }
@@ -70,12 +73,14 @@ static const clang::AnnotateAttr *blockSizeOf(const clang::FunctionDecl &Kernel)
 
 static bool isIdle(const Function &Callee, ArgumentPlace At) {
   const smem_kernel *Kernel = Callee.Checked;
-  return Kernel && any_of(ArrayRef(Kernel->params, Kernel->param_count), [&](const smem_param &Param) {
+  return Kernel &&
+         any_of(ArrayRef(Kernel->params, Kernel->param_count), [&](const smem_param &Param) {
            return Param.is_idle && Param.index == At.Index && Param.offset == At.Offset;
          });
 }
 
-void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached, LaunchHandler Handle) {
+void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached,
+                   LaunchHandler Handle) {
   auto Operand = [&](unsigned I) { return value(Mark.getArgOperand(I), In); };
   Function &Kernel = *Host.sourceOf(&Callee);
   smem_host_launch Launch{};
@@ -86,7 +91,8 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
     Launch.grid[Axis] = Own ? unknown(32, "the size of the grid") : Operand(MarkGrid + Axis);
     Launch.block[Axis] = Own ? unknown(32) : Operand(MarkBlock + Axis);
     if (!Own || Axis >= Own->args_size()) continue;
-    if (const auto Extent = Own->args_begin()[Axis]->getIntegerConstantExpr(Kernel.Decl->getASTContext()))
+    if (const auto Extent =
+            Own->args_begin()[Axis]->getIntegerConstantExpr(Kernel.Decl->getASTContext()))
       Launch.block[Axis] = constant(32, Extent->getZExtValue());
   }
   Launch.dynamic_bytes = integer(Operand(MarkBytes));
@@ -107,8 +113,10 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
       std::set<std::pair<smem_id, smem_id>> Seen;
       if (!mayShareBuffer(Earlier.value, Value, Seen)) continue;
       int64_t Distance = Earlier.value == Value ? 0 : SMEM_ANY_DISTANCE;
-      if (const auto A = placeAt(Earlier.value, 0), B = placeAt(Value, 0); A && B && A->Object == B->Object)
-        if (const smem_host_value Apart = at(binary(SMEM_OP_SUB, B->Offset, A->Offset)); Apart.op == SMEM_OP_CONST)
+      if (const auto A = placeAt(Earlier.value, 0), B = placeAt(Value, 0);
+          A && B && A->Object == B->Object)
+        if (const smem_host_value Apart = at(binary(SMEM_OP_SUB, B->Offset, A->Offset));
+            Apart.op == SMEM_OP_CONST)
           Distance = static_cast<int64_t>(Apart.imm);
       Shared.push_back({{Earlier.index, Of.Index}, {Earlier.offset, Of.Offset}, Distance});
     }
@@ -132,9 +140,11 @@ bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
         Path Reached = pathTo({Mark->getParent(), In});
         if (!Reached) return;
         const smem_id Launched = value(Mark->getArgOperand(MarkKernel), In);
-        Reached = smem_host_path_assume(&Values, Reached, binary(SMEM_OP_EQ, Launched, value(Choice, In)));
+        Reached = smem_host_path_assume(&Values, Reached,
+                                        binary(SMEM_OP_EQ, Launched, value(Choice, In)));
         if (Reached && Marks.isOptIn(*Mark))
-          OptIn(*Kernel, smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));
+          OptIn(*Kernel,
+                smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));
         else if (Reached)
           launch(*Mark, In, *Choice, Reached, Launch);
       });

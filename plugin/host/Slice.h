@@ -1,6 +1,6 @@
 // The backward slice of a flat host function: the values at a launch, and the condition under which
-// it is reached, as the core's expressions. Only what is asked for is read, and whatever has no rule
-// here is an unknown.
+// it is reached, as the core's expressions. Only what is asked for is read, and whatever has no
+// rule here is an unknown.
 //
 // A value is that of an instruction in one turn of each loop around it. The turns of a loop that is
 // seen to end soon are told apart. Any other has one turn that stands for all, and after the loop
@@ -60,10 +60,12 @@ struct Start {
 
 class Slice {
 public:
-  using LaunchHandler = llvm::function_ref<void(Function &, llvm::CallBase &, const smem_host_launch &)>;
+  using LaunchHandler =
+      llvm::function_ref<void(Function &, llvm::CallBase &, const smem_host_launch &)>;
   using OptInHandler = llvm::function_ref<void(Function &, uint64_t MostBytes)>;
 
-  Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch, uint64_t WorkLimit);
+  Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch,
+        uint64_t WorkLimit);
 
   // For the wanted functions. A launch lacks its place. False if some may be missing.
   bool run(LaunchHandler Launch, OptInHandler OptIn);
@@ -126,9 +128,13 @@ private:
   smem_id merge(Point At, unsigned Bits, llvm::function_ref<smem_id(Point)> From);
 
   // SliceValues.cpp
-  smem_id constant(unsigned Bits, uint64_t Value) { return smem_host_constant(&Values, Bits, Value); }
+  smem_id constant(unsigned Bits, uint64_t Value) {
+    return smem_host_constant(&Values, Bits, Value);
+  }
   smem_host_value at(smem_id Id) const { return smem_host_at(&Values, Id); }
-  smem_id binary(smem_op Op, smem_id A, smem_id B) { return smem_host_binary(&Values, Op, 0, A, B); }
+  smem_id binary(smem_op Op, smem_id A, smem_id B) {
+    return smem_host_binary(&Values, Op, 0, A, B);
+  }
   smem_id unknown(unsigned Bits, const llvm::Twine &Name = "a value that the host computes");
   unsigned bitsOf(llvm::Type *Type) const;
   smem_id integer(smem_id Id);
@@ -163,7 +169,8 @@ private:
   bool mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, smem_id>> &Seen);
 
   // Slice.cpp
-  void launch(llvm::CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached, LaunchHandler Handle);
+  void launch(llvm::CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached,
+              LaunchHandler Handle);
   smem_id optInFor(llvm::CallBase &Mark, const Turn *In, llvm::Function &Kernel);
 
   HostModule &Host;

@@ -24,12 +24,13 @@ unsigned Slice::countTurns(const Loop *Loop, const Turn *Outer) {
   pathTo({Loop->getHeader(), turn(Outer, Loop, 0)});
   const uint64_t Limit = Work + SMEM_HOST_LOOP_WORK;
   for (unsigned Count = 1; Count <= SMEM_HOST_MAX_TURNS + 1 && Work < Limit; ++Count)
-    if (!pathTo({Loop->getHeader(), turn(Outer, Loop, Count)})) return TurnCounts[{Loop, Outer}] = Count;
+    if (!pathTo({Loop->getHeader(), turn(Outer, Loop, Count)}))
+      return TurnCounts[{Loop, Outer}] = Count;
   return TurnCounts[{Loop, Outer}] = 0;
 }
 
-// Of the loops around the block that are inside `Outer`. With `Repeats`, for a launch, the turns may
-// overlap: a first one, which is exact, comes before one that stands for all.
+// Of the loops around the block that are inside `Outer`. With `Repeats`, for a launch, the turns
+// may overlap: a first one, which is exact, comes before one that stands for all.
 void Slice::forEachTurn(BasicBlock *Block, const Turn *Outer, unsigned Repeats,
                         function_ref<void(const Turn *)> Visit) {
   const Step Counted(*this);
@@ -128,10 +129,11 @@ Slice::Path Slice::take(Point From, BasicBlock *To) {
   if (!Before || From.Block->getUniqueSuccessor()) return Before;
   if (auto *Branch = dyn_cast<BranchInst>(Exit)) {
     const smem_id Test = value(Branch->getCondition(), From.In);
-    return smem_host_path_assume(&Values, Before,
-                                 Branch->getSuccessor(0) == To ? Test : smem_host_not(&Values, Test));
+    return smem_host_path_assume(
+        &Values, Before, Branch->getSuccessor(0) == To ? Test : smem_host_not(&Values, Test));
   }
-  if (auto *Switch = dyn_cast<SwitchInst>(Exit); Switch && bitsOf(Switch->getCondition()->getType())) {
+  if (auto *Switch = dyn_cast<SwitchInst>(Exit);
+      Switch && bitsOf(Switch->getCondition()->getType())) {
     const smem_id Tested = integer(value(Switch->getCondition(), From.In));
     const bool IsDefault = Switch->getDefaultDest() == To;
     smem_id Test = constant(1, IsDefault);
@@ -159,7 +161,8 @@ const Slice::Junction &Slice::junction(Point At) {
   SmallPtrSet<BasicBlock *, 8> Seen;
   for (BasicBlock *From : predecessors(At.Block)) {
     if (!Seen.insert(From).second || (IsHeader && At.In->Loop->contains(From) != Repeats)) continue;
-    const Turn *Common = Repeats ? turn(At.In->Outer, At.In->Loop, At.In->Number - 1) : around(At.In, From);
+    const Turn *Common =
+        Repeats ? turn(At.In->Outer, At.In->Loop, At.In->Number - 1) : around(At.In, From);
     forEachTurn(From, Common, 0, [&](const Turn *In) {
       if (const Path Taken = take({From, In}, At.Block))
         Found.Arrivals.push_back({{From, In}, Taken, static_cast<smem_id>(Found.Arrivals.size())});
@@ -171,8 +174,9 @@ const Slice::Junction &Slice::junction(Point At) {
   });
   for (Arrival &Next : Found.Arrivals) {
     Work += Found.Joined ? Found.Joined->length / 8 : 0;
-    Found.Joined = Found.Joined ? smem_host_path_join(&Values, Found.Joined, Next.Taken, &Next.Earlier)
-                                : Next.Taken;
+    Found.Joined = Found.Joined
+                       ? smem_host_path_join(&Values, Found.Joined, Next.Taken, &Next.Earlier)
+                       : Next.Taken;
   }
   return Junctions[{At.Block, At.In}] = std::move(Found);
 }

@@ -28,8 +28,9 @@ smem_id Slice::pointer(smem_id Id, Value *Root, const Turn *In) {
   } else {
     const auto Source = Pointees.find(Id);
     const auto Holder = Holders.find(Id);
-    Address = newObject(SMEM_OP_PARAM, {Root, In, Source == Pointees.end() ? Variable() : Source->second,
-                                        Holder == Holders.end() ? SMEM_NONE : Holder->second});
+    Address =
+        newObject(SMEM_OP_PARAM, {Root, In, Source == Pointees.end() ? Variable() : Source->second,
+                                  Holder == Holders.end() ? SMEM_NONE : Holder->second});
   }
   return Pointers[Id] = Address;
 }
@@ -37,7 +38,8 @@ smem_id Slice::pointer(smem_id Id, Value *Root, const Turn *In) {
 std::optional<Slice::Place> Slice::placeAt(smem_id Address, unsigned Bytes) {
   const smem_host_value X = at(Address), Base = X.op == SMEM_OP_OFFSET ? at(X.operands[0]) : X;
   if (Base.op != SMEM_OP_LOCAL && Base.op != SMEM_OP_PARAM) return {};
-  return Place{static_cast<unsigned>(Base.imm), X.op == SMEM_OP_OFFSET ? X.operands[1] : constant(64, 0), Bytes};
+  return Place{static_cast<unsigned>(Base.imm),
+               X.op == SMEM_OP_OFFSET ? X.operands[1] : constant(64, 0), Bytes};
 }
 
 const Slice::Writers &Slice::writersOf(Value *Root) {
@@ -45,10 +47,12 @@ const Slice::Writers &Slice::writersOf(Value *Root) {
   if (!IsNew) return Known->second;
   Work += Facts.Writes.size() / 4;
   for (Instruction *Writer : Facts.Writes) {
-    if (!isModSet(Facts.Batch->getModRefInfo(Writer, MemoryLocation::getBeforeOrAfter(Root)))) continue;
+    if (!isModSet(Facts.Batch->getModRefInfo(Writer, MemoryLocation::getBeforeOrAfter(Root))))
+      continue;
     Known->second.In[Writer->getParent()].push_back(Writer);
     Known->second.Ranks.insert(Facts.Ranks[Writer->getParent()]);
-    for (const Loop *Around = Loops.getLoopFor(Writer->getParent()); Around; Around = Around->getParentLoop())
+    for (const Loop *Around = Loops.getLoopFor(Writer->getParent()); Around;
+         Around = Around->getParentLoop())
       Known->second.Ranks.insert(Facts.Ranks[Around->getHeader()]);
   }
   return Known->second;
@@ -65,23 +69,28 @@ bool Slice::isSetting(const Value &Source) const {
 smem_id Slice::forgotten(Place Where, bool ByLoop) {
   const Object &Whole = Objects[Where.Object];
   std::string Name;
-  if (const auto *Local = dyn_cast<AllocaInst>(Whole.Root); Local && Local->getAllocatedType()->isIntegerTy())
+  if (const auto *Local = dyn_cast<AllocaInst>(Whole.Root);
+      Local && Local->getAllocatedType()->isIntegerTy())
     Name = Local->getName().split('.').first;
   if (at(Where.Offset).op == SMEM_OP_CONST)
     if (const std::optional<Variable> Scalar = Host.scalarAt(Whole.Source, at(Where.Offset).imm))
       Name = Scalar->Name;
-  const smem_id Id = Name.empty() ? unknown(8 * Where.Bytes) : unknown(8 * Where.Bytes, "'" + Name + "' on the host");
+  const smem_id Id = Name.empty() ? unknown(8 * Where.Bytes)
+                                  : unknown(8 * Where.Bytes, "'" + Name + "' on the host");
   Values.all.items[Id].incidental = ByLoop;
   Values.all.items[Id].has_setting = isSetting(*Whole.Root);
-  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object), Where.Offset);
+  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object),
+                                 Where.Offset);
   return Id;
 }
 
 smem_id Slice::inTwo(Place Where, unsigned First, function_ref<smem_id(Place)> Read) {
   const unsigned Bits = 8 * Where.Bytes;
   auto Half = [&](unsigned Start, unsigned Bytes) {
-    const smem_id Own = Read({Where.Object, binary(SMEM_OP_ADD, Where.Offset, constant(64, Start)), Bytes});
-    return binary(SMEM_OP_SHL, smem_host_resize(&Values, Own, Bits, false), constant(Bits, 8ULL * Start));
+    const smem_id Own =
+        Read({Where.Object, binary(SMEM_OP_ADD, Where.Offset, constant(64, Start)), Bytes});
+    return binary(SMEM_OP_SHL, smem_host_resize(&Values, Own, Bits, false),
+                  constant(Bits, 8ULL * Start));
   };
   const smem_id Low = Half(0, First);
   return binary(SMEM_OP_OR, Low, Half(First, Where.Bytes - First));
@@ -105,7 +114,8 @@ smem_id Slice::load(smem_id Address, unsigned Bytes, Instruction &Before, const 
   if (const auto *Global = dyn_cast<GlobalVariable>(Root);
       Global && (Objects[Where->Object].Source.Constant || Global->hasPrivateLinkage()))
     Size = Layout.getTypeAllocSize(Global->getValueType());
-  const uint64_t Stride = Offset.is_choice ? Bytes : smem_host_stride(&Values, Where->Offset, &Rest);
+  const uint64_t Stride =
+      Offset.is_choice ? Bytes : smem_host_stride(&Values, Where->Offset, &Rest);
   if (Offset.op == SMEM_OP_CONST || Stride < Bytes || Stride > Size || Rest > Size ||
       Size / Stride > SMEM_HOST_MAX_ELEMENTS)
     return read(*Where, At, &Before);
@@ -131,8 +141,10 @@ static Value *targetOf(Instruction &Writer) {
 
 static int64_t bytesWritten(const Instruction &Writer, const DataLayout &Layout) {
   if (const auto *Store = dyn_cast<StoreInst>(&Writer))
-    return static_cast<int64_t>(Layout.getTypeStoreSize(Store->getValueOperand()->getType()).getFixedValue());
-  return static_cast<int64_t>(cast<ConstantInt>(cast<MemIntrinsic>(Writer).getLength())->getLimitedValue(INT64_MAX));
+    return static_cast<int64_t>(
+        Layout.getTypeStoreSize(Store->getValueOperand()->getType()).getFixedValue());
+  return static_cast<int64_t>(
+      cast<ConstantInt>(cast<MemIntrinsic>(Writer).getLength())->getLimitedValue(INT64_MAX));
 }
 
 // What the place holds after the write to `Address`, or SMEM_NONE if that leaves it alone.
@@ -140,16 +152,18 @@ smem_id Slice::written(Place Where, Instruction &Writer, const Turn *In, smem_id
   const Step Counted(*this);
   auto Earlier = [&] { return read(Where, {Writer.getParent(), In}, &Writer); };
   if (const smem_host_value X = at(Address); X.op == SMEM_OP_SELECT && !Failed) {
-    const smem_id A = written(Where, Writer, In, X.operands[1]), B = written(Where, Writer, In, X.operands[2]);
+    const smem_id A = written(Where, Writer, In, X.operands[1]),
+                  B = written(Where, Writer, In, X.operands[2]);
     if (A == B) return A;
-    return smem_host_select(&Values, X.operands[0], A == SMEM_NONE ? Earlier() : A, B == SMEM_NONE ? Earlier() : B);
+    return smem_host_select(&Values, X.operands[0], A == SMEM_NONE ? Earlier() : A,
+                            B == SMEM_NONE ? Earlier() : B);
   }
   const std::optional<Place> To = placeAt(Address, 0);
   if (!To) return forgotten(Where);
   if (To->Object != Where.Object) {
     Value *Own = Objects[Where.Object].Root, *Other = Objects[To->Object].Root;
-    return Facts.Batch->alias(MemoryLocation::getBeforeOrAfter(Own), MemoryLocation::getBeforeOrAfter(Other)) ==
-                   AliasResult::NoAlias
+    return Facts.Batch->alias(MemoryLocation::getBeforeOrAfter(Own),
+                              MemoryLocation::getBeforeOrAfter(Other)) == AliasResult::NoAlias
                ? SMEM_NONE
                : forgotten(Where);
   }
@@ -161,10 +175,12 @@ smem_id Slice::written(Place Where, Instruction &Writer, const Turn *In, smem_id
       uint64_t Rest = 0;
       return smem_host_stride(&Values, Offset, &Rest) % Bytes == 0 && Rest % Bytes == 0;
     };
-    if (!Store || Size != Bytes || !isPowerOf2_64(Size) || !IsElement(Where.Offset) || !IsElement(To->Offset))
+    if (!Store || Size != Bytes || !isPowerOf2_64(Size) || !IsElement(Where.Offset) ||
+        !IsElement(To->Offset))
       return forgotten(Where);
     const smem_id Stored = part(Store->getValueOperand(), In, 0, 8 * Bytes);
-    return smem_host_select(&Values, binary(SMEM_OP_EQ, Where.Offset, To->Offset), Stored, Earlier());
+    return smem_host_select(&Values, binary(SMEM_OP_EQ, Where.Offset, To->Offset), Stored,
+                            Earlier());
   }
   const auto Start = static_cast<int64_t>(at(Distance).imm);
   if (Start >= Size || Start <= -Bytes) return SMEM_NONE;
@@ -174,8 +190,10 @@ smem_id Slice::written(Place Where, Instruction &Writer, const Turn *In, smem_id
     });
   if (Store) return part(Store->getValueOperand(), In, Start, 8 * Bytes);
   if (auto *Copy = dyn_cast<MemTransferInst>(&Writer))
-    return load(smem_host_offset(&Values, value(Copy->getRawSource(), In), Distance), Bytes, Writer, In);
-  const smem_id Byte = smem_host_resize(&Values, value(cast<MemSetInst>(Writer).getValue(), In), 8 * Bytes, false);
+    return load(smem_host_offset(&Values, value(Copy->getRawSource(), In), Distance), Bytes, Writer,
+                In);
+  const smem_id Byte =
+      smem_host_resize(&Values, value(cast<MemSetInst>(Writer).getValue(), In), 8 * Bytes, false);
   return binary(SMEM_OP_MUL, Byte, constant(8 * Bytes, UINT64_MAX / UINT8_MAX));
 }
 
@@ -191,7 +209,8 @@ smem_id Slice::read(Place Where, Point At, const Instruction *Before) {
     return Contents.try_emplace(Asked, Found).first->second;
   };
   const Object &Whole = Objects[Where.Object];
-  if (Whole.Source.Constant) return Remembered({&Code.getEntryBlock(), nullptr}, [&] { return readOnEntry(Where); });
+  if (Whole.Source.Constant)
+    return Remembered({&Code.getEntryBlock(), nullptr}, [&] { return readOnEntry(Where); });
   const Writers &All = writersOf(Whole.Root);
   for (;; Before = nullptr) {
     if (const auto Own = All.In.find(At.Block); Own != All.In.end())
@@ -206,7 +225,8 @@ smem_id Slice::read(Place Where, Point At, const Instruction *Before) {
     // The blocks between a dominator and this one have the ranks between theirs.
     BasicBlock *Above = dominatorBeside(At.Block);
     const auto Writer = Above ? All.Ranks.upper_bound(Facts.Ranks[Above]) : All.Ranks.end();
-    if (!Above || (Writer != All.Ranks.end() && *Writer < Facts.Ranks[At.Block] && At.Block->getSinglePredecessor() != Above))
+    if (!Above || (Writer != All.Ranks.end() && *Writer < Facts.Ranks[At.Block] &&
+                   At.Block->getSinglePredecessor() != Above))
       return Remembered({At.Block, At.In}, [&] { return readAtStart(Where, At); });
     At.Block = Above;
   }
@@ -216,14 +236,17 @@ bool Slice::loopMayWrite(const Loop &Loop, Place Where) {
   Value *Root = Objects[Where.Object].Root;
   const smem_host_value Offset = at(Where.Offset);
   for (const auto &[Block, Writers] : writersOf(Root).In)
-    for (Instruction *Writer : Loop.contains(Block) ? ArrayRef(Writers) : ArrayRef<Instruction *>()) {
+    for (Instruction *Writer :
+         Loop.contains(Block) ? ArrayRef(Writers) : ArrayRef<Instruction *>()) {
       int64_t Start = 0;
       Value *Target = targetOf(*Writer);
-      if (!Target || Offset.op != SMEM_OP_CONST || !isa<AllocaInst, Argument, GlobalVariable>(Root) ||
+      if (!Target || Offset.op != SMEM_OP_CONST ||
+          !isa<AllocaInst, Argument, GlobalVariable>(Root) ||
           GetPointerBaseWithConstantOffset(Target, Start, Layout) != Root)
         return true;
       const auto Distance = static_cast<int64_t>(Offset.imm - Start);
-      if (Distance < bytesWritten(*Writer, Layout) && Distance > -static_cast<int64_t>(Where.Bytes)) return true;
+      if (Distance < bytesWritten(*Writer, Layout) && Distance > -static_cast<int64_t>(Where.Bytes))
+        return true;
     }
   return false;
 }
@@ -244,14 +267,18 @@ smem_id Slice::readOnEntry(Place Where) {
     return part(Global->getInitializer(), nullptr, Offset, 8 * Where.Bytes);
   const std::optional<Variable> Scalar = Host.scalarAt(Whole.Source, Offset);
   if (!Scalar) return forgotten(Where);
-  auto Read = [&](Place Other) { return read(Other, {&Code.getEntryBlock(), nullptr}, &Code.getEntryBlock().front()); };
+  auto Read = [&](Place Other) {
+    return read(Other, {&Code.getEntryBlock(), nullptr}, &Code.getEntryBlock().front());
+  };
   const uint64_t Left = Scalar->Offset + Scalar->Bytes - Offset;
   if (Where.Bytes > Left) return inTwo(Where, Left, Read);
   if (Where.Bytes < Scalar->Bytes)
-    return extract(Read({Where.Object, constant(64, Scalar->Offset), static_cast<unsigned>(Scalar->Bytes)}),
-                   Offset - Scalar->Offset, 8 * Where.Bytes);
+    return extract(
+        Read({Where.Object, constant(64, Scalar->Offset), static_cast<unsigned>(Scalar->Bytes)}),
+        Offset - Scalar->Offset, 8 * Where.Bytes);
   const smem_id Id = given(*Scalar, 8 * Where.Bytes);
-  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object), Where.Offset);
+  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object),
+                                 Where.Offset);
   return Id;
 }
 
@@ -259,7 +286,8 @@ smem_id Slice::readOnEntry(Place Where) {
 // none, so two buffers that a loop swaps stay apart.
 bool Slice::mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, smem_id>> &Seen) {
   const Step Counted(*this);
-  if (Failed || !at(A).has_address || !at(B).has_address || !Seen.emplace(A, B).second) return false;
+  if (Failed || !at(A).has_address || !at(B).has_address || !Seen.emplace(A, B).second)
+    return false;
   const smem_host_value X = at(A), Y = at(B);
   if (X.op == SMEM_OP_SELECT) {
     const bool Together = Y.op == SMEM_OP_SELECT && X.operands[0] == Y.operands[0];
@@ -274,7 +302,8 @@ bool Slice::mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, sme
   if (First.ReadFrom != SMEM_NONE && Second.ReadFrom != SMEM_NONE) {
     const Place Holder = *placeAt(First.ReadFrom, 0), Other = *placeAt(Second.ReadFrom, 0);
     auto Start = [&](Place Of) { return smem_host_address(&Values, SMEM_OP_LOCAL, Of.Object); };
-    if (Holder.Offset == Other.Offset && mayShareBuffer(Start(Holder), Start(Other), Seen)) return true;
+    if (Holder.Offset == Other.Offset && mayShareBuffer(Start(Holder), Start(Other), Seen))
+      return true;
   }
   auto *Phi = dyn_cast<PHINode>(First.Root), *Other = dyn_cast<PHINode>(Second.Root);
   if (!Phi) return Other && mayShareBuffer(B, A, Seen);
@@ -282,8 +311,9 @@ bool Slice::mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, sme
   bool Shares = false;
   for (BasicBlock *From : Phi->blocks())
     forEachTurn(From, around(First.In, From), 0, [&](const Turn *In) {
-      Shares = Shares || mayShareBuffer(value(Phi->getIncomingValueForBlock(From), In),
-                                        Together ? value(Other->getIncomingValueForBlock(From), In) : B, Seen);
+      Shares = Shares || mayShareBuffer(
+                             value(Phi->getIncomingValueForBlock(From), In),
+                             Together ? value(Other->getIncomingValueForBlock(From), In) : B, Seen);
     });
   return Shares;
 }

@@ -34,8 +34,8 @@ smem_id Slice::extract(smem_id Whole, uint64_t Offset, unsigned Bits) {
   const unsigned Width = at(Whole).bits;
   if (Offset == 0 && Bits == Width) return Whole;
   if (8 * Offset + Bits > alignTo(Width, 8)) return unknown(Bits);
-  return smem_host_resize(&Values, binary(SMEM_OP_LSHR, integer(Whole), constant(Width, 8 * Offset)),
-                          Bits, false);
+  return smem_host_resize(
+      &Values, binary(SMEM_OP_LSHR, integer(Whole), constant(Width, 8 * Offset)), Bits, false);
 }
 
 smem_id Slice::value(Value *V, const Turn *In) { return part(V, In, 0, bitsOf(V->getType())); }
@@ -66,10 +66,12 @@ smem_id Slice::carried(PHINode &Phi, const Turn *In, unsigned Bits) {
   using namespace PatternMatch;
   const char *Name = smem_format(Values.arena, "%s", nameOf(Phi).c_str());
   const bool Counts = any_of(Phi.incoming_values(), [&](Value *Next) {
-    return match(Next, m_c_Add(m_Specific(&Phi), m_Value())) || match(Next, m_Sub(m_Specific(&Phi), m_Value()));
+    return match(Next, m_c_Add(m_Specific(&Phi), m_Value())) ||
+           match(Next, m_Sub(m_Specific(&Phi), m_Value()));
   });
   if (!Counts && Phi.getType()->isIntegerTy(Bits))
-    if (const smem_id Start = integer(value(&Phi, turn(In->Outer, In->Loop, 0))); !at(Start).is_choice)
+    if (const smem_id Start = integer(value(&Phi, turn(In->Outer, In->Loop, 0)));
+        !at(Start).is_choice)
       return smem_host_unknown(&Values, Bits, Name, Start);
   return smem_host_incidental(&Values, Bits, Name);
 }
@@ -123,7 +125,8 @@ smem_id Slice::findPart(Value *V, const Turn *In, uint64_t Offset, unsigned Bits
   Value *Wide = nullptr;
   const APInt *Shift = nullptr;
   if (Width && match(V, m_LShr(m_Value(Wide), m_APInt(Shift))) && Shift->urem(8) == 0 &&
-      Shift->ult(Width) && Shift->getZExtValue() + 8 * (Offset + Bytes) <= Width && isa<LoadInst>(Wide))
+      Shift->ult(Width) && Shift->getZExtValue() + 8 * (Offset + Bytes) <= Width &&
+      isa<LoadInst>(Wide))
     return part(Wide, In, Offset + Shift->getZExtValue() / 8, Bits);
   if (Width) return extract(value(V, In), Offset, Bits);
   if (auto *Whole = dyn_cast<Constant>(V))
@@ -153,7 +156,8 @@ static std::optional<smem_op> operationOf(unsigned Opcode) {
 }
 
 // Whether the code has read through the pointer by then.
-static bool isFollowedBefore(const Value &Pointer, const Instruction &Test, const DominatorTree &Dominators) {
+static bool isFollowedBefore(const Value &Pointer, const Instruction &Test,
+                             const DominatorTree &Dominators) {
   constexpr unsigned MaxUsers = 200;
   SmallVector<const User *> Users(Pointer.users());
   for (unsigned Next = 0; Next < Users.size() && Next < MaxUsers; ++Next) {
@@ -164,8 +168,8 @@ static bool isFollowedBefore(const Value &Pointer, const Instruction &Test, cons
 }
 
 smem_id Slice::compare(ICmpInst &Test, const Turn *In) {
-  if (Test.isEquality() && isa<ConstantPointerNull>(Test.getOperand(1)) && !isa<Constant>(Test.getOperand(0)) &&
-      isFollowedBefore(*Test.getOperand(0), Test, Dominators))
+  if (Test.isEquality() && isa<ConstantPointerNull>(Test.getOperand(1)) &&
+      !isa<Constant>(Test.getOperand(0)) && isFollowedBefore(*Test.getOperand(0), Test, Dominators))
     return constant(1, !Test.isTrueWhenEqual());
   if (!bitsOf(Test.getOperand(0)->getType())) return unknown(1);
   smem_id A = value(Test.getOperand(0), In), B = value(Test.getOperand(1), In);
@@ -180,9 +184,12 @@ smem_id Slice::compare(ICmpInst &Test, const Turn *In) {
 }
 
 smem_id Slice::fact(CallBase &Call) {
-  auto Number = [&](unsigned I) { return cast<ConstantInt>(Call.getArgOperand(I))->getSExtValue(); };
+  auto Number = [&](unsigned I) {
+    return cast<ConstantInt>(Call.getArgOperand(I))->getSExtValue();
+  };
   const bool Varies = Number(1) || Number(2);
-  const clang::ValueDecl *Table = Number(3) < 0 ? nullptr : Host.Functions.Facts.begin()[Number(3)].first;
+  const clang::ValueDecl *Table =
+      Number(3) < 0 ? nullptr : Host.Functions.Facts.begin()[Number(3)].first;
   if (Table && (Varies || !Host.Functions.inSystemHeader(Table))) {
     const char *&Name = TableNames[Number(3)];
     if (!Name) Name = smem_format(Values.arena, "'%s'", Table->getNameAsString().c_str());
@@ -193,30 +200,41 @@ smem_id Slice::fact(CallBase &Call) {
   AsksForGpu |= Varies;
   // A byte keeps what is computed from it below the numbers that stand for other makers' GPUs.
   if (AnyGpu == SMEM_NONE)
-    AnyGpu = Entry.Gpu ? constant(32, Entry.Gpu) : smem_host_resize(&Values, unknown(8, "the GPU's compute capability"), 32, false);
+    AnyGpu = Entry.Gpu
+                 ? constant(32, Entry.Gpu)
+                 : smem_host_resize(&Values, unknown(8, "the GPU's compute capability"), 32, false);
   auto Times = [&](smem_op Op, unsigned I) {
     return binary(SMEM_OP_MUL, binary(Op, AnyGpu, constant(32, 10)), constant(32, Number(I)));
   };
-  return binary(SMEM_OP_ADD, binary(SMEM_OP_ADD, Times(SMEM_OP_UDIV, 1), Times(SMEM_OP_UREM, 2)), constant(32, Number(0)));
+  return binary(SMEM_OP_ADD, binary(SMEM_OP_ADD, Times(SMEM_OP_UDIV, 1), Times(SMEM_OP_UREM, 2)),
+                constant(32, Number(0)));
 }
 
 // What the caller in another file gives for it, or SMEM_NONE.
 smem_id Slice::passed(const Variable &Scalar, unsigned Bits) {
-  for (const smem_argument &Argument : ArrayRef(Entry.Caller->arguments, Entry.Caller->argument_count))
-    if (Argument.index == Scalar.Argument && Argument.offset == Scalar.Offset && !Scalar.Type->isPointerType() &&
-        at(Given[Argument.value]).bits == Bits)
+  for (const smem_argument &Argument :
+       ArrayRef(Entry.Caller->arguments, Entry.Caller->argument_count))
+    if (Argument.index == Scalar.Argument && Argument.offset == Scalar.Offset &&
+        !Scalar.Type->isPointerType() && at(Given[Argument.value]).bits == Bits)
       return Given[Argument.value];
   if (!Scalar.Type->isPointerType()) return SMEM_NONE;
   const std::pair<uint32_t, uint32_t> Own(Scalar.Argument, Scalar.Offset);
-  for (const smem_shared_buffer &Pair : ArrayRef(Entry.Caller->aliases, Entry.Caller->alias_count)) {
+  for (const smem_shared_buffer &Pair :
+       ArrayRef(Entry.Caller->aliases, Entry.Caller->alias_count)) {
     const std::pair First(Pair.index[0], Pair.offset[0]), Second(Pair.index[1], Pair.offset[1]);
     if (Own != First && Own != Second) continue;
     // Pointers that only may be equal still get one object, at distances that are not known.
-    const std::pair Buffer = all_of(ArrayRef(Entry.Caller->aliases, Entry.Caller->alias_count),
-                                    [](const smem_shared_buffer &Other) { return Other.distance != SMEM_ANY_DISTANCE; })
-                                 ? First : std::pair(SMEM_NONE - 2, 0U);
-    if (!Buffers.contains(Buffer)) Buffers[Buffer] = newObject(SMEM_OP_PARAM, {PoisonValue::get(PointerType::get(Code.getContext(), 0)), nullptr, {}});
-    return smem_host_offset(&Values, Buffers[Buffer], Buffer != First ? unknown(64) : constant(64, Own == First ? 0 : Pair.distance));
+    const std::pair Buffer =
+        all_of(ArrayRef(Entry.Caller->aliases, Entry.Caller->alias_count),
+               [](const smem_shared_buffer &Other) { return Other.distance != SMEM_ANY_DISTANCE; })
+            ? First
+            : std::pair(SMEM_NONE - 2, 0U);
+    if (!Buffers.contains(Buffer))
+      Buffers[Buffer] = newObject(
+          SMEM_OP_PARAM, {PoisonValue::get(PointerType::get(Code.getContext(), 0)), nullptr, {}});
+    return smem_host_offset(&Values, Buffers[Buffer],
+                            Buffer != First ? unknown(64)
+                                            : constant(64, Own == First ? 0 : Pair.distance));
   }
   return SMEM_NONE;
 }
@@ -225,16 +243,24 @@ smem_id Slice::passed(const Variable &Scalar, unsigned Bits) {
 smem_id Slice::given(const Variable &Scalar, unsigned Bits) {
   if (Scalar.Constant && Scalar.Constant->isInt())
     return constant(Bits, Scalar.Constant->getInt().getZExtValue());
-  if (const smem_id Passed = Given ? passed(Scalar, Bits) : SMEM_NONE; Passed != SMEM_NONE) return Passed;
-  if (Entry.Kind == SMEM_ENTRY_FREE && Scalar.IsPublic && Scalar.Type->isIntegralOrEnumerationType()) {
+  if (const smem_id Passed = Given ? passed(Scalar, Bits) : SMEM_NONE; Passed != SMEM_NONE)
+    return Passed;
+  if (Entry.Kind == SMEM_ENTRY_FREE && Scalar.IsPublic &&
+      Scalar.Type->isIntegralOrEnumerationType()) {
     const smem_id Input = smem_host_input(&Values, Scalar.Type->isBooleanType() ? 1 : Bits,
                                           smem_format(Values.arena, "%s", Scalar.Name.c_str()));
     return smem_host_resize(&Values, Input, Bits, false);
   }
   const smem_id Id = unknown(Bits, "'" + Scalar.Name + "' on the host");
   if (Scalar.Type->isPointerType() || Scalar.Type->isReferenceType())
-    Pointees[Id] = {Scalar.Type->getPointeeType(), Scalar.Name, Scalar.Type->isPointerType(),
-                    Scalar.IsPublic, nullptr, 0, 0, Scalar.Bytes ? SMEM_NONE : Scalar.Argument};
+    Pointees[Id] = {Scalar.Type->getPointeeType(),
+                    Scalar.Name,
+                    Scalar.Type->isPointerType(),
+                    Scalar.IsPublic,
+                    nullptr,
+                    0,
+                    0,
+                    Scalar.Bytes ? SMEM_NONE : Scalar.Argument};
   return Id;
 }
 
@@ -266,20 +292,24 @@ smem_id Slice::compute(Value *V, const Turn *In, unsigned Bits) {
     smem_id Address = value(Element->getPointerOperand(), In);
     for (auto Index = gep_type_begin(Element); Index != gep_type_end(Element); ++Index) {
       if (!bitsOf(Index.getOperand()->getType())) return unknown(Bits);
-      const smem_id Count = smem_host_resize(&Values, integer(value(Index.getOperand(), In)), 64, true);
+      const smem_id Count =
+          smem_host_resize(&Values, integer(value(Index.getOperand(), In)), 64, true);
       StructType *Record = Index.getStructTypeOrNull();
       Address = smem_host_offset(
           &Values, Address,
-          Record ? constant(64, Layout.getStructLayout(Record)->getElementOffset(at(Count).imm))
-                 : binary(SMEM_OP_MUL, Count, constant(64, Index.getSequentialElementStride(Layout))));
+          Record
+              ? constant(64, Layout.getStructLayout(Record)->getElementOffset(at(Count).imm))
+              : binary(SMEM_OP_MUL, Count, constant(64, Index.getSequentialElementStride(Layout))));
     }
     return Address;
   }
   Value *From = Operation->getNumOperands() == 1 ? Operation->getOperand(0) : nullptr;
   switch (From && bitsOf(From->getType()) ? Operation->getOpcode() : 0) {
   case Instruction::Trunc:
-    if (const auto *Flag = dyn_cast<ConstantInt>(From); Flag && Bits == 1 && Entry.Kind == SMEM_ENTRY_ANY_FLAGS)
-      return Flags.try_emplace(Flag->isZero(), smem_host_incidental(&Values, 1, "a flag on the host"))
+    if (const auto *Flag = dyn_cast<ConstantInt>(From);
+        Flag && Bits == 1 && Entry.Kind == SMEM_ENTRY_ANY_FLAGS)
+      return Flags
+          .try_emplace(Flag->isZero(), smem_host_incidental(&Values, 1, "a flag on the host"))
           .first->second;
     return Bits % 8 || isa<PHINode>(From) ? extract(Operand(0), 0, Bits) : part(From, In, 0, Bits);
   case Instruction::ZExt: return smem_host_resize(&Values, Operand(0), Bits, false);
@@ -309,7 +339,8 @@ smem_id Slice::logarithm(Value *Real, const Turn *In, unsigned Bits) {
   if (!Peel("log2") || !isa<SIToFPInst, UIToFPInst>(Real) || Bits < 8 ||
       bitsOf(cast<CastInst>(Real)->getSrcTy()) < 32)
     return unknown(Bits, "a result of floating-point arithmetic on the host");
-  return smem_host_log2(&Values, integer(value(cast<CastInst>(Real)->getOperand(0), In)), Bits, RoundsUp);
+  return smem_host_log2(&Values, integer(value(cast<CastInst>(Real)->getOperand(0), In)), Bits,
+                        RoundsUp);
 }
 
 smem_id Slice::intrinsic(CallBase &Call, const Turn *In) {
@@ -332,7 +363,8 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
   const Function *Source = Host.sourceOf(Call.getCalledFunction());
   const clang::FunctionDecl *Callee = Source ? Source->Decl : nullptr;
   const bool HasName = Callee && Callee->getIdentifier();
-  const bool InLibrary = isa<IntrinsicInst>(Call) || (Callee && Host.Functions.inSystemHeader(Callee));
+  const bool InLibrary =
+      isa<IntrinsicInst>(Call) || (Callee && Host.Functions.inSystemHeader(Callee));
   auto Widened = [&](unsigned I) {
     return smem_host_resize(&Values, integer(value(Call.getArgOperand(I), In)), Bits,
                             Callee->getParamDecl(I)->getType()->isSignedIntegerType());
@@ -353,9 +385,11 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
     const smem_id Text = value(Call.getArgOperand(0), In);
     const Variable *Of = at(Text).op == SMEM_OP_PARAM ? &Objects[at(Text).imm].Source : nullptr;
     if (Of && Of->IsPointee && Of->IsPublic && writersOf(Objects[at(Text).imm].Root).In.empty()) {
-      const char *Name = smem_format(Values.arena, "%s(%s)", Callee->getName().data(), Of->Name.c_str());
+      const char *Name =
+          smem_format(Values.arena, "%s(%s)", Callee->getName().data(), Of->Name.c_str());
       return smem_host_resize(
-          &Values, Parsed.try_emplace(Text, smem_host_input(&Values, Bits, Name)).first->second, Bits, true);
+          &Values, Parsed.try_emplace(Text, smem_host_input(&Values, Bits, Name)).first->second,
+          Bits, true);
     }
   }
   // The user's function may be a test of its arguments.
@@ -363,12 +397,14 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
   for (Value *Argument : Call.args()) {
     if (InLibrary || !Argument->getType()->isIntegerTy() || !bitsOf(Argument->getType())) continue;
     const smem_id Wide = smem_host_resize(&Values, integer(value(Argument, In)), 64, false);
-    if (at(Wide).op != SMEM_OP_CONST) About = About == SMEM_NONE ? Wide : binary(SMEM_OP_OR, About, Wide);
+    if (at(Wide).op != SMEM_OP_CONST)
+      About = About == SMEM_NONE ? Wide : binary(SMEM_OP_OR, About, Wide);
   }
-  const smem_id Result = smem_host_unknown(&Values, Bits,
-                           HasName ? smem_format(Values.arena, "the result of '%s'", Callee->getName().data())
-                                   : "the result of a host call",
-                           About);
+  const smem_id Result = smem_host_unknown(
+      &Values, Bits,
+      HasName ? smem_format(Values.arena, "the result of '%s'", Callee->getName().data())
+              : "the result of a host call",
+      About);
   Values.all.items[Result].has_setting = About == SMEM_NONE && isSetting(Call);
   return Result;
 }

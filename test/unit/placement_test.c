@@ -94,7 +94,12 @@ static void test_static_limit(void) {
 static bool launch_fits(unsigned architecture, int bytes, smem_inst condition) {
   smem_object objects[] = {object(KIB, 16), object(0, 16)};
   smem_inst code[] = {condition, {.op = SMEM_OP_CONST, .bits = 64, .imm = (uint64_t)bytes}};
-  smem_launch launch = {.code = {2, code}, .condition = 0, .dynamic_bytes = 1, .opt_in = 1, .may_pick_gpu = condition.op == SMEM_OP_UNKNOWN, .place = &HERE};
+  smem_launch launch = {.code = {2, code},
+                        .condition = 0,
+                        .dynamic_bytes = 1,
+                        .opt_in = 1,
+                        .may_pick_gpu = condition.op == SMEM_OP_UNKNOWN,
+                        .place = &HERE};
   smem_kernel kernel = kernel_of(objects, 2);
   kernel.architecture = architecture;
   kernel.launches = &launch;

@@ -95,7 +95,8 @@ static void fill(sample *s) {
   s->host[HOST_BYTES].operand_count = 1;
   s->host[HOST_BYTES].operands = &s->host_operand;
   s->host_operand = HOST_SIZE;
-  s->launch = (smem_launch){.code = {HOST_INSTS, s->host}, .opt_in = SMEM_NONE,
+  s->launch = (smem_launch){.code = {HOST_INSTS, s->host},
+                            .opt_in = SMEM_NONE,
                             .condition = HOST_TRUE,
                             .grid = {HOST_SIZE, HOST_SIZE, HOST_SIZE},
                             .block = {HOST_SIZE, HOST_SIZE, HOST_SIZE},

@@ -52,7 +52,7 @@ void launch_aliased(int &threads, int &maybe_the_same) {
 }
 
 // CHECK-LABEL: destroyed: 1
-// CHECK-NEXT: <<<1, ?1, 0>>>()
+// CHECK-NEXT: <<<1, 64, 0>>>()
 struct Doubler { int &value; ~Doubler() { value *= 2; } };
 __global__ void destroyed() BODY
 void launch_destroyed() {
@@ -62,7 +62,7 @@ void launch_destroyed() {
 }
 
 // CHECK-LABEL: caught: 1
-// CHECK-NEXT: <<<1, ?1, 0>>>()
+// CHECK-NEXT: <<<1, 64, 0>>>()
 __global__ void caught() BODY
 void launch_caught() {
   int threads = 32;
@@ -90,7 +90,10 @@ void (*list[])() = {listed};
 __global__ void returned() BODY
 auto get_kernel() { return returned; }
 
-// CHECK-LABEL: backwards: 0 and unseen
+// CHECK-LABEL: backwards: 3
+// CHECK-NEXT: <<<1, 32, 0>>>()
+// CHECK-NEXT: <<<1, 64, 0>>>()
+// CHECK-NEXT: <<<1, 128, 0>>>()
 __global__ void backwards() BODY
 void launch_backwards() {
   int threads = 32;

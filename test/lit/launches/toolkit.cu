@@ -54,11 +54,15 @@ void later(std::function<void(int)>);
 __global__ void stored() BODY
 void launch_stored() { later([](int threads) { stored<<<1, threads>>>(); }); }
 
-// CHECK-LABEL: graphed: 0 and unseen
+// CHECK-LABEL: graphed: 1
+// CHECK-NEXT: <<<2, 96, 16>>>()
 __global__ void graphed() BODY
 void launch_graphed(cudaGraph_t graph) {
   cudaKernelNodeParams node = {};
   node.func = (void *)graphed;
+  node.gridDim = 2;
+  node.blockDim = 96;
+  node.sharedMemBytes = 16;
   cudaGraphNode_t added;
   cudaGraphAddKernelNode(&added, graph, nullptr, 0, &node);
 }

@@ -1,0 +1,137 @@
+"""`smem check` joins kernels to the launches, callers and callees in other files."""
+
+import json
+
+from harness import STAND_IN, Case, needs_toolkit
+
+MIRROR = """\
+__global__ void mirror(float *io) {
+  __shared__ float s[64];
+  s[threadIdx.x] = io[threadIdx.x];
+  __syncwarp();
+  io[threadIdx.x] = s[blockDim.x - 1 - threadIdx.x];
+}
+"""
+WRAPPED = f"static {MIRROR}void run(float *io, int threads) {{ mirror<<<1, threads>>>(io); }}\n"
+
+
+class Program(Case):
+    def database(self, files, flags=STAND_IN, target=lambda _: "app"):
+        commands = []
+        for name, text in files.items():
+            self.write(name, text)
+            if not name.endswith((".cu", ".cpp")):
+                continue
+            compiler = ["clang++", "-x", "cuda", *flags] if name.endswith(".cu") else ["g++"]
+            output = f"CMakeFiles/{target(name)}.dir/{name}.o"
+            arguments = [*compiler, "-c", name, "-o", output]
+            commands.append({"directory": str(self.home), "file": name, "arguments": arguments})
+        self.write("compile_commands.json", json.dumps(commands))
+
+    def kernels(self, status, *more):
+        done = self.smem("check", "-p", ".", "--arch=sm_90", "--format=json", *more, status=status)
+        return {kernel["name"]: kernel for kernel in json.loads(done.stdout)["kernels"]}
+
+    def verdict(self, status, *more):
+        return self.kernels(status, *more)["mirror"]["verdict"]
+
+    def parses(self, status):
+        done = self.smem("check", "-p", ".", "-v", status=status)
+        return [line.split("/")[-1].strip("'") for line in done.stderr.splitlines()]
+
+    def test_a_launch_in_another_file_decides(self):
+        for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
+            launch = (
+                f"__global__ void mirror(float *); int main() {{ mirror<<<1, {threads}>>>(0); }}"
+            )
+            self.database({"k.cu": MIRROR, "main.cu": launch})
+            self.assertEqual(self.verdict(status), verdict)
+            self.assertEqual(self.verdict(status, "k.cu"), verdict)
+
+    def test_a_chain_of_host_files_decides(self):
+        for warps, status, verdict in (1, 0, "proved"), (2, 1, "faulty"):
+            self.database({
+                "k.cu": WRAPPED,
+                "plan.h": "struct Plan { int warps; }; void step(const Plan &);",
+                "step.cpp": '#include "plan.h"\nvoid run(float *, int);\n'
+                            "void step(const Plan &plan) { run(0, 32 * plan.warps); }",
+                "main.cpp": f'#include "plan.h"\nint main() {{ step({{{warps}}}); }}',
+            })  # fmt: skip
+            self.assertEqual(self.verdict(status), verdict)
+
+    def test_a_caller_that_cannot_be_followed_is_not_trusted(self):
+        good = "void run(float *, int); int main() { run(0, 32); }"
+        for other in "void run(float *, int); auto kept = run;", "void f() { run(0, 64) broken":
+            self.database({"k.cu": WRAPPED, "main.cpp": good, "other.cpp": other})
+            self.assertNotEqual(self.verdict(1), "proved")
+
+    def test_another_executable_is_no_caller(self):
+        call = "void run(float *, int); int main() {{ run(0, {}); }}"
+        files = {"k.cu": WRAPPED, "main.cpp": call.format(32), "second.cpp": call.format(64)}
+        self.database(files, target=lambda name: "second" if name == "second.cpp" else "app")
+        self.assertEqual(self.verdict(0), "proved")
+
+    def test_a_host_file_is_parsed_only_where_a_verdict_needs_it(self):
+        files = {"main.cpp": "void run(float *, int); int main() { run(0, 32); }", "idle.cpp": ""}
+        self.database({"k.cu": WRAPPED, **files})
+        self.assertEqual(self.parses(0), ["k.cu", "main.cpp", "k.cu"])
+        self.database({"k.cu": WRAPPED.replace("<<<1, threads", "<<<1, 32"), **files})
+        self.assertEqual(self.parses(0), ["k.cu"])
+
+    def test_a_library_is_proved_for_the_launches_seen(self):
+        own = MIRROR + "void run() { mirror<<<1, 32>>>(0); }\n"
+        for text, is_limited in (
+            (own, True),
+            (f"static {own}", False),
+            (own + "int main() {}", False),
+        ):
+            self.database({"k.cu": text})
+            self.assertEqual(self.kernels(0)["mirror"]["for_launches_seen"], is_limited)
+
+    def test_a_caller_that_passes_one_buffer_twice(self):
+        kernel = """static __global__ void mirror(const int *in, int *out) {
+          __shared__ int s[64];
+          out[threadIdx.x] = 1;
+          s[(threadIdx.x + in[0]) & 63] = threadIdx.x;
+        }
+        void run(const int *in, int *out) { mirror<<<1, 64>>>(in, out); }"""
+        for second, status in ("b", 0), ("a", 1):
+            call = f"void run(const int *, int *); void f(int *a, int *b) {{ run(a, {second}); }}"
+            self.database({"k.cu": kernel, "f.cpp": call})
+            self.assertEqual(self.verdict(status) == "proved", status == 0)
+
+    def test_relocatable_callees_are_proved_with_their_kernel(self):
+        caller = """__device__ float flip(float);
+        __global__ void mirror(float *io) { io[threadIdx.x] = flip(io[threadIdx.x]); }
+        void run(float *io) { mirror<<<1, 64>>>(io); }"""
+        callee = """__device__ void meet();
+        __device__ float flip(float x) {
+          __shared__ float s[64];
+          s[threadIdx.x] = x;
+          meet();
+          return s[63 - threadIdx.x];
+        }"""
+        for barrier, status, verdict in ("__syncthreads();", 0, "proved"), ("", 1, "faulty"):
+            files = {
+                "k.cu": caller,
+                "flip.cu": callee,
+                "meet.cu": f"__device__ void meet() {{{barrier}}}",
+            }
+            self.database(files, [*STAND_IN, "-fgpu-rdc"])
+            self.assertEqual(self.verdict(status), verdict)
+            self.assertEqual(self.verdict(status, "k.cu"), verdict)
+
+    @needs_toolkit
+    def test_a_table_that_another_file_fills(self):
+        files = {
+            "gpu.h": "struct Gpu { int lanes; }; Gpu &gpu();",
+            "k.cu": f'#include "gpu.h"\nstatic {MIRROR}void run() {{ mirror<<<1, gpu().lanes>>>(0); }}',
+            "gpu.cu": '#include "gpu.h"\nvoid start() { cudaDeviceProp p;\n'
+                      "cudaGetDeviceProperties(&p, 0); gpu().lanes = p.warpSize; }",
+        }  # fmt: skip
+        self.database(files, [])
+        self.assertIn("'lanes'", self.kernels(0)["mirror"]["relied_on"])
+        self.database(
+            {**files, "tune.cpp": '#include "gpu.h"\nvoid tune() { gpu().lanes = 64; }'}, []
+        )
+        self.assertNotEqual(self.verdict(1), "proved")
