@@ -305,10 +305,7 @@ jobs plan_bystanders(const request *request) {
     source source = understand(&database.entries.items[i]);
     const bool is_cuda = source.kind == CUDA_SOURCE;
     if (is_cuda ? is_picked(request, &picks, &source) : source.kind != HOST_SOURCE) continue;
-    const compile_setting setting = setting_for(&planner, &source);
-    const targets built = targets_for(&setting, &source.translation.targets);
-    const job job = job_for(&source, &setting, &built.list.items[0], &built);
-    if (is_new(&planner, &job)) PUSH(planner.jobs, job);
+    add_jobs(&planner, &source);
   }
   json_decref(planner.planned);
   return planner.jobs;

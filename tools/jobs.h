@@ -26,7 +26,7 @@ typedef struct {
 // There is at least one.
 jobs plan_jobs(const request *request);
 
-// One job for each other C, C++ or CUDA command of the database.
+// The jobs of each other C, C++ or CUDA command of the database.
 jobs plan_bystanders(const request *request);
 
 #endif

@@ -95,6 +95,10 @@ bool Index::takesValues(const Function &F) const {
 
 bool Index::isLinkable(const Function &F) const {
   if (!isDefinedHere(F)) return false;
+  // The device pass makes each kernel visible, for the driver.
+  if (F.IsKernel)
+    return F.Decl->isExternallyVisible() && !F.Decl->isInlined() &&
+           F.Decl->getTemplateSpecializationKind() != TSK_ImplicitInstantiation;
   const GVALinkage Linkage = Context.GetGVALinkageForFunction(F.Decl);
   return Linkage == GVA_StrongExternal || Linkage == GVA_StrongODR;
 }

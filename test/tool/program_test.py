@@ -125,7 +125,7 @@ class Program(Case):
     def test_a_table_that_another_file_fills(self):
         files = {
             "gpu.h": "struct Gpu { int lanes; }; Gpu &gpu();",
-            "k.cu": f'#include "gpu.h"\nstatic {MIRROR}void run() {{ mirror<<<1, gpu().lanes>>>(0); }}',
+            "k.cu": '#include "gpu.h"\n' + WRAPPED.replace("1, threads", "1, gpu().lanes"),
             "gpu.cu": '#include "gpu.h"\nvoid start() { cudaDeviceProp p;\n'
                       "cudaGetDeviceProperties(&p, 0); gpu().lanes = p.warpSize; }",
         }  # fmt: skip
