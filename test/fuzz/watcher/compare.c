@@ -6,9 +6,11 @@
 #include "../../gpu/cpu/device.h"
 #include "state.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 enum { MAX_RUNS = 4, ALTERATIONS = 14, ALTERED_FOR_A_LAUNCH = 2 };
 
@@ -41,9 +43,25 @@ static outcome run_emitted(const cpu_kernel *kernel, const watch_launch *launch)
   return run_launch(launch, run_chosen);
 }
 
+static void give_up(int signal) {
+  (void)signal;
+  end_launch(UNDEFINED, -1);
+}
+
+// An altered argument can make a loop turn billions of times without an access, which no step
+// counts.
+static outcome run_briefly(const watch_launch *launch) {
+  (void)sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = give_up, .sa_flags = SA_NODEFER},
+                  NULL);
+  (void)setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 200000}, NULL);
+  const outcome source = run_launch(launch, run_source);
+  (void)setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+  return source;
+}
+
 // Returns what is wrong, or null. An entry check may trap a safe launch that it was not told of.
 static const char *compare(const watch_launch *launch, bool is_seen) {
-  const outcome source = run_launch(launch, run_source);
+  const outcome source = is_seen ? run_launch(launch, run_source) : run_briefly(launch);
   if (source.events & (1U << UNDEFINED | 1U << STUCK)) return NULL;
   const outcome result = run_emitted(checked, launch);
   const bool traps = result.events >> TRAPPED & 1;
