@@ -4,7 +4,7 @@
 #include "check/inference.h"
 #include "check/launch_shapes.h"
 
-enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24 };
+enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24, FEW_WIDTHS = 16 };
 
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
@@ -43,9 +43,25 @@ static void keep(const strategy *s, proof p) {
   SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
+// A simple condition leaves out safe blocks too, and those would trap. Of a few, each is tried.
+static void admit_other_widths(const strategy *s, const proof *inferred) {
+  const smem_condition *shapes = &s->runs.shapes;
+  if (shapes->hi[1] * shapes->hi[2] > 1 || shapes->hi[0] - shapes->lo[0] >= FEW_WIDTHS) return;
+  for (unsigned block[3] = {shapes->lo[0], 1, 1}; block[0] <= shapes->hi[0]; block[0]++) {
+    if (!smem_admits_block(shapes, block) || smem_admits_block(&inferred->scenario.given, block))
+      continue;
+    scenario one = inferred->scenario;
+    one.given = with_block(*shapes, block);
+    one.given.argument = inferred->scenario.given.argument;
+    proof p;
+    if (tries(s->task, one, &GUESS, &p) && !p.outcome.infeasible) keep(s, p);
+  }
+}
+
 static void accept(const strategy *s, proof p) {
   const task *task = s->task;
   proof better;
+  if (task->enforces) admit_other_widths(s, &p);
   if (task->enforces || !smem_condition_covers(&p.scenario.given, &s->runs.shapes))
     narrow_to_bounds(task, &p);
   size_t checks = p.outcome.proof.plan.checks.count;
@@ -93,7 +109,7 @@ static bool chooses_block(const strategy *s) {
   if (rests_on_unknown(s)) return false;
   for (int axis = 0; axis < 3; axis++)
     if (is_passed_through(launch, launch->block[axis]) &&
-        shapes->hi[axis] - shapes->lo[axis] >= SMEM_WARP_SIZE / 2)
+        shapes->hi[axis] - shapes->lo[axis] >= FEW_WIDTHS)
       return false;
   return true;
 }

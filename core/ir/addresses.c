@@ -162,19 +162,23 @@ static bool is_one_of(const smem_shared_buffer *pair, const smem_param *param) {
          (pair->index[1] == param->index && pair->offset[1] == param->offset);
 }
 
+bool smem_params_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b) {
+  for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++)
+    for (uint32_t i = 0; i < l->alias_count; i++)
+      if (is_one_of(&l->aliases[i], &kernel->params[a]) &&
+          is_one_of(&l->aliases[i], &kernel->params[b]))
+        return true;
+  return a == b;
+}
+
 bool smem_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b) {
   if (a == b || a >= SMEM_LOST || b >= SMEM_LOST) return true;
   const smem_inst *x = &kernel->insts[a], *y = &kernel->insts[b];
   if (x->op != SMEM_OP_PARAM) return y->op == SMEM_OP_PARAM && smem_may_share_buffer(kernel, b, a);
   if (y->op == SMEM_OP_GLOBAL)
     return kernel->gets_variables && kernel->globals[y->imm].in_global_space;
-  if (y->op != SMEM_OP_PARAM) return false;
-  for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++)
-    for (uint32_t i = 0; i < l->alias_count; i++)
-      if (is_one_of(&l->aliases[i], &kernel->params[x->imm]) &&
-          is_one_of(&l->aliases[i], &kernel->params[y->imm]))
-        return true;
-  return x->imm == y->imm;
+  return y->op == SMEM_OP_PARAM &&
+         smem_params_may_share_buffer(kernel, (smem_id)x->imm, (smem_id)y->imm);
 }
 
 static void note_write(smem_addresses *all, smem_id root) {

@@ -49,8 +49,9 @@ typedef struct {
 // The arena must be guarded.
 const smem_addresses *smem_follow_addresses(smem_arena *arena, const smem_kernel *kernel);
 
-// Whether two roots may be one buffer, in a launch that was seen.
+// Whether two roots, or two parameters, may be one buffer in a launch that was seen.
 bool smem_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b);
+bool smem_params_may_share_buffer(const smem_kernel *kernel, smem_id a, smem_id b);
 
 // Whether the address operand is in the shared address space, and not in the generic one.
 bool smem_in_shared_space(const smem_inst *inst, unsigned operand);

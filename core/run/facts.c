@@ -2,6 +2,8 @@
 // which the paths that trap are left out: an assertion then controls nothing after it.
 #include "run/facts.h"
 
+#include "ir/addresses.h"
+
 #include <string.h>
 
 typedef struct {
@@ -159,6 +161,14 @@ static memory_set one_of(memory_set kind, uint64_t index) {
   return UINT64_C(1) << ((unsigned)__builtin_ctzll(kind) + index % choices);
 }
 
+// Arguments that a launch may take from one buffer have a bit in common.
+static memory_set buffers_of(const smem_kernel *kernel, smem_id param) {
+  memory_set set = one_of(GLOBAL_MEMORY, param);
+  for (smem_id other = 0; other < kernel->param_count; other++)
+    if (smem_params_may_share_buffer(kernel, param, other)) set |= one_of(GLOBAL_MEMORY, other);
+  return set;
+}
+
 // `stored` is where the addresses that the kernel puts in memory may point.
 static memory_set origins(const kernel_facts *facts, smem_id id, memory_set stored) {
   const smem_kernel *kernel = facts->kernel;
@@ -170,7 +180,7 @@ static memory_set origins(const kernel_facts *facts, smem_id id, memory_set stor
   case SMEM_OP_LOCAL: return one_of(LOCAL_MEMORY, id);
   case SMEM_OP_GLOBAL: return one_of(GLOBAL_MEMORY, kernel->param_count + inst->imm);
   case SMEM_OP_PARAM:
-    return kernel->params[inst->imm].is_pointer ? one_of(GLOBAL_MEMORY, inst->imm) : 0;
+    return kernel->params[inst->imm].is_pointer ? buffers_of(kernel, (smem_id)inst->imm) : 0;
   case SMEM_OP_LOAD:
   case SMEM_OP_ATOMIC:
     if (inst->bits < 32 || (inst->flags & SMEM_FLOATING)) return 0;

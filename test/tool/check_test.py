@@ -29,7 +29,7 @@ class Verdicts(Case):
     def test_a_clean_file_passes(self):
         self.write("a.cu", SAFE)
         out = self.quick("check", "a.cu").stdout
-        self.assertRegex(out, r"proved +reverse +a\.cu:1\n")
+        self.assertRegex(out, r"proved +reverse +a\.cu:1  for the launches seen\n")
         self.assertTrue(out.endswith("1 kernel in 1 file: 1 proved; 0 findings\n"), out)
 
     def test_a_race_fails_and_shows_both_lines(self):

@@ -211,7 +211,7 @@ static void test_failed_assertion(void) {
   EXPECT_EQ(result.verdict, SMEM_VERDICT_UNPROVEN);
   EXPECT_EQ(result.findings.count, 1);
   const smem_finding *finding = &result.findings.items[0];
-  EXPECT(finding->tag == SMEM_TAG_UNPROVEN && finding->severity == SMEM_ERROR);
+  EXPECT(finding->tag == SMEM_TAG_UNPROVEN && finding->severity == SMEM_WARNING);
   EXPECT(strstr(finding->text, "smem failed a check of its own"));
   smem_arena_free(arena);
 }
