@@ -53,10 +53,11 @@ std::unique_ptr<Compiler> nestedCompiler(Compiler &Outer, Invocation Options,
                                          Consumer &Diagnostics) {
 #if LLVM_VERSION_MAJOR >= 22
   auto Inner = std::make_unique<Compiler>(std::move(Options));
-  Inner->setVirtualFileSystem(Outer.getVirtualFileSystemPtr());
+  Inner->setVirtualFileSystem(Outer.getFileManager().getVirtualFileSystemPtr());
 #else
   auto Inner = std::make_unique<Compiler>();
   Inner->setInvocation(std::move(Options));
+  Inner->createFileManager(Outer.getFileManager().getVirtualFileSystemPtr());
 #endif
   Inner->createDiagnostics(&Diagnostics, /*ShouldOwnClient=*/false);
   return Inner;
