@@ -4,6 +4,7 @@
 
 #include "check/arguments.h"
 #include "check/enforcement.h"
+#include "check/recall.h"
 #include "device/Flatten.h"
 #include "device/Generated.h"
 #include "device/Lowering.h"
@@ -144,8 +145,9 @@ Checker::Pending Checker::prepare(llvm::Function &Function, const Reach &Reached
   Decided.Architecture = Kernel.architecture;
   Next.Outline = outline(Function, Reached);
   Next.Outline.declares_block = Kernel.declared_block[0];
-  Next.IsChecked =
-      smem_is_checked(&Options, &Next.Outline) && !smem_links_skip(Links, Kernel.symbol);
+  Next.IsChecked = smem_is_checked(&Options, &Next.Outline) &&
+                   !smem_links_skip(Links, Kernel.symbol) &&
+                   smem_picks_kernel(Options.kernels, Kernel.name);
   if (Next.IsChecked) translate(Function, Reached, Imported);
   // A dump shows all that can be read.
   if (Next.IsChecked && !Options.dump_ir) smem_mark_idle_params(&Kernel, Imported.Params.data());
@@ -162,14 +164,16 @@ void Checker::check(Pending Next, const Reach &Reached, ResultHandler Handle) {
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
-    smem_check_kernel(Arena, &Kernel, &Options, &Result);
+    smem_recall_or_check(Arena, &Kernel, &Options, &Result);
     Decided.Host->exportEntries(Kernel, Result);
     Decided.Pinned.add(Kernel, Result.pins);
     if (Result.annotated)
       for (const auto &Entry : Reached.Named) Private.withdrawConst(Entry.first);
     if (Result.verdict != SMEM_VERDICT_SKIPPED || Result.findings.count) Handle(Kernel, Result);
   }
-  Result.left_out = Decl && smem_is_left_out(&Options, &Outline);
+  Result.is_unpicked =
+      smem_is_checked(&Options, &Outline) && !smem_picks_kernel(Options.kernels, Kernel.name);
+  Result.left_out = Result.is_unpicked || (Decl && smem_is_left_out(&Options, &Outline));
   if (Result.left_out) Handle(Kernel, Result);
 
   Outcome->UsesLibrary = Reached.UsesLibrary;

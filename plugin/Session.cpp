@@ -60,6 +60,10 @@ Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
   for (const std::string &Argument : this->Arguments)
     if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))
       showPlainError(Problem);
+  // These would leave out of the code what its proof needs.
+  if (Compiler.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly)
+    Options.cache = Options.kernels = nullptr;
+  if (Options.lookups) Looked = watchLookups(Compiler);
   Options.context = &Where;
   Options.line_silences = [](void *Context, const smem_place *Place, smem_tag Tag) {
     auto *In = static_cast<Places *>(Context);
@@ -205,6 +209,8 @@ void Session::finish() {
       smem_report_add_input(Report.get(), File.first.getName().str().c_str());
   if (const char *Problem = smem_report_write(Report.get(), Options.report, Compiled))
     showPlainError(Twine("cannot write the report '") + Options.report + "': " + Problem);
+  else if (Looked)
+    writeLookups(Compiler, *Looked, Options.lookups);
 }
 
 } // namespace smem

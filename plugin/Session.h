@@ -4,6 +4,7 @@
 #define SMEM_PLUGIN_SESSION_H
 
 #include "EarlierCompiles.h"
+#include "Lookups.h"
 #include "Places.h"
 #include "base/options.h"
 #include "report/links.h"
@@ -76,6 +77,7 @@ private:
   const std::vector<std::string> Arguments;
   std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Arena;
   std::unique_ptr<smem_report, decltype(&smem_report_free)> Report;
+  std::shared_ptr<Lookups> Looked;
   Places Where;
   std::set<std::tuple<clang::SourceLocation, smem_tag, smem_severity, bool, std::string>> Seen;
   std::optional<EarlierCompiles> Earlier; // once there is a kernel to report

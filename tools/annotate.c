@@ -2,6 +2,7 @@
 // proved. All candidates are tried together, again and again, with the views that they turn out to
 // need and without those that turn out to do harm, until a trial draws no complaint. So whatever is
 // printed or written has compiled as it stands, with the same verdicts and layouts.
+#include "base/options.h"
 #include "blame.h"
 #include "commands.h"
 #include "output.h"
@@ -29,6 +30,18 @@ static const char *obstacle_in(const json_t *kernel, const request *request) {
                 text_of(kernel, "name"));
 }
 
+static bool is_picked(const request *request, const json_t *kernel) {
+  return smem_picks_kernel(request->kernels, bytes_of(text_of(kernel, "name")));
+}
+
+static void tell_unpicked(const request *request, const json_t *results) {
+  size_t count = 0;
+  EACH (kernel, results, "kernels") count += !is_picked(request, kernel);
+  if (count && count == size_of(results, "kernels"))
+    fail("--kernel matches no kernel that uses shared memory");
+  if (count) tell("left out %s that --kernel does not name", counted(count, "kernel"));
+}
+
 static mark_list find_candidates(marks *marks) {
   const workspace *workspace = marks->workspace;
   mark_list candidates = {0};
@@ -37,8 +50,10 @@ static mark_list find_candidates(marks *marks) {
       EACH (object, kernel, "objects") {
         if (flag_of(object, "annotated")) continue;
         mark *mark = mark_for_object(marks, object);
-        if (!mark->is_candidate) PUSH(candidates, mark);
-        mark->is_candidate = true;
+        if (!mark->is_candidate && is_picked(workspace->request, kernel)) {
+          PUSH(candidates, mark);
+          mark->is_candidate = true;
+        }
         if (!mark->obstacle) mark->obstacle = mark->file->refusal;
         if (!mark->obstacle) mark->obstacle = obstacle_in(kernel, workspace->request);
       }
@@ -161,6 +176,7 @@ int annotate_command(int argc, char **argv) {
   const json_t *results = merge_units(units);
   print_compile_errors(stderr, results);
   if (shortfall(results)) fail("%s", shortfall(results));
+  tell_unpicked(&request, results);
   if (has_errors) tell("code that was already annotated has errors; 'smem check' shows them");
   return has_errors ? EXIT_FINDINGS : EXIT_CLEAN;
 }

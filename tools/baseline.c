@@ -27,7 +27,8 @@ static const char *namesake_key(const json_t *kernel) {
 }
 
 static const char *signature_of(const json_t *kernel) {
-  return FORMAT("%016" PRIx64, smem_hash_text(SMEM_HASH_SEED, text_of(kernel, "symbol")));
+  const char *symbol = stable_symbol(text_of(kernel, "symbol"));
+  return FORMAT("%016" PRIx64, smem_hash_text(SMEM_HASH_SEED, symbol));
 }
 
 // The file's name, with as many folders as set it apart from the namesakes' files.

@@ -33,14 +33,6 @@ static bool is_error_finding(const json_t *finding) {
   return same(text_of(finding, "severity"), "error") && !flag_of(finding, "silenced");
 }
 
-// With -rdc, Clang ends the symbol of a `static` kernel in a hash of its command, which each trial
-// changes.
-static const char *symbol_of(const json_t *owner) {
-  const char *symbol = text_of(owner, "symbol");
-  const char *hash = strstr(symbol, "__intern__");
-  return hash ? copy_text(symbol, (size_t)(hash - symbol)) : symbol;
-}
-
 static spot spot_in(const hearing *hearing, const json_t *owner, const char *member) {
   return spot_of(hearing->marks->workspace, json_object_get(owner, member));
 }
@@ -134,7 +126,7 @@ static void hear_objects(hearing *hearing, const json_t *earlier, const json_t *
     if (!flag_of(object, "annotated"))
       complaint.reason = "the '__shared__' nearest to it is not the one that is compiled";
     EACH (was, earlier, "objects")
-      if (same(symbol_of(was), symbol_of(object)) &&
+      if (same(text_of(was, "symbol"), text_of(object, "symbol")) &&
           number_of(was, "alignment") != number_of(object, "alignment"))
         complaint.reason = FORMAT("the plugin would align it to %lld, and not to %lld",
                                   number_of(object, "alignment"), number_of(was, "alignment"));
@@ -145,8 +137,9 @@ static void hear_objects(hearing *hearing, const json_t *earlier, const json_t *
 static const char *layout_of(const json_t *kernel) {
   const char *layout = FORMAT("%lld", number_of(kernel, "total"));
   EACH (object, kernel, "objects")
-    layout = FORMAT("%s %s:%lld:%lld:%lld", layout, symbol_of(object), number_of(object, "offset"),
-                    number_of(object, "bytes"), number_of(object, "alignment"));
+    layout = FORMAT("%s %s:%lld:%lld:%lld", layout, text_of(object, "symbol"),
+                    number_of(object, "offset"), number_of(object, "bytes"),
+                    number_of(object, "alignment"));
   return layout;
 }
 
@@ -186,12 +179,12 @@ static void blame_kernel(hearing *hearing, const json_t *kernel, const char *rea
 static void hear_kernels(hearing *hearing) {
   json_auto_t *earlier = json_object();
   EACH (kernel, hearing->before->unit, "kernels")
-    json_object_set(earlier, symbol_of(kernel), kernel);
+    json_object_set(earlier, text_of(kernel, "symbol"), kernel);
   EACH (kernel, hearing->after->unit, "kernels")
-    hear_objects(hearing, json_object_get(earlier, symbol_of(kernel)), kernel);
+    hear_objects(hearing, json_object_get(earlier, text_of(kernel, "symbol")), kernel);
   if (hearing->complaints.count) return;
   EACH (kernel, hearing->after->unit, "kernels") {
-    const char *symbol = symbol_of(kernel);
+    const char *symbol = text_of(kernel, "symbol");
     const char *reason = regression(json_object_get(earlier, symbol), kernel);
     if (reason) blame_kernel(hearing, kernel, reason);
     json_object_del(earlier, symbol);

@@ -5,12 +5,14 @@
 #include "left_out.h"
 #include "output.h"
 #include "results.h"
+#include "shards.h"
 
 #include <string.h>
 
 static const char USAGE[] =
     "Usage: smem check [OPTION...] FILE... [-- COMPILER-FLAG...]\n"
     "       smem check [OPTION...] -p BUILD_DIR [FILE...] [-- COMPILER-FLAG...]\n"
+    "       smem check [OPTION...] --join SHARD...\n"
     "Proves each kernel free of shared-memory races and divergent barriers, or says why not.\n"
     "The flags may be nvcc's or Clang's. Exit status: 0 clean, 1 findings, 2 could not run.\n";
 
@@ -90,7 +92,13 @@ int check_command(int argc, char **argv) {
   claim_output("-o", request.output);
   claim_output("--write-baseline", request.new_baseline);
 
-  json_t *results = audit(&request);
+  if (request.shard) {
+    write_output(request.output, json_as_text(check_shard(&request)));
+    tell("wrote shard %ld of %ld; 'smem check --join' judges it", request.shard,
+         request.shard_count);
+    return EXIT_CLEAN;
+  }
+  json_t *results = request.joins ? join_shards(&request) : audit(&request);
   if (baseline) compare_with_baseline(results, baseline);
   const bool failed = judge(results, &request);
   deliver(results, &request);

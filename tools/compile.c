@@ -1,5 +1,7 @@
 #include "compile.h"
 
+#include "cache.h"
+#include "cache_folder.h"
 #include "mending.h"
 #include "nvcc_dialect.h"
 #include "process.h"
@@ -12,7 +14,9 @@
 enum { MOST_ERROR_LINES = 5 };
 
 typedef struct {
+  const request *request;
   const jobs *jobs;
+  const smem_digest *keys; // each is empty if its job is not cached
   const char *scratch;
   SMEM_LIST(size_t) job_of_task;
   outcome *outcomes;
@@ -64,7 +68,15 @@ static const char *text_or_nothing(const char *path) {
   return read_file(path, &text) ? "" : text.bytes;
 }
 
-static void finished(void *context, size_t task, int status, const char *trouble) {
+// Among the commands, this reads as a comment.
+static void remark(const run *run, const job *job, const char *what) {
+  if (run->request->verbose)
+    (void)fprintf(
+        stderr, "# %s\n",
+        printable_line(FORMAT("%s %s: %s", job->architecture, short_path(job->file), what)));
+}
+
+static void finished(void *context, size_t task, task_end end) {
   const run *run = context;
   const size_t index = run->job_of_task.items[task];
   const job *job = &run->jobs->items[index];
@@ -81,10 +93,11 @@ static void finished(void *context, size_t task, int status, const char *trouble
   (void)remove(path);
   json_t *unit = json_array_get(json_object_get(report, "units"), 0);
   // A failure that no finding explains is never taken for a clean file.
-  if (!trouble && flag_of(unit, "compiled") && (!status || (status == 1 && count_errors(unit))))
+  if (!end.trouble && flag_of(unit, "compiled") &&
+      (!end.status || (end.status == 1 && count_errors(unit))))
     outcome->unit = json_incref(unit);
   else
-    outcome->unit = failed_unit(job, trouble ? trouble : first_errors(outcome->log));
+    outcome->unit = failed_unit(job, end.trouble ? end.trouble : first_errors(outcome->log));
   if (job->links && flag_of(outcome->unit, "compiled"))
     outcome->links = json_load_file(scratch_file(run, index, "links"), 0, NULL);
   // Clang knows sm_100f only as sm_100a.
@@ -93,6 +106,17 @@ static void finished(void *context, size_t task, int status, const char *trouble
     require_room(outcome->log);
     json_object_set(outcome->unit, "inputs", json_object_get(unit, "inputs"));
   }
+  EACH (kernel, outcome->unit, "kernels") {
+    if (!flag_of(kernel, "recalled"))
+      remark(run, job, FORMAT("analysed %s", text_of(kernel, "name")));
+    json_object_del(kernel, "recalled");
+  }
+  outcome->is_late = end.is_late;
+  const char *lookups = scratch_file(run, index, "lookups");
+  // A failure is kept only if the plugin saw its cause.
+  if (!end.trouble && unit && flag_of(unit, "compiled") == flag_of(outcome->unit, "compiled"))
+    keep_outcome(job, run->keys[index], outcome, lookups, run->scratch);
+  (void)remove(lookups);
 }
 
 static void push_frontend(strings *command, const char *option, const char *value) {
@@ -144,7 +168,12 @@ static void print_command(const job *job) {
 }
 
 static outcome *run_jobs(const request *request, const jobs *jobs, const drafts *drafts) {
-  run run = {.jobs = jobs, .scratch = make_scratch(), .outcomes = NEW(outcome, jobs->count)};
+  const char *cache = open_cache(request);
+  run run = {.request = request,
+             .jobs = jobs,
+             .scratch = make_scratch(),
+             .outcomes = NEW(outcome, jobs->count)};
+  run.keys = keys_of_jobs(request, jobs, drafts, run.scratch);
   const strings flags = write_drafts(&run, drafts);
   SMEM_LIST(task) tasks = {0};
   for (size_t i = 0; i < jobs->count; i++) {
@@ -154,6 +183,10 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
       continue;
     }
     if (request->verbose) print_command(job);
+    if (recall_outcome(job, run.keys[i], &run.outcomes[i])) {
+      remark(&run, job, "cached");
+      continue;
+    }
     task task = {.directory = job->directory,
                  .log = scratch_file(&run, i, "log"),
                  .label = FORMAT("%s %s", job->architecture, short_path(job->file))};
@@ -163,6 +196,14 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
     write_scratch(header, (content){macros, strlen(macros)});
     PUSH(task.command, FORMAT("-fplugin-arg-smem-report=%s", scratch_file(&run, i, "json")));
     PUSH(task.command, "-fplugin-arg-smem-report-inputs");
+    // This ends the symbols of what is static in relocatable code, and would vary with the command.
+    PUSH(task.command, FORMAT("-cuid=%s", job->file));
+    if (cache) {
+      trim_cache_at_exit();
+      PUSH(task.command, FORMAT("-fplugin-arg-smem-cache=%s", cache));
+      PUSH(task.command, FORMAT("-fplugin-arg-smem-build=%s", own_build()));
+      PUSH(task.command, FORMAT("-fplugin-arg-smem-lookups=%s", scratch_file(&run, i, "lookups")));
+    }
     if (job->links) {
       const char *links = json_as_text(job->links);
       write_scratch(scratch_file(&run, i, "links"), (content){links, strlen(links)});
@@ -174,11 +215,17 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
     PUSH(tasks, task);
     PUSH(run.job_of_task, i);
   }
-  run_tasks(tasks.items, tasks.count, request->parallel, finished, &run);
+  run_tasks(tasks.items, tasks.count, request->parallel, request->timeout, finished, &run);
   remove_scratch();
   return run.outcomes;
 }
 
 outcome *compile(const request *request, const jobs *all, const drafts *trial) {
-  return run_mended(run_jobs, request, all, trial);
+  outcome *outcomes = run_mended(run_jobs, request, all, trial);
+  for (size_t i = 0; i < all->count; i++)
+    if (outcomes[i].is_late &&
+        ((trial && trial->count) || json_object_get(all->items[i].links, "wanted")))
+      fail("cannot read '%s': %s", short_path(all->items[i].file),
+           text_of(outcomes[i].unit, "errors"));
+  return outcomes;
 }

@@ -11,6 +11,7 @@ typedef struct {
   const char *log; // what Clang printed
   strings sources; // the file, and the headers it read that are not system headers
   json_t *links;   // its answer, if the job has links and it compiled
+  bool is_late;    // it passed --timeout
 } outcome;
 
 // A text that the compiler is to see in place of a file.
@@ -22,7 +23,8 @@ typedef struct {
 typedef SMEM_LIST(draft) drafts;
 
 // One outcome for each job. With `trial`, those drafts stand in. A job
-// for nvcc that does not compile is tried again with its files corrected.
+// for nvcc that does not compile is tried again with its files corrected. A trial or a
+// mere reading that passes --timeout ends the program, since no result would show it.
 outcome *compile(const request *request, const jobs *all, const drafts *trial);
 
 // How many of a unit's findings, in kernels or not, stop its compile.

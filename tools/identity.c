@@ -22,6 +22,11 @@ const char *stable_name(const char *name) {
   return name;
 }
 
+const char *stable_symbol(const char *symbol) {
+  const char *hash = strstr(symbol, "__intern__");
+  return hash ? copy_text(symbol, (size_t)(hash - symbol)) : symbol;
+}
+
 const char *place_key(const json_t *place) {
   return FORMAT("%s\1%010lld:%010lld\1", text_of(place, "file"), number_of(place, "line"),
                 number_of(place, "column"));

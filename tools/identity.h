@@ -9,6 +9,8 @@
 const char *template_name(const char *name);
 // Without the places that Clang puts into the names of lambdas and other unnamed types.
 const char *stable_name(const char *name);
+// Without the hash of its file's path, which ends that of a `static` kernel under -rdc.
+const char *stable_symbol(const char *symbol);
 // The same for all instantiations of one kernel of the source, within one run.
 const char *source_key(const json_t *kernel);
 // Sorting these keys sorts by file and line.

@@ -13,6 +13,8 @@ static const struct {
                                "templates that nothing instantiates"},
     [SMEM_OMITTED_SYSTEM_KERNEL] = {"kernel in a system header", "kernels in system headers"},
     [SMEM_OMITTED_CODE] = {"piece of code", "pieces of code"},
+    [SMEM_OMITTED_KERNEL] = {"kernel that --kernel does not name",
+                             "kernels that --kernel does not name"},
 };
 
 void leave_out(json_t *entries, smem_omission_kind kind, const char *name, const char *file,

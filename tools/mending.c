@@ -89,7 +89,7 @@ static bool correct_in_draft(drafts *drafts, const suspect *suspect) {
 
 // Not one that was stopped, or that the plugin's own findings ended.
 static bool is_rejected(const job *job, const outcome *outcome) {
-  if (!job->for_nvcc || flag_of(outcome->unit, "compiled")) return false;
+  if (!job->for_nvcc || outcome->is_late || flag_of(outcome->unit, "compiled")) return false;
   const strings lines = split(outcome->log, "\n");
   for (size_t i = 0; i < lines.count; i++)
     if (is_error(lines.items[i]) && !strstr(lines.items[i], " [smem-")) return true;
@@ -134,6 +134,7 @@ static void run_as_clang(job_runner *run, const request *request, const jobs *al
   }
   const outcome *last = again.count ? run(request, &again, drafts) : NULL;
   for (size_t i = 0; i < again.count; i++) {
+    if (last[i].is_late) outcomes[indices.items[i]] = last[i];
     if (!flag_of(last[i].unit, "compiled")) continue;
     outcome *outcome = &outcomes[indices.items[i]];
     const char *errors = bytes_of(text_of(outcome->unit, "errors"));

@@ -1,4 +1,4 @@
-// While there is a scratch folder, interrupts are blocked and taken with sigwaitinfo, next to the
+// While there is a scratch folder, interrupts are blocked and taken with sigtimedwait, next to the
 // ends of the children. So the clean-up is ordinary code, and not a signal handler's.
 #include "process.h"
 
@@ -15,11 +15,14 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct {
   pid_t pid; // 0 if the slot is free
   size_t task;
+  double deadline;
+  bool is_stopped;
 } child;
 
 static sigset_t interrupts;
@@ -207,17 +210,39 @@ static const char *start(const task *task, pid_t *pid) {
   return FORMAT("cannot run '%s' in '%s': %s", command.items[0], task->directory, strerror(error));
 }
 
+static double now(void) {
+  struct timespec time;
+  (void)clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void stop_if_late(child *child) {
+  if (!child->pid || child->is_stopped || now() < child->deadline) return;
+  (void)kill(-child->pid, SIGKILL);
+  child->is_stopped = true;
+}
+
+static task_end end_of(const child *child, int status, long seconds) {
+  if (WIFEXITED(status)) return (task_end){.status = WEXITSTATUS(status)};
+  if (!child->is_stopped)
+    return (task_end){.trouble = FORMAT("the compiler died: %s", strsignal(WTERMSIG(status)))};
+  return (task_end){.trouble = FORMAT("it was stopped after %s; --timeout allows more",
+                                      counted((size_t)seconds, "second")),
+                    .is_late = true};
+}
+
+// Also returns now and then, so that deadlines are kept.
 static void await_event(void) {
   const sigset_t signals = awaited();
-  const int number = sigwaitinfo(&signals, NULL);
+  const int number = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = 250000000});
   if (number < 0 || number == SIGCHLD) return;
   show_progress(0, 0, NULL);
   remove_scratch();
   (void)raise(number);
 }
 
-void run_tasks(const task *tasks, size_t count, size_t parallel, task_handler *finished,
-               void *context) {
+void run_tasks(const task *tasks, size_t count, size_t parallel, long seconds,
+               task_handler *finished, void *context) {
   children = NEW(child, parallel);
   child_slots = parallel;
   for (size_t started = 0, done = 0; done < count;) {
@@ -228,16 +253,17 @@ void run_tasks(const task *tasks, size_t count, size_t parallel, task_handler *f
       if (child->pid && waitpid(child->pid, &status, WNOHANG) == child->pid) {
         child->pid = 0;
         done++;
-        finished(context, child->task, WEXITSTATUS(status),
-                 WIFEXITED(status) ? NULL
-                                   : FORMAT("the compiler died: %s", strsignal(WTERMSIG(status))));
+        finished(context, child->task, end_of(child, status, seconds));
       }
+      stop_if_late(child);
       while (!child->pid && started < count) {
         child->task = started++;
+        child->deadline = now() + (double)seconds;
+        child->is_stopped = false;
         const char *trouble = start(&tasks[child->task], &child->pid);
         if (!trouble) break;
         done++;
-        finished(context, child->task, 0, trouble);
+        finished(context, child->task, (task_end){.trouble = trouble});
       }
       if (child->pid && !running) show_progress(done, count, tasks[child->task].label);
       running |= child->pid != 0;

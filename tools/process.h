@@ -28,9 +28,15 @@ typedef struct {
   const char *label; // for the progress line
 } task;
 
-// Calls `finished` for each task, with its exit status, or with why it has none.
-typedef void task_handler(void *context, size_t task, int status, const char *trouble);
-void run_tasks(const task *tasks, size_t count, size_t parallel, task_handler *finished,
-               void *context);
+typedef struct {
+  int status;
+  const char *trouble; // why it has no exit status, or null
+  bool is_late;        // it was stopped for taking too long
+} task_end;
+
+// Calls `finished` for each task. One is stopped when it has run for so many seconds.
+typedef void task_handler(void *context, size_t task, task_end end);
+void run_tasks(const task *tasks, size_t count, size_t parallel, long seconds,
+               task_handler *finished, void *context);
 
 #endif

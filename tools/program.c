@@ -403,13 +403,14 @@ static void check_again(program *p) {
   }
 }
 
-outcome *compile_program(const request *request, const jobs *run) {
+outcome *compile_program(const request *request, const jobs *run, const jobs *others) {
   program p = {.request = request, .run_count = run->count, .facts = json_object()};
   outcome *outcomes = NEW(outcome, run->count);
   add_files(&p, run);
   for (size_t i = 0; i < run->count; i++) p.files.items[i].checked = &outcomes[i];
   check_alone(&p);
   const jobs bystanders = plan_bystanders(request);
+  add_files(&p, others);
   add_files(&p, &bystanders);
   find_programs(&p);
   while (link_device_code(&p)) {

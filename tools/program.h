@@ -4,7 +4,8 @@
 
 #include "compile.h"
 
-// One outcome for each job. The database's other commands are read only where a verdict needs them.
-outcome *compile_program(const request *request, const jobs *run);
+// One outcome for each job. The `others`, and the database's other commands, are read only where a
+// verdict needs them.
+outcome *compile_program(const request *request, const jobs *run, const jobs *others);
 
 #endif

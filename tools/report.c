@@ -109,6 +109,7 @@ int report_command(int argc, char **argv) {
   spare_baseline(page);
   claim_output("-o", page);
   const bool stored = !request.database && is_stored(request.files.items[0]);
+  if (stored && request.kernels) fail("--kernel needs sources, not a stored report");
   json_t *results = stored ? read_results(&request.files) : audit(&request);
   write_output(page, as_page(results));
 

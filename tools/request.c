@@ -26,9 +26,16 @@ enum {
   LIST_LEFT_OUT,
   WRITE,
   CONDITIONAL,
+  KERNEL,
+  TIMEOUT,
+  NO_CACHE,
+  CACHE_DIR,
+  CACHE_SIZE,
+  SHARD,
+  JOIN,
 };
 enum { FOR_RESULTS = FOR_CHECK | FOR_REPORT, FOR_ALL = FOR_RESULTS | FOR_ANNOTATE };
-enum { MOST_PARALLEL = 1024 };
+enum { MOST_PARALLEL = 1024, TIMEOUT_SECONDS = 3600, CACHE_MEBIBYTES = 1024 };
 
 static const struct {
   int code;
@@ -38,6 +45,7 @@ static const struct {
     {'p', FOR_ALL, "build-dir", "DIR", "use DIR/compile_commands.json; FILEs then pick from it"},
     {TARGET, FOR_ALL, "target", "NAME", "with -p: only the files of this CMake target"},
     {ARCH, FOR_ALL, "arch", "sm_NN,...", "these architectures, whatever the commands name"},
+    {KERNEL, FOR_ALL, "kernel", "PATTERN", "only the kernels of this name, which may have * and ?"},
     {WRITE, FOR_ANNOTATE, "write", NULL, "change the files, and print no diff"},
     {CONDITIONAL, FOR_ANNOTATE, "conditional", NULL, "also where the proof needs a block shape"},
     {OUTPUT_FORMAT, FOR_CHECK, "format", "FORMAT", "text (the default), json or sarif"},
@@ -52,9 +60,16 @@ static const struct {
     {SELF_CHECK, FOR_RESULTS, "self-check", NULL, "test each proof on runs and with Z3; slower"},
     {CHECKS, FOR_ALL, "checks", "MODE", "'error': rely on no run-time check, as nvcc adds none"},
     {'j', FOR_ALL, "jobs", "N", "run N compilers at once (default: one for each CPU)"},
+    {TIMEOUT, FOR_ALL, "timeout", "SECONDS",
+     "the longest that one compile may take (default: 3600)"},
+    {SHARD, FOR_CHECK, "shard", "K/N", "check the Kth of N shares of the files, for --join"},
+    {JOIN, FOR_CHECK, "join", NULL, "the FILEs are shards: judge them as one run"},
+    {NO_CACHE, FOR_ALL, "no-cache", NULL, "neither read nor write the cache"},
+    {CACHE_DIR, FOR_ALL, "cache-dir", "DIR", "keep the cache there (default: ~/.cache/smem)"},
+    {CACHE_SIZE, FOR_ALL, "cache-size", "MIB", "the most that it may hold (default: 1024)"},
     {CLANG, FOR_ALL, "clang", "PATH", "the Clang to run (or $SMEM_CLANG)"},
     {CUDA_PATH, FOR_ALL, "cuda-path", "DIR", "the CUDA toolkit (or $CUDA_PATH)"},
-    {'v', FOR_ALL, "verbose", NULL, "print each compiler command"},
+    {'v', FOR_ALL, "verbose", NULL, "print each command, and what the cache saved"},
     {'h', FOR_ALL, "help", NULL, "print this text"},
 };
 
@@ -93,6 +108,31 @@ static output_format parse_format(const char *name) {
   fail("--format must be text, json or sarif, not '%s'", name);
 }
 
+static void parse_shard(request *request, const char *value) {
+  const char *slash = strchr(value, '/');
+  if (!slash) fail("--shard needs a share such as 2/4, not '%s'", value);
+  request->shard_count = parse_number("the N of --shard K/N", slash + 1, 1, MOST_SHARDS);
+  request->shard = parse_number("the K of --shard K/N", copy_text(value, (size_t)(slash - value)),
+                                1, request->shard_count);
+}
+
+// A shard is only compiled, and a join only judged. An option of the other would have no effect.
+static void require_effect(const request *request, const bool *is_given) {
+  for (size_t i = 0; i < COUNT(OPTIONS); i++) {
+    const int code = OPTIONS[i].code;
+    const bool judges = code == OUTPUT_FORMAT || code == FAIL_ON || code == BASELINE ||
+                        code == WRITE_BASELINE || code == LIST_LEFT_OUT || code == JOIN;
+    if (!is_given[i] || code == 'o') continue;
+    if (request->shard && judges)
+      fail("--%s is for the run that joins the shards", OPTIONS[i].name);
+    if (request->joins && !judges && code != SHARD)
+      fail("--%s is for the shards, not for --join", OPTIONS[i].name);
+  }
+  if (request->joins && request->flags.count)
+    fail("compiler flags are for the shards, not for --join");
+  if (request->shard && !request->output) fail("--shard needs -o, for the file to join");
+}
+
 static void apply_option(request *request, int code, const char *value) {
   switch (code) {
   case 'p': request->database = value; break;
@@ -106,6 +146,17 @@ static void apply_option(request *request, int code, const char *value) {
   case BASELINE: request->baseline = value; break;
   case WRITE_BASELINE: request->new_baseline = value; break;
   case LIST_LEFT_OUT: request->list_left_out = true; break;
+  case KERNEL:
+    request->kernels = request->kernels ? FORMAT("%s\n%s", request->kernels, value) : value;
+    break;
+  case TIMEOUT: request->timeout = parse_number("--timeout", value, 1, INT_MAX); break;
+  case NO_CACHE: request->no_cache = true; break;
+  case CACHE_DIR: request->cache_folder = value; break;
+  case CACHE_SIZE:
+    request->cache_mebibytes = parse_number("--cache-size", value, 1, INT_MAX);
+    break;
+  case SHARD: parse_shard(request, value); break;
+  case JOIN: request->joins = true; break;
   case WRITE: request->write = true; break;
   case CONDITIONAL: request->conditional = true; break;
   case BANKS: PUSH(request->plugin_flags, "-fplugin-arg-smem-banks"); break;
@@ -139,6 +190,8 @@ request parse_request(int argc, char **argv, purpose purpose, const char *usage)
   cpu_set_t cpus;
   request request = {
       .parallel = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1,
+      .timeout = TIMEOUT_SECONDS,
+      .cache_mebibytes = CACHE_MEBIBYTES,
       .failing_tags = UINT32_MAX};
   int own = 1;
   while (own < argc && !same(argv[own], "--")) own++;
@@ -155,11 +208,17 @@ request parse_request(int argc, char **argv, purpose purpose, const char *usage)
   }
   PUSH(options, (struct option){0});
 
+  bool is_given[COUNT(OPTIONS)] = {0};
   for (int code = 0; (code = next_option(own, argv, letters, options.items)) != -1;) {
     if (code == 'h') print_help(purpose, usage);
     if (code == OPERAND) PUSH(request.files, optarg);
     apply_option(&request, code, optarg);
+    for (size_t i = 0; i < COUNT(OPTIONS); i++) is_given[i] |= OPTIONS[i].code == code;
   }
+  require_effect(&request, is_given);
+  // An annotation bears on each kernel that reaches its object, so annotate checks them all.
+  if (request.kernels && purpose != FOR_ANNOTATE)
+    PUSH(request.plugin_flags, FORMAT("-fplugin-arg-smem-kernels=%s", request.kernels));
   if (!request.files.count && !request.database)
     fail("name some files, or a build folder with -p (see smem %s --help)", argv[0]);
   if (request.target && !request.database) fail("--target needs -p");

@@ -9,6 +9,8 @@
 typedef enum { FOR_CHECK = 1, FOR_ANNOTATE = 2, FOR_REPORT = 4 } purpose;
 typedef enum { AS_TEXT, AS_JSON, AS_SARIF } output_format;
 
+enum { MOST_SHARDS = 1024 };
+
 typedef struct {
   strings files;
   const char *database, *target;
@@ -18,6 +20,13 @@ typedef struct {
   const char *clang, *toolkit;
   size_t parallel;
   bool verbose;
+  const char *kernels; // patterns, one on each line; or null
+  long timeout;        // for one compile, in seconds
+  bool no_cache;
+  const char *cache_folder;
+  long cache_mebibytes;
+  long shard, shard_count; // from 1; both 0 for a whole run
+  bool joins;              // the files are shards
 
   output_format format;
   const char *output, *baseline, *new_baseline;

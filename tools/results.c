@@ -227,10 +227,10 @@ json_t *merge_units(json_t *units) {
 }
 
 json_t *audit(const request *request) {
-  const jobs jobs = plan_jobs(request);
+  const jobs none = {0}, jobs = plan_jobs(request);
   json_auto_t *left_out = jobs.left_out;
   for (size_t i = 0; i < jobs.count; i++) note_input(jobs.items[i].file);
-  const outcome *outcomes = compile_program(request, &jobs);
+  const outcome *outcomes = compile_program(request, &jobs, &none);
   json_auto_t *units = json_array();
   for (size_t i = 0; i < jobs.count; i++) json_array_append_new(units, outcomes[i].unit);
   json_t *results = merge_units(units);
@@ -242,7 +242,9 @@ const char *shortfall(const json_t *results) {
   const json_t *summary = json_object_get(results, "summary");
   const size_t failed = (size_t)number_of(summary, "not_compiled");
   if (failed) return FORMAT("%s did not compile, and went unchecked", counted(failed, "file"));
-  if (!number_of(summary, "kernels") && !number_of(summary, "findings"))
-    return "no kernel was checked: these files have none of their own that uses shared memory";
-  return NULL;
+  if (number_of(summary, "kernels") || number_of(summary, "findings")) return NULL;
+  EACH (entry, results, "left_out")
+    if (same(text_of(entry, "kind"), smem_omission_name(SMEM_OMITTED_KERNEL)))
+      return "no kernel was checked: --kernel matches none that uses shared memory";
+  return "no kernel was checked: these files have none of their own that uses shared memory";
 }

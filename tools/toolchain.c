@@ -62,8 +62,10 @@ static const char *find_own(const char *in_build, const char *installed) {
   return path;
 }
 
+const char *find_plugin(void) { return find_own("libsmem.so", "lib/libsmem.so"); }
+
 toolchain find_toolchain(const request *request) {
-  return (toolchain){.plugin = find_own("libsmem.so", "lib/libsmem.so"),
+  return (toolchain){.plugin = find_plugin(),
                      .headers = find_own("include/smem", "include/smem"),
                      .clang = find_clang(request)};
 }

@@ -10,6 +10,7 @@ typedef struct {
 } toolchain;
 
 toolchain find_toolchain(const request *request);
+const char *find_plugin(void);
 
 // The folder of Clang's <stddef.h>.
 const char *builtin_headers(const toolchain *toolchain);

@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +72,23 @@ static bool *switch_named(smem_options *options, const char *name) {
   return NULL;
 }
 
+static bool parse_internal(smem_options *options, const char *text) {
+  const struct {
+    const char *name, **value;
+  } all[] = {{"links", &options->links},
+             {"cache", &options->cache},
+             {"build", &options->build},
+             {"lookups", &options->lookups},
+             {"kernels", &options->kernels}};
+  for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+    const char *value = value_of(text, all[i].name);
+    if (!value) continue;
+    *all[i].value = value;
+    return true;
+  }
+  return false;
+}
+
 const char *smem_parse_option(smem_arena *arena, smem_options *options, const char *text) {
   bool *on = switch_named(options, text);
   if (on) {
@@ -83,11 +101,7 @@ const char *smem_parse_option(smem_arena *arena, smem_options *options, const ch
   if (value) return parse_allowed(arena, options, value);
   value = value_of(text, "gpus");
   if (value) return parse_gpus(arena, options, value);
-  value = value_of(text, "links");
-  if (value) {
-    options->links = value;
-    return NULL;
-  }
+  if (parse_internal(options, text)) return NULL;
   value = value_of(text, "report");
   if (value) {
     if (!*value) return "'report=' needs a path";
@@ -99,4 +113,18 @@ const char *smem_parse_option(smem_arena *arena, smem_options *options, const ch
       "unknown option '%s'; the options are audit, strict, remarks, "
       "banks, self-check, checks=on|off|error, allow=TAG,..., gpus=NN,... and report=PATH",
       text));
+}
+
+// Without memory the kernel is checked.
+bool smem_picks_kernel(const char *patterns, const char *name) {
+  if (!patterns || !name) return true;
+  char *bare = strndup(name, strcspn(name, "<")), *all = strdup(patterns), *rest = all;
+  bool is_picked = !bare || !all;
+  while (rest && !is_picked) {
+    const char *pattern = strsep(&rest, "\n");
+    is_picked = fnmatch(pattern, bare, 0) == 0 || fnmatch(pattern, name, 0) == 0;
+  }
+  free(bare);
+  free(all);
+  return is_picked;
 }

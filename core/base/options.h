@@ -23,6 +23,10 @@ typedef struct {
   uint16_t gpus[SMEM_MOST_GPUS];
   uint32_t gpu_count;
   bool report_inputs; // it lists the files that were read
+  // Only the `smem` command sets these.
+  const char *cache, *build; // a folder for check/recall.h, and what tells builds of smem apart
+  const char *lookups;       // a path; see report/lookups.h
+  const char *kernels;       // patterns, one on each line; null for all kernels
 
   // Whether a comment on that line silences the tag. May be null.
   bool (*line_silences)(void *context, const smem_place *place, smem_tag tag);
@@ -32,6 +36,10 @@ typedef struct {
 // Applies one option, such as "checks=off". Returns null, or what is wrong with it. The options
 // keep pointing into `text`.
 const char *smem_parse_option(smem_arena *arena, smem_options *options, const char *text);
+
+// Whether one of the patterns, which may be null, matches the name, with or without its template
+// arguments.
+bool smem_picks_kernel(const char *patterns, const char *name);
 
 #ifdef __cplusplus
 }

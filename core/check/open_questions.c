@@ -6,6 +6,7 @@
 #include "check/evidence.h"
 #include "check/plan.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MAX_LISTED_FACTS = 6 };
@@ -162,6 +163,13 @@ static const char *describe_proof(const task *task, const proof *p) {
   return shapes ? smem_format(task->arena, "%s and %s", shapes, launch) : launch;
 }
 
+// "line 2" is no part of "line 25".
+static bool says(const char *text, const char *part) {
+  for (const char *at = text; (at = strstr(at, part)); at++)
+    if (!isdigit((unsigned char)at[strlen(part)])) return true;
+  return false;
+}
+
 const char *describe_facts(const task *task, const smem_proofs *proofs) {
   const char *text = NULL;
   for (size_t i = 0; i < proofs->all.count; i++) {
@@ -170,7 +178,7 @@ const char *describe_facts(const task *task, const smem_proofs *proofs) {
     if (i == MAX_LISTED_FACTS)
       return smem_format(task->arena, "%s, or as at %zu more launches", text,
                          proofs->all.count - i);
-    if (!text || !strstr(text, one))
+    if (!text || !says(text, one))
       text = text ? smem_format(task->arena, "%s, or %s", text, one) : one;
   }
   return text;

@@ -34,7 +34,7 @@ const char *smem_omission_name(smem_omission_kind kind) {
   static const char *const NAMES[] = {
       [SMEM_OMITTED_FILE] = "file",         [SMEM_OMITTED_ARCHITECTURE] = "architecture",
       [SMEM_OMITTED_TEMPLATE] = "template", [SMEM_OMITTED_SYSTEM_KERNEL] = "system-kernel",
-      [SMEM_OMITTED_CODE] = "code",
+      [SMEM_OMITTED_CODE] = "code",         [SMEM_OMITTED_KERNEL] = "kernel",
   };
   return NAMES[kind];
 }
@@ -244,6 +244,12 @@ void smem_report_add_template(smem_report *report, const char *name, const smem_
 void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                             const smem_result *result) {
   if (!report) return;
+  if (result->is_unpicked) {
+    json_t *entry = source_kernel_json(report, kernel->name, kernel->place);
+    (void)json_object_set_new(entry, "name", smem_json_text(kernel->name));
+    leave_out(report, SMEM_OMITTED_KERNEL, entry, "--kernel does not name it");
+    return;
+  }
   if (result->left_out) {
     leave_out(report, SMEM_OMITTED_SYSTEM_KERNEL,
               source_kernel_json(report, kernel->name, kernel->place),
@@ -269,7 +275,7 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
     append(report, pictures, picture_json(report, &result->pictures.items[i]));
 
   append(report, json_object_get(report->unit, "kernels"),
-         json_pack("{so so so ss sb so so sb sI sI sI sI si sb so so so so so}", "name",
+         json_pack("{so so so ss sb so so sb sI sI sI sI si sb so so so so so so*}", "name",
                    smem_json_text(kernel->name), "symbol", smem_json_text(kernel->symbol), "place",
                    place_json(report, kernel->place), "verdict", smem_verdict_name(result->verdict),
                    "annotated", result->annotated, "block", block_json(kernel->declared_block),
@@ -279,7 +285,7 @@ void smem_report_add_kernel(smem_report *report, const smem_kernel *kernel,
                    (json_int_t)placement->limit, "static_limit", STATIC_LIMIT, "overlaps",
                    placement->overlaps, "objects", objects, "findings", findings, "checks",
                    checks_json(report, kernel, result), "pictures", pictures, "barriers",
-                   barriers_json(kernel)));
+                   barriers_json(kernel), "recalled", result->recalled ? json_true() : NULL));
 }
 
 void smem_report_add_input(smem_report *report, const char *path) {

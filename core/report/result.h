@@ -24,6 +24,7 @@ typedef enum {
   SMEM_OMITTED_TEMPLATE,      // a kernel template that nothing instantiates
   SMEM_OMITTED_SYSTEM_KERNEL, // a kernel in a system header
   SMEM_OMITTED_CODE,          // code that only another compiler sees
+  SMEM_OMITTED_KERNEL,        // one that no pattern of the options matches
   SMEM_OMISSION_KINDS,
 } smem_omission_kind;
 
@@ -45,6 +46,8 @@ typedef struct {
   smem_verdict verdict;
   bool annotated;         // it reaches an annotated object, so its code may change
   bool left_out;          // it uses shared memory, and is skipped all the same
+  bool is_unpicked;       // that is because no pattern matches it
+  bool recalled;          // see check/recall.h, which stores each field that is reported
   smem_findings findings; // silenced ones too, and the remark if asked for
   const char *relied_on;  // the facts that the proof used, in words; or null
   bool rests_on_buffers;  // it would not hold if two pointer arguments shared a buffer

@@ -6,9 +6,14 @@
 // places are kept, so that those cannot crowd out the rest.
 enum { MAX_REPEATED_FAULTS = 512, MAX_FAULTS = 2048, PLACE_SLOTS = 8192 };
 
+typedef struct {
+  uint64_t hash; // of two places and a kind
+  uint32_t run;
+} pair_slot;
+
 struct fault_log {
-  uint32_t *last_fault;  // for each instruction: 1 + an index, or 0
-  uint32_t *seen_in_run; // for each hash of two places; null until there is a fault
+  uint32_t *last_fault; // for each instruction: 1 + an index, or 0
+  pair_slot *seen;      // null until there is a fault
   bool raced;
 };
 
@@ -34,12 +39,18 @@ static uint64_t place_hash(const interpreter *m, smem_id inst) {
 }
 
 static bool has_room(interpreter *m, const fault *found) {
-  if (!m->log->seen_in_run) m->log->seen_in_run = SMEM_NEW(m->arena, uint32_t, PLACE_SLOTS);
+  if (m->result.faults.count >= MAX_FAULTS) return false;
+  if (!m->log->seen) m->log->seen = SMEM_NEW(m->arena, pair_slot, PLACE_SLOTS);
   const uint64_t hash = place_hash(m, found->inst) + place_hash(m, found->other) + found->kind;
-  uint32_t *seen = &m->log->seen_in_run[hash % PLACE_SLOTS];
-  const size_t most = *seen == m->run ? MAX_REPEATED_FAULTS : MAX_FAULTS;
-  *seen = m->run;
-  return m->result.faults.count < most;
+  // Pairs never share a slot, or what is kept would depend on the numbers of their lines.
+  for (size_t step = 0; step < PLACE_SLOTS; step++) {
+    pair_slot *slot = &m->log->seen[(hash + step) % PLACE_SLOTS];
+    if (slot->run == m->run && slot->hash == hash) break;
+    if (slot->run == m->run) continue;
+    *slot = (pair_slot){hash, m->run};
+    return true;
+  }
+  return m->result.faults.count < MAX_REPEATED_FAULTS;
 }
 
 fault *run_add_fault(interpreter *m, const fault *found) {

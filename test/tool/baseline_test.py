@@ -27,6 +27,13 @@ class Baseline(Case):
         elsewhere = shutil.copytree(self.home, self.home.parent / "elsewhere")
         self.quick("check", "a.cu", "--baseline", "base.json", cwd=elsewhere)
 
+    def test_static_relocatable_kernels_are_the_same_in_another_checkout(self):
+        self.write("a.cu", f"static {RACY}static {RACY.replace('float', 'int')}")
+        elsewhere = shutil.copytree(self.home, self.home.parent / "elsewhere")
+        for folder in self.home, elsewhere:
+            self.quick("check", "a.cu", "--write-baseline=b", flags=["-fgpu-rdc"], cwd=folder)
+        self.assertEqual((elsewhere / "b").read_text(), self.read("b"))
+
     def test_a_copy_of_an_accepted_race_is_new(self):
         out = self.compare(kernel("copy", barrier=False) + SAFE + RACY, status=1).stdout
         self.assertIn("in copy,", out)

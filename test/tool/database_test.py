@@ -71,7 +71,7 @@ class Translation(Case):
 
     def test_verbose_commands_can_be_run_again(self):
         self.write("it's.cu", RACY)
-        command = shlex.split(self.quick("check", "-v", "it's.cu", status=1).stderr)
+        command = shlex.split(self.quick("check", "-v", "it's.cu", status=1).stderr, comments=True)
         self.assertIn("[smem-race]", self.run_program(*command).stderr)
 
 

@@ -45,6 +45,7 @@ class Case(unittest.TestCase):
         self.home.mkdir()
         self.scratch.mkdir()
         self.environment = {**os.environ, "TMPDIR": str(self.scratch), "CUDA_PATH": CUDA}
+        self.environment["XDG_CACHE_HOME"] = str(self.home.parent / "cache")
 
     def write(self, name, content):
         path = self.home / name

@@ -37,7 +37,8 @@ class Program(Case):
 
     def parses(self, status):
         done = self.smem("check", "-p", ".", "-v", status=status)
-        return [line.split("/")[-1].strip("'") for line in done.stderr.splitlines()]
+        commands = [line for line in done.stderr.splitlines() if not line.startswith("#")]
+        return [line.split("/")[-1].strip("'") for line in commands]
 
     def test_a_launch_in_another_file_decides(self):
         for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
@@ -47,6 +48,12 @@ class Program(Case):
             self.database({"k.cu": MIRROR, "main.cu": launch})
             self.assertEqual(self.verdict(status), verdict)
             self.assertEqual(self.verdict(status, "k.cu"), verdict)
+
+    def test_a_static_relocatable_kernel_gets_its_callers(self):
+        for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
+            call = f"void run(float *, int); int main() {{ run(0, {threads}); }}"
+            self.database({"k.cu": WRAPPED, "main.cpp": call}, [*STAND_IN, "-fgpu-rdc"])
+            self.assertEqual(self.verdict(status), verdict)
 
     def test_a_chain_of_host_files_decides(self):
         for warps, status, verdict in (1, 0, "proved"), (2, 1, "faulty"):

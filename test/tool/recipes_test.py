@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from harness import BUILD, CUDA, SAFE, SOURCE, Case, needs_toolkit
+from harness import BUILD, CUDA, RACY, SAFE, SOURCE, Case, needs_toolkit
 
 # Only a check with the build's own flags finds the header, and sees whether the barrier is there.
 KERNEL = '#include "config.h"\n' + SAFE.replace("__syncthreads();", "if (SYNC) __syncthreads();")
@@ -60,6 +60,16 @@ all: $(SOURCES:.cu=.o)
 \tnvcc $(CPPFLAGS) $(NVCCFLAGS) -c $< -o $@
 """
 
+CMAKE = """\
+cmake_minimum_required(VERSION 3.20)
+set(CMAKE_CUDA_ARCHITECTURES 80)
+set(CMAKE_CUDA_COMPILER_WORKS ON)
+project(engine CUDA)
+add_library(engine kernel.cu old.cu)
+target_include_directories(engine PRIVATE include)
+target_compile_definitions(engine PRIVATE SYNC=1)
+"""
+
 
 def recipes(heading):
     page = (SOURCE / "docs/adopting.md").read_text()
@@ -97,6 +107,26 @@ class Recipes(Case):
         self.follow(script)
         self.annotate()
         self.assertIn("1 proved", self.run_program("sh", "-e", stdin=script).stdout)
+
+    def test_a_ci_job(self):
+        self.write("CMakeLists.txt", CMAKE)
+        self.write("old.cu", RACY)
+        (script,) = recipes("A CI job")
+        self.run_program("sh", "-e", stdin=script.splitlines()[0])
+        self.smem("check", "-p", "build", "--no-cache", "--write-baseline", "smem-baseline.json")
+
+        def job(status):
+            """On a fresh checkout with the cache. Returns the kernels that it analysed."""
+            shutil.rmtree(self.home / "build")
+            done = self.run_program("sh", "-e", stdin=script.rstrip() + " -v", status=status)
+            self.assertIn("smem-race", self.read("smem.sarif"))
+            return sorted(re.findall(r": analysed (.*)", done.stderr))
+
+        self.assertEqual(job(0), ["racy", "reverse"])
+        self.assertEqual(job(0), [])
+        self.write("kernel.cu", KERNEL.replace("(SYNC)", "(!SYNC)"))
+        self.assertEqual(job(1), ["reverse"])
+        self.assertEqual(job(1), [])
 
     def test_a_target_in_a_makefile(self):
         self.write("Makefile", MAKEFILE + recipes("A plain Makefile")[0])
