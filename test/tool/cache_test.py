@@ -193,6 +193,14 @@ class Kernels(Caching):
         self.assertIn("loads 12345 on line 5", self.output)
         self.assertIn("launch on line 27", self.output)
 
+    def test_launches_are_told_apart_whatever_their_lines(self):
+        pitched = QUOTING[QUOTING.index("__global__ void pitched") : QUOTING.index("void run")]
+        launch = "#line {0}\nvoid run{0}(int *b) {{ pitched<<<1, dim3(8, 4)>>>(b, {1}); }}\n"
+        for first, second in (20, 200), (200, 20):
+            self.write("a.cu", pitched + launch.format(first, 9) + launch.format(second, 10))
+            self.check()
+            self.assertCountEqual(re.findall(r"on line (\d+)", self.output), ["20", "200"])
+
     def test_comments_that_silence(self):
         silenced = RACY.replace("63 - threadIdx.x];", "63 - threadIdx.x]; // NOLINT(smem-race)")
         for text, status in (silenced, 0), (RACY, 1), ("\n" + silenced, 0):

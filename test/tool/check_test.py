@@ -242,7 +242,7 @@ class Text(Case):
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
         environment = {**self.environment, "TERM": "xterm"}
-        command = [SMEM, "check", "a.cu", "--", *STAND_IN]
+        command = [SMEM, "check", "a.cu", "--no-cache", "--", *STAND_IN]
         subprocess.run(command, cwd=self.home, env=environment, stderr=theirs, stdout=theirs)
         self.assertIn(b"[0/1] sm_90 a.cu", os.read(ours, 4096))
 
