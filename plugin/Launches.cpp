@@ -62,6 +62,7 @@ void Launches::take(host::Index &Functions) {
     for (size_t Next = 0; Next < Above.size(); ++Next) {
       host::Function &Way = *Above[Next];
       Above.insert(Way.NamedBy.begin(), Way.NamedBy.end());
+      Found.SharesLauncher |= Functions.hasOneCopy(Way);
       if (Functions.isLinkable(Way) && !Way.Decl->isMain())
         Found.Entries.push_back({Save(Functions.symbolOf(Way)),
                                  Save(host::Index::identifierOf(Way)),
@@ -83,6 +84,7 @@ void Launches::take(host::Index &Functions) {
 void Launches::describe(smem_kernel &Kernel) {
   Reading &Found = Kernels[Kernel.symbol];
   smem_give_launches(&Found.Calls, &Kernel);
+  Kernel.external |= Found.SharesLauncher && Kernel.in_header;
   Kernel.launched_elsewhere =
       llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
 }

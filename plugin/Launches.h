@@ -42,6 +42,7 @@ private:
   struct Reading {
     smem_launch_set Calls{};
     std::vector<smem_link_entry> Entries;
+    bool SharesLauncher = false; // with other files, whose own copies of the kernel then never run
   };
 
   void take(host::Index &Functions);

@@ -74,17 +74,18 @@ static bool may_be_linked(const file *user, const file *owner) {
          !user->job.target;
 }
 
-// What a header holds was read with the owner, if that includes it too. Only its macros and
-// templates were not, which a cheap parse of a host file settles.
+// One mention in the owner's headers is the declaration. Another may be in a macro, a template or
+// an inline function, to which this file gives other values.
 static bool may_mention(file *user, const file *owner, const char *identifier) {
   if (!user->texts.count) user->texts = project_files(&user->job);
+  bool is_declared = false;
   for (size_t i = 0; i < user->texts.count; i++) {
     const char *path = user->texts.items[i];
     const size_t count = count_mentions(path, identifier);
     if (!count) continue;
-    if (!owner->checked || !contains(&owner->checked->sources, path) ||
-        (user->job.is_host && count > 1))
+    if (count > 1 || is_declared || !owner->checked || !contains(&owner->checked->sources, path))
       return true;
+    is_declared = true;
   }
   return false;
 }

@@ -64,7 +64,8 @@ static void prove_in_general(generaliser *g) {
 
 static bool may_trap_safe_launch(const task *task, const smem_proofs *proofs) {
   if (!task->enforces || task->options->checks != SMEM_CHECKS_ON) return false;
-  bool is_open = task->kernel->external || task->kernel->in_header;
+  bool is_open =
+      task->kernel->external || task->kernel->in_header || task->kernel->launched_elsewhere;
   for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
     if (!succeeded(&p->outcome) || p->refuted || p->outcome.proof.breaches.count ||
         p->scenario.given.argument.relation || !p->outcome.entry.count)
@@ -83,9 +84,9 @@ static void report_own_launch(const task *task, const proof *p, smem_findings *f
                   "trap a safe launch from another",
                   kernel->name));
   smem_add_note(task->arena, finding, p->made_for->place, "the proof needs this launch");
-  smem_add_note(
-      task->arena, finding, kernel->place,
-      "make the kernel 'static', or state what it needs with SMEM_BLOCK and SMEM_REQUIRES");
+  smem_add_note(task->arena, finding, kernel->place,
+                "make the kernel and its inline launchers 'static', or state what it needs with "
+                "SMEM_BLOCK and SMEM_REQUIRES");
 }
 
 void admit_other_launches(const task *whole, smem_proofs *proofs, smem_findings *findings) {

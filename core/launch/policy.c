@@ -4,9 +4,8 @@
 
 smem_entry smem_entry_for(smem_function_facts function) {
   if (function.implicitly_called) return SMEM_ENTRY_UNKNOWN;
-  if (function.callers_known && !function.is_virtual) return SMEM_ENTRY_NONE;
+  if (function.callers_known) return SMEM_ENTRY_NONE;
   if (!function.named) return function.in_library ? SMEM_ENTRY_UNKNOWN : SMEM_ENTRY_FREE;
-  if (function.is_virtual) return SMEM_ENTRY_UNKNOWN;
   // Authors of whole programs rarely write `static`; they share a function through a header.
   bool shared = function.linkable && (function.in_header || !function.file_has_main);
   return shared ? SMEM_ENTRY_UNKNOWN : SMEM_ENTRY_NONE;
@@ -42,16 +41,17 @@ smem_callee smem_callee_named(const char *name) {
       {SMEM_CALLEE_SYMBOL, "cudaGetSymbolAddress cuModuleGetGlobal* cuLibraryGetGlobal"},
       {SMEM_CALLEE_ATTRIBUTE, "cudaDeviceGetAttribute"},
       {SMEM_CALLEE_SETS, "cudaFuncSetAttribute"},
-      {SMEM_CALLEE_QUERY, "cudaFunc* cudaOccupancy*"},
+      {SMEM_CALLEE_QUERY, "cudaFuncGet* cudaFuncSet* cudaOccupancy*"},
       {SMEM_CALLEE_PARSES, "atoi atol atoll"},
-      {SMEM_CALLEE_LOG2, "log2 log2f"},
       {SMEM_CALLEE_PRINTS, "printf vprintf fprintf puts fputs putchar fflush"},
       {SMEM_CALLEE_QUIET,
        "malloc calloc rand clock strlen strcmp ceil ceilf floor floorf sqrt sqrtf "
-       "pow powf cudaGetLastError cudaPeekAtLastError cudaGetError* cudaGetDevice "
-       "cudaSetDevice cudaMalloc cudaGetDeviceProperties*"},
-      {SMEM_CALLEE_KEEPS, "*Async* *Host* *Callback* *Graph* *thread* thrd_* aio_* setbuf setvbuf "
-                          "open_* MPI_* cublas* cusparse* cusolver* nccl*"},
+       "pow powf log2 log2f cudaGetLastError cudaPeekAtLastError cudaGetError* "
+       "cudaGetDevice cudaSetDevice cudaMalloc cudaGetDeviceProperties*"},
+      {SMEM_CALLEE_OTHER, "*Async* *Host* *Callback* *Graph* *UserObject*"},
+      {SMEM_CALLEE_BORROWS,
+       "cuda* cuDevice* cuMem* *scanf *printf memcpy memmove memset strcpy strncpy "
+       "strto* fread fwrite read write time clock_gettime gettimeofday"},
   };
   for (size_t i = 0; i < sizeof KNOWN / sizeof *KNOWN; i++)
     if (is_among(name, KNOWN[i].names)) return KNOWN[i].callee;

@@ -39,7 +39,8 @@ typedef struct {
   bool named;     // another function in the file calls it or takes its address
   bool linkable;  // other files can call it without a definition of their own
   bool in_header; // first declared in another file than its definition
-  bool is_virtual, in_library, implicitly_called;
+  bool in_library;
+  bool implicitly_called; // also without its name: it is virtual, or a destructor
   bool file_has_main;
   bool callers_known; // the calls in the program's other files have been read
 } smem_function_facts;
@@ -48,7 +49,7 @@ smem_entry smem_entry_for(smem_function_facts function);
 
 typedef enum {
   SMEM_CALLEE_OTHER,
-  SMEM_CALLEE_KEEPS,     // may use its pointers after it returns
+  SMEM_CALLEE_BORROWS,   // keeps no pointer after it returns, unless it returns one
   SMEM_CALLEE_CONFIGURE, // <<<grid, block, bytes>>>
   SMEM_CALLEE_LAUNCH,    // (kernel, grid, block, void **arguments, bytes, stream)
   SMEM_CALLEE_LAUNCH_EX, // (configuration *, kernel, void **arguments)
@@ -59,7 +60,6 @@ typedef enum {
   SMEM_CALLEE_QUIET,
   SMEM_CALLEE_PRINTS,    // not even that
   SMEM_CALLEE_PARSES,    // an integer from the text that is its one argument; likewise
-  SMEM_CALLEE_LOG2,      // likewise
   SMEM_CALLEE_QUERY,     // looks at a kernel without launching it
   SMEM_CALLEE_ATTRIBUTE, // (int *, cudaDeviceAttr, device)
   SMEM_CALLEE_SETS,      // (kernel, cudaFuncAttribute, value)

@@ -8,13 +8,8 @@
 enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
 enum { LEAST_ROOM = 32 << 10 };
 enum { BLURRED_FACTS = 8 }; // the newest, which may still settle the block
-enum {
-  GRID = 0,
-  BLOCK = 3,
-  BYTES = 6,
-  OPT_IN = 7,
-  ARGUMENTS = 8
-}; // the order of a launch's values
+// The order of a launch's values.
+enum { GRID = 0, BLOCK = 3, BYTES = 6, OPT_IN = 7, ARGUMENTS = 8 };
 
 typedef struct {
   smem_id key, value;
@@ -319,9 +314,9 @@ static void blur(recorder *r, smem_id *roots, size_t root_count) {
   }
 }
 
-static void record(smem_host_values *values, const smem_host_launch *launch, const smem_id *given,
-                   const smem_host_path *path, smem_arena *keep, smem_launch_set *set) {
-  if (!path) return;
+static void record(smem_host_values *values, const smem_launch *launch, const smem_id *given,
+                   const smem_host_path *path, bool is_choice, smem_arena *keep,
+                   smem_launch_set *set) {
   recorder r = {.values = values, .arena = values->arena, .untold = SMEM_NONE};
   bool blurred = set->launches.count >= MAX_EXACT_LAUNCHES;
   for (const smem_host_path *at = path; at->before; at = at->before) {
@@ -331,13 +326,13 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
   size_t root_count = ARGUMENTS + launch->argument_count;
   smem_id *roots = SMEM_NEW(r.arena, smem_id, root_count);
   for (size_t i = 0; i < root_count; i++) roots[i] = rewrite(&r, given[i]);
-  if (path != launch->path && cannot_start(values, roots + BLOCK)) return;
+  if (is_choice && cannot_start(values, roots + BLOCK)) return;
 
   smem_id test = shape_test(values, roots + BLOCK);
   if (test != SMEM_NONE) {
     for (int side = 0; side < 2; side++, test = smem_host_not(values, test)) {
       smem_host_path longer = {path, test, path->length + 1};
-      record(values, launch, roots, &longer, keep, set);
+      record(values, launch, roots, &longer, true, keep, set);
     }
     return;
   }
@@ -345,10 +340,7 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
   if (blurred) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
-  smem_launch result = {.argument_count = launch->argument_count,
-                        .alias_count = launch->alias_count,
-                        .aliases = launch->aliases,
-                        .place = launch->place};
+  smem_launch result = *launch;
   for (int axis = 0; axis < 3; axis++) result.block[axis] = copy_out(&r, roots[BLOCK + axis]);
   for (int axis = 0; axis < 3; axis++) result.grid[axis] = copy_out(&r, roots[GRID + axis]);
   result.dynamic_bytes = copy_out(&r, roots[BYTES]);
@@ -359,14 +351,14 @@ static void record(smem_host_values *values, const smem_host_launch *launch, con
     arguments[i].value = copy_out(&r, roots[ARGUMENTS + i]);
   }
   result.arguments = arguments;
-  result.may_pick_gpu = launch->may_pick_gpu || r.tests_room || blurred;
+  result.may_pick_gpu |= r.tests_room || blurred;
   result.condition = copy_out(&r, condition);
   result.code = (smem_expression){(uint32_t)r.code.count, r.code.items};
   smem_add_launch(result, keep, set);
 }
 
-void smem_record_launch(smem_host_values *values, const smem_host_launch *launch, smem_arena *keep,
-                        smem_launch_set *set) {
+void smem_record_launch(smem_host_values *values, const smem_launch *launch,
+                        const smem_host_path *path, smem_arena *keep, smem_launch_set *set) {
   if (set->unseen && set->launches.count == MAX_LAUNCHES) return;
   smem_id *roots = SMEM_NEW(values->arena, smem_id, ARGUMENTS + launch->argument_count);
   memcpy(roots + GRID, launch->grid, sizeof launch->grid);
@@ -375,7 +367,7 @@ void smem_record_launch(smem_host_values *values, const smem_host_launch *launch
   roots[OPT_IN] = launch->opt_in == SMEM_NONE ? launch->dynamic_bytes : launch->opt_in;
   for (uint32_t i = 0; i < launch->argument_count; i++)
     roots[ARGUMENTS + i] = launch->arguments[i].value;
-  record(values, launch, roots, launch->path, keep, set);
+  record(values, launch, roots, path, false, keep, set);
 }
 
 void smem_note_opt_in(smem_launch_set *set, uint64_t bytes, unsigned new_entries) {

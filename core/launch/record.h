@@ -8,18 +8,6 @@
 extern "C" {
 #endif
 
-// A launch whose ids are host values.
-typedef struct {
-  const smem_host_path *path;
-  smem_id grid[3], block[3], dynamic_bytes, opt_in;
-  uint32_t argument_count;
-  const smem_argument *arguments;
-  uint32_t alias_count;
-  const smem_shared_buffer *aliases;
-  bool may_pick_gpu;
-  const smem_place *place;
-} smem_host_launch;
-
 // The launches of one kernel, or the calls of one host function. A call has no use for its shape,
 // and numbers its arguments as the generated code does.
 typedef struct {
@@ -42,10 +30,11 @@ void smem_give_launches(smem_launch_set *set, smem_kernel *kernel);
 // For each of a call's instructions, a value with inputs and unknowns of its own.
 const smem_id *smem_import_call(smem_host_values *values, const smem_launch *call);
 
-// Adds the launch, allocated in the guarded arena `keep`, unless the set has its like. A block
-// that is a choice among constants gives one launch for each. Past a limit the set is `unseen`.
-void smem_record_launch(smem_host_values *values, const smem_host_launch *launch, smem_arena *keep,
-                        smem_launch_set *set);
+// Adds a launch whose ids are host values, and whose condition is the path, unless the set has its
+// like. It is allocated in the guarded arena `keep`. A block that is a choice among constants gives
+// one launch for each. Past a limit the set is `unseen`.
+void smem_record_launch(smem_host_values *values, const smem_launch *launch,
+                        const smem_host_path *path, smem_arena *keep, smem_launch_set *set);
 
 #ifdef __cplusplus
 }

@@ -106,18 +106,6 @@ static bool is_comparison(smem_op op) { return smem_op_is(op, SMEM_KIND_COMPARIS
 
 static bool is_commutative(smem_op op) { return smem_op_has(op, SMEM_COMMUTES); }
 
-// The opposite of a comparison, which has the operands exchanged.
-static smem_op opposite_of(smem_op op) {
-  switch (op) {
-  case SMEM_OP_EQ: return SMEM_OP_NE;
-  case SMEM_OP_NE: return SMEM_OP_EQ;
-  case SMEM_OP_ULT: return SMEM_OP_ULE;
-  case SMEM_OP_ULE: return SMEM_OP_ULT;
-  case SMEM_OP_SLT: return SMEM_OP_SLE;
-  default: return SMEM_OP_SLT;
-  }
-}
-
 static smem_id make_binary(smem_host_values *values, smem_op op, unsigned flags, smem_id a,
                            smem_id b) {
   if (is_commutative(op) && a > b && smem_host_at(values, b).op != SMEM_OP_CONST) {
@@ -136,10 +124,13 @@ static smem_id make_binary(smem_host_values *values, smem_op op, unsigned flags,
 smem_id smem_host_not(smem_host_values *values, smem_id condition) {
   smem_host_value value = smem_host_at(values, condition);
   if (value.op == SMEM_OP_CONST) return smem_host_constant(values, 1, !value.imm);
-  if (value.op == SMEM_OP_EQ || value.op == SMEM_OP_NE)
-    return make_binary(values, opposite_of(value.op), 0, value.operands[0], value.operands[1]);
+  static const smem_op OPPOSITE[] = {[SMEM_OP_EQ] = SMEM_OP_NE,   [SMEM_OP_NE] = SMEM_OP_EQ,
+                                     [SMEM_OP_ULT] = SMEM_OP_ULE, [SMEM_OP_ULE] = SMEM_OP_ULT,
+                                     [SMEM_OP_SLT] = SMEM_OP_SLE, [SMEM_OP_SLE] = SMEM_OP_SLT};
+  const bool turns = !is_commutative(value.op);
   if (is_comparison(value.op))
-    return make_binary(values, opposite_of(value.op), 0, value.operands[1], value.operands[0]);
+    return make_binary(values, OPPOSITE[value.op], 0, value.operands[turns],
+                       value.operands[!turns]);
   if (value.op == SMEM_OP_XOR && smem_host_is(values, value.operands[1], 1))
     return value.operands[0];
   return make_binary(values, SMEM_OP_XOR, 0, condition, smem_host_constant(values, 1, 1));
@@ -331,10 +322,8 @@ uint64_t smem_host_stride(const smem_host_values *values, smem_id offset, uint64
 
 smem_id smem_host_gcd(smem_host_values *values, smem_id a, smem_id b, bool is_signed) {
   enum { LARGEST = 4096 };
-  smem_host_value x = smem_host_at(values, a), y = smem_host_at(values, b);
-  if (x.op != SMEM_OP_CONST)
-    return y.op == SMEM_OP_CONST ? smem_host_gcd(values, b, a, is_signed) : SMEM_NONE;
-  if (x.imm == 0 || x.imm > LARGEST || x.bits < 16) return SMEM_NONE;
+  smem_host_value x = smem_host_at(values, a);
+  if (x.op != SMEM_OP_CONST || x.imm == 0 || x.imm > LARGEST || x.bits < 16) return SMEM_NONE;
   smem_id result = smem_host_constant(values, x.bits, 1);
   for (uint64_t d = 2; d <= x.imm; d++) {
     if (x.imm % d) continue;

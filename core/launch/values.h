@@ -65,7 +65,7 @@ uint64_t smem_host_stride(const smem_host_values *values, smem_id offset, uint64
 // Of a choice among constants; else UINT32_MAX, which stands for any.
 uint64_t smem_host_largest(const smem_host_values *values, smem_id value);
 
-// std::gcd, if one operand is a small constant; else SMEM_NONE.
+// std::gcd, if `a` is a small constant; else SMEM_NONE. The sign is that of `b`.
 smem_id smem_host_gcd(smem_host_values *values, smem_id a, smem_id b, bool is_signed);
 // The logarithm of an integer as floating point gives it, rounded to an integer of `bits`.
 smem_id smem_host_log2(smem_host_values *values, smem_id value, unsigned bits, bool rounds_up);

@@ -1,7 +1,7 @@
 #include "layout/launch_limit.h"
 
 #include "ir/limits.h"
-#include "launch/most_bytes.h"
+#include "layout/most_bytes.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 #include "host/DevicePass.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/RecursiveASTVisitor.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
@@ -27,6 +28,7 @@ struct Conditional {
   size_t First = 0, End = 0; // its words
   SourceRange Range;
   SourceLocation Else;
+  bool Includes = false;       // one of the user's headers
   bool HostTakesFirst = false; // !defined(__CUDA_ARCH__) || ...
 };
 
@@ -82,11 +84,13 @@ void Text::directive(ArrayRef<Word> Line, std::vector<Conditional> &Open) {
   if (Kind.starts_with("if")) {
     const bool HostTakesFirst = StringRef(Joined).starts_with("!defined__CUDA_ARCH__||") &&
                                 Rest[0] == "!" && Rest[1] == "defined";
-    Open.push_back({Rest, Words.size(), 0, Line[0].At, {}, HostTakesFirst});
+    Open.push_back({Rest, Words.size(), 0, Line[0].At, {}, false, HostTakesFirst});
   } else if ((Kind == "define" || Kind == "undef") && !Rest.empty()) {
     Definitions.insert(Words.size());
     Words.push_back(Line[1]);
     llvm::append_range(Bodies[Rest[0]], ArrayRef(Rest).drop_front());
+  } else if (Kind == "include" && !Rest.empty() && Rest[0] != "<") {
+    for (Conditional &Around : Open) Around.Includes = true;
   } else if (Kind.starts_with("el") && !Open.empty()) {
     llvm::append_range(Open.back().Tested, Rest);
     if (Open.back().Else.isInvalid()) Open.back().Else = Line[0].At;
@@ -145,8 +149,9 @@ static std::vector<FileID> usersFiles(const SourceManager &Sources) {
   return Files;
 }
 
-DevicePass::DevicePass(ASTContext &Context) : Context(Context) {
-  if (!Context.Idents.get("__CUDA_ARCH__").hasMacroDefinition()) return;
+DevicePass::DevicePass(ASTContext &Context)
+    : Context(Context), HasArchitecture(Context.Idents.get("__CUDA_ARCH__").hasMacroDefinition()) {
+  if (!HasArchitecture) return;
   const SourceManager &Sources = Context.getSourceManager();
   const std::vector<FileID> Files = usersFiles(Sources);
   if (llvm::none_of(Files, [&](FileID File) {
@@ -161,6 +166,7 @@ DevicePass::DevicePass(ASTContext &Context) : Context(Context) {
     if (All.differs(Next.Text) && !All.Definitions.contains(At)) Differing.emplace_back(Next.At);
   for (const Conditional &Branches : All.Conditionals) {
     if (!All.differs(Branches.Tested)) continue;
+    Includes |= Branches.Includes;
     // What the AST has of a branch that the host takes, the host has too.
     if (!Branches.HostTakesFirst) Differing.push_back(Branches.Range);
     Differing.emplace_back(Branches.Range.getBegin());
@@ -197,6 +203,14 @@ bool DevicePass::overlaps(SourceRange Range) const {
 }
 
 bool DevicePass::differs(const Decl *D) {
+  const SourceManager &Sources = Context.getSourceManager();
+  const StringRef Written = Lexer::getSourceText(Sources.getExpansionRange(D->getSourceRange()),
+                                                 Sources, Context.getLangOpts());
+  // Neither parse has OpenMP, so a region that each thread runs would be read as running once.
+  if (Written.count("omp parallel") > Written.count("omp parallel for")) return true;
+  // A library's function that differs is not worth a second parse.
+  if (Sources.isInSystemHeader(D->getLocation()))
+    return HasArchitecture && Written.contains("__CUDA_ARCH__");
   if (Differing.empty()) return false;
   llvm::DenseSet<const Decl *> Seen;
   for (std::vector<const Decl *> Work{D}; !Work.empty();) {
@@ -208,9 +222,7 @@ bool DevicePass::differs(const Decl *D) {
       Next = Var->getInitializingDeclaration();
     const auto Earlier = Known.find(Next);
     if (Earlier != Known.end() && !Earlier->second) continue;
-    if (!Seen.insert(Next).second ||
-        Context.getSourceManager().isInSystemHeader(Next->getLocation()))
-      continue;
+    if (!Seen.insert(Next).second || Sources.isInSystemHeader(Next->getLocation())) continue;
     // An enumerator counts on from the one before it.
     if (isa<EnumConstantDecl>(Next)) Next = cast<Decl>(Next->getDeclContext());
     if (Earlier != Known.end() || overlaps(Next->getSourceRange()))
@@ -228,8 +240,25 @@ void DevicePass::noteParsed(SourceLocation Name) {
   Parsed.insert(Context.getSourceManager().getFileLoc(Name));
 }
 
+void DevicePass::noteTemplate(const FunctionDecl *Pattern) {
+  if (Pattern->hasBody() && !Pattern->hasAttr<CUDADeviceAttr>() &&
+      !Pattern->hasAttr<CUDAGlobalAttr>())
+    Templates.push_back(Pattern);
+}
+
+bool DevicePass::hidesCode() {
+  HasMattered |= Includes;
+  return Includes || llvm::any_of(Templates, [&](const NamedDecl *D) { return hidesUseOf(D); });
+}
+
 bool DevicePass::hidesUseOf(const NamedDecl *D) {
-  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(D)) D = Constructor->getParent();
+  // An operator is called without a name.
+  if (const auto *Fn = dyn_cast<FunctionDecl>(D); Fn && Fn->isOverloadedOperator() &&
+                                                  !Fn->isTemplated() && !isLambdaCallOperator(Fn) &&
+                                                  !Mentions.empty())
+    return HasMattered = true;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(D); Method && !D->getIdentifier())
+    D = Method->getParent();
   const auto Found = D->getIdentifier() ? Mentions.find(D->getName()) : Mentions.end();
   if (Found == Mentions.end()) return false;
   for (const Decl *Again : D->redecls()) noteParsed(Again->getLocation());

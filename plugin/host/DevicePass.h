@@ -3,18 +3,9 @@
 #ifndef SMEM_PLUGIN_HOST_DEVICEPASS_H
 #define SMEM_PLUGIN_HOST_DEVICEPASS_H
 
-#include "clang/Basic/SourceLocation.h"
-#include "llvm/ADT/DenseMap.h"
+#include "clang/AST/Decl.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
-
-#include <vector>
-
-namespace clang {
-class ASTContext;
-class Decl;
-class NamedDecl;
-} // namespace clang
 
 namespace smem::host {
 
@@ -27,6 +18,9 @@ public:
   bool differs(const clang::Decl *D);
   // The AST holds the name that is written there.
   void noteParsed(clang::SourceLocation Name);
+  void noteTemplate(const clang::FunctionDecl *Pattern);
+  // Whether the host pass may include headers, or instantiate templates, that the AST lacks.
+  bool hidesCode();
   // Whether text that only the host pass reads may name it.
   bool hidesUseOf(const clang::NamedDecl *D);
 
@@ -36,6 +30,9 @@ private:
   bool overlaps(clang::SourceRange Range) const;
 
   clang::ASTContext &Context;
+  const bool HasArchitecture;
+  bool Includes = false;
+  std::vector<const clang::NamedDecl *> Templates;
   std::vector<clang::SourceRange> Differing;
   llvm::StringMap<std::vector<clang::SourceLocation>> Mentions; // under such a condition
   llvm::DenseSet<clang::SourceLocation> Parsed;

@@ -33,7 +33,10 @@ static const Expr *nameIn(const Expr *E) {
 static const ValueDecl *placeNamedBy(const Expr *Name) {
   if (const auto *Call = dyn_cast<CallExpr>(Name)) return asPlace(Call->getDirectCallee());
   if (const auto *Member = dyn_cast<MemberExpr>(Name)) return asPlace(Member->getMemberDecl());
-  return isa<DeclRefExpr>(Name) ? asPlace(cast<DeclRefExpr>(Name)->getDecl()) : nullptr;
+  const ValueDecl *Named = isa<DeclRefExpr>(Name) ? cast<DeclRefExpr>(Name)->getDecl() : nullptr;
+  if (const auto *Part = dyn_cast_or_null<BindingDecl>(Named); Part && Part->getBinding())
+    return placeNamedBy(nameIn(Part->getBinding()));
+  return asPlace(Named);
 }
 
 const ValueDecl *GpuTables::account(const Expr *E) {
@@ -47,6 +50,14 @@ void GpuTables::assign(const ValueDecl *Place, const Expr *Value, const Function
   if (!(Place = asPlace(Place))) return;
   Places[Place].Values.push_back(Value);
   Places[Place].Fillers.insert(In);
+}
+
+void GpuTables::assignFields(QualType Type, ArrayRef<const Expr *> Values, const FunctionDecl *In) {
+  const CXXRecordDecl *Record = Type->getAsCXXRecordDecl();
+  if (!Record) return;
+  unsigned Next = Record->getNumBases();
+  for (const FieldDecl *Field : Record->fields())
+    if (!Field->isUnnamedBitField() && Next < Values.size()) assign(Field, Values[Next++], In);
 }
 
 // Code that looks for an entry that is not filled may do something else with it than fill it.
@@ -76,13 +87,10 @@ void GpuTables::see(const Stmt *S, const FunctionDecl *In) {
     assign(account(Set->getLHS()), Set->getRHS(), In);
   } else if (const auto *Return = dyn_cast<ReturnStmt>(S)) {
     assign(In, Return->getRetValue(), In);
-  } else if (const auto *List = dyn_cast<InitListExpr>(S);
-             List && List->getType()->isRecordType()) {
-    const CXXRecordDecl *Record = List->getType()->getAsCXXRecordDecl();
-    unsigned Next = Record->getNumBases();
-    for (const FieldDecl *Field : Record->fields())
-      if (!Field->isUnnamedBitField() && !List->isTransparent() && Next < List->getNumInits())
-        assign(Field, List->getInit(Next++), In);
+  } else if (const auto *List = dyn_cast<InitListExpr>(S)) {
+    if (!List->isTransparent()) assignFields(List->getType(), List->inits(), In);
+  } else if (const auto *Values = dyn_cast<CXXParenListInitExpr>(S)) {
+    assignFields(Values->getType(), Values->getInitExprs(), In);
   } else if (const auto *Call = dyn_cast<CallExpr>(S); Call && Call->getDirectCallee()) {
     account(Call->getCallee());
     const IdentifierInfo *Name = Call->getDirectCallee()->getIdentifier();
@@ -139,8 +147,10 @@ smem_gpu_fact GpuTables::factOf(const ValueDecl *Place) {
   if (const auto *Record = dyn_cast<RecordDecl>(Place->getDeclContext());
       Record && Record->getName() == "cudaDeviceProp")
     Fact = smem_fact_of_property(Place->getNameAsString().c_str());
-  else if (!llvm::set_is_subset(Own->second.Testers, Own->second.Fillers) &&
-           !isa<FunctionDecl>(Place))
+  // A library may give its own places, such as the fields of an int2, any value.
+  else if (Place->getASTContext().getSourceManager().isInSystemHeader(Place->getLocation()) ||
+           (!llvm::set_is_subset(Own->second.Testers, Own->second.Fillers) &&
+            !isa<FunctionDecl>(Place)))
     Fact.kind = SMEM_FACT_LOST;
   ++Nesting;
   for (const Expr *Value : Own->second.Values)

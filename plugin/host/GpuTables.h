@@ -5,19 +5,10 @@
 
 #include "launch/gpu_fact.h"
 
+#include "clang/AST/Expr.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
-
-#include <optional>
-#include <string>
-
-namespace clang {
-class Expr;
-class FunctionDecl;
-class Stmt;
-class ValueDecl;
-} // namespace clang
 
 namespace smem::host {
 
@@ -42,6 +33,8 @@ public:
 
 private:
   const clang::ValueDecl *account(const clang::Expr *E);
+  void assignFields(clang::QualType Type, llvm::ArrayRef<const clang::Expr *> Values,
+                    const clang::FunctionDecl *In);
   void noteTest(const clang::Expr *Tested, const clang::FunctionDecl *In);
   smem_gpu_fact evaluate(const clang::Expr *Value, const clang::ValueDecl *Into);
 

@@ -75,6 +75,7 @@ HostModule::HostModule(CompilerInstance &Compiler, Index &Functions)
     const auto *Fn =
         dyn_cast_or_null<FunctionDecl>(Generator->GetDeclForMangledName(Code.getName()));
     Function *Source = Fn ? Sources[&Code] = &Functions.get(Fn) : nullptr;
+    if (Source && !Source->IsKernel) passObjectsInPlace(Code);
     if (Code.isDeclaration()) continue;
     if (Source && Source->IsFollowed) {
       Definitions[Source].push_back(&Code);
@@ -93,6 +94,22 @@ HostModule::HostModule(CompilerInstance &Compiler, Index &Functions)
   }
 }
 
+// The GPU's convention copies the bytes of any argument. C++ lets the callee and the destructor see
+// the very object that was constructed.
+void HostModule::passObjectsInPlace(llvm::Function &Code) const {
+  for (llvm::Argument &Parameter : Code.args()) {
+    bool IsAddress = false;
+    const QualType Type =
+        Parameter.hasByValAttr() ? describe(Parameter, IsAddress).Type : QualType();
+    if (Type.isNull() || !Type->isRecordType() || Type->getAsRecordDecl()->canPassInRegisters())
+      continue;
+    Parameter.removeAttr(llvm::Attribute::ByVal);
+    for (const llvm::Use &Named : Code.uses())
+      if (auto *Call = dyn_cast<llvm::CallBase>(Named.getUser()); Call && Call->isCallee(&Named))
+        Call->removeParamAttr(Parameter.getArgNo(), llvm::Attribute::ByVal);
+  }
+}
+
 void HostModule::generate() {
   Generator->Initialize(AST);
   // Clang generates whatever is defined in a class once it is named, unless it has a body already.
@@ -101,10 +118,8 @@ void HostModule::generate() {
     if (!F.IsFollowed) continue;
     for (const Function *Named : F.Names) {
       const FunctionDecl *Fn = Named->Decl;
-      if (Named->IsFollowed || !Fn->doesThisDeclarationHaveABody() || Fn->isConsteval() ||
-          Fn->isTemplated() || Fn->isMultiVersion() || !Fn->getLexicalDeclContext()->isRecord() ||
-          (Fn->hasAttr<CUDADeviceAttr>() && !Fn->hasAttr<CUDAHostAttr>()) ||
-          !Stopped.insert(Named).second)
+      if (Named->IsFollowed || !hasHostCode(*Fn) || Fn->isMultiVersion() ||
+          !Fn->getLexicalDeclContext()->isRecord() || !Stopped.insert(Named).second)
         continue;
       for (const GlobalDecl Variant : variantsOf(Fn))
         if (auto *Code = dyn_cast<llvm::Function>(Generator->GetAddrOfGlobal(Variant, false));
@@ -168,31 +183,20 @@ Variable HostModule::describe(const llvm::Argument &Parameter, bool &IsAddress) 
     if (Parameter.hasStructRetAttr() || !Method || !Method->isInstance() ||
         Method->getParent()->isLambda())
       return {};
-    return {Method->getFunctionObjectParameterType(),
-            "this",
-            true,
-            false,
-            nullptr,
-            0,
-            0,
-            Parameter.getArgNo()};
+    return {Method->getFunctionObjectParameterType(), "this", Parameter.getArgNo(),
+            /*IsPointee=*/true};
   }
   const ParmVarDecl *Written = Fn->getParamDecl(Fn->getNumParams() - FromEnd);
   IsAddress &= !Written->getType()->isPointerType();
   return {Written->getType().getNonReferenceType(),
           Written->getIdentifier() ? Written->getName().str() : "an unnamed parameter",
-          false,
-          true,
-          nullptr,
-          0,
-          0,
-          Parameter.getArgNo()};
+          Parameter.getArgNo(), /*IsPointee=*/false, /*IsPublic=*/true};
 }
 
 Variable HostModule::describe(const llvm::GlobalVariable &Global) const {
   const VarDecl *Var = variableOf(Global);
   if (!Var || Var->getType()->isReferenceType()) return {};
-  Variable Result{Var->getType(), Var->getNameAsString(), false, false};
+  Variable Result{Var->getType(), Var->getNameAsString()};
   const VarDecl *Defined = Var->getInitializingDeclaration();
   if (Defined && Defined->hasInit() && !Defined->getInit()->isValueDependent() &&
       Defined->hasConstantInitialization() && Functions.isNeverWritten(Defined))

@@ -7,16 +7,12 @@
 #include "base/place.h"
 #include "host/Index.h"
 
-#include "clang/AST/Type.h"
 #include "clang/Basic/CodeGenOptions.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 
-#include <optional>
-
 namespace clang {
-class APValue;
 class CompilerInstance;
 } // namespace clang
 
@@ -26,11 +22,11 @@ namespace smem::host {
 struct Variable {
   clang::QualType Type; // null if it is not known
   std::string Name;
-  bool IsPointee = false; // Name is that of a pointer to it, or to an array of its like
-  bool IsPublic = true;   // private fields have invariants, so not every value is real
+  uint32_t Argument = SMEM_NONE; // of the entry point, which holds it or points to it
+  bool IsPointee = false;        // Name is that of a pointer to it, or to an array of its like
+  bool IsPublic = false;         // private fields have invariants, so not every value is real
   const clang::APValue *Constant = nullptr; // what it always holds
   uint64_t Offset = 0, Bytes = 0;           // of a part
-  uint32_t Argument = SMEM_NONE;            // of the entry point, which holds it or points to it
 };
 
 // Clang passes the address of each field that keeps a fact through an annotation with this text,
@@ -61,6 +57,7 @@ public:
 
 private:
   void generate();
+  void passObjectsInPlace(llvm::Function &Code) const;
   bool enterField(Variable &Part, uint64_t Offset) const;
 
   clang::ASTContext &AST;

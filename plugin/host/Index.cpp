@@ -1,5 +1,4 @@
-// Scans the user's functions, all template instantiations, and whatever those name. The other
-// functions of system headers cannot name the user's code, so they are only measured, on demand.
+// Scans the user's functions, all template instantiations, and whatever those name.
 #include "host/Index.h"
 
 #include "clang/AST/ASTContext.h"
@@ -7,7 +6,6 @@
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/AST/Mangle.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
@@ -28,8 +26,6 @@ Index::Index(ASTContext &Context, ArrayRef<Decl *> Decls, smem_links *Links)
     if (Fact.kind == SMEM_FACT_ANSWER) Facts[Place] = Fact;
   }
 }
-
-Index::~Index() = default;
 
 static bool isDefinedHere(const Function &F) {
   return F.Decl->isDefined() &&
@@ -75,11 +71,12 @@ const char *Index::symbolOf(Function &F) {
   return F.Symbol.c_str();
 }
 
-// What a caller's text must hold.
+// What a caller's text must hold. An operator is called without a name.
 std::string Index::identifierOf(const Function &F) {
-  if (F.Decl->getIdentifier()) return F.Decl->getName().str();
-  return isa<CXXMethodDecl>(F.Decl) ? cast<CXXMethodDecl>(F.Decl)->getParent()->getName().str()
-                                    : "";
+  const NamedDecl *Named = F.Decl;
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(Named))
+    Named = cast<CXXMethodDecl>(Named)->getParent();
+  return Named->getIdentifier() ? Named->getName().str() : "";
 }
 
 bool Index::takesValues(const Function &F) const {
@@ -103,8 +100,25 @@ bool Index::isLinkable(const Function &F) const {
   return Linkage == GVA_StrongExternal || Linkage == GVA_StrongODR;
 }
 
+bool Index::hasOneCopy(const Function &F) const {
+  const SourceManager &Sources = Context.getSourceManager();
+  const GVALinkage Linkage = Context.GetGVALinkageForFunction(F.Decl);
+  return (Linkage == GVA_DiscardableODR || Linkage == GVA_StrongODR) && !F.IsKernel &&
+         !Sources.isInMainFile(Sources.getExpansionLoc(F.Decl->getLocation()));
+}
+
 bool Index::inSystemHeader(const Decl *D) const {
   return Context.getSourceManager().isInSystemHeader(D->getLocation());
+}
+
+static bool isOnlyOnDevice(const FunctionDecl &Fn) {
+  return Fn.hasAttr<CUDAGlobalAttr>() ||
+         (Fn.hasAttr<CUDADeviceAttr>() && !Fn.hasAttr<CUDAHostAttr>());
+}
+
+bool hasHostCode(const FunctionDecl &Fn) {
+  return Fn.doesThisDeclarationHaveABody() && !Fn.isConsteval() && !Fn.isTemplated() &&
+         !isOnlyOnDevice(Fn);
 }
 
 Function &Index::get(const FunctionDecl *Decl) {
@@ -114,12 +128,9 @@ Function &Index::get(const FunctionDecl *Decl) {
   const FunctionDecl *Definition = Decl->getDefinition();
   Entry->Decl = Definition ? Definition : Decl;
   Entry->IsKernel = Entry->Decl->hasAttr<CUDAGlobalAttr>();
-  bool OnDevice = Entry->IsKernel ||
-                  (Entry->Decl->hasAttr<CUDADeviceAttr>() && !Entry->Decl->hasAttr<CUDAHostAttr>());
   // Device code launches kernels only when it is relocatable.
-  if (Definition && (!OnDevice || Context.getLangOpts().GPURelocatableDeviceCode) &&
-      (Definition->isTemplateInstantiation() || Definition->isDefaulted() ||
-       isa<CXXMethodDecl>(Definition) || !inSystemHeader(Definition)))
+  if (Definition &&
+      (!isOnlyOnDevice(*Definition) || Context.getLangOpts().GPURelocatableDeviceCode))
     Unscanned.push_back(Entry);
   return *Entry;
 }
@@ -128,15 +139,19 @@ smem_callee Index::kindOf(const FunctionDecl *Decl) const {
   if (!Decl->getIdentifier() || !Decl->getDeclContext()->getRedeclContext()->isTranslationUnit())
     return SMEM_CALLEE_OTHER;
   const smem_callee Kind = smem_callee_named(Decl->getIdentifier()->getNameStart());
-  const FunctionDecl *Definition = Kind == SMEM_CALLEE_OTHER ? nullptr : Decl->getDefinition();
-  return Definition && !inSystemHeader(Definition) ? SMEM_CALLEE_OTHER : Kind;
+  const bool IsLibrarys =
+      Kind == SMEM_CALLEE_OTHER || (Decl->isDefined() ? inSystemHeader(Decl->getDefinition())
+                                                      : Decl->isExternC() || inSystemHeader(Decl));
+  return IsLibrarys ? Kind : SMEM_CALLEE_OTHER;
 }
 
 void Index::scanDecl(const Decl *D) {
   if (const auto *Friend = dyn_cast<FriendDecl>(D)) D = Friend->getFriendDecl();
-  if (!D || D->isTemplated()) return;
+  if (const auto *Template = dyn_cast_or_null<TemplateDecl>(D)) D = Template->getTemplatedDecl();
+  if (!D || (D->isTemplated() && (isa<VarDecl>(D) || inSystemHeader(D)))) return;
   if (const auto *Fn = dyn_cast<FunctionDecl>(D)) {
     if (Fn->isDeleted() || isa<CXXDeductionGuideDecl>(Fn)) return;
+    if (Fn->isTemplated()) return Pass.noteTemplate(Fn);
     HasMain |= Fn->isMain() && Fn->isDefined();
     if (Fn->isTemplateInstantiation() || !inSystemHeader(Fn)) get(Fn);
   } else if (const auto *Var = dyn_cast<VarDecl>(D)) {
@@ -151,8 +166,6 @@ void Index::scanDecl(const Decl *D) {
 }
 
 void Index::scanFunction(Function &F) {
-  if (F.Scanned) return;
-  F.Scanned = true;
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(F.Decl))
     for (const CXXCtorInitializer *Initializer : Constructor->inits()) {
       Tables.assign(Initializer->getAnyMember(), Initializer->getInit(), F.Decl);
@@ -181,8 +194,7 @@ void Index::scanFunction(Function &F) {
 void Index::noteName(const FunctionDecl *Decl, Function *In) {
   Function &Named = get(Decl);
   // In code for both sides, the host pass picks the host's overload.
-  if (In && Decl->hasAttr<CUDADeviceAttr>() && !Decl->hasAttr<CUDAHostAttr>() &&
-      !inSystemHeader(Decl))
+  if (In && isOnlyOnDevice(*Decl) && !Named.IsKernel && !inSystemHeader(Decl))
     for (const NamedDecl *Other :
          Decl->getDeclContext()->getRedeclContext()->lookup(Decl->getDeclName()))
       if (const auto *Overload = dyn_cast<FunctionDecl>(Other);
@@ -193,8 +205,10 @@ void Index::noteName(const FunctionDecl *Decl, Function *In) {
     TakesSymbolAddress |= Kind == SMEM_CALLEE_SYMBOL;
     Relaunches |= Kind == SMEM_CALLEE_RELAUNCH;
   }
-  if (In)
-    In->NeedsHostTarget |= Context.BuiltinInfo.isAuxBuiltinID(Decl->getBuiltinID()) ||
+  if (const unsigned Builtin = Decl->getBuiltinID(); In)
+    In->NeedsHostTarget |= Context.BuiltinInfo.isAuxBuiltinID(Builtin) ||
+                           Builtin == Builtin::BI__builtin_cpu_supports ||
+                           Builtin == Builtin::BI__builtin_cpu_is ||
                            Decl->hasAttr<ReturnsTwiceAttr>();
   if (!In) {
     Named.NamedOutsideFunctions = true;
@@ -259,10 +273,25 @@ static const Stmt *onlyRead(const Stmt *S) {
   return isa_and_nonnull<DeclRefExpr>(Source) ? Source : nullptr;
 }
 
+// The functions that a template argument of class type holds.
+void Index::noteConstant(const APValue &Value, Function *In) {
+  if (Value.isLValue())
+    if (const auto *Fn =
+            dyn_cast_or_null<FunctionDecl>(Value.getLValueBase().dyn_cast<const ValueDecl *>()))
+      noteName(Fn, In);
+  for (unsigned I = 0; Value.isStruct() && I < Value.getStructNumBases(); ++I)
+    noteConstant(Value.getStructBase(I), In);
+  for (unsigned I = 0; Value.isStruct() && I < Value.getStructNumFields(); ++I)
+    noteConstant(Value.getStructField(I), In);
+  for (unsigned I = 0; Value.isArray() && I < Value.getArrayInitializedElts(); ++I)
+    noteConstant(Value.getArrayInitializedElt(I), In);
+}
+
 void Index::noteVariable(const Stmt *S, const VarDecl *Var, Function *In) {
+  // A template's instantiations share nodes, which each may use in its own way.
   if (Var->hasGlobalStorage()) {
-    if (S != Read) MaybeWritten.insert(Var->getCanonicalDecl());
-    if (S != LookedUp) MaybeListed.insert(Var->getCanonicalDecl());
+    if (S != std::exchange(Read, nullptr)) MaybeWritten.insert(Var->getCanonicalDecl());
+    if (S != std::exchange(LookedUp, nullptr)) MaybeListed.insert(Var->getCanonicalDecl());
   }
   // A lambda uses a constant without capturing it.
   if (In && Var->isLocalVarDecl() && Var->isConstexpr() && Var->getDeclContext() != In->Decl &&
@@ -315,8 +344,10 @@ void Index::scanCode(const Stmt *Code, Function *In) {
           if (IsUsers && Local->hasInit())
             Tables.assign(Local, Local->getInit(), In ? In->Decl : nullptr);
         }
-        if (const auto *Cleanup = D->getAttr<CleanupAttr>())
+        if (const auto *Cleanup = D->getAttr<CleanupAttr>(); Cleanup && In) {
           noteName(Cleanup->getFunctionDecl(), In);
+          In->Catches = true;
+        }
         if (const auto *Parts = dyn_cast<DecompositionDecl>(D))
           for (const BindingDecl *Part : Parts->bindings())
             if (const VarDecl *Holder = Part->getHoldingVar()) Work.push_back(Holder->getInit());
@@ -328,6 +359,8 @@ void Index::scanCode(const Stmt *Code, Function *In) {
 
     if (const auto *Fn = dyn_cast_or_null<FunctionDecl>(Named)) noteName(Fn, In);
     if (const auto *Var = dyn_cast_or_null<VarDecl>(Named)) noteVariable(S, Var, In);
+    if (const auto *Object = dyn_cast_or_null<TemplateParamObjectDecl>(Named))
+      noteConstant(Object->getValue(), In);
     if (Named && IsUsers) Pass.noteParsed(cast<Expr>(S)->getExprLoc());
     for (const Stmt *Child : S->children()) Work.push_back(Child);
   }
@@ -345,9 +378,7 @@ void Index::spread(bool Function::*Property) {
 
 bool Index::isWorthFollowing(Function &F, unsigned Depth) {
   const FunctionDecl *Fn = F.Decl;
-  if (!Fn->doesThisDeclarationHaveABody() || Fn->isConsteval() || Fn->isTemplated() || F.IsKernel ||
-      F.IsWanted || (Fn->hasAttr<CUDADeviceAttr>() && !Fn->hasAttr<CUDAHostAttr>()))
-    return false;
+  if (!hasHostCode(*Fn) || F.IsWanted) return false;
   if (F.LeadsToKernel) return true;
   if (smem_callee_is_quiet(kindOf(Fn)) || Fn->isVariadic()) return false;
   auto Takes = [&](auto Test) {
@@ -361,7 +392,6 @@ bool Index::isWorthFollowing(Function &F, unsigned Depth) {
                              (Fn->isInStdNamespace() &&
                               (Fn->getIdentifier() ? Fn->getName() == "gcd" : !Fn->isConstexpr()))))
     return false;
-  scanFunction(F);
   // What a command line parser returns is unknown anyway, and simpler as one unknown.
   if (F.Size > SMEM_HOST_MAX_PARSER_SIZE && Takes([](QualType T) {
         return T->isPointerType() && T->getPointeeType()->isPointerType() &&
@@ -402,10 +432,10 @@ smem_entry Index::entryFor(const Function &F) {
   Known.linkable = isLinkable(F);
   Known.callers_known = F.CallersKnown;
   Known.in_header = isInHeader(F);
-  Known.is_virtual = Method && Method->isVirtual();
   Known.in_library = inSystemHeader(F.Decl);
   Known.implicitly_called = F.ImplicitlyCalled || F.NamedOutsideFunctions || F.IsKernel ||
-                            isa<CXXDestructorDecl>(F.Decl) || Pass.hidesUseOf(F.Decl);
+                            isa<CXXDestructorDecl>(F.Decl) || (Method && Method->isVirtual()) ||
+                            Pass.hidesUseOf(F.Decl);
   Known.file_has_main = HasMain;
   return smem_entry_for(Known);
 }
@@ -416,9 +446,10 @@ bool Index::isNeverWritten(const VarDecl *Var) {
     const CXXRecordDecl *Record = Context.getBaseElementType(Var->getType())->getAsCXXRecordDecl();
     return !Record || (Record->hasDefinition() && !Record->hasMutableFields());
   }
+  // Device code, which may write a managed variable, is not scanned.
   return !Var->isExternallyVisible() && !Var->getType()->isReferenceType() &&
-         !inSystemHeader(Var) && !MaybeWritten.contains(Var->getCanonicalDecl()) &&
-         !Pass.hidesUseOf(Var);
+         !Var->hasAttr<CUDADeviceAttr>() && !inSystemHeader(Var) &&
+         !MaybeWritten.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
 }
 
 bool Index::onlyLooksUp(const VarDecl *Var) {

@@ -8,24 +8,10 @@
 #include "launch/policy.h"
 #include "report/links.h"
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/SmallVector.h"
+#include "clang/AST/Mangle.h"
 
 #include <deque>
 #include <memory>
-
-namespace clang {
-class ASTContext;
-class Decl;
-class Expr;
-class FunctionDecl;
-class MangleContext;
-class QualType;
-class Stmt;
-class VarDecl;
-} // namespace clang
 
 namespace smem::host {
 
@@ -37,20 +23,21 @@ struct Function {
   bool IsKernel = false, IsWanted = false; // its launches, or its calls, are to be read
   bool LeadsToKernel = false;              // one that is wanted
   bool Launches = false;                   // some kernel, itself or through a callee
-  bool Catches = false;
-  bool NeedsHostTarget = false; // assembly, and the like
+  bool Catches = false;                    // or cleans up
+  bool NeedsHostTarget = false;            // assembly, and the like
   bool IsFollowed = false;
   bool NamedOutsideFunctions = false, ImplicitlyCalled = false;
-  bool Scanned = false, CallersKnown = false;
+  bool CallersKnown = false;
   std::string Symbol;
   smem_entry Entered = SMEM_ENTRY_NONE;
   smem_launch_set Calls{};
 };
 
+bool hasHostCode(const clang::FunctionDecl &Fn);
+
 class Index {
 public:
   Index(clang::ASTContext &Context, llvm::ArrayRef<clang::Decl *> Decls, smem_links *Links);
-  ~Index();
 
   // The checked kernels, and the functions that other files define and ask for. False if there is
   // none.
@@ -62,6 +49,8 @@ public:
   static std::string identifierOf(const Function &F);
   // Whether other files can name this definition.
   bool isLinkable(const Function &F) const;
+  // Whether other files may define it too, so that the linker keeps one copy for all.
+  bool hasOneCopy(const Function &F) const;
   // Whether a call in another file passes it more than pointers.
   bool takesValues(const Function &F) const;
   smem_entry entryFor(const Function &F);
@@ -88,6 +77,7 @@ private:
   void scanCode(const clang::Stmt *Code, Function *In);
   void noteName(const clang::FunctionDecl *Decl, Function *In);
   void noteDestructor(clang::QualType Type, Function *In);
+  void noteConstant(const clang::APValue &Value, Function *In);
   void noteVariable(const clang::Stmt *S, const clang::VarDecl *Var, Function *In);
   void spread(bool Function::*Property);
   bool isWorthFollowing(Function &F, unsigned Depth);

@@ -100,13 +100,15 @@ bool Reader::slice(llvm::Function &Code, Start From) {
     From.Gpu = Gpus.empty() ? 0 : Gpus[Next];
     Slice Of(Host, Marks, Analyses, From, Scratch.get(),
              std::min<uint64_t>(WorkLeft, SMEM_HOST_ENTRY_WORK));
-    auto Launch = [&](Function &Kernel, CallBase &Mark, smem_host_launch Found) {
+    auto Launch = [&](Function &Kernel, CallBase &Mark, smem_launch Found,
+                      const smem_host_path *Reached) {
       Found.place = Host.placeOf(Mark, Keep);
       Found.may_pick_gpu =
           Next > 0 || (Gpus.empty() && Of.AsksForGpu) || From.Kind == SMEM_ENTRY_ANY_FLAGS;
       if (Closed.contains(&Kernel)) return;
-      smem_record_launch(&Of.Values, &Found, Keep, &Kernel.Calls);
-      for (const char *Table : Of.Tables) smem_note_table(&Kernel.Calls, Table, Keep);
+      smem_record_launch(&Of.Values, &Found, Reached, Keep, &Kernel.Calls);
+      for (const std::string &Table : Of.Tables)
+        smem_note_table(&Kernel.Calls, Table.c_str(), Keep);
     };
     auto OptIn = [&](Function &Kernel, uint64_t Bytes) {
       smem_note_opt_in(&Kernel.Calls, Bytes, OptedIn.insert({&Kernel, &Code}).second);
@@ -160,9 +162,10 @@ void Reader::run() {
     if (F.LeadsToKernel) Leaders.push_back(&F);
     if (F.IsWanted) Kernels.push_back(&F);
   }
+  const bool HidesCode = All.Pass.hidesCode();
   // Launches in a system header's own functions are not looked for.
   for (Function *Kernel : Kernels)
-    if (Kernel->NamedOutsideFunctions || Kernel->ImplicitlyCalled ||
+    if (HidesCode || Kernel->NamedOutsideFunctions || Kernel->ImplicitlyCalled ||
         (All.Relaunches && Kernel->IsKernel) || All.inSystemHeader(Kernel->Decl->getFirstDecl()) ||
         All.Pass.hidesUseOf(Kernel->Decl))
       escape(*Kernel);
@@ -172,6 +175,7 @@ void Reader::run() {
     for (const smem_launch &Call : ArrayRef(Callers.launches.items, Callers.launches.count))
       enter(*F, SMEM_ENTRY_UNKNOWN, &Call);
     if (Callers.unseen) escape(*F);
+    All.TakesSymbolAddress |= Callers.passes_variables;
   }
   for (const smem_entry Kind : {SMEM_ENTRY_FREE, SMEM_ENTRY_UNKNOWN})
     for (Function *F : Leaders)

@@ -56,19 +56,13 @@ ArrayRef<ArgumentPlace> Simplifier::argumentsOf(const CallBase &Launch) const {
 
 bool findChoices(Value *Pointer, SmallVectorImpl<llvm::Function *> &Choices) {
   bool Complete = true;
-  SmallPtrSet<Value *, 8> Seen;
-  for (SmallVector<Value *> Work{Pointer}; !Work.empty();) {
-    Value *Next = Work.pop_back_val();
-    if (!Seen.insert(Next).second) continue;
-    if (auto *Code = dyn_cast<llvm::Function>(Next))
-      Choices.push_back(Code);
-    else if (auto *Phi = dyn_cast<PHINode>(Next))
-      append_range(Work, Phi->incoming_values());
-    else if (auto *Select = dyn_cast<SelectInst>(Next))
-      Work.append({Select->getTrueValue(), Select->getFalseValue()});
+  SmallVector<const Value *> All;
+  getUnderlyingObjects(Pointer, All, nullptr, /*MaxLookup=*/0);
+  for (const Value *Next : All)
+    if (const auto *Code = dyn_cast<llvm::Function>(Next))
+      Choices.push_back(const_cast<llvm::Function *>(Code));
     else
       Complete &= isa<ConstantPointerNull, UndefValue>(Next);
-  }
   return Complete && !Choices.empty();
 }
 
@@ -90,7 +84,10 @@ static void eraseAsSuccess(CallBase &Call) {
 }
 
 static Value *loadAt(IRBuilder<> &Builder, Type *Type, Value *Address, uint64_t Offset) {
-  return Builder.CreateLoad(Type, Builder.CreatePtrAdd(Address, Builder.getInt64(Offset)));
+  LoadInst *Load =
+      Builder.CreateLoad(Type, Builder.CreatePtrAdd(Address, Builder.getInt64(Offset)));
+  Load->setMetadata(AddedLoad, MDNode::get(Builder.getContext(), {}));
+  return Load;
 }
 
 static void addShape(IRBuilder<> &Builder, SmallVectorImpl<Value *> &Operands, Value *Address,
@@ -114,7 +111,7 @@ void Simplifier::addArgument(Launch &Into, Value *Address, Type *Type, ArgumentP
       AddPart(Field, Layout.getStructLayout(Record)->getElementOffset(Number));
   } else if (Type->isArrayTy()) {
     llvm::Type *Element = Type->getArrayElementType();
-    if (Type->getArrayNumElements() > SMEM_HOST_MAX_ELEMENTS || Element->isIntegerTy(8)) return;
+    if (Type->getArrayNumElements() > SMEM_HOST_MAX_ELEMENTS) return;
     for (uint64_t I = 0; I < Type->getArrayNumElements(); ++I)
       AddPart(Element, I * Layout.getTypeAllocSize(Element));
   } else if (isFollowedScalar(Type)) {
@@ -274,7 +271,8 @@ void Simplifier::markCall(CallBase &Call) {
          ++Offset) {
       const std::optional<Variable> Scalar = Host.scalarAt(Whole, Offset);
       if (!Scalar || Scalar->Offset != Offset) continue;
-      if (Scalar->Type->isIntegralOrEnumerationType() && !Scalar->Type->isCharType())
+      const bool IsText = Scalar->Type->isSpecificBuiltinType(clang::BuiltinType::Char_S);
+      if (Scalar->Type->isIntegralOrEnumerationType() && !IsText)
         addArgument(Found, Call.getArgOperand(I), Builder.getIntNTy(8 * Scalar->Bytes),
                     {I, Offset});
       else if (Scalar->Type->isPointerType() && (IsAddress || Offset))
@@ -282,7 +280,8 @@ void Simplifier::markCall(CallBase &Call) {
     }
   }
   emitMark(Callee, Found);
-  Call.setCalledOperand(PoisonValue::get(Callee->getType()));
+  Call.setCalledOperand(
+      Host.module()->getOrInsertFunction("smem.elsewhere", Builder.getVoidTy()).getCallee());
 }
 
 Value *Simplifier::emitFact(smem_gpu_fact Known, int Table, Type *Type) {
@@ -336,10 +335,8 @@ void Simplifier::describeLibraryCall(CallBase &Call, smem_callee Kind) {
   const unsigned Written = Callee ? Callee->getNumParams() : 0;
   if (Written > Fixed || (Source && Source->LeadsToKernel)) return;
   if (Quiet) Call.setOnlyAccessesInaccessibleMemOrArgMem();
-  const bool Reads =
-      Kind == SMEM_CALLEE_PRINTS || Kind == SMEM_CALLEE_PARSES || Kind == SMEM_CALLEE_LOG2;
-  // A function with a C interface uses its pointers until it returns, unless it returns one.
-  const bool Borrows = Quiet || (Callee->isExternC() && Kind == SMEM_CALLEE_OTHER);
+  const bool Reads = Kind == SMEM_CALLEE_PRINTS || Kind == SMEM_CALLEE_PARSES;
+  const bool Borrows = Quiet || Kind == SMEM_CALLEE_BORROWS;
   const clang::VarDecl *Object = isa_and_nonnull<clang::CXXMethodDecl>(Callee) && Call.arg_size()
                                      ? Host.variableOf(*Call.getArgOperand(0))
                                      : nullptr;
@@ -474,6 +471,15 @@ void Simplifier::flatten(llvm::Function &Code, unsigned Depth) {
         Open != Sizes.end() && !Open->second)
       cast<CallBase>(Call)->addFnAttr(Attribute::get(Code.getContext(), "smem.recursive"));
   for (BasicBlock &Block : make_early_inc_range(Code)) MergeBlockIntoPredecessor(&Block);
+  // Only these are ever shown. To copy the others' names and places is much of the cost of
+  // inlining.
+  for (BasicBlock &Block : Code) {
+    Block.setName("");
+    for (Instruction &Inst : Block) {
+      if (!isa<AllocaInst, PHINode>(Inst)) Inst.setName("");
+      if (!isa<CallBase>(Inst)) Inst.setDebugLoc({});
+    }
+  }
   Sizes[&Code] = Code.getInstructionCount();
 }
 

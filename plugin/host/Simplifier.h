@@ -14,6 +14,9 @@ namespace smem::host {
 // kernel.
 enum : unsigned { MarkSite, MarkKernel, MarkGrid, MarkBlock = 5, MarkBytes = 8, MarkArguments };
 
+// The metadata of a load that only feeds a mark. Its pointer may be null.
+constexpr unsigned AddedLoad = llvm::LLVMContext::MD_nosanitize;
+
 struct ArgumentPlace {
   uint32_t Index, Offset; // as in smem_param
 };

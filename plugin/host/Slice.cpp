@@ -22,13 +22,11 @@ Flow::Flow(llvm::Function &Code, const Simplifier &Marks)
   Batch.emplace(Aliases, &Escapes);
   Batch->enableCrossIterationMode();
   ReversePostOrderTraversal<llvm::Function *> Order(&Code);
-  for (BasicBlock *Block : Order) Ranks.try_emplace(Block, Ranks.size());
-  for (Instruction &Inst : instructions(Code)) {
+  Ranked.assign(Order.begin(), Order.end());
+  for (BasicBlock *Block : Ranked) Ranks.try_emplace(Block, Ranks.size());
+  for (Instruction &Inst : instructions(Code))
     if (Marks.isLaunch(Inst) || Marks.isOptIn(Inst))
       (Marks.isLaunch(Inst) ? Launches : OptIns).push_back(cast<CallBase>(&Inst));
-    else if (Inst.mayWriteToMemory() && !Marks.isFact(Inst))
-      Writes.push_back(&Inst);
-  }
   IsReducible = Ranks.size() == Code.size() && !containsIrreducibleCFG<BasicBlock *>(Order, Loops);
 }
 
@@ -83,9 +81,8 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
                    LaunchHandler Handle) {
   auto Operand = [&](unsigned I) { return value(Mark.getArgOperand(I), In); };
   Function &Kernel = *Host.sourceOf(&Callee);
-  smem_host_launch Launch{};
+  smem_launch Launch{};
   Launch.opt_in = optInFor(Mark, In, Callee);
-  Launch.path = Reached;
   const clang::AnnotateAttr *Own = blockSizeOf(*Kernel.Decl);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Launch.grid[Axis] = Own ? unknown(32, "the size of the grid") : Operand(MarkGrid + Axis);
@@ -127,7 +124,7 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
   Launch.alias_count = Shared.size();
   Launch.aliases = Shared.data();
   Work += Reached->length;
-  if (!Failed) Handle(Kernel, Mark, Launch);
+  if (!Failed) Handle(Kernel, Mark, Launch, Reached);
 }
 
 bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {

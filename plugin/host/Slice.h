@@ -12,7 +12,6 @@
 #include "host/Simplifier.h"
 #include "launch/record.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
@@ -39,16 +38,15 @@ struct Flow {
   llvm::AAResults Aliases;
   compat::EarliestEscapes Escapes;
   std::optional<llvm::BatchAAResults> Batch;
-  llvm::DenseMap<const llvm::BasicBlock *, unsigned> Ranks; // in reverse postorder
-  std::vector<llvm::Instruction *> Writes;
+  std::vector<llvm::BasicBlock *> Ranked; // in reverse postorder
+  llvm::DenseMap<const llvm::BasicBlock *, unsigned> Ranks;
   std::vector<llvm::CallBase *> Launches, OptIns;
   bool IsReducible;
 
-  struct Writers {
-    llvm::DenseMap<const llvm::BasicBlock *, llvm::SmallVector<llvm::Instruction *, 2>> In;
-    std::set<unsigned> Ranks; // of those blocks, and of the headers of the loops around them
-  };
-  std::map<const llvm::Value *, Writers> WritersOf;
+  // By the start of an object, and a block.
+  using Question = std::pair<const llvm::Value *, const llvm::BasicBlock *>;
+  std::map<Question, llvm::SmallVector<llvm::Instruction *, 2>> Writers;
+  llvm::DenseMap<Question, bool> IsWrittenOnTheWay;
   llvm::DenseMap<const llvm::BasicBlock *, bool> Follows;
 };
 
@@ -60,8 +58,8 @@ struct Start {
 
 class Slice {
 public:
-  using LaunchHandler =
-      llvm::function_ref<void(Function &, llvm::CallBase &, const smem_host_launch &)>;
+  using LaunchHandler = llvm::function_ref<void(Function &, llvm::CallBase &, const smem_launch &,
+                                                const smem_host_path *)>;
   using OptInHandler = llvm::function_ref<void(Function &, uint64_t MostBytes)>;
 
   Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch,
@@ -70,7 +68,7 @@ public:
   // For the wanted functions. A launch lacks its place. False if some may be missing.
   bool run(LaunchHandler Launch, OptInHandler OptIn);
 
-  llvm::SmallSetVector<const char *, 2> Tables; // the names that were taken to describe the GPU
+  std::set<std::string> Tables; // the names that were taken to describe the GPU
   bool AsksForGpu = false;
   smem_host_values Values{};
   uint64_t Work = 0;
@@ -104,7 +102,6 @@ private:
     Variable Source;
     smem_id ReadFrom = SMEM_NONE; // the address that held the pointer
   };
-  using Writers = Flow::Writers;
   struct Place {
     unsigned Object;
     smem_id Offset;
@@ -145,7 +142,6 @@ private:
   smem_id findPart(llvm::Value *V, const Turn *In, uint64_t Offset, unsigned Bits);
   smem_id compute(llvm::Value *V, const Turn *In, unsigned Bits);
   smem_id compare(llvm::ICmpInst &Test, const Turn *In);
-  smem_id intrinsic(llvm::CallBase &Call, const Turn *In);
   smem_id result(llvm::CallBase &Call, const Turn *In, unsigned Bits);
   smem_id logarithm(llvm::Value *Real, const Turn *In, unsigned Bits);
   smem_id fact(llvm::CallBase &Call);
@@ -156,7 +152,8 @@ private:
   smem_id newObject(smem_op Kind, Object Made);
   smem_id pointer(smem_id Id, llvm::Value *Root, const Turn *In);
   std::optional<Place> placeAt(smem_id Address, unsigned Bytes);
-  const Writers &writersOf(llvm::Value *Root);
+  llvm::ArrayRef<llvm::Instruction *> writersIn(llvm::BasicBlock *Block, llvm::Value *Root);
+  bool isWrittenBetween(llvm::BasicBlock *Dominator, llvm::BasicBlock *Block, llvm::Value *Root);
   smem_id load(smem_id Address, unsigned Bytes, llvm::Instruction &Before, const Turn *In);
   smem_id read(Place Where, Point At, const llvm::Instruction *Before);
   smem_id readAtStart(Place Where, Point At);
@@ -164,6 +161,7 @@ private:
   smem_id written(Place Where, llvm::Instruction &Writer, const Turn *In, smem_id Address);
   smem_id inTwo(Place Where, unsigned First, llvm::function_ref<smem_id(Place)> Read);
   bool isSetting(const llvm::Value &Source) const;
+  smem_id heldAt(Place Where, smem_id Value);
   smem_id forgotten(Place Where, bool ByLoop = false);
   bool loopMayWrite(const llvm::Loop &Loop, Place Where);
   bool mayShareBuffer(smem_id A, smem_id B, std::set<std::pair<smem_id, smem_id>> &Seen);
@@ -199,7 +197,6 @@ private:
   std::map<smem_id, Variable> Pointees; // of the unknowns that are pointers from the caller
   std::deque<Object> Objects;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, smem_id> Buffers; // that the caller passes twice
-  llvm::DenseMap<smem_id, const char *> TableNames;
 };
 
 struct Slice::Step {

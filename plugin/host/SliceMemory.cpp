@@ -3,7 +3,6 @@
 // other writer an unknown, which is the same for every load that it reaches.
 #include "host/Slice.h"
 
-#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -42,19 +41,27 @@ std::optional<Slice::Place> Slice::placeAt(smem_id Address, unsigned Bytes) {
                X.op == SMEM_OP_OFFSET ? X.operands[1] : constant(64, 0), Bytes};
 }
 
-const Slice::Writers &Slice::writersOf(Value *Root) {
-  const auto [Known, IsNew] = Facts.WritersOf.try_emplace(Root);
+ArrayRef<Instruction *> Slice::writersIn(BasicBlock *Block, Value *Root) {
+  const auto [Known, IsNew] = Facts.Writers.try_emplace({Root, Block});
   if (!IsNew) return Known->second;
-  Work += Facts.Writes.size() / 4;
-  for (Instruction *Writer : Facts.Writes) {
-    if (!isModSet(Facts.Batch->getModRefInfo(Writer, MemoryLocation::getBeforeOrAfter(Root))))
-      continue;
-    Known->second.In[Writer->getParent()].push_back(Writer);
-    Known->second.Ranks.insert(Facts.Ranks[Writer->getParent()]);
-    for (const Loop *Around = Loops.getLoopFor(Writer->getParent()); Around;
-         Around = Around->getParentLoop())
-      Known->second.Ranks.insert(Facts.Ranks[Around->getHeader()]);
-  }
+  ++Work;
+  for (Instruction &Inst : *Block)
+    if (Inst.mayWriteToMemory() && !Marks.isLaunch(Inst) && !Marks.isOptIn(Inst) &&
+        !Marks.isFact(Inst) &&
+        isModSet(Facts.Batch->getModRefInfo(&Inst, MemoryLocation::getBeforeOrAfter(Root))))
+      Known->second.push_back(&Inst);
+  return Known->second;
+}
+
+// A block on the way has a rank between theirs, or is in a loop whose header has.
+bool Slice::isWrittenBetween(BasicBlock *Dominator, BasicBlock *Block, Value *Root) {
+  if (Block->getSinglePredecessor() == Dominator) return false;
+  const auto [Known, IsNew] = Facts.IsWrittenOnTheWay.try_emplace({Root, Block}, false);
+  auto Writes = [&](BasicBlock *In) { return !writersIn(In, Root).empty(); };
+  for (unsigned Rank = Facts.Ranks[Block] - 1; IsNew && Rank > Facts.Ranks[Dominator]; --Rank)
+    if (BasicBlock *Next = Facts.Ranked[Rank];
+        Loops.isLoopHeader(Next) ? any_of(Loops.getLoopFor(Next)->blocks(), Writes) : Writes(Next))
+      return Known->second = true;
   return Known->second;
 }
 
@@ -64,6 +71,12 @@ bool Slice::isSetting(const Value &Source) const {
   const Function *Callee = Call ? Host.sourceOf(Call->getCalledOperand()) : nullptr;
   return Callee && !Host.Functions.inSystemHeader(Callee->Decl) &&
          none_of(Call->args(), [](const Value *Given) { return Given->getType()->isPointerTy(); });
+}
+
+smem_id Slice::heldAt(Place Where, smem_id Value) {
+  Holders[Value] = smem_host_offset(
+      &Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object), Where.Offset);
+  return Value;
 }
 
 smem_id Slice::forgotten(Place Where, bool ByLoop) {
@@ -79,9 +92,7 @@ smem_id Slice::forgotten(Place Where, bool ByLoop) {
                                   : unknown(8 * Where.Bytes, "'" + Name + "' on the host");
   Values.all.items[Id].incidental = ByLoop;
   Values.all.items[Id].has_setting = isSetting(*Whole.Root);
-  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object),
-                                 Where.Offset);
-  return Id;
+  return heldAt(Where, Id);
 }
 
 smem_id Slice::inTwo(Place Where, unsigned First, function_ref<smem_id(Place)> Read) {
@@ -211,22 +222,17 @@ smem_id Slice::read(Place Where, Point At, const Instruction *Before) {
   const Object &Whole = Objects[Where.Object];
   if (Whole.Source.Constant)
     return Remembered({&Code.getEntryBlock(), nullptr}, [&] { return readOnEntry(Where); });
-  const Writers &All = writersOf(Whole.Root);
   for (;; Before = nullptr) {
-    if (const auto Own = All.In.find(At.Block); Own != All.In.end())
-      for (Instruction *Writer : reverse(Own->second)) {
-        if (Before && !Writer->comesBefore(Before)) continue;
-        const smem_id Found = Remembered({Writer, At.In}, [&] {
-          Value *Target = targetOf(*Writer);
-          return Target ? written(Where, *Writer, At.In, value(Target, At.In)) : forgotten(Where);
-        });
-        if (Found != SMEM_NONE) return Found;
-      }
-    // The blocks between a dominator and this one have the ranks between theirs.
+    for (Instruction *Writer : reverse(writersIn(At.Block, Whole.Root))) {
+      if (Before && !Writer->comesBefore(Before)) continue;
+      const smem_id Found = Remembered({Writer, At.In}, [&] {
+        Value *Target = targetOf(*Writer);
+        return Target ? written(Where, *Writer, At.In, value(Target, At.In)) : forgotten(Where);
+      });
+      if (Found != SMEM_NONE) return Found;
+    }
     BasicBlock *Above = dominatorBeside(At.Block);
-    const auto Writer = Above ? All.Ranks.upper_bound(Facts.Ranks[Above]) : All.Ranks.end();
-    if (!Above || (Writer != All.Ranks.end() && *Writer < Facts.Ranks[At.Block] &&
-                   At.Block->getSinglePredecessor() != Above))
+    if (!Above || isWrittenBetween(Above, At.Block, Whole.Root))
       return Remembered({At.Block, At.In}, [&] { return readAtStart(Where, At); });
     At.Block = Above;
   }
@@ -235,9 +241,8 @@ smem_id Slice::read(Place Where, Point At, const Instruction *Before) {
 bool Slice::loopMayWrite(const Loop &Loop, Place Where) {
   Value *Root = Objects[Where.Object].Root;
   const smem_host_value Offset = at(Where.Offset);
-  for (const auto &[Block, Writers] : writersOf(Root).In)
-    for (Instruction *Writer :
-         Loop.contains(Block) ? ArrayRef(Writers) : ArrayRef<Instruction *>()) {
+  for (BasicBlock *Block : Loop.blocks())
+    for (Instruction *Writer : writersIn(Block, Root)) {
       int64_t Start = 0;
       Value *Target = targetOf(*Writer);
       if (!Target || Offset.op != SMEM_OP_CONST ||
@@ -276,10 +281,7 @@ smem_id Slice::readOnEntry(Place Where) {
     return extract(
         Read({Where.Object, constant(64, Scalar->Offset), static_cast<unsigned>(Scalar->Bytes)}),
         Offset - Scalar->Offset, 8 * Where.Bytes);
-  const smem_id Id = given(*Scalar, 8 * Where.Bytes);
-  Holders[Id] = smem_host_offset(&Values, smem_host_address(&Values, SMEM_OP_LOCAL, Where.Object),
-                                 Where.Offset);
-  return Id;
+  return heldAt(Where, given(*Scalar, 8 * Where.Bytes));
 }
 
 // Whether the code shows a way for both to derive from one pointer. A pair that is met again adds

@@ -1,8 +1,6 @@
 // Instructions as expressions. A struct is never a value: only its parts are asked for.
 #include "host/Slice.h"
 
-#include "clang/AST/APValue.h"
-#include "clang/AST/Decl.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -161,7 +159,9 @@ static bool isFollowedBefore(const Value &Pointer, const Instruction &Test,
   constexpr unsigned MaxUsers = 200;
   SmallVector<const User *> Users(Pointer.users());
   for (unsigned Next = 0; Next < Users.size() && Next < MaxUsers; ++Next) {
-    if (isa<LoadInst>(Users[Next]) && Dominators.dominates(Users[Next], &Test)) return true;
+    if (const auto *Load = dyn_cast<LoadInst>(Users[Next]);
+        Load && !Load->hasMetadata(AddedLoad) && Dominators.dominates(Load, &Test))
+      return true;
     if (isa<GetElementPtrInst>(Users[Next])) append_range(Users, Users[Next]->users());
   }
   return false;
@@ -190,13 +190,10 @@ smem_id Slice::fact(CallBase &Call) {
   const bool Varies = Number(1) || Number(2);
   const clang::ValueDecl *Table =
       Number(3) < 0 ? nullptr : Host.Functions.Facts.begin()[Number(3)].first;
-  if (Table && (Varies || !Host.Functions.inSystemHeader(Table))) {
-    const char *&Name = TableNames[Number(3)];
-    if (!Name) Name = smem_format(Values.arena, "'%s'", Table->getNameAsString().c_str());
-    Tables.insert(Name);
-  } else if (Varies) {
+  if (Table && (Varies || !Host.Functions.inSystemHeader(Table)))
+    Tables.insert("'" + Table->getNameAsString() + "'");
+  else if (Varies)
     Tables.insert("the compute capability that it asks for");
-  }
   AsksForGpu |= Varies;
   // A byte keeps what is computed from it below the numbers that stand for other makers' GPUs.
   if (AnyGpu == SMEM_NONE)
@@ -229,9 +226,13 @@ smem_id Slice::passed(const Variable &Scalar, unsigned Bits) {
                [](const smem_shared_buffer &Other) { return Other.distance != SMEM_ANY_DISTANCE; })
             ? First
             : std::pair(SMEM_NONE - 2, 0U);
+    // To alias analysis, an integer may be the address of anything that the caller can reach.
     if (!Buffers.contains(Buffer))
       Buffers[Buffer] = newObject(
-          SMEM_OP_PARAM, {PoisonValue::get(PointerType::get(Code.getContext(), 0)), nullptr, {}});
+          SMEM_OP_PARAM, {ConstantExpr::getIntToPtr(ConstantInt::getTrue(Code.getContext()),
+                                                    PointerType::get(Code.getContext(), 0)),
+                          nullptr,
+                          {}});
     return smem_host_offset(&Values, Buffers[Buffer],
                             Buffer != First ? unknown(64)
                                             : constant(64, Own == First ? 0 : Pair.distance));
@@ -253,21 +254,17 @@ smem_id Slice::given(const Variable &Scalar, unsigned Bits) {
   }
   const smem_id Id = unknown(Bits, "'" + Scalar.Name + "' on the host");
   if (Scalar.Type->isPointerType() || Scalar.Type->isReferenceType())
-    Pointees[Id] = {Scalar.Type->getPointeeType(),
-                    Scalar.Name,
-                    Scalar.Type->isPointerType(),
-                    Scalar.IsPublic,
-                    nullptr,
-                    0,
-                    0,
-                    Scalar.Bytes ? SMEM_NONE : Scalar.Argument};
+    Pointees[Id] = {Scalar.Type->getPointeeType(), Scalar.Name,
+                    Scalar.Bytes ? SMEM_NONE : Scalar.Argument, Scalar.Type->isPointerType(),
+                    Scalar.IsPublic};
   return Id;
 }
 
 smem_id Slice::compute(Value *V, const Turn *In, unsigned Bits) {
   if (const auto *Number = dyn_cast<ConstantInt>(V)) return constant(Bits, Number->getZExtValue());
   if (isa<ConstantPointerNull>(V)) return constant(Bits, 0);
-  if (isa<llvm::Function>(V)) return newObject(SMEM_OP_GLOBAL, {V, In, {}});
+  if (isa<llvm::Function>(V) && !cast<llvm::Function>(V)->hasExternalWeakLinkage())
+    return newObject(SMEM_OP_GLOBAL, {V, In, {}});
   if (isa<AllocaInst>(V)) return newObject(SMEM_OP_LOCAL, {V, In, {}});
   if (const auto *Global = dyn_cast<GlobalVariable>(V))
     return newObject(SMEM_OP_PARAM, {V, In, Host.describe(*Global)});
@@ -280,6 +277,9 @@ smem_id Slice::compute(Value *V, const Turn *In, unsigned Bits) {
   auto *Operation = dyn_cast<Operator>(V);
   if (!Operation) return unknown(Bits);
   auto Operand = [&](unsigned I) { return integer(value(Operation->getOperand(I), In)); };
+  // The first field is being set in a word whose other bits nothing may read yet.
+  if (Operation->getOpcode() == Instruction::And && isa<UndefValue>(Operation->getOperand(0)))
+    return constant(Bits, 0);
   if (const std::optional<smem_op> Op = operationOf(Operation->getOpcode())) {
     const auto *Wrapping = dyn_cast<OverflowingBinaryOperator>(V);
     const unsigned Flag = Wrapping && Wrapping->hasNoSignedWrap() ? SMEM_NO_SIGNED_WRAP : 0;
@@ -343,48 +343,40 @@ smem_id Slice::logarithm(Value *Real, const Turn *In, unsigned Bits) {
                         RoundsUp);
 }
 
-smem_id Slice::intrinsic(CallBase &Call, const Turn *In) {
-  auto Operand = [&](unsigned I) { return integer(value(Call.getArgOperand(I), In)); };
-  if (!bitsOf(Call.getType())) return SMEM_NONE;
-  if (const auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Call)) {
-    const smem_id A = Operand(0), B = Operand(1);
-    const smem_id Less = binary(Extreme->isSigned() ? SMEM_OP_SLT : SMEM_OP_ULT, A, B);
-    return ICmpInst::isLT(Extreme->getPredicate()) ? smem_host_select(&Values, Less, A, B)
-                                                   : smem_host_select(&Values, Less, B, A);
-  }
-  if (Call.getIntrinsicID() != Intrinsic::abs) return SMEM_NONE;
-  const smem_id A = Operand(0), Zero = constant(at(A).bits, 0);
-  return smem_host_select(&Values, binary(SMEM_OP_SLT, A, Zero), binary(SMEM_OP_SUB, Zero, A), A);
-}
-
 smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
   if (Marks.isFact(Call)) return smem_host_resize(&Values, fact(Call), Bits, true);
-  if (const smem_id Known = intrinsic(Call, In); Known != SMEM_NONE) return Known;
+  if (Call.getIntrinsicID() == Intrinsic::abs && bitsOf(Call.getType())) {
+    const smem_id A = integer(value(Call.getArgOperand(0), In)), Zero = constant(Bits, 0);
+    return smem_host_select(&Values, binary(SMEM_OP_SLT, A, Zero), binary(SMEM_OP_SUB, Zero, A), A);
+  }
   const Function *Source = Host.sourceOf(Call.getCalledFunction());
   const clang::FunctionDecl *Callee = Source ? Source->Decl : nullptr;
   const bool HasName = Callee && Callee->getIdentifier();
   const bool InLibrary =
       isa<IntrinsicInst>(Call) || (Callee && Host.Functions.inSystemHeader(Callee));
+  auto IsSigned = [&](unsigned I) {
+    return Callee->getParamDecl(I)->getType()->isSignedIntegerType();
+  };
   auto Widened = [&](unsigned I) {
-    return smem_host_resize(&Values, integer(value(Call.getArgOperand(I), In)), Bits,
-                            Callee->getParamDecl(I)->getType()->isSignedIntegerType());
+    return smem_host_resize(&Values, integer(value(Call.getArgOperand(I), In)), Bits, IsSigned(I));
   };
   if (InLibrary && HasName && Callee->isInStdNamespace() && Callee->getName() == "gcd" &&
       Call.arg_size() == 2 && bitsOf(Call.getType())) {
     // The result has the operands' common type, and their signs are dropped first.
-    const bool IsSigned = any_of(Callee->parameters(), [&](const clang::ParmVarDecl *P) {
-      return P->getType()->isSignedIntegerType() &&
-             !isa<ConstantInt>(Call.getArgOperand(P->getFunctionScopeIndex()));
-    });
-    const smem_id First = Widened(0), Known = smem_host_gcd(&Values, First, Widened(1), IsSigned);
-    if (Known != SMEM_NONE) return Known;
+    const unsigned Other = at(Widened(0)).op == SMEM_OP_CONST;
+    const smem_id Fixed = Widened(1 - Other);
+    if (const smem_id Known = smem_host_gcd(&Values, Fixed, Widened(Other), IsSigned(Other));
+        Known != SMEM_NONE)
+      return Known;
   }
   // Whoever chooses the text chooses the number.
   if (HasName && Entry.Kind == SMEM_ENTRY_FREE && Call.arg_size() == 1 &&
       Host.kindOf(*Call.getCalledFunction()) == SMEM_CALLEE_PARSES) {
     const smem_id Text = value(Call.getArgOperand(0), In);
     const Variable *Of = at(Text).op == SMEM_OP_PARAM ? &Objects[at(Text).imm].Source : nullptr;
-    if (Of && Of->IsPointee && Of->IsPublic && writersOf(Objects[at(Text).imm].Root).In.empty()) {
+    if (Of && Of->IsPointee && Of->IsPublic && all_of(Facts.Ranked, [&](BasicBlock *Block) {
+          return writersIn(Block, Objects[at(Text).imm].Root).empty();
+        })) {
       const char *Name =
           smem_format(Values.arena, "%s(%s)", Callee->getName().data(), Of->Name.c_str());
       return smem_host_resize(

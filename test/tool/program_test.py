@@ -72,6 +72,36 @@ class Program(Case):
             self.database({"k.cu": WRAPPED, "main.cpp": good, "other.cpp": other})
             self.assertNotEqual(self.verdict(1), "proved")
 
+    def test_no_call_in_a_host_file_is_lost(self):
+        wrapper = WRAPPED.replace("void run(float *io,", "struct P { int n; }; int run(P *p,")
+        wrapper = wrapper.replace("(io); }", "(0); return 64; }")
+        for body in (
+            "run(p, 32); if (!p) run(0, 64);",
+            "run(0, [&] { int next = run(0, 32); return p ? next : 32; }());",
+        ):
+            call = f"struct P {{ int n; }} *p; int run(P *, int); int main() {{ {body} }}"
+            self.database({"k.cu": wrapper, "main.cpp": call})
+            self.assertNotEqual(self.verdict(1), "proved")
+
+    def test_a_caller_need_not_name_the_wrapper(self):
+        operator = f"static {MIRROR}void Runner::operator()(int n) {{ mirror<<<1, n>>>(0); }}"
+        for header, wrapper, call in (
+            ("void run(float *, int); inline void go(int n) { run(0, n); }", WRAPPED, "go({})"),
+            ("extern struct Runner { void operator()(int); } r;", operator, "r({})"),
+        ):  # fmt: skip
+            self.database({
+                "k.h": header,
+                "k.cu": f'#include "k.h"\n{wrapper}\nint main() {{ {call.format(32)}; }}',
+                "other.cu": f'#include "k.h"\nvoid f() {{ {call.format(64)}; }}',
+            })  # fmt: skip
+            self.assertEqual(self.verdict(1, "k.cu"), "faulty")
+
+    def test_a_wrapper_writes_through_a_pointer_that_is_passed_twice(self):
+        wrapper = "void run(int *a, int *b) { if (*a == 32) *b = 64, mirror<<<1, *a>>>(0); }"
+        call = "void run(int *, int *); int main() { int n = 32; run(&n, &n); }"
+        self.database({"k.cu": f"static {MIRROR}{wrapper}", "main.cpp": call})
+        self.assertNotEqual(self.verdict(1), "proved")
+
     def test_another_executable_is_no_caller(self):
         call = "void run(float *, int); int main() {{ run(0, {}); }}"
         files = {"k.cu": WRAPPED, "main.cpp": call.format(32), "second.cpp": call.format(64)}

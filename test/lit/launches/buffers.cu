@@ -2,7 +2,7 @@
 // REQUIRES: cuda
 // RUN: %twins-cuda %s
 
-template <int fault> __global__ void in_place(const int *in, int *out) { // 1: unproven
+template <int fault> __global__ void in_place(const int *in, int *out) { // 1: race
   __shared__ int s[64];
   out[63 - TID] = 1;
   s[(TID + in[32]) & 63] = TID;

@@ -128,3 +128,31 @@ static void recurse(int threads) {
   if (threads > 1) recurse(threads / 2);
 }
 void launch_recursive() { recurse(64); }
+
+// No call names it, yet not every value is real.
+// CHECK-LABEL: overridden: 1
+// CHECK-NEXT: <<<1, ?1, 0>>>()
+__global__ void overridden() BODY
+struct Job { virtual void run(int) = 0; };
+struct Own : Job { void run(int threads) override { overridden<<<1, threads>>>(); } };
+void launch_overridden(Job &job) { job.run(32); }
+
+// This is what `smem check` makes of a __managed__ variable.
+// CHECK-LABEL: managed: 1
+// CHECK-NEXT: <<<1, ?1, 0>>>()
+static __device__ int found = 32;
+__global__ void find() { found = 64; }
+__global__ void managed() BODY
+void launch_managed() { managed<<<1, found>>>(); }
+
+// CHECK-LABEL: machine: 3
+// CHECK-NEXT: <<<1, ?1, 0>>>()
+// CHECK-NEXT: <<<1, 32, 0>>>()
+// CHECK-NEXT: <<<1, 64, 0>>>()
+__attribute__((weak)) void hook();
+static int width() { return __builtin_cpu_supports("avx2") ? 64 : 32; }
+__global__ void machine() BODY
+void launch_machine() {
+  machine<<<1, width()>>>();
+  machine<<<1, hook ? 32 : 64>>>();
+}

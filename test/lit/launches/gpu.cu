@@ -1,6 +1,6 @@
 // What the host knows of its GPU, and host text that the device pass does not have.
 // REQUIRES: cuda
-// RUN: %smem-cuda -fsyntax-only -w -fplugin-arg-smem-audit -fplugin-arg-smem-dump-ir -fplugin-arg-smem-gpus=90,120 %s 2>&1 \
+// RUN: %smem-cuda -std=c++20 -fsyntax-only -w -fplugin-arg-smem-audit -fplugin-arg-smem-dump-ir -fplugin-arg-smem-gpus=90,120 %s 2>&1 \
 // RUN:   | %python %root/test/fuzz/launch_dump.py | FileCheck --match-full-lines %s
 #define BODY { __shared__ int cell; atomicExch(&cell, 0); }
 
@@ -40,6 +40,23 @@ void launch_overwritten(int i) { overwritten<<<1, gpus[i].changed>>>(); }
 // CHECK-NEXT: <<<1, {{.*}}?1{{.*}}512{{.*}}, 0>>>()
 __global__ void unfilled() BODY
 void launch_unfilled(int i) { unfilled<<<1, gpus[i].optional ? gpus[i].optional : 512>>>(); }
+
+// CHECK-LABEL: other_ways: 1
+// CHECK-NEXT: <<<1, dim3(?1, ?2, ?3), 0>>>()
+struct Bound { int lanes; } bound;
+struct Built { int lanes; } built;
+int2 vector;
+void fill(const cudaDeviceProp &gpu) {
+  vector.x = gpu.warpSize, bound.lanes = gpu.warpSize, built.lanes = gpu.warpSize;
+}
+void spoil() {
+  auto &[lanes] = bound;
+  lanes = 8;
+  built = Built(8);
+  vector = make_int2(8, 8);
+}
+__global__ void other_ways() BODY
+void launch_other_ways() { other_ways<<<1, dim3(bound.lanes, built.lanes, vector.x)>>>(); }
 
 // CHECK-LABEL: asked: 1
 // CHECK-NEXT: <<<1, 64, 0>>>()

@@ -77,3 +77,35 @@ template <class Description> int bytes_of(Description describe) {
   return bytes;
 }
 void launch_described() { described<<<1, 64, bytes_of(reserve)>>>(); }
+
+// An object with a copy constructor is passed in place.
+// CHECK-LABEL: in_place: 1
+// CHECK-NEXT: <<<1, 64, 0>>>()
+struct Result {
+  int value = 32, &into;
+  Result(int &into) : into(into) {}
+  Result(const Result &);
+  ~Result() { into = value; }
+};
+static void widen(Result result) { result.value = 64; }
+__global__ void in_place() BODY
+void launch_in_place() {
+  int threads;
+  widen(threads);
+  in_place<<<1, threads>>>();
+}
+
+// CHECK-LABEL: bytes: 1
+// CHECK-NEXT: <<<1, 32, 0>>>(1, 0)
+struct Flags { bool set[2]; };
+__global__ void bytes(Flags) BODY
+void launch_bytes() { bytes<<<1, 32>>>({true, false}); }
+
+// CHECK-LABEL: packed: 1
+// CHECK-NEXT: <<<1, 32, 0>>>()
+struct Packed { unsigned wide : 1, warps : 5; };
+__global__ void packed() BODY
+void launch_packed() {
+  Packed shape{0, 1};
+  packed<<<1, shape.wide ? 1024 : 32 * shape.warps>>>();
+}

@@ -1,6 +1,6 @@
 // Intervals say whether the host bounds the size. A climb over the code's constants and the powers
 // of two then looks for values that pass its tests, so that what is reported does happen.
-#include "launch/most_bytes.h"
+#include "layout/most_bytes.h"
 
 #include "ir/evaluate.h"
 

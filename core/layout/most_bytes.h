@@ -1,6 +1,6 @@
 // Finds a launch that the host can make with more dynamic bytes than it may.
-#ifndef SMEM_LAUNCH_MOST_BYTES_H
-#define SMEM_LAUNCH_MOST_BYTES_H
+#ifndef SMEM_LAYOUT_MOST_BYTES_H
+#define SMEM_LAYOUT_MOST_BYTES_H
 
 #include "base/arena.h"
 #include "ir/kernel.h"
