@@ -19,7 +19,7 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
 // null.
 const char *smem_plan_checks(smem_arena *arena, const smem_kernel *emitted,
                              const smem_options *options, const smem_result *verdict,
-                             smem_result *plan);
+                             smem_result *result);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@
 
 typedef struct split split;
 
-typedef enum { SPLIT_KEY_UNKNOWN = 1, SPLIT_MISCOUNTED, SPLIT_RUNS_AHEAD } split_failure;
+typedef enum { SPLIT_NO_FAILURE, SPLIT_KEY_UNKNOWN, SPLIT_MISCOUNTED, SPLIT_RUNS_AHEAD } split_failure;
 
 // Empty if the trace has no split barrier.
 typedef struct {

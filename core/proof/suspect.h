@@ -18,7 +18,7 @@ typedef struct {
   smem_tag tag; // of the fault; SMEM_TAG_UNPROVEN for what is not modelled
   smem_id object;
   party at, other;
-  split_failure split_failure; // or 0
+  split_failure split_failure;
   const char *guess;           // an approximation that the question rests on, or null
   const smem_place *guess_place;
   bool warp_barriers_stray;        // so they were left out of the question

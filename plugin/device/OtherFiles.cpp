@@ -72,11 +72,11 @@ static const smem_shape *linkedShape(Type *Type, const DataLayout &Layout, Descr
 bool describeLinked(const GlobalVariable &Variable, Descriptions &Store, smem_object &Object) {
   if (!Variable.hasAttribute("smem.name")) return false;
   auto Text = [&](StringRef Key) {
-    return Store.Strings.save(Variable.getAttribute(Key).getValueAsString());
+    return Store.Strings.save(Variable.getAttribute(Key).getValueAsString()).data();
   };
-  auto *Place = new (Store.Memory) smem_place{Text("smem.file").data(), 0, 1, "", false, nullptr};
-  Text("smem.line").getAsInteger(10, Place->line);
-  Object.name = Text("smem.name").data();
+  auto *Place = new (Store.Memory) smem_place{Text("smem.file"), 0, 1, "", false, nullptr};
+  StringRef(Text("smem.line")).getAsInteger(10, Place->line);
+  Object.name = Text("smem.name");
   Object.shape = linkedShape(Variable.getValueType(), Variable.getParent()->getDataLayout(), Store);
   Object.place = Place;
   return true;
