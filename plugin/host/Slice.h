@@ -154,6 +154,7 @@ private:
   std::optional<Place> placeAt(smem_id Address, unsigned Bytes);
   llvm::ArrayRef<llvm::Instruction *> writersIn(llvm::BasicBlock *Block, llvm::Value *Root);
   bool isWrittenBetween(llvm::BasicBlock *Dominator, llvm::BasicBlock *Block, llvm::Value *Root);
+  smem_host_value asChoice(smem_id Address);
   smem_id load(smem_id Address, unsigned Bytes, llvm::Instruction &Before, const Turn *In);
   smem_id read(Place Where, Point At, const llvm::Instruction *Before);
   smem_id readAtStart(Place Where, Point At);

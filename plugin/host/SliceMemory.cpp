@@ -107,9 +107,18 @@ smem_id Slice::inTwo(Place Where, unsigned First, function_ref<smem_id(Place)> R
   return binary(SMEM_OP_OR, Low, Half(First, Where.Bytes - First));
 }
 
+// An offset that is a choice among constants makes a choice among addresses.
+smem_host_value Slice::asChoice(smem_id Address) {
+  const smem_host_value X = at(Address), By = X.op == SMEM_OP_OFFSET ? at(X.operands[1]) : X;
+  if (X.op != SMEM_OP_OFFSET || By.op != SMEM_OP_SELECT || !By.is_choice) return X;
+  const smem_id First = smem_host_offset(&Values, X.operands[0], By.operands[1]);
+  return at(smem_host_select(&Values, By.operands[0], First,
+                             smem_host_offset(&Values, X.operands[0], By.operands[2])));
+}
+
 smem_id Slice::load(smem_id Address, unsigned Bytes, Instruction &Before, const Turn *In) {
   const Step Counted(*this);
-  const smem_host_value X = at(Address);
+  const smem_host_value X = asChoice(Address);
   if (X.op == SMEM_OP_SELECT && !Failed) {
     const smem_id First = load(X.operands[1], Bytes, Before, In);
     return smem_host_select(&Values, X.operands[0], First, load(X.operands[2], Bytes, Before, In));
@@ -117,7 +126,6 @@ smem_id Slice::load(smem_id Address, unsigned Bytes, Instruction &Before, const 
   const std::optional<Place> Where = placeAt(Address, Bytes);
   if (!Where) return unknown(8 * Bytes);
   const Point At{Before.getParent(), In};
-  const smem_host_value Offset = at(Where->Offset);
   const Value *Root = Objects[Where->Object].Root;
   uint64_t Size = 0, Rest = 0;
   if (const auto *Local = dyn_cast<AllocaInst>(Root); Local && !Local->isArrayAllocation())
@@ -125,13 +133,11 @@ smem_id Slice::load(smem_id Address, unsigned Bytes, Instruction &Before, const 
   if (const auto *Global = dyn_cast<GlobalVariable>(Root);
       Global && (Objects[Where->Object].Source.Constant || Global->hasPrivateLinkage()))
     Size = Layout.getTypeAllocSize(Global->getValueType());
-  const uint64_t Stride =
-      Offset.is_choice ? Bytes : smem_host_stride(&Values, Where->Offset, &Rest);
-  if (Offset.op == SMEM_OP_CONST || Stride < Bytes || Stride > Size || Rest > Size ||
-      Size / Stride > SMEM_HOST_MAX_ELEMENTS)
+  const uint64_t Stride = smem_host_stride(&Values, Where->Offset, &Rest); // 0 for a constant
+  if (Stride < Bytes || Stride > Size || Rest > Size || Size / Stride > SMEM_HOST_MAX_ELEMENTS)
     return read(*Where, At, &Before);
   // A variable index picks one of the elements, since it may not leave the array.
-  smem_id Picked = Offset.is_choice ? unknown(8 * Bytes) : SMEM_NONE;
+  smem_id Picked = SMEM_NONE;
   for (uint64_t Start = Rest % Stride; Start + Bytes <= Size; Start += Stride) {
     const smem_id Element = read({Where->Object, constant(64, Start), Bytes}, At, &Before);
     const smem_id Test = binary(SMEM_OP_EQ, Where->Offset, constant(64, Start));
@@ -162,7 +168,7 @@ static int64_t bytesWritten(const Instruction &Writer, const DataLayout &Layout)
 smem_id Slice::written(Place Where, Instruction &Writer, const Turn *In, smem_id Address) {
   const Step Counted(*this);
   auto Earlier = [&] { return read(Where, {Writer.getParent(), In}, &Writer); };
-  if (const smem_host_value X = at(Address); X.op == SMEM_OP_SELECT && !Failed) {
+  if (const smem_host_value X = asChoice(Address); X.op == SMEM_OP_SELECT && !Failed) {
     const smem_id A = written(Where, Writer, In, X.operands[1]),
                   B = written(Where, Writer, In, X.operands[2]);
     if (A == B) return A;

@@ -112,7 +112,7 @@ def check_batch(
     except ToolError as error:
         if len(programs) == 1:
             fail(programs[0], str(error))
-            return
+            sys.exit(1)  # to narrow each batch down would take hours
         check_batch(options, programs[: len(programs) // 2], folder, tally)
         check_batch(options, programs[len(programs) // 2 :], folder, tally)
         return

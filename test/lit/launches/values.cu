@@ -109,3 +109,14 @@ void launch_packed() {
   Packed shape{0, 1};
   packed<<<1, shape.wide ? 1024 : 32 * shape.warps>>>();
 }
+
+// CHECK-LABEL: picked: 2
+// CHECK-NEXT: <<<1, 128, 0>>>() if wide
+// CHECK-NEXT: <<<1, 32, 0>>>() if {{.*wide.*}}
+__global__ void picked() BODY
+void launch_picked(bool wide) {
+  int index = 0, sizes[] = {16, 32, 64};
+  if (wide) index = 2;
+  sizes[index] *= 2;
+  picked<<<1, sizes[index]>>>();
+}
