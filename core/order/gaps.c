@@ -64,13 +64,13 @@ bool covers_all_lanes(barrier_index *index, const event *access, const event *ba
 
 static size_t first_certain(const barrier_index *index, const event *e, event_kind kind,
                             size_t end) {
-  size_t at = e->group ? end : index->next_sync[index_of(index->tr, e)];
-  for (; at < end; at = index->next_sync[at + 1]) {
+  for (size_t at = next_sync_after(index, e); at < end; at = index->next_sync[at + 1]) {
     const event *x = &index->tr->events.items[at];
     terms_spend(index->t, 1);
     if (x->kind == kind && (kind == EVENT_BARRIER || x->mask->lo == UINT32_MAX) &&
         is_uniform(x->guard) && encloses(x->frame, e->frame) && term_implies(e->guard, x->guard) &&
-        is_paired_after(index->tr, e, x))
+        is_paired_after(index->tr, e, x) &&
+        (!e->group || index->tr->slice->insts[x->inst].is_drained))
       return at;
   }
   return index->tr->events.count;
@@ -124,9 +124,7 @@ static void pass_barrier(gap *g, const event *x, const viewpoint *view, term *ex
   if (x->kind == EVENT_WARP_BARRIER)
     orders = term_and(t, orders, warp_barrier_orders(g, seen_from(index->tr, view, x->mask)));
   // A barrier publishes a copy only if the thread that began it has waited for it.
-  if (g->o->first->group)
-    orders =
-        term_and(t, orders, term_lt(t, g->o->first->group, seen_from(index->tr, view, x->landed)));
+  orders = term_and(t, orders, has_landed(index->tr, g->o->first, view, x));
   g->is_ordered = orders == t->truth;
   term *clause = term_not(t, orders);
   for (unsigned i = 0; i < g->clause_count; i++)

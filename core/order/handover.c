@@ -46,12 +46,6 @@ static const event *lies_between(const moments *m, event_kind kind, event_kind o
   return NULL;
 }
 
-static term *has_landed(const moments *m, const viewpoint *view, const event *by) {
-  terms *t = m->s->t;
-  return m->from->group ? term_lt(t, m->from->group, seen_from(m->s->tr, view, by->landed))
-                        : t->truth;
-}
-
 // The first thread of a warp or a block can arrive for the others, after a barrier with them.
 static void add_deputy(moments *m, const viewpoint *view, term *exists) {
   split *s = m->s;
@@ -69,8 +63,10 @@ static void add_deputy(moments *m, const viewpoint *view, term *exists) {
         (binding){tr->thread[axis], term_times(s->t, tr->warp, in_warp && axis == 0 ? 32 : 0)};
   term *meet =
       term_and(s->t, seen_from(tr, view, meeting->guard), seen_from(tr, &deputy, meeting->guard));
-  add_moment(m, &deputy, term_and(s->t, term_and(s->t, exists, meet), has_landed(m, view, meeting)),
-             m->signal->e);
+  add_moment(
+      m, &deputy,
+      term_and(s->t, term_and(s->t, exists, meet), has_landed(s->tr, m->from, view, meeting)),
+      m->signal->e);
 }
 
 // An arrival publishes a copy that has landed, or for which the phase is held open. One that the
@@ -84,7 +80,8 @@ static void add_arrival(moments *m, const viewpoint *view, term *exists) {
     if (m->from->group) add_moment(m, view, exists, x);
     return;
   }
-  term *publishes = hold ? seen_from(m->s->tr, view, hold->guard) : has_landed(m, view, x);
+  term *publishes =
+      hold ? seen_from(m->s->tr, view, hold->guard) : has_landed(m->s->tr, m->from, view, x);
   if (covers_access(m)) add_moment(m, view, term_and(t, exists, publishes), x);
   add_deputy(m, view, exists);
 }

@@ -100,7 +100,8 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
   tr->lessons = SMEM_NEW(scratch, lessons, 1);
   *tr->lessons = (lessons){.insts = SMEM_NEW(scratch, scope, kernel->inst_count + 2),
                            .loops = SMEM_NEW(scratch, scope, kernel->loop_count),
-                           .racy = SMEM_NEW(scratch, bool, kernel->inst_count)};
+                           .racy = SMEM_NEW(scratch, bool, kernel->inst_count),
+                           .read_unwritten = SMEM_NEW(scratch, bool, kernel->object_count)};
   inquiry in = {.tr = tr, .t = tr->t};
   proof_goal goal = request->goal;
   const balance *left = &result->obligations;

@@ -143,15 +143,23 @@ static bool hands_over(const race_proof *p, const ordering *o, const viewpoint *
   return p->split && is_handed_over(p->split, o->first, o->second, view);
 }
 
-// A copy in flight also races with its own thread.
+// A copy in flight also races with its own thread. What a barrier does for any two threads, it also
+// does where they are one.
 static bool is_copy_awaited(race_proof *p, const span *a, const span *b, const ordering *o) {
   inquiry *in = p->in;
-  if (a == b && !o->split) return true;
-  viewpoint view = second_view(in, o, false);
+  viewpoint view = second_view(in, o, false), other;
+  term *in_flight = term_not(in->t, has_landed(in->tr, a->e, &view, b->e));
+  if ((a == b && !o->split) || in_flight == in->t->falsity ||
+      !happen_unordered(p->index, o, &other, true))
+    return true;
+  inquiry between_barriers = inquiry_copy(in);
   both_happen(in, o, &view);
   ranges_meet(in, a, b, &view);
-  inquiry_goal(in, term_le(in->t, seen_from(in->tr, &view, b->e->landed), a->e->group));
-  return hands_over(p, o, &view) || inquiry_excluded(in);
+  inquiry_goal(in, in_flight);
+  if (hands_over(p, o, &view) || inquiry_refuted(in, EFFORT_QUICK, NULL)) return true;
+  ranges_meet(&between_barriers, a, b, &other);
+  inquiry_goal(&between_barriers, term_not(in->t, threads_differ(in->tr)));
+  return inquiry_refuted(&between_barriers, EFFORT_QUICK, NULL) || inquiry_excluded(in);
 }
 
 static rule separate_threads(race_proof *p, const span *a, const span *b, const ordering *o,

@@ -155,7 +155,8 @@ static void ranges_overlap(inquiry *in, const span *a, const span *b, const view
 // One read of a span can stray outside while its neighbour is inside, and races there.
 static term *may_take_part(const inquiry *in, const span *s) {
   event whole = {.object = s->e->object, .offset = s->offset, .size = s->size};
-  return s->e->writes ? span_inside(in, s) : reaches_inside(in->tr, &whole);
+  term *inside = s->e->writes ? span_inside(in, s) : reaches_inside(in->tr, &whole);
+  return s->e->implied ? term_and(in->t, inside, s->e->implied) : inside;
 }
 
 void ranges_meet(inquiry *in, const span *a, const span *b, const viewpoint *view) {

@@ -76,10 +76,38 @@ static bool other_block_may_write(inquiry *in, const event *load, const event *w
   return !inquiry_refuted(in, EFFORT_QUICK, NULL);
 }
 
+// That the thread has made the store, at this offset, before a load that is outside its loop.
+static term *stores_to(inquiry *in, const event *store, const event *load) {
+  terms *t = in->t;
+  term *made = term_and(t, store->guard, term_eq(t, store->offset, load->offset));
+  const frame *f = store->frame;
+  if (encloses(f, load->frame)) return made;
+  term *step = NULL, *start = NULL;
+  term_factor(t, store->offset, f->counter, &step, &start);
+  if (!encloses(f->parent, load->frame) || !term_is_constant(step) || step->lo <= 0 ||
+      term_mentions(t, start, f->counter->symbol))
+    return t->falsity;
+  term *iteration = term_div_by(t, term_sub(t, load->offset, start), step->lo);
+  return term_and(t, is_iteration(t, f, iteration), term_replace(t, made, f->counter, iteration));
+}
+
+// The question may take the earlier loads to be in range: think of the first one that is not.
+static bool was_written(inquiry *in, const event *load) {
+  term *written = in->t->falsity;
+  for (const event *e = in->tr->events.items; e < load; e++) {
+    terms_spend(in->t, 1);
+    if (e->kind == EVENT_ACCESS && e->writes && e->offset && e->region == load->region)
+      written = term_or(in->t, written, stores_to(in, e, load));
+  }
+  return always_holds(in, in->tr, load, written);
+}
+
 distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
   distrust found = {0};
   const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   for (const event *load = events; load < end; load++) {
+    if (load->is_ranged && !in->tr->lessons->read_unwritten[load->region] && !was_written(in, load))
+      found.any = in->tr->lessons->read_unwritten[load->region] = true;
     bool *racy = &in->tr->lessons->racy[load->inst];
     // The proof of races does not see a write whose address is lost.
     bool trusted = load->trusted || (load->is_stable && load->offset && in->tr->has_lost_write);

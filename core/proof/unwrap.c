@@ -58,6 +58,45 @@ static void drop_idle_wraps(inquiry *in, event *e) {
   }
 }
 
+static bool is_wrap_in(term *x, void *context) {
+  const frame *f = context;
+  return term_is_wrap(x) && x->symbols & f->counter->symbols && x->args[1]->lo >= 4 * NEAR;
+}
+
+static bool changes_inside(terms *t, term *x, const event *e, const frame *f) {
+  for (const frame *inner = e->frame; inner != f->parent; inner = inner->parent)
+    if (term_mentions(t, x, inner->counter->symbol)) return true;
+  return false;
+}
+
+// The same for an offset `pitch * wrap + rest` of which only the wrap changes with the loop. If the
+// pitch is not 0, to wrap around would be too long a step; if it is, the offset does not tell.
+static void unwrap_factor(inquiry *in, event *e, const frame *f) {
+  terms *t = in->t;
+  term *wrap = term_find(t, e->offset, is_wrap_in, (void *)f), *pitch = NULL, *rest = NULL;
+  term *step = NULL, *start = NULL;
+  if (!wrap) return;
+  term_factor(t, e->offset, wrap, &pitch, &rest);
+  term_factor(t, wrap->args[0], f->counter, &step, &start);
+  const wide modulus = wrap->args[1]->lo, longest = modulus - 2 * NEAR;
+  if (term_mentions(t, rest, f->counter->symbol) || changes_inside(t, pitch, e, f) ||
+      changes_inside(t, step, e, f) || changes_inside(t, start, e, f) || step->lo <= -longest ||
+      step->hi >= longest)
+    return;
+  term *guard = e->guard;
+  for (const frame *inner = e->frame; inner != f->parent; inner = inner->parent) {
+    if (!happened_before_too(in, e, inner, guard)) return;
+    guard = term_replace(t, guard, inner->counter, term_constant(t, 0));
+  }
+  term *plain = term_add(t, term_mod_by(t, start, modulus), term_mul(t, step, f->counter));
+  term *fits = term_between(t, plain, 0, modulus - 1);
+  term *implied = term_if(t, term_ne(t, pitch, term_constant(t, 0)),
+                          term_and(t, fits, term_replace(t, e->guard, wrap, plain)));
+  e->offset = term_add(t, rest, term_mul(t, pitch, plain));
+  e->unwrapped = e->unwrapped ? term_and(t, e->unwrapped, fits) : fits;
+  e->implied = e->implied ? term_and(t, e->implied, implied) : implied;
+}
+
 void unwrap_offsets(inquiry *in) {
   terms *t = in->t;
   for (event *e = in->tr->events.items; e < in->tr->events.items + in->tr->events.count; e++) {
@@ -75,6 +114,9 @@ void unwrap_offsets(inquiry *in) {
       if (e->on_claim) e->on_claim = term_replace(t, e->on_claim, part, plain);
       break;
     }
+    const bool is_free = !e->unwrapped && !e->on_claim && stays_inside(in->tr, e);
+    for (const frame *f = e->frame; f && is_free && e->offset->uses & USES_PRODUCT; f = f->parent)
+      unwrap_factor(in, e, f);
     if (e->offset->uses & USES_PRODUCT) drop_idle_wraps(in, e);
   }
 }

@@ -35,7 +35,7 @@ struct retracer {
   unsigned rank;
   bool judges;
   const fact *judged_facts;
-  wide committed, landed; // groups of copies
+  wide committed, landed, issued; // groups of copies
 };
 
 // In each pass the blocks come first.
@@ -276,6 +276,9 @@ static void judge_effect(retracer *r, const derivation *d) {
   const smem_inst *inst = &r->tr->kernel->insts[d->inst];
   const log_entry *when = inst->when == SMEM_NONE ? NULL : r->latest[inst->when];
   if (inst->when != SMEM_NONE && (!when || when->is_guess || !when->bits)) return;
+  expect(r, !r->tr->slice->insts[d->inst].is_drained || r->issued <= r->landed,
+         "the absence of copies in flight", d->inst);
+  if (inst->op == SMEM_OP_ASYNC_COPY) r->issued = r->committed + 1;
   if (inst->op == SMEM_OP_ASYNC_COMMIT) r->committed++;
   if (inst->op == SMEM_OP_ASYNC_WAIT)
     r->landed = wide_max(r->landed, r->committed - (wide)inst->imm);
@@ -306,7 +309,7 @@ void retrace(retracer *r, const smem_run_start *start, const thread_log *thread,
   r->rank = thread->rank;
   r->judges = goal == JUDGE;
   r->judged_facts = NULL;
-  r->committed = r->landed = 0;
+  r->committed = r->landed = r->issued = 0;
   r->depth = 0;
   r->levels[0] =
       (level){.loop = SMEM_NONE, .pass = SMEM_NONE, .is_traced = true, .visit = ++r->visits};

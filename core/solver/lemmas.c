@@ -299,6 +299,11 @@ unsigned lemmas_on_radices(terms *t, term *polynomial, term *lemmas[MAX_RADIX_LE
   for (unsigned i = 0; i < radix_count; i++)
     for (unsigned j = 0; j < radix_count; j++)
       if (is_part_of(digits[j], digits[i])) lemmas[count++] = radix_lemma(t, digits[j], radices[i]);
+  // Two radices with opposite digits are one, such as `right - left`, whose sign is not known.
+  for (unsigned i = 0; i < radix_count; i++)
+    for (unsigned j = 0; j < radix_count; j++)
+      if (i != j && term_add(t, digits[i], digits[j]) == term_constant(t, 0))
+        lemmas[count++] = radix_lemma(t, digits[i], term_sub(t, radices[i], radices[j]));
   for (unsigned i = 0; i < radix_count; i++)
     lemmas[count++] = radix_lemma(t, digits[i], radices[i]);
   return count;

@@ -14,16 +14,18 @@ typedef struct {
 
 struct memory_model {
   thread_state *here;
-  memory_version *versions; // for each region, then one for memory elsewhere
+  memory_version *versions;  // for each region, then one for memory elsewhere
+  memory_version unchanging; // of what the kernel never writes
   local_tables *tables;
 };
 
 memory_model *memory_model_new(thread_state *here) {
   smem_arena *arena = here->t->arena;
   memory_model *memory = SMEM_NEW(arena, memory_model, 1);
-  *memory =
-      (memory_model){here, SMEM_NEW(arena, memory_version, here->tr->kernel->object_count + 1),
-                     local_tables_new(here->tr)};
+  *memory = (memory_model){.here = here,
+                           .versions =
+                               SMEM_NEW(arena, memory_version, here->tr->kernel->object_count + 1),
+                           .tables = local_tables_new(here->tr)};
   return memory;
 }
 
@@ -85,10 +87,22 @@ static void describe_shared_access(thread_state *here, event *e) {
   e->on_claim = stays_on_claim(here, e->inst, e->operand, ahead, e->size);
 }
 
+// No pointer can write to the spaces of constants and of parameters.
 static bool may_be_written(const slice *f, smem_id address) {
-  smem_id root = f->addresses->of[address].root;
-  return root >= SMEM_LOST ? f->addresses->writes_elsewhere
-                           : f->addresses->of[root].written || f->addresses->writes_anywhere;
+  const smem_id root = f->addresses->of[address].root;
+  if (root >= SMEM_LOST) return f->addresses->writes_elsewhere;
+  const smem_inst *start = &f->kernel->insts[root];
+  const bool is_constant =
+      start->op == SMEM_OP_GLOBAL && !f->kernel->globals[start->imm].in_global_space;
+  return f->addresses->of[root].written || (f->addresses->writes_anywhere && !is_constant);
+}
+
+static const stored_range *range_of(const trace *tr, const smem_inst *load, const target *at) {
+  const stored_range *range = at->offset ? &tr->slice->stored[at->region] : NULL;
+  return range && !range->is_open && range->bytes == load->imm && load->bits == 8 * load->imm &&
+                 !tr->lessons->read_unwritten[at->region]
+             ? range
+             : NULL;
 }
 
 // Without a race, every write that is before a load in the trace's order happens before it, and
@@ -126,13 +140,21 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
   latest_event(here)->is_stable = true;
 
   SMEM_ASSERT(here->t->arena, inst->imm <= 8);
-  symbol **known = &version_of(memory, at->region)->by_size[inst->imm];
+  const bool changes = at->offset || contested;
+  symbol **known =
+      &(changes ? version_of(memory, at->region) : &memory->unchanging)->by_size[inst->imm];
   bool is_plain = !f->addresses->of[id].shared && inst->bits == 8 * inst->imm;
   symbol *contents = *known && is_plain ? *known : symbol_for(here, id, guess);
   if (is_plain) *known = contents;
+  const stored_range *range = range_of(here->tr, inst, at);
+  if (range) {
+    contents->lo = 0;
+    contents->hi = range->most;
+    latest_event(here)->is_ranged = true;
+  }
   term *args[MAX_FRAME_DEPTH + 1] = {at->offset ? at->offset : address};
   uint32_t count = 1;
-  for (const frame *loop = here->frame; loop; loop = loop->parent)
+  for (const frame *loop = here->frame; loop && changes; loop = loop->parent)
     if (at->offset ? loop->writes_shared : loop->writes_elsewhere) args[count++] = loop->counter;
   return value_of(here, term_apply(here->t, contents, args, count), inst->bits);
 }

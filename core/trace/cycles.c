@@ -20,6 +20,14 @@ static term **advanced_in_cycle(thread_state *here, const recurrences *r, term *
   return next;
 }
 
+// Toggling bits twice gives another term for the same number.
+static bool is_same_state(thread_state *here, const recurrences *r, term *a, term *b) {
+  if (a == b || !a || !b) return a == b;
+  return here->tr->slice->loops[r->loop].toggles && !term_is_formula(a) && a->lo <= b->hi &&
+         b->lo <= a->hi && !term_is_constant(term_sub(here->t, a, b)) &&
+         holds_here(here, here->t->truth, term_eq(here->t, a, b));
+}
+
 // If the step function brings a variable back to itself in `period` steps, starting from its first
 // value and whatever the variables outside the cycle are, it does so for ever.
 static bool close_cycle(thread_state *here, recurrences *r, unsigned period) {
@@ -28,7 +36,7 @@ static bool close_cycle(thread_state *here, recurrences *r, unsigned period) {
     shrank = false;
     for (unsigned i = 0; i < period; i++) states[i + 1] = advanced_in_cycle(here, r, states[i]);
     for (uint32_t i = 0; i < r->count; i++) {
-      bool returns = states[0][i] == states[period][i];
+      bool returns = is_same_state(here, r, states[0][i], states[period][i]);
       for (unsigned j = 1; j < period; j++) returns &= states[j][i] != NULL;
       shrank |= states[0][i] && !returns;
       if (!returns) states[0][i] = NULL;

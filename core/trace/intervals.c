@@ -87,6 +87,7 @@ static void search_bounds(void *context) {
     if (!is_open(v)) continue;
     next[i] = term_substitute(here->t, read_as_placeholder(here, v, v->next), bindings, count);
     add_constant(s, v->first.x->hi);
+    add_constant(s, next[i]->hi);
     term_find(here->t, next[i], note_constants, s);
   }
   term_find(here->t, goes_on, note_constants, s);

@@ -129,13 +129,15 @@ static value newest_contents(thread_state *here, smem_id id, const stored *newes
                              term *offset, value unknown, int budget) {
   terms *t = here->t;
   const smem_inst *load = &here->tr->kernel->insts[id];
+  term *distance = NULL, *overlaps = NULL;
+  for (; s; s = s->previous) {
+    distance = term_sub(t, offset, s->offset);
+    overlaps =
+        term_and(t, term_at_least(t, distance, 1 - (wide)load->imm), term_lt(t, distance, s->size));
+    if (overlaps != t->falsity && !term_implies(here->guard, term_not(t, s->guard))) break;
+  }
   if (!s || budget == 0) return unknown;
-  term *distance = term_sub(t, offset, s->offset);
-  term *overlaps =
-      term_and(t, term_at_least(t, distance, 1 - (wide)load->imm), term_lt(t, distance, s->size));
   term *done = term_implies(here->guard, s->guard) ? t->truth : s->guard;
-  if (overlaps == t->falsity || term_implies(here->guard, term_not(t, s->guard)))
-    return newest_contents(here, id, newest, s->previous, offset, unknown, budget - 1);
   term *hit = NULL;
   value contents = contents_of(here, id, s, offset, &hit);
   bool all_or_nothing = term_is_constant(s->size) && s->size->lo % load->imm == 0 &&

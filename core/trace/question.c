@@ -122,6 +122,11 @@ bool always_holds(inquiry *in, trace *tr, const event *e, term *formula) {
   return true;
 }
 
+term *has_landed(const trace *tr, const event *copy, const viewpoint *view, const event *later) {
+  if (!copy->group || tr->slice->insts[later->inst].is_drained) return tr->t->truth;
+  return term_lt(tr->t, copy->group, seen_from(tr, view, later->landed));
+}
+
 term *threads_differ(const trace *tr) {
   term *differ = tr->t->falsity;
   for (int axis = 0; axis < 3; axis++)

@@ -38,6 +38,9 @@ bool inquiry_excluded(inquiry *in);
 // Whether the formula is true whenever the event happens.
 bool always_holds(inquiry *in, trace *tr, const event *e, term *formula);
 
+// That a copy is complete when its thread makes a later event, in that view.
+term *has_landed(const trace *tr, const event *copy, const viewpoint *view, const event *later);
+
 term *threads_differ(const trace *tr);
 term *same_warp(const trace *tr);
 // That an access lies in its object, or in the largest dynamic buffer that there can be.

@@ -2,7 +2,9 @@
 // control flow around them depends on it. A loop in which nothing matters is stepped over.
 #include "trace/slice.h"
 
+#include "trace/drains.h"
 #include "trace/pointer_arguments.h"
+#include "trace/stored_ranges.h"
 
 typedef struct {
   slice *f;
@@ -194,6 +196,9 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   l->writes_elsewhere |= writes && smem_may_touch_elsewhere(f->addresses, inst, 0);
   if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
     l->wants_constants |= varies_in_loop(f, inst->operands[1], loop);
+  l->toggles |= matters && inst->op == SMEM_OP_XOR && inst->bits > 1 &&
+                f->kernel->insts[inst->operands[0]].op == SMEM_OP_PHI &&
+                varies_in_loop(f, inst->operands[0], loop);
   if (matters && writes && smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE)
     l->wants_constants = l->has_results = true;
 }
@@ -238,6 +243,8 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_va
     if (!f->doomed[f->insts[id].block]) need_effect(&s, id);
   while (s.waiting_count) need_inputs(&s, s.waiting[--s.waiting_count]);
   for (smem_id id = 0; id < kernel->inst_count; id++) describe(f, id);
+  if (f->has_async) find_drained(arena, f);
+  f->stored = find_stored_ranges(arena, f);
   f->is_inspected = find_inspected_pointers(arena, f);
   return f;
 }

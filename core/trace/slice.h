@@ -7,7 +7,8 @@
 #include "ir/addresses.h"
 
 typedef struct {
-  bool matters; // the proof needs its value
+  bool matters;    // the proof needs its value
+  bool is_drained; // all earlier copies of the thread are complete
   smem_id block;
 } sliced_inst;
 
@@ -18,17 +19,24 @@ typedef struct {
   bool writes_shared, writes_elsewhere;
   bool acts;            // it accesses memory or synchronises, other than by testing an mbarrier
   bool wants_constants; // it shifts or divides by a changing value, or fills a local table
+  bool toggles;         // it takes an exclusive or of a number that it carries along
   smem_id exit;         // its only exit block; SMEM_NONE or SMEM_LOST
 } sliced_loop;
+
+typedef struct {
+  bool is_open;         // else each write to the object is a store
+  uint64_t bytes, most; // of so many bytes, and of a number from 0 to this
+} stored_range;
 
 typedef struct {
   const smem_kernel *kernel;
   const smem_addresses *addresses;
   sliced_inst *insts;
   sliced_loop *loops;
-  bool *doomed;       // for each block: every path from it aborts the launch or is impossible
-  bool *aborts;       // of those: every path aborts the launch
-  bool *is_inspected; // for each parameter: it is a pointer whose bits may decide something
+  stored_range *stored; // for each object
+  bool *doomed;         // for each block: every path from it aborts the launch or is impossible
+  bool *aborts;         // of those: every path aborts the launch
+  bool *is_inspected;   // for each parameter: it is a pointer whose bits may decide something
   bool uses_axis[3];
   bool has_async, has_split_barriers, has_warp_operations, has_unmodelled, trusts_collectives;
 } slice;

@@ -72,6 +72,7 @@ typedef struct {
   term *offset, *size; // null elsewhere
   term *address;       // elsewhere, if that matters
   term *unwrapped;     // or null: the offset is right only where this holds, as inside the object
+  term *implied;       // or null: what follows from the access staying inside in each iteration
   term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
   term *stored;        // the number that is written or added, if that matters
   term *group;         // of an asynchronous copy
@@ -79,6 +80,7 @@ typedef struct {
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
   bool is_stable;    // a load whose value is modelled as if nobody wrote it meanwhile
+  bool is_ranged;    // of those, one that is taken to get a number that some store can write
   bool trusted;      // of those, one for which the absence of races does not show that
 
   bool is_unpaired; // a block barrier: its threads may have taken different numbers before it
@@ -120,7 +122,8 @@ typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;
 // Optimistic assumptions that turned out wrong. They outlive a trace, which is then made again.
 typedef struct {
   scope *insts, *loops;
-  bool *racy; // for each instruction: it may take part in a race, so it can read anything
+  bool *racy;           // for each instruction: it may take part in a race, so it can read anything
+  bool *read_unwritten; // for each object: a load may get what its thread has not stored
   bool collectives_diverge;
 } lessons;
 

@@ -329,12 +329,15 @@ bool expandTables(Function &Kernel) {
   for (AllocaInst *Variable : variablesOf(Kernel)) {
     SmallVector<GetElementPtrInst *> Indexed;
     if (!holdsPointer(Variable->getAllocatedType()) || !findIndexing(Variable, Indexed)) continue;
-    // A table that a loop fills with pointers is better left to the proof, which can unroll it.
+    // A table that a loop fills with pointers is better left to the proof, which can unroll it,
+    // unless it keeps other fields from becoming values.
     if (!all_of(Indexed, [&](GetElementPtrInst *Address) {
           Type *Entry = Address->getResultElementType();
-          return !positionsOf(*Address, *Variable).empty() &&
-                 isPlainlyAccessed(*Address, 0, Kernel.getDataLayout().getTypeAllocSize(Entry),
-                                   !holdsPointer(Entry));
+          const DataLayout &Layout = Kernel.getDataLayout();
+          const uint64_t Bytes = Layout.getTypeAllocSize(Entry);
+          const size_t Count = positionsOf(*Address, *Variable).size();
+          const bool IsPart = Count * Bytes < Layout.getTypeAllocSize(Variable->getAllocatedType());
+          return Count && isPlainlyAccessed(*Address, 0, Bytes, IsPart || !holdsPointer(Entry));
         }))
       continue;
     for (GetElementPtrInst *Address : Indexed) {

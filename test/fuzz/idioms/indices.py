@@ -111,3 +111,25 @@ def repeated_spans(g: Builder) -> None:
         g.emit(*(f"acc += s[4 * min({near}, T - 1) + {at}];" for at in offsets))
         g.barrier()
     g.emit(f"s[4 * t + {offsets[-1]}] = 0;")
+
+
+@idiom(1.5, "small")
+def rows_of_a_pitch(g: Builder) -> None:
+    """Signed counters with unsigned steps, and a pitch that is a difference."""
+    g.emit(f"const int left = {g.pick('u', 'v', 'u - 5')}, right = left + {g.pick('u', 'v', 2)};")
+    g.emit(f"const int pitch = {g.pick('right - left', 'left - right', 'u')}, rows = T - v;")
+    step = g.slip("(unsigned)T", "(unsigned)T - 1 + (T < 2)", "(unsigned)T / 2 + 1")
+    with g.block(f"for (int i = t; i < rows; i += {step})"):
+        end = g.slip("j < pitch", "j <= pitch", "j < right")
+        with g.block(f"for (int j = 0; {end}; j += {g.pick('1u', '2u')})"):
+            g.emit("s[i * pitch + j] = t;")
+
+
+@idiom(1, "small")
+def toggled_bits(g: Builder) -> None:
+    """An index that comes back after its bits have been flipped often enough."""
+    masks = g.pick((1, 1), (2, 2), (1, 3, 1, 3), (1, 2, 3))
+    g.emit("int at = 4 * t;")
+    with g.block("for (int round = 0; round < u + 3 * v; round++)"):
+        for mask in masks:
+            g.emit("s[at] = t;", f"at ^= {g.slip(mask, mask + 4)};")

@@ -136,3 +136,14 @@ def extern_arrays(g: Builder) -> None:
     g.emit(f"{doubles}({g.pick('t', f'{part} + t')});", "acc += s[t];")
     g.barrier()
     g.emit("acc += s[T - 1 - t];")
+
+
+@idiom(1, "few")
+def own_links(g: Builder) -> None:
+    """Each thread walks its own row by the numbers that it has stored there."""
+    g.declare("links", 4 * max(*g.shape.counts, 8) + 8)
+    g.emit(f"for (int i = 0; i < 4; i++) links[4 * t + i] = (t + i + u) & {g.slip(3, 7)};")
+    with g.block("for (int n = 0, at = 0; n < 2 + v; n++)"):
+        g.emit("const int next = links[4 * t + at];")
+        g.emit(f"links[4 * t + at] = {g.slip('(next + 1) & 3', '4')};")
+        g.emit(g.slip("", "((char *)links)[16 * t + 4] = 5;"), "at = next;")

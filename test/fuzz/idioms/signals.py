@@ -52,6 +52,22 @@ def copy_groups(g: Builder) -> None:
     g.emit(g.pick(f"acc += {at};", f"acc += {at};", f"{at} = t;"), "WAIT(0);")
 
 
+@idiom(1, "small")
+def drained_copies(g: Builder) -> None:
+    """Groups that no closed form counts, and waits that leave none in flight."""
+    with g.block(f"for (int tile = 0; tile < {g.pick('u', 'v', 3)}; tile++)"):
+        g.emit("COPY(s + t);")
+        with g.block(f"for (int k = 0; k < {g.pick('tile', 'u ^ tile', 'v')}; k++)"):
+            g.emit("COMMIT();", f"WAIT({g.slip(0, 1)});", "__syncthreads();", "COPY(r + t);")
+            g.emit("acc += s[T - 1 - t];", g.slip("COMMIT();", "", "if (u) COMMIT();"), "WAIT(0);")
+            g.barrier()
+            g.emit("COPY(s + t);", "acc += r[T - 1 - t];")
+        g.emit(*g.slip(("COMMIT();", "WAIT(0);"), ("WAIT(0);", "COMMIT();"), ("COMMIT();",)))
+        g.barrier()
+        g.emit("acc += s[T - 1 - t];")
+        g.barrier()
+
+
 @idiom(1, "teams")
 def teams(g: Builder) -> None:
     s, size = g.array(), g.pick(32, 64) if g.shape.all_divisible_by(64) else 32
