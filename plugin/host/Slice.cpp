@@ -127,6 +127,17 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
   if (!Failed) Handle(Kernel, Mark, Launch, Reached);
 }
 
+// However many ways lead to the pointer, since a test that became an unknown would be dropped.
+smem_id Slice::holds(smem_id Pointer, smem_id Kernel) {
+  const smem_host_value X = at(Pointer);
+  if (X.op != SMEM_OP_SELECT) return binary(SMEM_OP_EQ, Pointer, Kernel);
+  if (const auto Known = Held.find({Pointer, Kernel}); Known != Held.end()) return Known->second;
+  const Step Counted(*this);
+  if (Failed) return unknown(1);
+  const smem_id First = holds(X.operands[1], Kernel), Second = holds(X.operands[2], Kernel);
+  return Held[{Pointer, Kernel}] = smem_host_select(&Values, X.operands[0], First, Second);
+}
+
 bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
   if (Entry.Caller) Given = smem_import_call(&Values, Entry.Caller);
   for (CallBase *Mark : concat<CallBase *>(Facts.Launches, Facts.OptIns))
@@ -137,8 +148,7 @@ bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
         Path Reached = pathTo({Mark->getParent(), In});
         if (!Reached) return;
         const smem_id Launched = value(Mark->getArgOperand(MarkKernel), In);
-        Reached = smem_host_path_assume(&Values, Reached,
-                                        binary(SMEM_OP_EQ, Launched, value(Choice, In)));
+        Reached = smem_host_path_assume(&Values, Reached, holds(Launched, value(Choice, In)));
         if (Reached && Marks.isOptIn(*Mark))
           OptIn(*Kernel,
                 smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));

@@ -170,6 +170,7 @@ private:
   // Slice.cpp
   void launch(llvm::CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached,
               LaunchHandler Handle);
+  smem_id holds(smem_id Pointer, smem_id Kernel);
   smem_id optInFor(llvm::CallBase &Mark, const Turn *In, llvm::Function &Kernel);
 
   HostModule &Host;
@@ -195,6 +196,7 @@ private:
   llvm::DenseMap<std::tuple<Key, uint64_t, unsigned>, smem_id> Parts;
   llvm::DenseMap<std::tuple<Key, unsigned, smem_id, unsigned>, smem_id> Contents;
   llvm::DenseMap<smem_id, smem_id> Pointers, Integers, Parsed, Flags, Holders;
+  llvm::DenseMap<std::pair<smem_id, smem_id>, smem_id> Held;
   std::map<smem_id, Variable> Pointees; // of the unknowns that are pointers from the caller
   std::deque<Object> Objects;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, smem_id> Buffers; // that the caller passes twice

@@ -120,3 +120,15 @@ void launch_picked(bool wide) {
   sizes[index] *= 2;
   picked<<<1, sizes[index]>>>();
 }
+
+// More than a hundred ways lead to the pointer.
+// CHECK-LABEL: chosen: 1
+// CHECK-NEXT: <<<1, 32, 0>>>() if {{.*}}n{{.*}}
+__global__ void chosen() BODY
+__global__ void passed_over() BODY
+#define PICK(bit) kernel = n & bit ? (n < -bit ? passed_over : kernel) : (n > bit ? passed_over : kernel);
+void launch_chosen(int n) {
+  auto kernel = chosen;
+  PICK(1) PICK(2) PICK(4) PICK(8) PICK(16) PICK(32)
+  kernel<<<1, 32>>>();
+}
