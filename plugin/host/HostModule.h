@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/place.h"
-#include "host/Index.h"
+#include "host/ConstantCalls.h"
 
 #include "clang/Basic/CodeGenOptions.h"
 #include "clang/CodeGen/ModuleBuilder.h"
@@ -51,9 +51,10 @@ public:
   Variable describe(const llvm::GlobalVariable &Global) const;
   uint64_t bytesOf(clang::QualType Type) const; // 0 if it has no size
   // The scalar that holds that byte.
-  std::optional<Variable> scalarAt(Variable Whole, uint64_t Offset) const;
+  std::optional<Variable> scalarAt(Variable Part, uint64_t Offset) const;
 
   Index &Functions;
+  ConstantCalls Constants{Functions};
 
 private:
   void generate();

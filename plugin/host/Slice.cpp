@@ -128,14 +128,19 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
 }
 
 // However many ways lead to the pointer, since a test that became an unknown would be dropped.
-smem_id Slice::holds(smem_id Pointer, smem_id Kernel) {
-  const smem_host_value X = at(Pointer);
-  if (X.op != SMEM_OP_SELECT) return binary(SMEM_OP_EQ, Pointer, Kernel);
-  if (const auto Known = Held.find({Pointer, Kernel}); Known != Held.end()) return Known->second;
+smem_id Slice::holds(Value *Pointer, const Turn *In, llvm::Function &Kernel) {
+  auto *Phi = dyn_cast<PHINode>(Pointer);
+  if (Phi) In = around(In, Phi->getParent());
+  if (!Phi || standsForAll({Phi->getParent(), In}))
+    return binary(SMEM_OP_EQ, value(Pointer, In), value(&Kernel, In));
+  const std::pair<Key, const Value *> Asked{{Phi, In}, &Kernel};
+  if (const auto Known = Held.find(Asked); Known != Held.end()) return Known->second;
   const Step Counted(*this);
   if (Failed) return unknown(1);
-  const smem_id First = holds(X.operands[1], Kernel), Second = holds(X.operands[2], Kernel);
-  return Held[{Pointer, Kernel}] = smem_host_select(&Values, X.operands[0], First, Second);
+  const smem_id Found = merge({Phi->getParent(), In}, 1, [&](Point From) {
+    return holds(Phi->getIncomingValueForBlock(From.Block), From.In, Kernel);
+  });
+  return Held[Asked] = Found;
 }
 
 bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
@@ -147,8 +152,8 @@ bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
       forEachTurn(Mark->getParent(), nullptr, SMEM_HOST_MAX_REPEATS, [&](const Turn *In) {
         Path Reached = pathTo({Mark->getParent(), In});
         if (!Reached) return;
-        const smem_id Launched = value(Mark->getArgOperand(MarkKernel), In);
-        Reached = smem_host_path_assume(&Values, Reached, holds(Launched, value(Choice, In)));
+        Reached = smem_host_path_assume(&Values, Reached,
+                                        holds(Mark->getArgOperand(MarkKernel), In, *Choice));
         if (Reached && Marks.isOptIn(*Mark))
           OptIn(*Kernel,
                 smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));

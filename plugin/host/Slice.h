@@ -142,6 +142,7 @@ private:
   smem_id findPart(llvm::Value *V, const Turn *In, uint64_t Offset, unsigned Bits);
   smem_id compute(llvm::Value *V, const Turn *In, unsigned Bits);
   smem_id compare(llvm::ICmpInst &Test, const Turn *In);
+  smem_id evaluated(llvm::CallBase &Call, const Turn *In, uint64_t Offset, unsigned Bits);
   smem_id result(llvm::CallBase &Call, const Turn *In, unsigned Bits);
   smem_id logarithm(llvm::Value *Real, const Turn *In, unsigned Bits);
   smem_id fact(llvm::CallBase &Call);
@@ -170,7 +171,7 @@ private:
   // Slice.cpp
   void launch(llvm::CallBase &Mark, const Turn *In, llvm::Function &Callee, Path Reached,
               LaunchHandler Handle);
-  smem_id holds(smem_id Pointer, smem_id Kernel);
+  smem_id holds(llvm::Value *Pointer, const Turn *In, llvm::Function &Kernel);
   smem_id optInFor(llvm::CallBase &Mark, const Turn *In, llvm::Function &Kernel);
 
   HostModule &Host;
@@ -196,7 +197,7 @@ private:
   llvm::DenseMap<std::tuple<Key, uint64_t, unsigned>, smem_id> Parts;
   llvm::DenseMap<std::tuple<Key, unsigned, smem_id, unsigned>, smem_id> Contents;
   llvm::DenseMap<smem_id, smem_id> Pointers, Integers, Parsed, Flags, Holders;
-  llvm::DenseMap<std::pair<smem_id, smem_id>, smem_id> Held;
+  llvm::DenseMap<std::pair<Key, const llvm::Value *>, smem_id> Held;
   std::map<smem_id, Variable> Pointees; // of the unknowns that are pointers from the caller
   std::deque<Object> Objects;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, smem_id> Buffers; // that the caller passes twice

@@ -118,6 +118,8 @@ smem_id Slice::findPart(Value *V, const Turn *In, uint64_t Offset, unsigned Bits
     if (Offset < Start || Offset + Bytes > End) return unknown(Bits);
     return part(Insert->getInsertedValueOperand(), In, Offset - Start, Bits);
   }
+  if (auto *Call = dyn_cast<CallBase>(V))
+    if (const smem_id Known = evaluated(*Call, In, Offset, Bits); Known != SMEM_NONE) return Known;
   if (Width && Bits == Width && Offset == 0) return compute(V, In, Bits);
   // SROA copies neighbouring fields as one integer.
   Value *Wide = nullptr;
@@ -343,6 +345,31 @@ smem_id Slice::logarithm(Value *Real, const Turn *In, unsigned Bits) {
                         RoundsUp);
 }
 
+// Those bits of what a constexpr function gives for constants, or SMEM_NONE.
+smem_id Slice::evaluated(CallBase &Call, const Turn *In, uint64_t Offset, unsigned Bits) {
+  Function *Callee = Host.sourceOf(Call.getCalledFunction());
+  if (!Callee || Call.arg_size() != Callee->Decl->getNumParams() ||
+      !Host.Constants.canEvaluate(*Callee))
+    return SMEM_NONE;
+  std::vector<uint64_t> Arguments;
+  for (Value *Argument : Call.args()) {
+    if (!Argument->getType()->isIntegerTy() || !bitsOf(Argument->getType())) return SMEM_NONE;
+    const smem_host_value Given = at(value(Argument, In));
+    if (Given.op != SMEM_OP_CONST) return SMEM_NONE;
+    Arguments.push_back(Given.imm);
+  }
+  Variable Whole{Callee->Decl->getReturnType(), ""};
+  Whole.Constant = Host.Constants.resultOf(*Callee, std::move(Arguments));
+  uint64_t Gathered = 0;
+  for (unsigned Byte = 0; 8 * Byte < Bits; ++Byte) {
+    const std::optional<Variable> Scalar = Host.scalarAt(Whole, Offset + Byte);
+    if (!Scalar || !Scalar->Constant || !Scalar->Constant->isInt()) return SMEM_NONE;
+    const uint64_t Field = Scalar->Constant->getInt().getZExtValue();
+    Gathered |= (Field >> 8 * (Offset + Byte - Scalar->Offset) & 0xFF) << 8 * Byte;
+  }
+  return constant(Bits, Gathered);
+}
+
 smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
   if (Marks.isFact(Call)) return smem_host_resize(&Values, fact(Call), Bits, true);
   if (Call.getIntrinsicID() == Intrinsic::abs && bitsOf(Call.getType())) {
@@ -377,8 +404,8 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
     if (Of && Of->IsPointee && Of->IsPublic && all_of(Facts.Ranked, [&](BasicBlock *Block) {
           return writersIn(Block, Objects[at(Text).imm].Root).empty();
         })) {
-      const char *Name =
-          smem_format(Values.arena, "%s(%s)", Callee->getName().data(), Of->Name.c_str());
+      const char *Name = smem_format(Values.arena, "%s(%s)",
+                                     Callee->getIdentifier()->getNameStart(), Of->Name.c_str());
       return smem_host_resize(
           &Values, Parsed.try_emplace(Text, smem_host_input(&Values, Bits, Name)).first->second,
           Bits, true);
@@ -392,11 +419,12 @@ smem_id Slice::result(CallBase &Call, const Turn *In, unsigned Bits) {
     if (at(Wide).op != SMEM_OP_CONST)
       About = About == SMEM_NONE ? Wide : binary(SMEM_OP_OR, About, Wide);
   }
-  const smem_id Result = smem_host_unknown(
-      &Values, Bits,
-      HasName ? smem_format(Values.arena, "the result of '%s'", Callee->getName().data())
-              : "the result of a host call",
-      About);
+  const smem_id Result =
+      smem_host_unknown(&Values, Bits,
+                        HasName ? smem_format(Values.arena, "the result of '%s'",
+                                              Callee->getIdentifier()->getNameStart())
+                                : "the result of a host call",
+                        About);
   Values.all.items[Result].has_setting = About == SMEM_NONE && isSetting(Call);
   return Result;
 }
