@@ -193,7 +193,7 @@ static void setting(keying *k, const smem_options *o) {
 }
 
 COVERS(smem_kernel, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-       0, 0, 0, 0, 0, 0, 0, 0);
+       0, 0, 0, 0, 0, 0, 0, 0, 0);
 smem_kernel_key smem_key_of(smem_arena *arena, const smem_kernel *kernel,
                             const smem_options *options) {
   keying all = {.arena = arena, .d = smem_digest_start()}, *k = &all;
@@ -204,7 +204,7 @@ smem_kernel_key smem_key_of(smem_arena *arena, const smem_kernel *kernel,
           kernel->max_threads, kernel->lacks_return, kernel->block_count, kernel->loop_count,
           kernel->object_count, kernel->global_count, kernel->param_count, kernel->launch_count,
           kernel->launched_unseen, kernel->launched_elsewhere, kernel->most_opted_in,
-          kernel->gets_variables);
+          kernel->gets_variables, kernel->is_unreached);
   ids(k, kernel->declared_block, 3);
   text(k, kernel->refusal);
   text(k, kernel->gpu_tables);

@@ -170,8 +170,16 @@ static bool says(const char *text, const char *part) {
   return false;
 }
 
+// Where there is no launch, none fails the condition. A fault is still worth knowing.
+static bool is_met_vacuously(const task *task, const proof *p) {
+  return p->condition && task->kernel->is_unreached && !task->enforces;
+}
+
 const char *describe_facts(const task *task, const smem_proofs *proofs) {
   const char *text = NULL;
+  for (size_t i = 0; i < proofs->all.count; i++)
+    if (is_met_vacuously(task, &proofs->all.items[i]))
+      return "the host gets to none of its launches";
   for (size_t i = 0; i < proofs->all.count; i++) {
     const char *one = describe_proof(task, &proofs->all.items[i]);
     if (!one) return NULL;
@@ -252,7 +260,7 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
     size_t first = findings->count;
     // Other arguments may be safe too, so only the user can say that they should trap.
-    if (p->condition &&
+    if (p->condition && !is_met_vacuously(task, p) &&
         (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
       if (!annotation) annotation = tested_annotation(task, proofs);
       report_condition(task, p, annotation, findings);

@@ -204,6 +204,7 @@ static void put_kernel(printer *p, const smem_kernel *kernel) {
   if (block[0]) put(p, ", block %u x %u x %u", block[0], block[1], block[2]);
   if (kernel->max_threads) put(p, ", at most %u threads", kernel->max_threads);
   if (kernel->launched_unseen) put(p, ", launched unseen");
+  if (kernel->is_unreached) put(p, ", unreached");
   put(p, "\n");
   if (kernel->refusal) put(p, "refused: %s\n", kernel->refusal);
   put_declarations(p, kernel);

@@ -388,6 +388,7 @@ void smem_give_launches(smem_launch_set *set, smem_kernel *kernel) {
   kernel->launch_count = (uint32_t)set->launches.count;
   kernel->launches = set->launches.items;
   kernel->launched_unseen = set->unseen;
+  kernel->is_unreached = set->is_unreached;
   kernel->most_opted_in = set->most_opted_in;
   kernel->gets_variables = set->passes_variables;
   kernel->gpu_tables = set->tables;

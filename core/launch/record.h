@@ -13,6 +13,7 @@ extern "C" {
 typedef struct {
   SMEM_LIST(smem_launch) launches;
   bool unseen;
+  bool is_unreached;     // as in smem_kernel
   bool passes_variables; // a pointer argument may be the address of a __device__ variable
   const char *tables;    // the names that were taken to describe the GPU, or null
   uint64_t most_opted_in;

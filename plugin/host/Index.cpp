@@ -252,8 +252,13 @@ static bool mayReadKey(const Stmt *S) {
   if (const auto *Reference = dyn_cast<DeclRefExpr>(S))
     return isa<BindingDecl>(Reference->getDecl()) && Index::mayHoldKernel(Reference->getType());
   const auto *Call = dyn_cast<CallExpr>(S);
+  // Such as std::get, or a set's iterator. std::forward of a pointer has no entry to read it from.
   return Call && Call->isGLValue() && Call->getType()->isPointerType() &&
-         Index::mayHoldKernel(Call->getType());
+         Index::mayHoldKernel(Call->getType()) &&
+         (isa<CXXMemberCallExpr>(Call) || !llvm::all_of(Call->arguments(), [&](const Expr *Given) {
+            return Given->getType().getCanonicalType().getUnqualifiedType() ==
+                   Call->getType().getCanonicalType().getUnqualifiedType();
+          }));
 }
 
 // The variable of which the expression only reads a value, or a field's.
@@ -460,7 +465,8 @@ bool Index::onlyLooksUp(const VarDecl *Var) {
   const TemplateArgumentList &Types = Container->getTemplateArgs();
   return (IsMap || Container->getName().ends_with("set")) &&
          Types[0].getKind() == TemplateArgument::Type && mayHoldKernel(Types[0].getAsType()) &&
-         (!IsMap || Types[1].getAsType()->isArithmeticType()) &&
+         (IsMap ? Types[1].getAsType()->isArithmeticType()
+                : Types[0].getAsType()->isPointerType()) &&
          (Var->isStaticLocal() || !Var->isExternallyVisible()) && !ReadsKeys &&
          !MaybeListed.contains(Var->getCanonicalDecl()) && !Pass.hidesUseOf(Var);
 }

@@ -30,6 +30,7 @@ private:
   bool onlyLaunches(const Use &Address) const;
   void escape(Function &F);
   void enterEscaped();
+  void noteIfUnreached(Function &Kernel);
   void readUnreached(ArrayRef<Function *> Kernels, smem_entry Kind);
 
   HostModule &Host;
@@ -39,6 +40,7 @@ private:
   std::vector<Function *> Escaped;
   DenseSet<const Function *> Reachable, Closed; // the latter accept no further launch
   DenseSet<std::pair<const void *, const void *>> OptedIn;
+  std::set<std::string> Tables; // that any slice relied on
   uint64_t WorkLeft = SMEM_HOST_FILE_WORK;
 };
 
@@ -114,6 +116,7 @@ bool Reader::slice(llvm::Function &Code, Start From) {
       smem_note_opt_in(&Kernel.Calls, Bytes, OptedIn.insert({&Kernel, &Code}).second);
     };
     const bool Complete = Scratch && guarded(Scratch.get(), [&] { return Of.run(Launch, OptIn); });
+    Tables.insert(Of.Tables.begin(), Of.Tables.end());
     WorkLeft -= std::min(WorkLeft, Of.Work);
     if (!Complete || !Of.AsksForGpu || ++Next >= Gpus.size()) return Complete;
   }
@@ -142,6 +145,15 @@ void Reader::enterEscaped() {
     Escaped.pop_back();
     enter(*Next, SMEM_ENTRY_UNKNOWN);
   }
+}
+
+void Reader::noteIfUnreached(Function &Kernel) {
+  smem_launch_set &Calls = Kernel.Calls;
+  if (!Kernel.IsKernel || Calls.launches.count || Calls.unseen || Kernel.NamedBy.empty()) return;
+  Calls.is_unreached = guarded(Keep, [&] {
+    for (const std::string &Table : Tables) smem_note_table(&Calls, Table.c_str(), Keep);
+    return true;
+  });
 }
 
 // A kernel that this program's values never reach is still meant for the launches that name it.
@@ -195,6 +207,7 @@ void Reader::run() {
       smem_note_opt_in(&Kernel->Calls, UINT32_MAX, 2);
     Kernel->Calls.passes_variables |= All.TakesSymbolAddress;
   }
+  for (Function *Kernel : Kernels) noteIfUnreached(*Kernel);
   readUnreached(Kernels, SMEM_ENTRY_UNKNOWN);
   Gpus = {};
   readUnreached(Kernels, SMEM_ENTRY_ANY_FLAGS);

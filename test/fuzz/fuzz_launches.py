@@ -72,6 +72,10 @@ def compare(program: Program, launches: Launches, real: Runs, tally: Counter[str
     # A kernel that is never reached is still checked for the launches that name it.
     if not real:
         return None
+    if launches.unreached and any(
+        all(1 <= extent <= 1024 for extent in values[:2]) for run in real.values() for values in run
+    ):
+        return "it is launched, but was read as never reached"
     a: Column = [pair[0] for pair in program.inputs]
     b: Column = [pair[1] for pair in program.inputs]
     described = [evaluate(launch, {"a": a, "b": b}) for launch in launches.known]

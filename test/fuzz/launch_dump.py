@@ -67,6 +67,7 @@ class Launch:
 @dataclass
 class Launches:
     unseen: bool
+    unreached: bool = False
     known: list[Launch] = field(default_factory=list)
 
 
@@ -75,7 +76,7 @@ def parse(dump: str) -> dict[str, Launches]:
     kernel, launch = Launches(False), None
     for line in dump.splitlines():
         if start := re.search(r"\bkernel (.*) for sm_", line):
-            kernel = kernels[start[1]] = Launches("launched unseen" in line)
+            kernel = kernels[start[1]] = Launches("launched unseen" in line, ", unreached" in line)
         elif line.startswith("launch "):
             launch = Launch()
         elif launch and (inst := INSTRUCTION.match(line)):
