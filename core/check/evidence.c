@@ -33,6 +33,22 @@ const smem_finding *finding_for(const smem_findings *findings, const suspect *s)
   return NULL;
 }
 
+static bool is_like(const suspect *s, const suspect *known, bool is_graded) {
+  const bool is_milder =
+      (known->same_value && !s->same_value) || (known->same_warp && !s->same_warp);
+  return s->tag == known->tag && !(is_graded && is_milder) && is_at(s->at.place, &known->at) &&
+         (!is_about_pair(s) || is_at(s->other.place, &known->other));
+}
+
+bool are_among(const suspects *open, const suspects *known, bool is_graded) {
+  for (const suspect *s = open->items; s < open->items + open->count; s++) {
+    bool has_like = false;
+    for (size_t i = 0; i < known->count; i++) has_like |= is_like(s, &known->items[i], is_graded);
+    if (!has_like) return false;
+  }
+  return true;
+}
+
 // Where `shapes` is narrower than the launch's, the runs keep to it.
 static smem_search search_in(const launch_runs *runs, const smem_condition *shapes, uint32_t tags) {
   smem_search search = {.kernel = runs->task->to_run,

@@ -19,6 +19,9 @@ bool is_excluded_by_proof(smem_tag tag);
 // A finding that says the worst that the suspect could turn out to be; or null.
 const smem_finding *finding_for(const smem_findings *findings, const suspect *s);
 
+// Whether each suspect has its like in `known`. With `is_graded`, one that may be as grave.
+bool are_among(const suspects *open, const suspects *known, bool is_graded);
+
 // Searches for a witness of each suspect that has no finding yet. Returns whether the attempt
 // failed for a fault that the user has not silenced. With `leads_only` it makes no guesses of its
 // own.

@@ -6,6 +6,7 @@
 
 enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24, FEW_WIDTHS = 16 };
 
+static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
@@ -13,8 +14,9 @@ static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaust
 typedef struct {
   const task *task;
   smem_proofs *proofs;
-  launch_runs runs;  // of the launch in hand
-  unsigned searches; // after a failure, so far
+  launch_runs runs;          // of the launch in hand
+  unsigned searches;         // after a failure, so far
+  smem_condition too_little; // the latest shapes that gave no proof by themselves
 } strategy;
 
 static scenario with_launch(const strategy *s, smem_condition given, bool uses_arguments) {
@@ -135,10 +137,22 @@ static bool tries_exhaustively(const strategy *s, scenario under, const method *
   return tries(&exact, under, how, result);
 }
 
+// Whether an earlier launch of this block has a fault, and left the same questions open.
+static bool repeats_fault(const strategy *s, const outcome *failed, bool is_graded) {
+  const suspects *open = suspects_of(failed);
+  for (const proof *p = s->proofs->all.items; p < s->proofs->all.items + s->proofs->all.count; p++)
+    if (p->refuted && open->count && !failed->gave_up && shape_is_fixed(&s->runs.shapes) &&
+        smem_same_condition(&p->launched, &s->runs.shapes) &&
+        are_among(open, suspects_of(&p->outcome), is_graded))
+      return true;
+  return false;
+}
+
 // The user may accept this fault, so every other obligation is still settled or reported.
 static void list_the_rest(strategy *s, scenario under) {
   proof p;
-  if (!tries_exhaustively(s, under, &LIST, &p)) shows_fault(s, &p.outcome, false);
+  if (!tries_exhaustively(s, under, &LIST, &p) && !repeats_fault(s, &p.outcome, true))
+    shows_fault(s, &p.outcome, false);
   p.refuted = true;
   keep(s, p);
 }
@@ -153,12 +167,17 @@ static bool tries_grid(const strategy *s, const method *how, proof *p) {
   return true;
 }
 
-// Sets `informed` to the scenario with all that helps of the launch.
-static bool tries_launch_facts(const strategy *s, scenario *informed, proof *p) {
-  const smem_launch *launch = s->runs.launch;
+// Sets `informed` to the scenario with all that helps of the launch. A proof without it spares an
+// annotated kernel a check on entry; in audit it is only worth a brief try.
+static bool tries_launch_facts(strategy *s, scenario *informed, proof *p) {
+  const bool says_more = s->runs.launch && says_more_than_shape(s->runs.launch);
   *informed = (scenario){.given = s->runs.shapes};
-  if (tries(s->task, *informed, &PLAIN, p)) return true;
-  if (launch && says_more_than_shape(launch)) {
+  if (!says_more || !smem_same_condition(&s->too_little, &s->runs.shapes)) {
+    if (tries(s->task, *informed, says_more && !s->task->enforces ? &BRIEF : &PLAIN, p))
+      return true;
+    s->too_little = s->runs.shapes;
+  }
+  if (says_more) {
     *informed = with_launch(s, s->runs.shapes, true);
     if (tries(s->task, *informed, &PLAIN, p)) return true;
   }
@@ -198,6 +217,10 @@ static void prove_launch(strategy *s) {
   proof p;
   scenario informed;
   bool proved = tries_launch_facts(s, &informed, &p);
+  if (!proved && repeats_fault(s, &p.outcome, false)) {
+    list_the_rest(s, informed);
+    return;
+  }
   const outcome failed = p.outcome;
   inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
   const bool is_open = !proved && !chooses_block(s);

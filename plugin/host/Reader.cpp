@@ -82,7 +82,7 @@ bool Reader::onlyLaunches(const Use &Address) const {
   return true;
 }
 
-// Once for each GPU, if the code asks which it is.
+// Once for each GPU that the code tells from the others.
 bool Reader::slice(llvm::Function &Code, Start From) {
   Marks.flatten(Code);
   bool HasMarks = false;
@@ -96,7 +96,9 @@ bool Reader::slice(llvm::Function &Code, Start From) {
   if (!HasMarks) return true;
   TimeTraceScope Timer("smem host slice");
   Flow Analyses(Code, Marks);
-  for (size_t Next = 0;;) {
+  std::set<std::vector<const Constant *>> Answered;
+  for (size_t Next = 0; Next < std::max<size_t>(Gpus.size(), 1); ++Next) {
+    if (!Gpus.empty() && !Answered.insert(Analyses.answersOf(Gpus[Next], Host)).second) continue;
     const std::unique_ptr<smem_arena, decltype(&smem_arena_free)> Scratch(smem_arena_new(),
                                                                           smem_arena_free);
     From.Gpu = Gpus.empty() ? 0 : Gpus[Next];
@@ -118,8 +120,9 @@ bool Reader::slice(llvm::Function &Code, Start From) {
     const bool Complete = Scratch && guarded(Scratch.get(), [&] { return Of.run(Launch, OptIn); });
     Tables.insert(Of.Tables.begin(), Of.Tables.end());
     WorkLeft -= std::min(WorkLeft, Of.Work);
-    if (!Complete || !Of.AsksForGpu || ++Next >= Gpus.size()) return Complete;
+    if (!Complete || !Of.AsksForGpu) return Complete;
   }
+  return true;
 }
 
 void Reader::enter(Function &Entry, smem_entry Kind, const smem_launch *Caller) {

@@ -4,6 +4,7 @@
 #include "clang/AST/Attr.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -27,7 +28,47 @@ Flow::Flow(llvm::Function &Code, const Simplifier &Marks)
   for (Instruction &Inst : instructions(Code))
     if (Marks.isLaunch(Inst) || Marks.isOptIn(Inst))
       (Marks.isLaunch(Inst) ? Launches : OptIns).push_back(cast<CallBase>(&Inst));
+    else if (Marks.isFact(Inst))
+      Questions.push_back(cast<CallBase>(&Inst));
   IsReducible = Ranks.size() == Code.size() && !containsIrreducibleCFG<BasicBlock *>(Order, Loops);
+}
+
+std::vector<const Constant *> Flow::answersOf(unsigned Gpu, HostModule &Host) const {
+  std::vector<std::pair<Instruction *, Constant *>> Work;
+  for (CallBase *Asked : Questions) {
+    auto Number = [&](unsigned I) {
+      return cast<ConstantInt>(Asked->getArgOperand(I))->getSExtValue();
+    };
+    Work.emplace_back(Asked,
+                      ConstantInt::getSigned(Asked->getType(), Number(0) + Number(1) * (Gpu / 10) +
+                                                                   Number(2) * (Gpu % 10)));
+  }
+  std::vector<const Constant *> Answers;
+  while (!Work.empty()) {
+    const auto [From, Value] = Work.back();
+    Work.pop_back();
+    for (User *By : From->users()) {
+      // The slice looks at no argument of a call that it can neither follow nor evaluate.
+      if (const auto *Call = dyn_cast<CallBase>(By))
+        if (Function *Callee = Host.sourceOf(Call->getCalledFunction());
+            Callee && !Callee->Decl->isConstexpr() && !Callee->Decl->isInStdNamespace())
+          continue;
+      SmallVector<Constant *, 2> Operands;
+      for (llvm::Value *Operand : By->operands())
+        Operands.push_back(Operand == From ? Value : dyn_cast<ConstantInt>(Operand));
+      Constant *Folded = isa<BinaryOperator, CastInst, ICmpInst>(By) &&
+                                 all_of(Operands, [](Constant *C) { return C; }) &&
+                                 count(By->operands(), From) == 1
+                             ? ConstantFoldInstOperands(cast<Instruction>(By), Operands,
+                                                        Code.getParent()->getDataLayout())
+                             : nullptr;
+      if (isa_and_nonnull<ConstantInt>(Folded))
+        Work.emplace_back(cast<Instruction>(By), Folded);
+      else
+        Answers.push_back(Value);
+    }
+  }
+  return Answers;
 }
 
 Slice::Slice(HostModule &Host, Simplifier &Marks, Flow &Facts, Start Entry, smem_arena *Scratch,

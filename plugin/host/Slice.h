@@ -28,6 +28,9 @@ namespace smem::host {
 struct Flow {
   Flow(llvm::Function &Code, const Simplifier &Marks);
 
+  // All that the code takes from the GPU's compute capability. Equal answers give equal launches.
+  std::vector<const llvm::Constant *> answersOf(unsigned Gpu, HostModule &Host) const;
+
   llvm::Function &Code;
   llvm::DominatorTree Dominators;
   llvm::LoopInfo Loops;
@@ -40,7 +43,7 @@ struct Flow {
   std::optional<llvm::BatchAAResults> Batch;
   std::vector<llvm::BasicBlock *> Ranked; // in reverse postorder
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> Ranks;
-  std::vector<llvm::CallBase *> Launches, OptIns;
+  std::vector<llvm::CallBase *> Launches, OptIns, Questions; // the last about the GPU
   bool IsReducible;
 
   // By the start of an object, and a block.
