@@ -121,7 +121,8 @@ static bool may_rest_on_argument(inference *in) {
 
 bool infer_requirement(inference *in, bool with_shape, proof *result) {
   if (!may_rest_on_argument(in)) return false;
-  const requirements all = requirement_candidates(in->runs->task, rehearsal_of(in));
+  const requirements all =
+      requirement_candidates(in->runs->task, in->runs->launch, rehearsal_of(in));
   smem_condition candidate = in->base.given;
   unsigned block[3], proofs = 0;
   if (!all.count || !smem_usual_block(in->rehearsal, block)) return false;

@@ -1,9 +1,12 @@
 // As for the block, the bounds to try are sizes that the kernel mentions.
 #include "check/requirements.h"
 
+#include "ir/evaluate.h"
+
 #include <stdlib.h>
 
 enum { MAX_PARAMS = 6, MAX_BOUNDS = 6, LEAST_BOUND = 4, LARGEST_BOUND = 1 << 16 };
+enum { MAX_DEFAULT_DEPTH = 8 };
 
 typedef SMEM_LIST(unsigned) numbers;
 
@@ -93,7 +96,34 @@ static void against_each_other(proposer *p) {
     }
 }
 
-requirements requirement_candidates(const task *task, const smem_rehearsal *runs) {
+// Whether a size that the host may choose, as in `has_option ? atoi(text) : 1280`, fails it.
+static bool excludes_default(const smem_inst *code, smem_id node, const smem_requirement *r,
+                             unsigned depth) {
+  const smem_inst *value = &code[node];
+  if (value->op == SMEM_OP_CONST) {
+    const int64_t size = smem_signed_value(value->imm, value->bits);
+    return size > 0 && smem_nearest_related(r->relation, size, r->factor) != size;
+  }
+  const bool is_select = value->op == SMEM_OP_SELECT;
+  if (depth == MAX_DEFAULT_DEPTH || !(is_select || smem_op_is(value->op, SMEM_KIND_RESIZE)))
+    return false;
+  for (uint32_t i = is_select; i < value->operand_count; i++)
+    if (excludes_default(code, value->operands[i], r, depth + 1)) return true;
+  return false;
+}
+
+static bool suits_launch(const task *task, const smem_launch *launch, const smem_requirement *r) {
+  const smem_param *param = &task->kernel->params[r->param];
+  for (uint32_t i = 0; launch && r->unit == SMEM_UNIT_ONE && i < launch->argument_count; i++) {
+    const smem_argument *given = &launch->arguments[i];
+    if (given->index == param->index && given->offset == param->offset)
+      return !excludes_default(launch->code.insts, given->value, r, 0);
+  }
+  return true;
+}
+
+requirements requirement_candidates(const task *task, const smem_launch *launch,
+                                    const smem_rehearsal *runs) {
   proposer p = {task, open_params(task, runs), bounds_mentioned(task), {0}};
   for_each_param(&p, (smem_requirement){.relation = SMEM_AT_LEAST, .factor = 1});
   against_width(&p, SMEM_AT_LEAST, 1);
@@ -109,5 +139,9 @@ requirements requirement_candidates(const task *task, const smem_rehearsal *runs
   against_width(&p, SMEM_EXACTLY, 1);
   against_width(&p, SMEM_EXACTLY, 2);
   against_bounds(&p, SMEM_EXACTLY);
-  return p.all;
+  requirements suitable = {0};
+  for (size_t i = 0; i < p.all.count; i++)
+    if (suits_launch(task, launch, &p.all.items[i]))
+      SMEM_PUSH(task->arena, suitable, p.all.items[i]);
+  return suitable;
 }

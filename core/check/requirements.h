@@ -7,7 +7,8 @@
 
 typedef SMEM_LIST(smem_requirement) requirements;
 
-// On the arguments whose real values are not known, the weakest first.
-requirements requirement_candidates(const task *task, const smem_rehearsal *runs);
+// On the arguments whose real values are not known, the weakest first. `launch` may be null.
+requirements requirement_candidates(const task *task, const smem_launch *launch,
+                                    const smem_rehearsal *runs);
 
 #endif

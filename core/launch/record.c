@@ -279,18 +279,26 @@ void smem_add_launch(smem_launch launch, smem_arena *keep, smem_launch_set *set)
   SMEM_PUSH(keep, set->launches, launch);
 }
 
+// The first open test in a value that is computed from constants.
+static smem_id first_test(const smem_host_values *values, smem_id id) {
+  const smem_host_value x = smem_host_at(values, id);
+  if (!x.is_of_constants) return id;
+  for (unsigned i = 0; i < x.operand_count; i++)
+    if (smem_host_at(values, x.operands[i]).op != SMEM_OP_CONST)
+      return first_test(values, x.operands[i]);
+  return SMEM_NONE;
+}
+
 // The test that picks among constant block shapes, or SMEM_NONE. A setting may never pick some of
 // them, so each would be no launch of its own.
 static smem_id shape_test(const smem_host_values *values, const smem_id block[3]) {
   smem_id test = SMEM_NONE;
-  uint64_t shapes = 1;
   for (int axis = 0; axis < 3; axis++) {
     smem_host_value x = smem_host_at(values, block[axis]);
-    if (!x.is_choice || x.has_setting) return SMEM_NONE;
-    if (x.op == SMEM_OP_SELECT && test == SMEM_NONE) test = x.operands[0];
-    shapes *= x.choices;
+    if (!x.is_of_constants || x.has_setting || x.choices > MAX_SHAPES) return SMEM_NONE;
+    if (test == SMEM_NONE) test = first_test(values, block[axis]);
   }
-  return shapes <= MAX_SHAPES ? test : SMEM_NONE;
+  return test;
 }
 
 static bool cannot_start(const smem_host_values *values, const smem_id block[3]) {
@@ -315,7 +323,7 @@ static void blur(recorder *r, smem_id *roots, size_t root_count) {
 }
 
 static void record(smem_host_values *values, const smem_launch *launch, const smem_id *given,
-                   const smem_host_path *path, bool is_choice, smem_arena *keep,
+                   const smem_host_path *path, unsigned *splits, smem_arena *keep,
                    smem_launch_set *set) {
   recorder r = {.values = values, .arena = values->arena, .untold = SMEM_NONE};
   bool blurred = set->launches.count >= MAX_EXACT_LAUNCHES;
@@ -326,13 +334,13 @@ static void record(smem_host_values *values, const smem_launch *launch, const sm
   size_t root_count = ARGUMENTS + launch->argument_count;
   smem_id *roots = SMEM_NEW(r.arena, smem_id, root_count);
   for (size_t i = 0; i < root_count; i++) roots[i] = rewrite(&r, given[i]);
-  if (is_choice && cannot_start(values, roots + BLOCK)) return;
+  if (*splits && cannot_start(values, roots + BLOCK)) return;
 
   smem_id test = shape_test(values, roots + BLOCK);
-  if (test != SMEM_NONE) {
+  if (test != SMEM_NONE && ++*splits < MAX_SHAPES) {
     for (int side = 0; side < 2; side++, test = smem_host_not(values, test)) {
       smem_host_path longer = {path, test, path->length + 1};
-      record(values, launch, roots, &longer, true, keep, set);
+      record(values, launch, roots, &longer, splits, keep, set);
     }
     return;
   }
@@ -367,7 +375,8 @@ void smem_record_launch(smem_host_values *values, const smem_launch *launch,
   roots[OPT_IN] = launch->opt_in == SMEM_NONE ? launch->dynamic_bytes : launch->opt_in;
   for (uint32_t i = 0; i < launch->argument_count; i++)
     roots[ARGUMENTS + i] = launch->arguments[i].value;
-  record(values, launch, roots, path, false, keep, set);
+  unsigned splits = 0;
+  record(values, launch, roots, path, &splits, keep, set);
 }
 
 void smem_note_opt_in(smem_launch_set *set, uint64_t bytes, unsigned new_entries) {

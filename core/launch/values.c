@@ -41,6 +41,7 @@ static smem_id intern(smem_host_values *values, smem_host_value value) {
   value.has_address =
       value.op == SMEM_OP_LOCAL || value.op == SMEM_OP_PARAM || value.op == SMEM_OP_GLOBAL;
   value.is_choice = value.op == SMEM_OP_CONST;
+  value.is_of_constants = value.is_choice || (value.operand_count && value.op != SMEM_OP_UNKNOWN);
   value.has_setting = false;
   value.choices = 1;
   value.depth = 0;
@@ -49,6 +50,7 @@ static smem_id intern(smem_host_values *values, smem_host_value value) {
     value.has_unknown |= operand.has_unknown;
     value.has_address |= operand.has_address;
     value.has_setting |= operand.has_setting;
+    value.is_of_constants &= operand.is_of_constants || (value.op == SMEM_OP_SELECT && i == 0);
     if (operand.depth >= value.depth) value.depth = operand.depth + 1;
   }
   if (value.op == SMEM_OP_SELECT) {

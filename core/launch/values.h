@@ -25,7 +25,8 @@ typedef struct {
   bool incidental;  // an unknown that, unless a launch uses it, does not restrict the inputs
   bool has_setting; // an unknown of the machine or the configuration, which may have just one value
   bool is_choice;   // a constant, or a select among choices
-  uint16_t choices; // the leaves of its tree of selects
+  bool is_of_constants; // or computed from such: nothing but the tests of its selects is open
+  uint16_t choices;     // the leaves of its tree of selects
   uint16_t depth;
 } smem_host_value;
 

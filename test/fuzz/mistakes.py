@@ -40,7 +40,7 @@ ORDERING = [
     Mistake("a warp barrier orders other warps", "order/gaps.c",
             "return term_and(t, same_warp(index->tr), named);", "return named;"),
     Mistake("a barrier completes copies", "order/gaps.c",
-            "if (g->o->first->group)", "if (g->o->first->group && false)"),
+            "(!e->group || index->tr->slice->insts[x->inst].is_drained)", "true"),
     Mistake("only neighbouring iterations meet", "proof/races.c", "is_far < 2", "is_far < 1"),
     Mistake("a wait also sees the next phase", "order/handover.c",
             "term_le(t, phase, seen_from(", "term_le(t, term_plus(t, phase, -1), seen_from("),

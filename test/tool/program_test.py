@@ -49,6 +49,16 @@ class Program(Case):
             self.assertEqual(self.verdict(status), verdict)
             self.assertEqual(self.verdict(status, "k.cu"), verdict)
 
+    @needs_toolkit
+    def test_a_relocatable_kernel_is_checked_only_where_it_is_defined(self):
+        main = "__global__ void mirror(float *); __device__ int lanes();\n"
+        main += "__global__ void parent(float *io) { mirror<<<1, lanes()>>>(io); }"
+        lanes = "__device__ int lanes() { return 32; }"
+        self.database({"k.cu": MIRROR + lanes, "main.cu": main}, ["-fgpu-rdc"])
+        done = self.smem("check", "-p", ".", "--arch=sm_90", "--format=json", "--fail-on=none")
+        names = [kernel["name"] for kernel in json.loads(done.stdout)["kernels"]]
+        self.assertEqual(names.count("mirror"), 1)
+
     def test_a_static_relocatable_kernel_gets_its_callers(self):
         for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
             call = f"void run(float *, int); int main() {{ run(0, {threads}); }}"
