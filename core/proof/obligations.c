@@ -153,6 +153,7 @@ void leave_open(ledger *l, const event *e, duty what, const suspect *s) {
   }
   kept->silenced = is_silenced(l, kept);
   b->unsilenced += !kept->silenced;
+  l->in->tr->solver->is_lost_cause = b->unsilenced;
   // Once the proof has failed, Z3 could only add leads.
   if (b->unsilenced >= MAX_LEADS && l->in->effort == EFFORT_FULL) l->in->effort = EFFORT_NORMAL;
 }

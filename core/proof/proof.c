@@ -80,6 +80,7 @@ static split *prove_phases(inquiry *in, barrier_index *index, ledger *l) {
 static bool settle(const proof_request *request, proof_goal goal, inquiry *in, barrier_index *index,
                    proof_result *result) {
   in->effort = request->effort;
+  in->tr->solver->is_lost_cause = false;
   ledger *l = ledger_open(request->arena, in, request->options, goal, &result->obligations);
   if (goal.orders) {
     prove_absence(in, l);

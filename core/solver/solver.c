@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
-enum { REFUTED = 0xff, LIGHT_DEPTH = 10 };
+enum { REFUTED = 0xff, LIGHT_DEPTH = 10, MOST_WASTED = 8000000 };
 
 static term *conjunction_of(terms *t, const term_list *parts) {
   return term_intern(
@@ -62,6 +62,7 @@ static const tier *first_to_refute(solver *s, const question *q, effort level) {
   if (level == EFFORT_QUICK) return NULL;
   bool was_cut = s->search_was_cut;
   if (enumeration_refutes(s, q)) return &ENUMERATION;
+  if (s->is_lost_cause && s->wasted > MOST_WASTED) return NULL;
   if (residues_refute(s, q, NORMAL_CASES)) return &RESIDUES;
   if (was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
     return &CASES;
@@ -75,7 +76,9 @@ static void decide_without_z3(void *context) {
 
 static bool decide(solver *s, const question *q, effort level, model *example) {
   task t = {s, q, level, NULL};
+  const int64_t before = s->t->work;
   terms_try(s->t, decide_without_z3, &t);
+  if (!t.refuter) s->wasted += before - s->t->work;
   if (!t.refuter && level == EFFORT_FULL && smt_refutes(s, q, example)) t.refuter = &SMT;
   if (t.refuter && s->rechecks) recheck_refutation(s, q, t.refuter);
   return t.refuter != NULL;

@@ -39,7 +39,9 @@ typedef struct {
   struct smt *smt;
   uint8_t *answers; // by the number of the term that stands for a question
   size_t answer_count;
-  bool rechecks; // a solution is looked for even after a refutation
+  int64_t wasted;     // the work spent on questions that stayed open
+  bool is_lost_cause; // the proof has failed, so long searches are only worth a little waste
+  bool rechecks;      // a solution is looked for even after a refutation
   struct recheck *recheck;
 } solver;
 
