@@ -85,7 +85,8 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
     result.rests |= x.rests;
   }
   if (!pure) run_note_effect(c->m, c->at->id, operands);
-  const bool floating = (inst->flags & SMEM_FLOATING) && inst->bits >= 32;
+  const bool floating = inst->bits >= 32 && ((inst->flags & SMEM_FLOATING) ||
+                                             c->m->facts->used_as[c->at->id] == USED_AS_FLOAT);
   const bool half = inst->bits == 16;
   if (!pure || !(floating || half) || !(result.rests & RESTS_DATA)) result.rests |= RESTS_GUESS;
   if (result.rests & RESTS_DATA) result.rests |= RESTS_RAW_DATA;

@@ -50,6 +50,7 @@ struct interpreter {
   struct wait_queues *waits;
   struct fault_log *log;
   struct branch_state *branches;
+  struct abridging *abridging;
   struct region_table *regions;
   struct storage *storage;
   struct happens_before *order;

@@ -1,5 +1,6 @@
 #include "run/fault_log.h"
 
+#include "run/abridging.h"
 #include "run/block_barriers.h"
 
 // An unrolled loop repeats one pair of places many times. Past the first limit only new pairs of
@@ -56,6 +57,7 @@ static bool has_room(interpreter *m, const fault *found) {
 fault *run_add_fault(interpreter *m, const fault *found) {
   run_result *result = &m->result;
   SMEM_ASSERT(m->arena, found->inst < m->kernel->inst_count);
+  if (found->kind == FAULT_RACE && run_is_at_seam(m)) return NULL;
   for (uint32_t i = m->log->last_fault[found->inst]; i; i = result->faults.items[i - 1].next) {
     fault *known = &result->faults.items[i - 1];
     if (known->kind == found->kind && known->other == found->other &&

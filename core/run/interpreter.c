@@ -1,4 +1,5 @@
 // Puts the parts together, and sets up each run.
+#include "run/abridging.h"
 #include "run/async_copies.h"
 #include "run/block_barriers.h"
 #include "run/branch.h"
@@ -29,6 +30,7 @@ interpreter *run_new_interpreter(smem_arena *arena, const program *code) {
                      .waits = run_new_wait_queues(arena),
                      .log = run_new_fault_log(arena, kernel),
                      .branches = run_new_branch_state(arena),
+                     .abridging = run_new_abridging(arena, kernel),
                      .regions = run_new_regions(arena, kernel),
                      .storage = run_new_storage(arena),
                      .order = run_new_order(arena),
@@ -86,7 +88,7 @@ static void reset_result(interpreter *m) {
   run_result *result = &m->result;
   result->bytes_written = 0;
   result->effects = result->guesses = 0;
-  result->has_wish = result->ended_at_race = result->met_rival = false;
+  result->has_wish = result->ended_at_race = result->met_rival = result->abridged = false;
   // Setting up costs time too.
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);
@@ -109,6 +111,7 @@ static bool start(interpreter *m, const run_setup *setup) {
   run_reset_storage(m);
   run_reset_wait_queues(m);
   run_reset_branch_state(m);
+  run_reset_abridging(m);
   run_reset_order(m);
   run_reset_race_detector(m);
   run_reset_block_barriers(m);

@@ -42,5 +42,7 @@ uint64_t run_made_up_value(const cursor *c, unsigned lane, uint64_t address, uns
   const bool floating =
       (c->inst->flags & SMEM_FLOATING) || c->m->facts->used_as[c->at->id] == USED_AS_FLOAT;
   if (!floating || (bytes != 4 && bytes != 8)) return value;
+  if (setup->pattern == DATA_ONE_FLOAT && !is_flag)
+    return smem_float_bits(smem_float_value(setup->data_value, 64), bytes * 8);
   return smem_float_bits((double)(int64_t)value, bytes * 8);
 }

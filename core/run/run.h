@@ -15,12 +15,13 @@ typedef enum {
   DATA_BYTES,
   DATA_WIDE,
   DATA_DESCENDING,
-  DATA_SPARSE,   // a warp or so in a row all zero, or all large
-  DATA_STRIDED,  // multiples of `data_value`: long rows, as lengths and as offsets
-  DATA_FROM_ONE, // 1, 2, 3, ...: well formed both as lengths and as offsets
-  DATA_SIGNED,   // at random, of either sign; this and the next are only tried for races
-  DATA_COMPARED, // mostly what the kernel compares it with, else ascending
-  DATA_PATTERN_COUNT,
+  DATA_SPARSE,        // a warp or so in a row all zero, or all large
+  DATA_STRIDED,       // multiples of `data_value`: long rows, as lengths and as offsets
+  DATA_FROM_ONE,      // 1, 2, 3, ...: well formed both as lengths and as offsets
+  DATA_SIGNED,        // at random, of either sign; this and the next are only tried for races
+  DATA_COMPARED,      // mostly what the kernel compares it with, else ascending
+  DATA_PATTERN_COUNT, // of those that are drawn at random
+  DATA_ONE_FLOAT,     // each floating-point element is the double `data_value`; the others ascend
 } data_pattern;
 
 // In which the warps take turns. It matters where atomics or counting barriers steer the threads.
@@ -36,6 +37,7 @@ typedef struct {
   const smem_hints *lead; // its loads come before the pattern; may be null
   warp_order order;
   uint32_t idle_warps; // these pass over long loops that only read; the last warp never does
+  bool abridges;       // it passes over the middle of long loops
   const bool *flags;   // for each instruction: a load that gets `flag_value` at first; may be null
   uint64_t flag_value;
 } run_setup;
@@ -76,7 +78,7 @@ static inline run_controls run_for(uint64_t steps) {
 
 typedef struct {
   run_end end;
-  bool out_of_steps, ended_at_race, met_rival;
+  bool out_of_steps, ended_at_race, met_rival, abridged;
   smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;

@@ -72,10 +72,19 @@ static void find_comparisons(kernel_facts *facts) {
 static uint8_t use_of(const smem_inst *inst, uint32_t operand, uint8_t own, uint8_t stored) {
   if (inst->op == SMEM_OP_PHI || inst->op == SMEM_OP_SELECT) return own;
   if (inst->op == SMEM_OP_STORE) return operand == 1 ? stored : 0;
+  if (inst->op == SMEM_OP_SHUFFLE && operand == 1) return own;
   if (inst->op != SMEM_OP_FLOAT) return inst->op == SMEM_OP_UNKNOWN ? 0 : USED_AS_INTEGER;
   return inst->imm == SMEM_FLOAT_FROM_SIGNED || inst->imm == SMEM_FLOAT_FROM_UNSIGNED
              ? USED_AS_INTEGER
              : USED_AS_FLOAT;
+}
+
+// The registers of inline assembly have no types. What makes a float there is mostly made of
+// floats.
+static bool is_float_function(const kernel_facts *facts, smem_id id, uint32_t operand) {
+  const smem_inst *inst = &facts->kernel->insts[id];
+  return inst->op == SMEM_OP_UNKNOWN && facts->used_as[id] == USED_AS_FLOAT &&
+         facts->kernel->insts[inst->operands[operand]].op == SMEM_OP_UNKNOWN;
 }
 
 // Vectors and structures of floats are moved as integers or bytes. Small integers in their place
@@ -95,7 +104,9 @@ static void find_types(kernel_facts *facts) {
       if (facts->used_as[id] & USED_AS_FLOAT) floats |= read;
       if (facts->used_as[id] & USED_AS_INTEGER) integers |= read;
       for (uint32_t i = 0; i < inst->operand_count; i++) {
-        const uint8_t use = use_of(inst, i, facts->used_as[id], stored);
+        const uint8_t use = is_float_function(facts, id, i)
+                                ? USED_AS_FLOAT
+                                : use_of(inst, i, facts->used_as[id], stored);
         changed |= inst->operands[i] >= id && (use & ~facts->used_as[inst->operands[i]]);
         facts->used_as[inst->operands[i]] |= use;
       }

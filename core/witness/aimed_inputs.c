@@ -1,5 +1,6 @@
 #include "witness/aimed_inputs.h"
 
+#include "ir/evaluate.h"
 #include "witness/sampling.h"
 
 // The operand that `inst` compares with a constant, without its casts; or SMEM_NONE.
@@ -77,6 +78,37 @@ choices witness_needles(const search_context *cx) {
         !smem_op_has(inst->op, SMEM_INEQUALITY))
       add_needles(cx, &found, tested, sought, DEPTH);
   }
+  return found;
+}
+
+static bool compares_floats(const smem_inst *inst) {
+  return inst->op == SMEM_OP_FLOAT && inst->bits == 1;
+}
+
+static void add_float_data(const search_context *cx, choices *found, double value) {
+  choice inputs = witness_seed(cx, ROUND_SEED);
+  inputs.pattern = DATA_ONE_FLOAT;
+  inputs.data_value = smem_float_bits(value, 64);
+  for (size_t i = 0; i < found->count; i++)
+    if (found->items[i].data_value == inputs.data_value) return;
+  SMEM_PUSH(cx->arena, *found, inputs);
+}
+
+choices witness_thresholds(const search_context *cx) {
+  enum { MAX_VALUES = 12 };
+  // A sum of many such values is near the constant too, in the last.
+  static const double FACTORS[] = {1, 0.75, 2, 0.002};
+  const smem_inst *insts = cx->kernel->insts;
+  const bool *needed = runner_program(cx->runner)->needed;
+  choices found = {0};
+  for (smem_id id = 0; id < cx->kernel->inst_count && cx->space->reads_data; id++)
+    for (uint32_t i = 0; i < 2 && needed[id] && compares_floats(&insts[id]); i++) {
+      const smem_inst *bound = &insts[insts[id].operands[i]];
+      if (bound->op != SMEM_OP_CONST || found.count >= MAX_VALUES) continue;
+      const double value = smem_float_value(bound->imm, bound->bits);
+      for (size_t f = 0; f < sizeof FACTORS / sizeof *FACTORS; f++)
+        add_float_data(cx, &found, value == 0 ? FACTORS[f] - 1 : FACTORS[f] * value);
+    }
   return found;
 }
 

@@ -12,6 +12,9 @@ choices witness_late_iterations(const search_context *cx);
 // Data in which one thread alone finds the value that the kernel looks for.
 choices witness_needles(const search_context *cx);
 
+// Floating-point data at, below and above the constants that the kernel compares floats with.
+choices witness_thresholds(const search_context *cx);
+
 // Runs in which another block may change a flag in global memory.
 choices witness_rivals(const search_context *cx);
 

@@ -148,6 +148,7 @@ bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *set
                        .lead = chosen->lead,
                        .order = chosen->order,
                        .idle_warps = chosen->idle_warps,
+                       .abridges = chosen->abridges,
                        .flags = chosen->rival.exists ? space->flags[chosen->rival.axis] : NULL,
                        .flag_value = chosen->rival.flag_value};
   if (space->launch && !set_up_launch(space, chosen, setup, why)) return false;

@@ -26,6 +26,27 @@ static bool vary(const search_context *cx, choice *inputs, unsigned number) {
   return number == 0 || cx->space->count || has_data;
 }
 
+// Looks for the race on data without repeats.
+static void prefer_distinct_data(const search_context *cx, sighting *seen) {
+  enum { BLOCKS = 3, STEPS = 100000 };
+  static const data_pattern DISTINCT[] = {DATA_ASCENDING, DATA_WIDE};
+  const uint64_t give_up = runner_steps(cx->runner) + STEPS;
+  const sighting first = *seen;
+  choice inputs = seen->inputs;
+  inputs.lead = NULL;
+  for (uint32_t block = 0; block < (cx->space->reads_block_index ? BLOCKS : 1); block++)
+    for (size_t i = 0; i < sizeof DISTINCT / sizeof *DISTINCT; i++) {
+      inputs.pattern = DISTINCT[i];
+      inputs.block_index[0] = block;
+      sighting again;
+      if (runner_steps(cx->runner) > give_up ||
+          witness_retry(cx, &first, &inputs, &again) != PRESENT || again.fault.same_instant)
+        continue;
+      *seen = again;
+      return;
+    }
+}
+
 // A race that looks harmless or local may be a full one later in the run, or on other inputs.
 static void escalate(const search_context *cx, sighting *seen) {
   enum { CERTAIN_TRIES = 3, MUTATIONS = 12 };
@@ -41,6 +62,7 @@ static void escalate(const search_context *cx, sighting *seen) {
     choice inputs = first.inputs;
     sighting again;
     if (!vary(cx, &inputs, i) || witness_retry(cx, &first, &inputs, &again) != PRESENT) continue;
+    if (witness_collides_by_data(cx, &again.fault)) continue;
     const smem_tag found = witness_tag_of(cx, &again.fault);
     if (found == SMEM_TAG_RACE || (found == SMEM_TAG_LOCKSTEP && tag == SMEM_TAG_SAME_VALUE))
       *seen = again;
@@ -243,6 +265,7 @@ bool witness_needs_confirming(const search_context *cx, const fault *found) {
 
 confirmation witness_confirm(const search_context *cx, sighting *seen) {
   const fault_kind kind = seen->fault.kind;
+  if (witness_collides_by_data(cx, &seen->fault)) prefer_distinct_data(cx, seen);
   if (kind == FAULT_RACE) escalate(cx, seen);
   hearing h = {.cx = cx, .seen = seen};
   if (needs_ordinary_inputs(cx, &seen->fault)) {

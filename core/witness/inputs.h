@@ -44,6 +44,7 @@ typedef struct {
   const smem_hints *lead;
   warp_order order;
   uint32_t idle_warps;
+  bool abridges;
   rival_block rival;
 } choice;
 

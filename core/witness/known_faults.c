@@ -14,6 +14,7 @@ typedef struct {
   bool own;          // this search made it
   bool reviewed;     // this search has tried for a graver tag
   bool answers;      // it is of a kind that makes a proof fail
+  smem_id by_data;   // the block of a store that only races with itself on some data, or SMEM_NONE
   smem_id collision; // the block of a store in which the lanes collide, or SMEM_NONE
 } entry;
 
@@ -146,6 +147,7 @@ known_faults *witness_new_known_faults(const search_context *cx, smem_findings *
     SMEM_PUSH(cx->arena, known->entries,
               (entry){.silenced = known_silences(known, &findings->items[i]),
                       .answers = fails_proof(findings->items[i].tag),
+                      .by_data = SMEM_NONE,
                       .collision = SMEM_NONE});
     close_suspicions(known, i);
   }
@@ -166,7 +168,9 @@ static bool stands_for(const known_faults *known, size_t index, const fault *fou
     return false;
   if (known->entries.items[index].silenced)
     return finding->tag == about.tag || finding->tag == SMEM_TAG_RACE;
-  return gravity(finding->tag) >= gravity(about.tag);
+  return gravity(finding->tag) >= gravity(about.tag) ||
+         (finding->tag == SMEM_TAG_LOCKSTEP && !found->across_warps &&
+          witness_collides_by_data(known->cx, found));
 }
 
 fault_record known_record_of(const known_faults *known, const fault *found) {
@@ -208,6 +212,11 @@ static bool has_same_cause(const known_faults *known, size_t index, const fault 
   if (found->kind == FAULT_RACE) {
     if (found->same_instant && known->cx->facts->block_of[found->inst] == state->collision)
       return true;
+    // The data may never be such, so it must not hide a barrier that is missing in any case.
+    const smem_id *block_of = known->cx->facts->block_of;
+    if (state->by_data != SMEM_NONE && !found->same_instant &&
+        block_of[found->inst] != block_of[found->other])
+      return false;
     // What is left once the runs include its barrier has another cause. They lack the barriers of
     // other searches.
     return !state->cured && (same_object || !state->own || (found->rests & RESTS_SHARED));
@@ -240,12 +249,14 @@ bool known_add(known_faults *known, const fault *found, smem_finding finding, bo
   const subject about = finding_subject(&finding);
   SMEM_ASSERT(cx->arena, same_subject(about, fault_subject(known, found), witness_same_calls));
   const bool collides = finding.tag == SMEM_TAG_RACE && found->same_instant;
+  const bool by_data = found->inst == found->other && (found->rests & RESTS_DATA);
   // The count that hangs one schedule often lets another race, which is the better answer.
   const entry added = {.silenced = known_silences(known, &finding),
                        .cured = cured,
                        .own = true,
                        .reviewed = true,
                        .answers = fails_proof(finding.tag) && found->kind != FAULT_STUCK,
+                       .by_data = by_data ? cx->facts->block_of[found->inst] : SMEM_NONE,
                        .collision = collides ? cx->facts->block_of[found->inst] : SMEM_NONE};
   SMEM_PUSH(cx->arena, *known->findings, finding);
   SMEM_PUSH(cx->arena, known->entries, added);

@@ -60,6 +60,9 @@ static const char *name_pattern(smem_arena *arena, const choice *inputs) {
   case DATA_FROM_ONE: return "each array in global memory holds 1, 2, 3, ...";
   case DATA_SIGNED: return "global memory holds a mix of values from -256 to 255";
   case DATA_COMPARED: return "most loaded values equal the constants that they are compared with";
+  case DATA_ONE_FLOAT:
+    return smem_format(arena, "the floating-point values in global memory are all %g",
+                       smem_float_value(inputs->data_value, 64));
   case DATA_BITS: return "global memory holds a mix of 0 and 1";
   case DATA_SMALL: return "global memory holds a mix of values from 0 to 7";
   case DATA_BYTES: return "global memory holds a mix of values from 0 to 255";

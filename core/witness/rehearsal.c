@@ -20,7 +20,7 @@ struct smem_rehearsal {
   const search_context *cx;
   footprint *usual, *narrowed;
   size_t first_seed; // the one that refuted the last condition, and will likely refute the next
-  bool knows_usual, has_usual_block;
+  bool knows_usual, has_usual_block, abridges;
   unsigned usual_block[3], guessed_block[3];
 };
 
@@ -86,13 +86,18 @@ static choice with_flags_set(const search_context *cx) {
   return inputs;
 }
 
-static const run_result *rehearse(const smem_rehearsal *r, footprint *into, unsigned seed,
+static const run_result *rehearse(smem_rehearsal *r, footprint *into, unsigned seed,
                                   const unsigned block[3]) {
   witness_prefer_shape(r->cx, block);
   choice inputs = seed == FLAGGED_SEED ? with_flags_set(r->cx) : witness_seed(r->cx, seed);
   // The first block has work for every size.
   if (seed != RAGGED_SEED) memset(inputs.block_index, 0, sizeof inputs.block_index);
   if (!witness_try_nearby(r->cx, &inputs, run_for(0))) return NULL;
+  inputs.abridges = r->abridges;
+  const run_result *run = witness_track_run(into, &inputs, run_for(RUN_STEPS));
+  if (!run || !run->out_of_steps || r->abridges) return run;
+  // Runs that end in the first trip cannot tell whether a condition leaves out the later ones.
+  inputs.abridges = r->abridges = true;
   return witness_track_run(into, &inputs, run_for(RUN_STEPS));
 }
 

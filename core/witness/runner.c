@@ -96,7 +96,7 @@ static uint64_t fingerprint_of(const runner *r, const run_setup *setup, const ch
   const input_space *space = &r->space;
   const program_goal *goal = &r->code->goal;
   uint64_t key = mix_bits(setup->dynamic_bytes.bits + (goal->races ? setup->order : 0));
-  key = mix_bits(key + !setup->idle_warps);
+  key = mix_bits(key + !setup->idle_warps + (setup->abridges ? 2 : 0));
   for (int axis = 0; axis < 3; axis++) {
     key = mix_bits(key + setup->block[axis].bits);
     if (space->reads_block_index)
@@ -105,7 +105,7 @@ static uint64_t fingerprint_of(const runner *r, const run_setup *setup, const ch
   for (smem_id p = 0; p < space->kernel->param_count; p++)
     if (space->param_matters[p]) key = mix_bits(key + setup->params[p].bits);
   if (space->reads_data || goal->stored_values)
-    key = mix_bits(key + setup->pattern + (setup->data_value << 8));
+    key = mix_bits(mix_bits(key + setup->pattern) + setup->data_value);
   for (size_t i = 0; setup->lead && i < setup->lead->count; i++) {
     const smem_hint *hint = &setup->lead->items[i];
     if (hint->op == SMEM_OP_LOAD)
@@ -144,6 +144,7 @@ const run_result *runner_recall(runner *r, const choice *inputs, uint64_t step_l
   recalled_run *kept = &r->recalled[r->recalled_count++ % RECALLED_RUNS];
   kept->key = key;
   kept->result.end = result->end;
+  kept->result.abridged = result->abridged;
   kept->result.steps = result->steps;
   kept->result.faults.count = 0;
   for (size_t i = 0; i < result->faults.count; i++)

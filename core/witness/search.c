@@ -41,7 +41,8 @@ typedef struct {
   uint64_t last_novelty; // when a run last reached something new
   bool runs_in_full;     // else they end with the phase of their first race
   bool accepts_checks;
-  bool ran_out; // the latest run did, of steps
+  bool ran_out;         // the latest run did, of steps
+  bool abridging_fails; // it has not made a run any shorter
   bool has_racy;
   choice racy; // the first inputs that showed a race
   unsigned wish_count, wishes_tried;
@@ -144,6 +145,7 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
   const run_result *run = witness_try_nearby(e->cx, inputs, controls);
   e->ran_out = run && run->out_of_steps;
   if (!run) return false;
+  e->abridging_fails |= inputs->abridges && e->ran_out && !run->abridged;
   keep_if_novel(e, run, inputs);
   keep_wish(e, run, inputs);
   if (run->end == RUN_FINISHED && run->steps > e->usual_steps) e->usual_steps = run->steps;
@@ -182,6 +184,10 @@ static void examine_again(explorer *e, choice *inputs, uint64_t step_limit) {
 static void examine(explorer *e, choice *inputs, uint64_t step_limit) {
   e->ran_out = false;
   if (is_new(e, inputs)) examine_again(e, inputs, step_limit);
+  if (!e->ran_out || inputs->abridges || e->abridging_fails || !is_thorough(e)) return;
+  choice shorter = *inputs;
+  shorter.abridges = true;
+  examine_again(e, &shorter, step_limit);
 }
 
 // The guessed shape is the one that does least harm. An annotated kernel must suit them all.
@@ -271,6 +277,7 @@ static void explore(explorer *e) {
   try_other_shapes(e);
   if (is_thorough(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
   if (is_thorough(e)) try_aimed(e, witness_needles(cx), cx->run_limit / 8);
+  if (is_thorough(e)) try_aimed(e, witness_thresholds(cx), cx->run_limit / 8);
   if (is_thorough(e)) try_aimed(e, witness_rivals(cx), cx->run_limit / 8);
   try_mutations(e);
 }

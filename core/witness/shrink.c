@@ -7,7 +7,8 @@ enum { SHRINK_STEPS = 120000 };
 static bool still_shows(const search_context *cx, sighting *seen, const choice *inputs) {
   sighting again;
   if (witness_retry(cx, seen, inputs, &again) != PRESENT ||
-      witness_tag_of(cx, &again.fault) != witness_tag_of(cx, &seen->fault))
+      witness_tag_of(cx, &again.fault) != witness_tag_of(cx, &seen->fault) ||
+      (witness_collides_by_data(cx, &again.fault) && !seen->fault.same_instant))
     return false;
   *seen = again;
   return true;
@@ -64,9 +65,10 @@ void witness_shrink(const search_context *cx, sighting *seen) {
   if (!(seen->fault.rests & RESTS_DATA) || seen->inputs.pattern == DATA_FROM_ONE) return;
   inputs = seen->inputs;
   inputs.lead = NULL;
+  // Distinct values are the more plausible.
+  inputs.pattern = DATA_ASCENDING;
+  if (still_shows(cx, seen, &inputs)) return;
   inputs.pattern = DATA_EQUAL;
   for (inputs.data_value = 0; inputs.data_value < 2; inputs.data_value++)
     if (still_shows(cx, seen, &inputs)) return;
-  inputs.pattern = DATA_ASCENDING;
-  still_shows(cx, seen, &inputs);
 }

@@ -28,6 +28,11 @@ smem_tag witness_tag_of(const search_context *cx, const fault *found) {
   }
 }
 
+bool witness_collides_by_data(const search_context *cx, const fault *found) {
+  return found->kind == FAULT_RACE && found->same_instant && (found->rests & RESTS_DATA) &&
+         cx->facts->block_of[found->inst] != cx->facts->block_of[found->other];
+}
+
 bool witness_same_fault(const fault *a, const fault *b) {
   if (a->kind != b->kind) return false;
   if (a->kind != FAULT_RACE) return a->inst == b->inst;
@@ -99,7 +104,7 @@ presence witness_retry(const search_context *cx, const sighting *known, const ch
         witness_discredits(cx, other, best ? best : &known->fault, known->accepts_checks))
       return INCONCLUSIVE;
   }
-  if (!best) return result->end == RUN_FINISHED ? ABSENT : INCONCLUSIVE;
+  if (!best) return result->end == RUN_FINISHED && !result->abridged ? ABSENT : INCONCLUSIVE;
   if (again)
     *again = (sighting){*best, *inputs, result->steps, known->in_full, known->accepts_checks};
   return PRESENT;

@@ -21,6 +21,10 @@ bool witness_same_storage(const smem_kernel *kernel, smem_id a, smem_id b);
 // Whether they are one place, reached through the same calls.
 bool witness_same_calls(const smem_place *a, const smem_place *b);
 
+// Two accesses count as colliding once the lanes collide in either. Where they stand in different
+// blocks and it takes equal loaded values to collide, they may still have a race of their own.
+bool witness_collides_by_data(const search_context *cx, const fault *found);
+
 // Whether it is the kernel's fault, rather than that of a guess or of data it need not expect.
 bool witness_is_definite(const search_context *cx, const fault *found);
 
