@@ -98,6 +98,7 @@ void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle
 smem_outline Checker::outline(const llvm::Function &Function, const Reach &Reached) {
   smem_outline Outline{};
   Outline.reaches_conditions = Reached.HasChecks;
+  Outline.waits = Reached.Waits;
   Outline.is_quiet =
       Compiler.getDiagnostics().getSuppressSystemWarnings() && Private.isInSystemHeader(Function);
   for (const Reach::Objects *List : {&Reached.Named, &Reached.Possible})
@@ -145,10 +146,13 @@ Checker::Pending Checker::prepare(llvm::Function &Function, const Reach &Reached
   Decided.Architecture = Kernel.architecture;
   Next.Outline = outline(Function, Reached);
   Next.Outline.declares_block = Kernel.declared_block[0];
-  Next.IsChecked = smem_is_checked(&Options, &Next.Outline) &&
+  const bool IsSearched = Next.Decl && smem_is_searched(&Options, &Next.Outline);
+  Next.IsChecked = (IsSearched || smem_is_checked(&Options, &Next.Outline)) &&
                    !smem_links_skip(Links, Kernel.symbol) &&
                    smem_picks_kernel(Options.kernels, Kernel.name);
   if (Next.IsChecked) translate(Function, Reached, Imported);
+  if (Next.IsChecked && IsSearched && !Options.self_check)
+    Next.IsChecked = smem_needs_launches(&Kernel);
   // A dump shows all that can be read.
   if (Next.IsChecked && !Options.dump_ir) smem_mark_idle_params(&Kernel, Imported.Params.data());
   return Next;

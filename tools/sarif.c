@@ -36,6 +36,8 @@ static const char *const MEANINGS[SMEM_TAG_COUNT] = {
     [SMEM_TAG_UNPROVEN] = "Safety was neither proved nor refuted.",
     [SMEM_TAG_BANK] = "An access has a bank conflict.",
     [SMEM_TAG_RESTRICT] = "The compiler may move a shared access across a barrier.",
+    [SMEM_TAG_MISALIGNED] = "A shared access is off its alignment.",
+    [SMEM_TAG_MASK] = "A mask omits the caller, or names a live lane that never makes the call.",
 };
 
 // 3.11.5: a literal brace is doubled.

@@ -1,6 +1,7 @@
 #include "check/arguments.h"
 
 #include "check/attempt.h"
+#include "check/doubts.h"
 #include "ir/verify.h"
 
 static bool needs_loaded_value(const slice *sliced) {
@@ -19,7 +20,7 @@ static bool needs_loaded_value(const slice *sliced) {
 // pointer the host tells only which buffer it shares.
 static void mark(smem_arena *arena, const smem_kernel *kernel, smem_param *params) {
   smem_verify_kernel(arena, kernel);
-  const slice *sliced = slice_kernel(arena, kernel, false);
+  const slice *sliced = slice_kernel(arena, kernel, SLICE_MASKS);
   const bool needs_buffers = needs_loaded_value(sliced);
   for (uint32_t i = 0; i < kernel->param_count; i++)
     params[i].is_idle = !params[i].is_pointer || !needs_buffers;
@@ -36,4 +37,19 @@ void smem_mark_idle_params(const smem_kernel *kernel, smem_param *params) {
   smem_arena_guard(arena, &escape, RESULT_BYTES);
   if (!setjmp(escape)) mark(arena, kernel, params);
   smem_arena_free(arena);
+}
+
+bool smem_needs_launches(const smem_kernel *kernel) {
+  if (kernel->object_count || kernel->declared_block[0]) return true;
+  smem_arena *const arena = kernel->refusal ? NULL : smem_arena_new();
+  if (!arena) return false;
+  volatile bool has_doubts = false;
+  jmp_buf escape;
+  smem_arena_guard(arena, &escape, RESULT_BYTES);
+  if (!setjmp(escape)) {
+    smem_verify_kernel(arena, kernel);
+    has_doubts = doubt_meetings(arena, kernel, true, SMEM_NEW(arena, uint32_t, kernel->inst_count));
+  }
+  smem_arena_free(arena);
+  return has_doubts;
 }

@@ -11,6 +11,9 @@ extern "C" {
 // Sets `is_idle` in the kernel's own `params`, so that the host code behind those is not read.
 void smem_mark_idle_params(const smem_kernel *kernel, smem_param *params);
 
+// False for a kernel without shared memory whose code alone shows that there is nothing to find.
+bool smem_needs_launches(const smem_kernel *kernel);
+
 #ifdef __cplusplus
 }
 #endif

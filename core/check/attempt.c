@@ -45,7 +45,9 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
   result->may_race = how->may_race || suspects_of(result)->count;
-  if (how->extent == FIND_MOVES_ONLY)
+  if (how->extent == FIND_LEADS_ONLY)
+    find_leads(task->arena, tr, how->doubts, how->effort == EFFORT_FULL, &result->leads);
+  else if (how->extent == FIND_MOVES_ONLY)
     smem_report_moves(task->arena, tr, task->enforces, &result->moves);
   else if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
     replay_trace(tr, s, &request.goal, &result->proof);
@@ -60,7 +62,8 @@ static bool run_guarded(const task *task, const scenario *s, const method *how, 
   return true;
 }
 
-void attempt(const task *task, const scenario *s, const method *method, outcome *result) {
+static void attempt_once(const task *task, const scenario *s, const method *method,
+                         outcome *result) {
   *result = (outcome){.gave_up = true};
   smem_arena *scratch = smem_arena_new();
   if (!scratch) return;
@@ -86,6 +89,36 @@ void attempt(const task *task, const scenario *s, const method *method, outcome 
   terms_close(&t);
   smem_arena_guard(task->arena, outer, RESULT_BYTES);
   smem_arena_free_passing_failure(scratch, task->arena);
+}
+
+static bool may_meet_apart(const smem_kernel *kernel, const suspects *open) {
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (s->tag == SMEM_TAG_DIVERGENCE && !s->silenced && s->other.inst != SMEM_NONE &&
+        smem_meets_anywhere(kernel, s->at.inst) && smem_meets_anywhere(kernel, s->other.inst))
+      return true;
+  return false;
+}
+
+static bool has_phases(const outcome *o) {
+  for (size_t i = 0; i < suspects_of(o)->count; i++)
+    if (suspects_of(o)->items[i].split_failure) return false;
+  return !o->gave_up;
+}
+
+// Barriers that are not aligned mostly meet at one instruction all the same, and far more can be
+// proved of those. The others are counted, as a named barrier is.
+void attempt(const task *whole, const scenario *s, const method *method, outcome *result) {
+  attempt_once(whole, s, method, result);
+  if (!may_meet_apart(whole->kernel, suspects_of(result))) return;
+  task counting = *whole;
+  counting.slice =
+      slice_kernel(whole->arena, whole->kernel, whole->slice->options | SLICE_COUNTED_BARRIERS);
+  outcome counted;
+  attempt_once(&counting, s, method, &counted);
+  if (!has_phases(&counted)) return;
+  *result = counted;
+  // A later trace, which plans the checks, cannot take its own order to be that of the accesses.
+  result->counts_barriers = result->may_race = true;
 }
 
 bool tries(const task *task, scenario under, const method *how, proof *result) {

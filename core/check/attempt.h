@@ -2,6 +2,7 @@
 #ifndef SMEM_CHECK_ATTEMPT_H
 #define SMEM_CHECK_ATTEMPT_H
 
+#include "proof/leads.h"
 #include "proof/proof.h"
 
 #define RESULT_BYTES ((size_t)256 << 20)
@@ -23,8 +24,9 @@ typedef struct {
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
   bool may_race;   // the checks are planned for a kernel whose proof left something open
-  enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, READ_LAUNCH_ONLY } extent;
+  enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, FIND_LEADS_ONLY, READ_LAUNCH_ONLY } extent;
   const conditions *asked; // with READ_LAUNCH_ONLY: whether one of these always holds; or null
+  const uint32_t *doubts;  // with FIND_LEADS_ONLY, as in proof/leads.h
 } method;
 
 // For one of many guesses; for what is likely to succeed; and the same with Z3.
@@ -34,10 +36,12 @@ typedef struct {
   bool gave_up, infeasible;
   bool may_race; // something is open, or the method said so
   bool meets_asked;
+  bool counts_barriers; // its threads meet at different instructions
   proof_result proof;
   smem_expression entry; // the scenario, as a condition
   unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions
   smem_findings moves;
+  suspicions leads;
 } outcome;
 
 void attempt(const task *task, const scenario *s, const method *method, outcome *result);

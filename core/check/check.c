@@ -6,6 +6,7 @@
 #include "check/defining.h"
 #include "check/enforcement.h"
 #include "check/launch_shapes.h"
+#include "check/misuse.h"
 #include "check/moves.h"
 #include "check/open_questions.h"
 #include "check/other_launches.h"
@@ -174,11 +175,14 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   if (!annotated && !plain) {
     smem_findings findings = {0};
     check_launches(&task, &findings);
+    if (options->audit && !kernel->refusal) search_bare_kernel(task, &findings);
     file_findings(&task, &findings, result);
-    if (findings.count) pronounce(arena, kernel, options, 0, result);
+    smem_options quiet = *options;
+    quiet.remarks = false; // nothing was proved
+    if (findings.count) pronounce(arena, kernel, &quiet, 0, result);
     return;
   }
-  if (!kernel->refusal) task.slice = slice_kernel(arena, kernel, false);
+  if (!kernel->refusal) task.slice = slice_kernel(arena, kernel, 0);
   size_t open = 0;
   if (annotated) {
     task.checked = annotated;
@@ -214,7 +218,7 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
   task task = {.arena = arena,
                .kernel = emitted,
                .options = options,
-               .slice = slice_kernel(arena, emitted, false),
+               .slice = slice_kernel(arena, emitted, 0),
                .checked = select_objects(arena, emitted, true),
                .enforces = true,
                .work = &work};
@@ -241,6 +245,8 @@ static void abandon(const smem_kernel *kernel, const smem_options *options, cons
                     smem_finding *spare, smem_result *result) {
   bool annotated = false;
   for (smem_id i = 0; i < kernel->object_count; i++) annotated |= kernel->objects[i].annotated;
+  *result = (smem_result){0};
+  if (!kernel->object_count && !kernel->declared_block[0] && !options->self_check) return;
   *result = (smem_result){.verdict = SMEM_VERDICT_UNPROVEN, .annotated = annotated};
   if (!spare) return;
   *spare = (smem_finding){

@@ -22,6 +22,10 @@ bool smem_is_checked(const smem_options *options, const smem_outline *kernel) {
          (kernel->is_quiet ? kernel->reaches_users_object : kernel->reaches_object);
 }
 
+bool smem_is_searched(const smem_options *options, const smem_outline *kernel) {
+  return options->audit && kernel->waits && !kernel->reaches_object && !kernel->is_quiet;
+}
+
 bool smem_is_left_out(const smem_options *options, const smem_outline *kernel) {
   return options->audit && kernel->reaches_object && !smem_is_checked(options, kernel);
 }

@@ -20,11 +20,14 @@ typedef struct {
   bool declares_block;
   bool reaches_object, reaches_annotated_object, reaches_users_object;
   bool reaches_conditions; // SMEM_REQUIRES, or a check of the library
+  bool waits;              // it may reach a barrier, or a call with a mask
   bool is_quiet;           // it is in a system header, whose warnings are off
 } smem_outline;
 
 bool smem_is_checked(const smem_options *options, const smem_outline *kernel);
-// Whether the report has to say that it was not.
+// Whether it is searched for divergent barriers and wrong masks instead, and reported only for one.
+bool smem_is_searched(const smem_options *options, const smem_outline *kernel);
+// Whether the report has to say that it was not checked.
 bool smem_is_left_out(const smem_options *options, const smem_outline *kernel);
 
 // Whether each condition that the code can reach becomes a check, because no proof covers it.

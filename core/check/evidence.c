@@ -49,8 +49,7 @@ bool are_among(const suspects *open, const suspects *known, bool is_graded) {
   return true;
 }
 
-// Where `shapes` is narrower than the launch's, the runs keep to it.
-static smem_search search_in(const launch_runs *runs, const smem_condition *shapes, uint32_t tags) {
+smem_search search_in(const launch_runs *runs, const smem_condition *shapes, uint32_t tags) {
   smem_search search = {.kernel = runs->task->to_run,
                         .options = runs->task->options,
                         .checked = runs->task->checked,
@@ -101,12 +100,13 @@ void search_after_proof(const launch_runs *runs, const smem_condition *under,
   const task *task = runs->task;
   const suspects *silenced = suspects_of(proved);
   smem_search search = search_in(runs, under, LEFT_TO_RUNS | (silenced->count ? EXCLUDED : 0));
+  if (proved->counts_barriers) search.tags |= BIT(SMEM_TAG_DIVERGENCE);
   search.thorough = silenced->count;
   add_suspicions(runs, silenced, &search);
   smem_find_witnesses(task->arena, &search, runs->findings);
   if (!task->options->self_check || silenced->count) return;
   smem_findings found = {0};
-  search.tags = EXCLUDED;
+  search.tags = EXCLUDED & ~(proved->counts_barriers ? BIT(SMEM_TAG_DIVERGENCE) : 0);
   search.checks_proof = true;
   smem_find_witnesses(task->arena, &search, &found);
   // A wait that never ends is reported as divergence, and the proof does not exclude one.

@@ -13,6 +13,9 @@ typedef struct {
   smem_condition shapes;     // that it can have
 } launch_runs;
 
+// Where `shapes` is narrower than the launch's, the runs keep to it.
+smem_search search_in(const launch_runs *runs, const smem_condition *shapes, uint32_t tags);
+
 // Whether the tag is of a fault that a proof excludes.
 bool is_excluded_by_proof(smem_tag tag);
 

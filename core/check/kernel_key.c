@@ -95,11 +95,12 @@ static void shape(keying *k, const smem_shape *s) {
   }
 }
 
-COVERS(smem_inst, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+COVERS(smem_inst, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0);
 static void code(keying *k, const smem_inst *insts, uint32_t count) {
   number(k, count);
   for (const smem_inst *inst = insts; count--; inst++) {
-    NUMBERS(k, inst->op, inst->bits, inst->flags, inst->when, inst->imm);
+    NUMBERS(k, inst->op, inst->bits, inst->flags, inst->when, inst->imm, inst->alignment[0],
+            inst->alignment[1]);
     ids(k, inst->operands, inst->operand_count);
     text(k, inst->name);
     place(k, inst->place);

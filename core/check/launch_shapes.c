@@ -60,6 +60,32 @@ bool launch_meets(const task *task, const smem_launch *launch, const smem_condit
   return !read.gave_up && read.meets_asked;
 }
 
+static bool is_passed_through(const smem_launch *launch, smem_id id) {
+  const smem_inst *inst = &launch->code.insts[id];
+  if (smem_op_is(inst->op, SMEM_KIND_RESIZE)) return is_passed_through(launch, inst->operands[0]);
+  return inst->op == SMEM_OP_INPUT || inst->op == SMEM_OP_UNKNOWN;
+}
+
+static bool rests_on_unknown(smem_arena *arena, const smem_launch *launch) {
+  bool *unknown = SMEM_NEW(arena, bool, launch->code.count);
+  for (smem_id id = 0; id < launch->code.count; id++) {
+    const smem_inst *node = &launch->code.insts[id];
+    unknown[id] = node->op == SMEM_OP_UNKNOWN;
+    for (uint32_t i = 0; i < node->operand_count; i++) unknown[id] |= unknown[node->operands[i]];
+  }
+  return unknown[launch->block[0]] || unknown[launch->block[1]] || unknown[launch->block[2]];
+}
+
+bool chooses_block(smem_arena *arena, const smem_launch *launch, const smem_condition *shapes) {
+  if (!launch || shape_is_fixed(shapes)) return shape_is_fixed(shapes);
+  if (rests_on_unknown(arena, launch)) return false;
+  for (int axis = 0; axis < 3; axis++)
+    if (is_passed_through(launch, launch->block[axis]) &&
+        shapes->hi[axis] - shapes->lo[axis] >= FEW_WIDTHS)
+      return false;
+  return true;
+}
+
 void check_launches(const task *task, smem_findings *findings) {
   const smem_kernel *kernel = task->kernel;
   smem_condition shapes;

@@ -16,4 +16,11 @@ bool launch_meets(const task *task, const smem_launch *launch, const smem_condit
 // For a kernel with nothing to prove: adds the launches that contradict its declared block.
 void check_launches(const task *task, smem_findings *findings);
 
+enum { FEW_WIDTHS = 16 };
+
+// A launch that passes its caller's block on gets a condition for that caller, as does one whose
+// block is not followed. One that makes the shape itself, or admits just a few, is to blame for a
+// shape that races.
+bool chooses_block(smem_arena *arena, const smem_launch *launch, const smem_condition *shapes);
+
 #endif

@@ -3,8 +3,9 @@
 #include "check/condition_text.h"
 #include "check/inference.h"
 #include "check/launch_shapes.h"
+#include "check/misuse.h"
 
-enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24, FEW_WIDTHS = 16 };
+enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24 };
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
@@ -84,38 +85,6 @@ static bool says_more_than_shape(const smem_launch *launch) {
   return says_more;
 }
 
-static bool is_passed_through(const smem_launch *launch, smem_id id) {
-  const smem_inst *inst = &launch->code.insts[id];
-  if (smem_op_is(inst->op, SMEM_KIND_RESIZE)) return is_passed_through(launch, inst->operands[0]);
-  return inst->op == SMEM_OP_INPUT || inst->op == SMEM_OP_UNKNOWN;
-}
-
-static bool rests_on_unknown(const strategy *s) {
-  const smem_launch *launch = s->runs.launch;
-  bool *unknown = SMEM_NEW(s->task->arena, bool, launch->code.count);
-  for (smem_id id = 0; id < launch->code.count; id++) {
-    const smem_inst *node = &launch->code.insts[id];
-    unknown[id] = node->op == SMEM_OP_UNKNOWN;
-    for (uint32_t i = 0; i < node->operand_count; i++) unknown[id] |= unknown[node->operands[i]];
-  }
-  return unknown[launch->block[0]] || unknown[launch->block[1]] || unknown[launch->block[2]];
-}
-
-// A launch that passes its caller's block on gets a condition for that caller, as does one whose
-// block is not followed. One that makes the shape itself, or admits just a few, is to blame for a
-// shape that races.
-static bool chooses_block(const strategy *s) {
-  const smem_launch *launch = s->runs.launch;
-  const smem_condition *shapes = &s->runs.shapes;
-  if (!launch || shape_is_fixed(shapes)) return shape_is_fixed(shapes);
-  if (rests_on_unknown(s)) return false;
-  for (int axis = 0; axis < 3; axis++)
-    if (is_passed_through(launch, launch->block[axis]) &&
-        shapes->hi[axis] - shapes->lo[axis] >= FEW_WIDTHS)
-      return false;
-  return true;
-}
-
 static bool is_beyond_the_model(const outcome *o) {
   return o->gave_up || (suspects_of(o)->count && suspects_of(o)->items[0].tag == SMEM_TAG_UNPROVEN);
 }
@@ -132,7 +101,7 @@ static bool tries_exhaustively(const strategy *s, scenario under, const method *
   task exact = *s->task;
   for (size_t i = 0; i < s->runs.findings->count && exact.slice == s->task->slice; i++)
     if (s->runs.findings->items[i].tag == SMEM_TAG_SAME_VALUE)
-      exact.slice = slice_kernel(exact.arena, exact.kernel, true);
+      exact.slice = slice_kernel(exact.arena, exact.kernel, SLICE_STORED_VALUES);
   under.given = flattened(s->task, &under.given);
   return tries(&exact, under, how, result);
 }
@@ -223,7 +192,7 @@ static void prove_launch(strategy *s) {
   }
   const outcome failed = p.outcome;
   inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
-  const bool is_open = !proved && !chooses_block(s);
+  const bool is_open = !proved && !chooses_block(s->task->arena, s->runs.launch, &s->runs.shapes);
   if (is_open) proved = tries_narrower_shapes(s, &in, &p);
   // An annotated kernel has to suit all arguments that it does not exclude, so there they come
   // last.
@@ -271,6 +240,7 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
   strategy s = {.task = task, .proofs = proofs, .runs = {.task = task, .findings = findings}};
   proofs->open_launches = kernel->launch_count + 1;
   try_without_launches(&s);
+  misuse_search *misuses = start_misuse_search(task);
   unsigned handled = 0;
   for (uint32_t i = 0; i <= kernel->launch_count; i++) {
     s.runs.launch = i < kernel->launch_count ? &kernel->launches[i] : NULL;
@@ -290,6 +260,7 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
         holds && is_own && p->condition ? &p->scenario.given : &s.runs.shapes;
     if (holds && !suspects_of(&p->outcome)->count) proofs->open_launches--;
     if (holds && handled < MAX_SEARCHED_LAUNCHES) search_after_proof(&s.runs, shapes, &p->outcome);
+    search_misuses(misuses, &s.runs, shapes, holds && !suspects_of(&p->outcome)->count);
     if (handled++ == 0) watch_accesses(&s.runs, shapes, pictures);
   }
 }

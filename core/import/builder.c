@@ -202,6 +202,14 @@ smem_id smem_build_access(smem_builder *b, smem_op op, smem_scalar type, uint64_
   return id;
 }
 
+void smem_build_alignment(smem_builder *b, smem_id access, unsigned operand, uint64_t promised,
+                          uint64_t bytes) {
+  enum { WIDEST_ACCESS = 16 };
+  uint8_t width = WIDEST_ACCESS;
+  while (width > promised || width > bytes) width /= 2;
+  b->insts.items[access].alignment[operand] = width;
+}
+
 smem_id smem_build_global(smem_builder *b, smem_global global) {
   smem_id index = APPEND(b, b->globals);
   b->globals.items[index] = global;

@@ -61,6 +61,10 @@ bool smem_lives_in_entry(const smem_builder *b, smem_id inst);
 // A memory access, under `b->when`. Its first operand's address space is added to its flags.
 smem_id smem_build_access(smem_builder *b, smem_op op, smem_scalar type, uint64_t imm,
                           uint32_t count, const smem_id *operands);
+// The access moves `bytes` bytes through an address that is promised to have that alignment, so a
+// compiler may use instructions as wide as both allow.
+void smem_build_alignment(smem_builder *b, smem_id access, unsigned operand, uint64_t promised,
+                          uint64_t bytes);
 // The address of a new global.
 smem_id smem_build_global(smem_builder *b, smem_global global);
 // An access to memory that no pointer reaches: a surface, a texture, the heap, the host's buffers.

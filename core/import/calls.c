@@ -43,6 +43,15 @@ static const char *libdevice_name(const char *symbol) {
   return name;
 }
 
+bool smem_text_may_wait(const char *text) {
+  static const char *const WORDS[] = {"bar.",   "barrier", "shfl.", "vote.",
+                                      "match.", "redux.",  "elect."};
+  for (size_t i = 0; i < SMEM_COUNT(WORDS); i++)
+    for (const char *at = text; (at = strstr(at, WORDS[i])); at++)
+      if (at == text || at[-1] < 'a' || at[-1] > 'z') return true; // not "membar." or "select."
+  return false;
+}
+
 static bool is_of_runtime(const char *symbol) {
   return is_one_of(printers, symbol) || is_one_of(services, symbol) || is_one_of(queries, symbol);
 }

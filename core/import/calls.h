@@ -23,9 +23,10 @@ typedef struct {
   uint32_t result_count;
   const smem_scalar *result_types;
   smem_id *results;
-  bool has_pointers; // among the types of its arguments
-  bool is_pure;      // an intrinsic that LLVM declares to be a function of its arguments
-  bool is_removable; // assembly that the compiler drops where its results are not needed
+  uint64_t alignments[2]; // that are promised of the first arguments, or 0
+  bool has_pointers;      // among the types of its arguments
+  bool is_pure;           // an intrinsic that LLVM declares to be a function of its arguments
+  bool is_removable;      // assembly that the compiler drops where its results are not needed
 } smem_call;
 
 // A function that stands where another one ends without returning its value.
@@ -33,6 +34,9 @@ typedef struct {
 
 // Whether the function's meaning is known, so that a body is neither needed nor wanted.
 bool smem_is_known_function(const char *symbol);
+
+// Whether this intrinsic, or this assembly, may be a barrier or have a mask; by its text alone.
+bool smem_text_may_wait(const char *text);
 
 // How a call of this function, or this assembly, ends its block; SMEM_EXIT_JUMP if it does not.
 smem_exit smem_function_exit(const char *symbol);

@@ -149,7 +149,11 @@ static void build_block_transfer(smem_builder *b, const smem_call *call, smem_op
   smem_id operands[3] = {smem_build_space(b, call->arguments[0], false), call->arguments[1]};
   if (op == SMEM_OP_COPY) operands[1] = smem_build_space(b, operands[1], false);
   operands[2] = smem_build_resize(b, call->arguments[2], 64, false);
-  smem_build_access(b, op, smem_integer(0), 0, 3, operands);
+  const smem_id access = smem_build_access(b, op, smem_integer(0), 0, 3, operands);
+  uint64_t bytes = 0;
+  for (unsigned i = 0; i < smem_op_addresses(op) && smem_built_constant(b, operands[2], &bytes);
+       i++)
+    smem_build_alignment(b, access, i, call->alignments[i], bytes);
 }
 
 bool smem_build_llvm_intrinsic(smem_builder *b, const smem_call *call, const char *name) {

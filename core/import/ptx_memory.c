@@ -23,6 +23,12 @@ static smem_id address_of(const smem_ptx_step *step) {
   return smem_build_pointer(step->b, step->in[0], shared);
 }
 
+// PTX needs each access to be aligned to its whole size.
+static smem_id aligned(smem_builder *b, smem_id access, uint64_t bytes) {
+  smem_build_alignment(b, access, 0, bytes, bytes);
+  return access;
+}
+
 static smem_id advance(smem_builder *b, smem_id address, uint64_t bytes) {
   return smem_build_offset(b, address, smem_build_constant(b, 64, bytes), 0);
 }
@@ -92,6 +98,7 @@ static bool transfer(smem_ptx_step *step, smem_op op) {
     if (i) part.flags |= SMEM_CONTINUES;
     if (loads && type.kind == 'f') part.flags |= SMEM_FLOATING;
     smem_id access = smem_build_access(b, op, part, bits / 8, loads ? 1 : 2, operands[i]);
+    if (i == 0) aligned(b, access, (uint64_t)parts * bits / 8);
     if (!loads) continue;
     if (!wide)
       step->out[i] = access;
@@ -148,15 +155,16 @@ bool smem_ptx_atomic(smem_ptx_step *step, int variant) {
     if (compares) operands[2] = smem_ptx_source(step, 1, bits);
     smem_scalar part = {(uint8_t)bits, i ? SMEM_CONTINUES : 0};
     smem_id old = smem_build_access(b, SMEM_OP_ATOMIC, part, op, 2 + compares, operands);
+    if (i == 0) aligned(b, old, (uint64_t)length * type.bits / 8);
     if (!wide && i < step->out_count) step->out[i] = old;
   }
   return true;
 }
 
-static void build_rows(smem_builder *b, smem_op op, smem_id address, smem_id pitch, unsigned rows,
-                       unsigned row_bytes) {
+static smem_id build_rows(smem_builder *b, smem_op op, smem_id address, smem_id pitch,
+                          unsigned rows, unsigned row_bytes) {
   smem_id operands[] = {address, pitch, smem_build_constant(b, 64, rows)};
-  smem_build_access(b, op, smem_integer(0), row_bytes, 3, operands);
+  return smem_build_access(b, op, smem_integer(0), row_bytes, 3, operands);
 }
 
 // ldmatrix and stmatrix: each of the first 8, 16 or 32 lanes names one row of 16 bytes.
@@ -174,8 +182,9 @@ bool smem_ptx_matrix_rows(smem_ptx_step *step, int variant) {
     if (outer != SMEM_NONE) b->when = smem_build_binary(b, SMEM_OP_AND, outer, b->when, 0);
   }
   smem_id address = address_of(step);
-  build_rows(b, (smem_op)variant, address, smem_build_constant(b, 64, MATRIX_ROW_BYTES), 1,
-             MATRIX_ROW_BYTES);
+  smem_id pitch = smem_build_constant(b, 64, MATRIX_ROW_BYTES);
+  aligned(b, build_rows(b, (smem_op)variant, address, pitch, 1, MATRIX_ROW_BYTES),
+          MATRIX_ROW_BYTES);
   b->when = outer;
   return true;
 }
@@ -231,7 +240,9 @@ bool smem_ptx_copy(smem_ptx_step *step, int variant) {
   if (bytes != 4 && bytes != 8 && bytes != 16) return false;
   smem_id to = smem_build_pointer(b, step->in[0], true);
   smem_id from = smem_build_pointer(b, step->in[1], false);
-  smem_build_access(b, SMEM_OP_ASYNC_COPY, smem_integer(0), bytes, 2, (smem_id[]){to, from});
+  smem_id copy =
+      smem_build_access(b, SMEM_OP_ASYNC_COPY, smem_integer(0), bytes, 2, (smem_id[]){to, from});
+  aligned(b, copy, bytes);
   return true;
 }
 
@@ -253,7 +264,8 @@ bool smem_ptx_barrier_object(smem_ptx_step *step, int initialises) {
   smem_id operands[] = {address_of(step), SMEM_NONE};
   if (initialises) {
     operands[1] = smem_ptx_source(step, 1, 32);
-    smem_build_access(b, SMEM_OP_MBARRIER_INIT, smem_integer(0), 0, 2, operands);
+    aligned(b, smem_build_access(b, SMEM_OP_MBARRIER_INIT, smem_integer(0), 0, 2, operands),
+            MBARRIER_BYTES);
   } else {
     operands[1] = smem_build_unknown(b, "an invalidated mbarrier", smem_integer(64), 0, NULL);
     smem_build_access(b, SMEM_OP_STORE, (smem_scalar){0, SMEM_ATOMIC_ACCESS | SMEM_INVALIDATES},

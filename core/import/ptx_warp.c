@@ -31,7 +31,9 @@ bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
     step->out[0] = smem_build(b, SMEM_OP_BARRIER, smem_integer(reduction == 2 ? 32 : 1),
                               reductions[reduction], 1, &predicate);
   } else if (first && kind == 1 && step->in_count == 1) {
-    smem_build(b, SMEM_OP_BARRIER, smem_integer(0), SMEM_VOTE_NONE, 0, NULL);
+    bool aligned = !smem_after(step->opcode, "barrier") || smem_ptx_has(step, "aligned");
+    smem_build(b, SMEM_OP_BARRIER, (smem_scalar){0, aligned ? 0 : SMEM_UNALIGNED}, SMEM_VOTE_NONE,
+               0, NULL);
   } else {
     smem_id count = step->in_count > 1 ? smem_ptx_source(step, 1, 32) : threads_in_whole_warps(b);
     smem_build(b, SMEM_OP_NAMED_BARRIER, smem_integer(0), (uint64_t)kind << (step->in_count == 1),
@@ -120,7 +122,10 @@ bool smem_ptx_match(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   smem_id mask = member_mask(step, 1);
   if (mask == SMEM_NONE) return false;
-  if (!smem_ptx_has(step, "all")) return true;
+  if (!smem_ptx_has(step, "all")) {
+    smem_build(b, SMEM_OP_LANES_MEET, smem_integer(0), 0, 1, &mask);
+    return true;
+  }
   unsigned bits = smem_ptx_type_of(step, 0).bits;
   if (bits != 32 && bits != 64) return false;
   smem_id same = smem_build_constant(b, 1, 1), value = smem_ptx_source(step, 0, bits);
@@ -154,6 +159,7 @@ bool smem_ptx_elect(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   smem_id mask = member_mask(step, 0);
   if (mask == SMEM_NONE || step->out_count != 2) return false;
+  smem_build(b, SMEM_OP_LANES_MEET, smem_integer(0), 1, 1, &mask);
   smem_id choice =
       smem_build_unknown(b, "the lane that 'elect' picks", (smem_scalar){32, SMEM_PURE}, 1, &mask);
   step->out[0] = smem_build_with(b, SMEM_OP_AND, choice, SMEM_WARP_SIZE - 1);

@@ -95,6 +95,7 @@ enum {
   // The source leaves the value undefined for some operands, and the compiler relies on that. The
   // code agrees with the IR only once the plugin has flattened it.
   SMEM_MAY_BE_POISON = 1 << 9,
+  SMEM_UNALIGNED = 1 << 10, // on a block barrier without a vote: barrier.sync without .aligned
 };
 
 typedef struct {
@@ -102,6 +103,7 @@ typedef struct {
   uint8_t bits; // of the value: 1 to 64, or 0 if there is none
   uint16_t flags;
   uint32_t operand_count;
+  uint8_t alignment[2];    // that each address needs, for a whole vector at its first part; or 0
   const smem_id *operands; // indices of instructions; each dominates its use
   smem_id when;            // a predicate without which a memory access does nothing, or SMEM_NONE
   uint64_t imm;
@@ -261,5 +263,10 @@ typedef struct {
   bool gets_variables;    // a pointer argument may be the address of a __device__ variable
   const char *gpu_tables; // the host's names that were taken to describe the GPU, or null
 } smem_kernel;
+
+// Whether threads at different such barriers meet. Before Volta each barrier is aligned.
+static inline bool smem_meets_anywhere(const smem_kernel *kernel, smem_id inst) {
+  return (kernel->insts[inst].flags & SMEM_UNALIGNED) && kernel->architecture >= 70;
+}
 
 #endif

@@ -61,7 +61,8 @@ typedef enum {
   SMEM_STORES_OPERANDS = 1 << 5, // those after the address go to memory
   SMEM_IS_ATOMIC = 1 << 6,
   SMEM_BY_ANY_LANE = 1 << 7,
-  SMEM_WAITS = 1 << 8, // for other threads
+  SMEM_WAITS = 1 << 8,    // for other threads
+  SMEM_HAS_MASK = 1 << 9, // its first operand names the lanes that have to make it too
 } smem_op_trait;
 
 #define SMEM_ANY UINT32_MAX

@@ -18,8 +18,8 @@ static const char float_ops[] =
     "from_unsigned to_signed to_unsigned";
 static const char atomic_ops[] =
     "add sub and or xor smin smax umin umax inc dec exchange compare_exchange float_add other";
-static const char flag_names[] =
-    "nsw pure pointer shared volatile atomic continues floating invalidates may_be_poison";
+static const char flag_names[] = "nsw pure pointer shared volatile atomic continues floating "
+                                 "invalidates may_be_poison unaligned";
 
 __attribute__((format(printf, 2, 3))) static void put(printer *p, const char *format, ...) {
   va_list arguments;

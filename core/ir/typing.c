@@ -117,6 +117,7 @@ static bool widths_fit(const smem_kernel *kernel, const smem_inst *insts, const 
   case SMEM_OP_WRITE_ROWS: return are(w, 0, 64, 64) && w.c == 64;
   case SMEM_OP_ASYNC_COPY: return are(w, 0, 64, 64);
   case SMEM_OP_BARRIER: return are(w, vote_width(inst->imm), inst->imm != SMEM_VOTE_NONE, 0);
+  case SMEM_OP_LANES_MEET:
   case SMEM_OP_WARP_BARRIER: return are(w, 0, 32, 0);
   case SMEM_OP_SHUFFLE: return are(w, 32, 32, 32) && w.c == 32 && w.d == 32;
   case SMEM_OP_VOTE: return are(w, vote_width(inst->imm), 32, 1);
@@ -163,6 +164,7 @@ static bool immediate_fits(const smem_kernel *kernel, const smem_inst *inst) {
   case SMEM_OP_SHUFFLE: return imm <= SMEM_SHUFFLE_XOR;
   case SMEM_OP_NAMED_BARRIER: return imm <= 2;
   case SMEM_OP_MBARRIER_ARRIVE: return imm <= SMEM_ARRIVE_AFTER_COPIES_COUNTED;
+  case SMEM_OP_LANES_MEET:
   case SMEM_OP_MBARRIER_TEST:
   case SMEM_OP_ASSUME:
   case SMEM_OP_UNMODELLED: return imm <= 1;
@@ -185,6 +187,7 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_LOAD: return flags | of_access;
   case SMEM_OP_STORE: return flags | of_access | SMEM_INVALIDATES;
   case SMEM_OP_ATOMIC: return flags | SMEM_CONTINUES;
+  case SMEM_OP_BARRIER: return inst->imm == SMEM_VOTE_NONE ? SMEM_UNALIGNED : flags;
   case SMEM_OP_COPY:
   case SMEM_OP_FILL: return 0;
   default: return flags;
@@ -209,12 +212,21 @@ static bool flags_fit(const smem_inst *inst) {
   }
 }
 
+static bool alignments_fit(const smem_inst *inst) {
+  for (unsigned i = 0; i < 2; i++)
+    if (inst->alignment[i] &&
+        (i >= smem_op_addresses(inst->op) || __builtin_popcount(inst->alignment[i]) != 1))
+      return false;
+  return true;
+}
+
 const char *smem_type_error(const smem_kernel *kernel, const smem_inst *insts,
                             const smem_inst *inst) {
   if (inst->bits > 64) return "is wider than 64 bits";
   if (!immediate_fits(kernel, inst)) return "has an immediate out of range";
   if (!widths_fit(kernel, insts, inst)) return "or one of its operands has a wrong width";
   if (!flags_fit(inst)) return "has a wrong flag, or lacks one";
+  if (!alignments_fit(inst)) return "has a wrong alignment";
   if (!inst->name && smem_op_is(inst->op, SMEM_KIND_FREE | SMEM_KIND_UNMODELLED))
     return "has no name";
   if (!inst->place && smem_op_has_effect(inst->op)) return "has no place";

@@ -3,6 +3,7 @@
 #include "order/split.h"
 
 #include "order/agreement.h"
+#include "order/pairing.h"
 
 enum { MBARRIER_BYTES = 8, NAMED_BARRIERS = 16, MAX_KEYS_TRIED = 256 };
 
@@ -23,7 +24,7 @@ static term *is_on(const split *s, term *key, const split_barrier *b) {
 
 static bool has_block_barrier(const split *s) {
   for (size_t i = 0; i < s->tr->events.count; i++)
-    if (s->tr->events.items[i].kind == EVENT_BARRIER) return true;
+    if (s->tr->kernel->insts[s->tr->events.items[i].inst].op == SMEM_OP_BARRIER) return true;
   return false;
 }
 
@@ -39,6 +40,7 @@ static bool add_barrier(split *s, signal *x, wide key) {
 static bool find_keys(split *s, signal *x) {
   terms *t = s->t;
   term *key = x->e->key;
+  if (is_counted_barrier(s->tr->slice, x->e->inst)) return add_barrier(s, x, 0);
   bool named = is_named(s, x->e);
   // Number 0 is also that of __syncthreads, with which it would mix.
   wide step = named ? 1 : MBARRIER_BYTES, lo = named ? has_block_barrier(s) : key->lo;
@@ -182,6 +184,11 @@ static const event *prove_count(split *s, size_t index) {
   const split_barrier found = *b;
   for (const signal *x = s->signals.items; x < s->signals.items + s->signals.count; x++) {
     if (!(x->barriers >> index & 1)) continue;
+    // It waits for each thread that has not left, whatever instruction that thread is at.
+    if (is_counted_barrier(s->tr->slice, x->e->inst)) {
+      *b = (split_barrier){.key = b->key};
+      return barrier_out_of_step(s->in);
+    }
     if (!is_named(s, x->e)) return prove_setup(s, index, x->e);
     split_barrier one = found;
     if (x->e->kind != EVENT_ARRIVAL) continue;

@@ -5,6 +5,7 @@
 #include "run/counting_barriers.h"
 #include "run/fault_log.h"
 #include "run/happens_before.h"
+#include "run/misuse.h"
 #include "run/releases.h"
 #include "run/scheduler.h"
 #include "run/wait_queues.h"
@@ -27,6 +28,12 @@ struct block_barriers {
   lane_set returned_before[MAX_WARPS]; // this phase
   watch_state *watches;                // for each STEP_WATCH
   size_t watch_capacity;
+
+  // Threads may meet at different barriers that are not aligned.
+  fault first_apart;                // the first such meeting; `inst` is SMEM_NONE if there was none
+  bool were_apart;                  // in the latest meeting
+  smem_id met_at[SMEM_MAX_THREADS]; // if so, each thread's barrier
+  SMEM_LIST(smem_id) ends;          // the barriers of such meetings that were a thread's last
 };
 
 struct block_barriers *run_new_block_barriers(smem_arena *arena) {
@@ -37,7 +44,9 @@ void run_reset_block_barriers(interpreter *m) {
   struct block_barriers *state = m->barriers;
   const uint32_t count = m->code->watch_count;
   state->phase = 0;
-  state->suspects_skip = false;
+  state->suspects_skip = state->were_apart = false;
+  state->first_apart.inst = SMEM_NONE;
+  state->ends.count = 0;
   memset(state->returned_before, 0, sizeof state->returned_before);
   state->watches =
       run_reserve(m->arena, state->watches, &state->watch_capacity, count * sizeof(watch_state));
@@ -148,31 +157,77 @@ static thread_ref waiter(const interpreter *m, const warp *w, unsigned lane) {
   return (thread_ref){w, lane, &run_waits(m, w)[lane]};
 }
 
-static void report_divergence(interpreter *m, thread_ref a, thread_ref b) {
-  const smem_id first = m->code->steps[a.wait->at].id, second = m->code->steps[b.wait->at].id;
-  if (first == SMEM_NONE || second == SMEM_NONE) { // a trial barrier is in the wrong place
+static smem_id barrier_of(const interpreter *m, thread_ref one) {
+  return m->code->steps[one.wait->at].id;
+}
+
+static fault divergence_of(const interpreter *m, thread_ref a, thread_ref b) {
+  return (fault){.kind = FAULT_OTHER_BARRIER,
+                 .inst = barrier_of(m, a),
+                 .other = barrier_of(m, b),
+                 .object = SMEM_NONE,
+                 .thread = thread_of(a.w, a.lane),
+                 .other_thread = thread_of(b.w, b.lane),
+                 .rests = (uint32_t)a.w->control[a.lane] | b.w->control[b.lane],
+                 .phase = m->barriers->phase};
+}
+
+static void report_divergence(interpreter *m, fault found) {
+  if (found.inst == SMEM_NONE || found.other == SMEM_NONE) { // a trial barrier is misplaced
     run_stop(m, RUN_IMPOSSIBLE);
     return;
   }
-  run_add_fault(m, &(fault){.kind = FAULT_OTHER_BARRIER,
-                            .inst = first,
-                            .other = second,
-                            .object = SMEM_NONE,
-                            .thread = thread_of(a.w, a.lane),
-                            .other_thread = thread_of(b.w, b.lane),
-                            .rests = (uint32_t)a.w->control[a.lane] | b.w->control[b.lane]});
+  fault *added = run_add_fault(m, &found);
+  if (added) added->phase = found.phase;
 }
 
 // The earlier barrier is the one that was skipped, unless the other thread is in the next round of
 // a loop around both; the barrier under a branch that varies is the better guess then.
-static void report_two_barriers(interpreter *m, thread_ref a, thread_ref b) {
-  const smem_id x = m->code->steps[a.wait->at].id, y = m->code->steps[b.wait->at].id;
+static fault two_barriers(const interpreter *m, thread_ref a, thread_ref b) {
+  const smem_id x = barrier_of(m, a), y = barrier_of(m, b);
   bool a_first = x <= y;
   if (x != SMEM_NONE && y != SMEM_NONE) {
     const bool x_varies = m->facts->blocks[m->facts->block_of[x]].varies;
     if (x_varies != m->facts->blocks[m->facts->block_of[y]].varies) a_first = x_varies;
   }
-  report_divergence(m, a_first ? a : b, a_first ? b : a);
+  return divergence_of(m, a_first ? a : b, a_first ? b : a);
+}
+
+static bool meets_anywhere(const interpreter *m, thread_ref one) {
+  return barrier_of(m, one) != SMEM_NONE && smem_meets_anywhere(m->kernel, barrier_of(m, one));
+}
+
+static bool is_end(const struct block_barriers *state, smem_id barrier) {
+  for (size_t i = 0; i < state->ends.count; i++)
+    if (state->ends.items[i] == barrier) return true;
+  return false;
+}
+
+// Meeting apart is no fault. It was one if a thread then returned, and another comes to that
+// thread's last barrier too late: the two have gone the same way out of step.
+static bool is_out_of_step(interpreter *m) {
+  struct block_barriers *state = m->barriers;
+  for (unsigned i = 0; i < m->warp_count && state->were_apart; i++)
+    FOR_LANES(lane, run_returned_in_phase(m, m->warps[i])) {
+      const smem_id last = state->met_at[thread_of(m->warps[i], lane)];
+      if (!is_end(state, last)) SMEM_PUSH(m->arena, state->ends, last);
+    }
+  for (unsigned i = 0; i < m->warp_count && state->ends.count; i++)
+    FOR_LANES(lane, run_waiting(m, m->warps[i], AT_BARRIER))
+  if (is_end(state, barrier_of(m, waiter(m, m->warps[i], lane)))) return true;
+  return false;
+}
+
+// `apart.w` is null if all threads are at one barrier.
+static void note_meeting(interpreter *m, thread_ref first, thread_ref apart) {
+  struct block_barriers *state = m->barriers;
+  state->were_apart = apart.w != NULL;
+  if (!apart.w) return;
+  if (state->first_apart.inst == SMEM_NONE) state->first_apart = two_barriers(m, first, apart);
+  state->suspects_skip = true;
+  for (unsigned i = 0; i < m->warp_count; i++)
+    FOR_LANES(lane, run_waiting(m, m->warps[i], AT_BARRIER))
+  state->met_at[thread_of(m->warps[i], lane)] = barrier_of(m, waiter(m, m->warps[i], lane));
 }
 
 // A warp barrier names a lane that has gone on to another barrier.
@@ -182,15 +237,17 @@ static void report_stuck_lanes(interpreter *m) {
     FOR_LANES(lane, run_waiting(m, w, AT_COLLECTIVE)) {
       const lane_set elsewhere =
           (lane_set)run_waits(m, w)[lane].operands[0].bits & run_waiting(m, w, AT_BARRIER);
-      if (!elsewhere) continue;
-      report_divergence(m, waiter(m, w, lane), waiter(m, w, first_lane(elsewhere)));
+      const smem_op op = m->kernel->insts[barrier_of(m, waiter(m, w, lane))].op;
+      if (!elsewhere || op != SMEM_OP_WARP_BARRIER) continue;
+      report_divergence(m,
+                        divergence_of(m, waiter(m, w, lane), waiter(m, w, first_lane(elsewhere))));
       return;
     }
   }
 }
 
 bool run_unblock(interpreter *m) {
-  thread_ref first = {0};
+  thread_ref first = {0}, apart = {0};
   bool all_wait = true, any_alive = false;
   for (unsigned i = 0; i < m->warp_count; i++) {
     const warp *w = m->warps[i];
@@ -201,18 +258,31 @@ bool run_unblock(interpreter *m) {
       if (!first.w) first = waiter(m, w, lane);
       if (waits[lane].at == first.wait->at && waits[lane].instance == first.wait->instance)
         continue;
-      report_two_barriers(m, first, waiter(m, w, lane));
+      if (meets_anywhere(m, first) && meets_anywhere(m, waiter(m, w, lane))) {
+        if (!apart.w) apart = waiter(m, w, lane);
+        continue;
+      }
+      report_divergence(m, two_barriers(m, first, waiter(m, w, lane)));
       run_stop(m, RUN_CUT_SHORT);
       return false;
     }
   }
   if (!any_alive) return false;
   if (all_wait && first.w) {
+    if (is_out_of_step(m)) {
+      report_divergence(m, m->barriers->first_apart);
+      run_stop(m, RUN_CUT_SHORT);
+      return false;
+    }
+    note_meeting(m, first, apart);
     pass_barrier(m, &m->code->steps[first.wait->at]);
     return true;
   }
+  // A call that goes on without its lanes would put the warp out of step at the later ones.
+  const bool masks = m->code->goal.masks;
+  if (masks && run_find_absent_lanes(m)) run_stop(m, RUN_CUT_SHORT);
   bool resumed = false;
-  for (unsigned i = 0; i < m->warp_count && m->result.end == RUN_FINISHED; i++)
+  for (unsigned i = 0; i < m->warp_count && m->result.end == RUN_FINISHED && !masks; i++)
     resumed |= run_complete_collectives(m, m->warps[i], true);
   if (resumed || (m->result.end == RUN_FINISHED && run_fail_mbarrier_tests(m))) return true;
   if (m->result.end == RUN_FINISHED) {

@@ -168,7 +168,8 @@ static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
   warp *w = c->w;
   const block_facts *facts = &c->m->facts->blocks[c->at->id];
   if ((rests & RESTS_DATA) && run_leaves_loop(c->m->kernel, c->at->id)) rests |= RESTS_RAW_DATA;
-  if ((rests & RESTS_GUESS) && (facts->effects & EFFECT_ORDERS)) run_give_up(c, LANE_BIT(lane));
+  const unsigned meetings = EFFECT_ORDERS | (c->m->code->goal.masks ? EFFECT_EXCHANGES : 0);
+  if ((rests & RESTS_GUESS) && (facts->effects & meetings)) run_give_up(c, LANE_BIT(lane));
   if (facts->effects & EFFECT_WRITES_SHARED) run_rest_shared_on(c->m, rests);
   if (facts->effects & EFFECT_WRITES_LOCAL) run_rest_local_on(c, lane, rests);
   FOR_LANES(bit, rests & ~(uint32_t)w->control[lane])

@@ -1,6 +1,7 @@
 #include "run/collectives.h"
 
 #include "run/happens_before.h"
+#include "run/misuse.h"
 #include "run/scheduler.h"
 #include "run/wait_queues.h"
 
@@ -72,7 +73,7 @@ bool run_complete_collectives(interpreter *m, warp *w, bool force) {
       run_order_lanes(m, w, here);
     else if (inst->op == SMEM_OP_SHUFFLE)
       shuffle(m, w, here, inst);
-    else
+    else if (inst->op == SMEM_OP_VOTE)
       vote(m, w, here, inst, complete);
     run_resume(m, w, here, AT_COLLECTIVE);
     m->result.steps += 6;
@@ -82,6 +83,7 @@ bool run_complete_collectives(interpreter *m, warp *w, bool force) {
 }
 
 void run_arrive_at_collective(cursor *c) {
+  if (c->m->code->goal.masks) run_check_own_bits(c);
   FOR_LANES(lane, c->lanes) {
     const scalar mask = operand(c, 0, lane);
     if ((mask.rests & RESTS_GUESS) || !(mask.bits & LANE_BIT(lane))) run_give_up(c, LANE_BIT(lane));

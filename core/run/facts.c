@@ -224,6 +224,7 @@ static uint8_t effects_of(const kernel_facts *facts, smem_id id) {
   case SMEM_OP_UNMODELLED: return EFFECT_ORDERS;
   default: break;
   }
+  if (smem_op_has(facts->kernel->insts[id].op, SMEM_HAS_MASK)) return EFFECT_EXCHANGES;
   const memory_set written = run_writes(facts, id);
   return (written & SHARED_MEMORY ? EFFECT_WRITES_SHARED : 0) |
          (written & LOCAL_MEMORY ? EFFECT_WRITES_LOCAL : 0);
@@ -274,7 +275,7 @@ static bool value_varies(const kernel_facts *facts, const bool *varies, smem_id 
 // This only chooses where to watch for divergence and where to suggest a barrier. No verdict
 // rests on it.
 static void find_varying(analysis *a) {
-  bool *varies = SMEM_NEW(a->arena, bool, a->kernel->inst_count);
+  bool *varies = a->facts->varies = SMEM_NEW(a->arena, bool, a->kernel->inst_count);
   for (bool changed = true; changed;) {
     changed = false;
     for (smem_id b = 0; b < a->kernel->block_count; b++) {

@@ -16,6 +16,7 @@ enum {
   EFFECT_ORDERS = 1 << 0, // synchronises, or might
   EFFECT_WRITES_SHARED = 1 << 1,
   EFFECT_WRITES_LOCAL = 1 << 2,
+  EFFECT_EXCHANGES = 1 << 3, // between lanes
 };
 
 enum { USED_AS_FLOAT = 1 << 0, USED_AS_INTEGER = 1 << 1 };
@@ -36,6 +37,7 @@ typedef struct {
   smem_id *block_of;     // for each instruction, as are all the rest
   memory_set *points_to; // 0 for a value that is no address
   bool *polls;           // an atomic whose result may tell the thread that another one is done
+  bool *varies;          // it may differ between threads; no proof rests on that
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
   uint8_t *used_as;      // USED_AS_FLOAT and USED_AS_INTEGER, also after a stay in memory
   const uint64_t *demanded; // the bits that anything depends on

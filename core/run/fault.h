@@ -27,6 +27,9 @@ typedef enum {
   FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other`, or returned, without it
   FAULT_NOT_UNIFORM,
   FAULT_FAILED_CHECK,
+  FAULT_MISALIGNED,   // `value` is the alignment that it needs
+  FAULT_OUTSIDE_MASK, // `value` is the mask, here and in the next
+  FAULT_ABSENT_LANE, // `other_thread` waits at `other`, with the mask `other_value` if that has one
 } fault_kind;
 
 typedef struct {

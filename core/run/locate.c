@@ -3,6 +3,7 @@
 #include "ir/address_space.h"
 #include "run/certain_overruns.h"
 #include "run/fault_log.h"
+#include "run/misuse.h"
 #include "run/releases.h"
 #include "run/scheduler.h"
 
@@ -109,5 +110,6 @@ target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space
     to.reaches = address.bits >= LOWEST_ADDRESS && -address.bits > LOWEST_ADDRESS;
     if (!to.reaches) run_give_up(c, LANE_BIT(lane));
   }
+  if (to.reaches && run_doubts_address(c)) run_check_alignment(c, lane, &to, kind);
   return to;
 }

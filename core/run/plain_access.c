@@ -1,6 +1,7 @@
 #include "run/plain_access.h"
 
 #include "ir/address_space.h"
+#include "run/misuse.h"
 #include "run/race_detector.h"
 #include "run/releases.h"
 #include "run/storage.h"
@@ -100,7 +101,8 @@ static lane_set store_lanes(plain_access *p, lane_set lanes) {
 lane_set run_access_plainly(cursor *c, lane_set lanes) {
   const smem_inst *inst = c->inst;
   if ((inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_STORE) || inst->when != SMEM_NONE ||
-      (inst->flags & SMEM_ATOMIC_ACCESS) || run_any_released(c->m) || c->m->controls.on_request)
+      (inst->flags & SMEM_ATOMIC_ACCESS) || run_any_released(c->m) || c->m->controls.on_request ||
+      run_doubts_address(c))
     return lanes;
   plain_access p = {.c = c,
                     .addresses = register_at(c->m, c->w, c->at->in[0]),

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LEAST_VECTOR_BYTES = 8 };
+
 typedef struct {
   program *code;
   const smem_kernel *kernel;
@@ -121,6 +123,7 @@ static bool always_runs(const program *code, smem_id id) {
   switch (inst->op) {
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:
+  case SMEM_OP_LANES_MEET:
   case SMEM_OP_ACTIVE_MASK:
   case SMEM_OP_OWNED: return false;
   case SMEM_OP_UNKNOWN: return code->goal.uses && !(inst->flags & SMEM_PURE);
@@ -150,6 +153,23 @@ static void keep_observed(slicer *s, smem_id id) {
     keep_inst(s, id);
 }
 
+// A call with a mask needs no more than that, unless its result is used.
+static bool is_attended(const program *code, smem_id id) {
+  return code->goal.masks && smem_op_has(code->facts->kernel->insts[id].op, SMEM_HAS_MASK) &&
+         !code->facts->blocks[code->facts->block_of[id]].doomed;
+}
+
+static void keep_checked_uses(slicer *s, smem_id id) {
+  const smem_inst *inst = &s->kernel->insts[id];
+  const uint8_t *doubtful = s->code->goal.doubtful_addresses;
+  if (doubtful && doubtful[id] && (inst->alignment[0] | inst->alignment[1]) >= LEAST_VECTOR_BYTES &&
+      !((run_reads(s->code->facts, id) | run_writes(s->code->facts, id)) & LOCAL_MEMORY))
+    keep_inst(s, id);
+  if (!is_attended(s->code, id)) return;
+  keep_block(s, s->code->facts->block_of[id]);
+  keep_value(s, inst->operands[0]);
+}
+
 static void keep_roots(slicer *s) {
   program *code = s->code;
   const kernel_facts *facts = code->facts;
@@ -160,6 +180,7 @@ static void keep_roots(slicer *s) {
     for (smem_id id = block->first; id < block->end; id++) {
       const smem_op op = s->kernel->insts[id].op;
       if (always_runs(code, id)) keep_inst(s, id);
+      keep_checked_uses(s, id);
       if (code->goal.observed && code->goal.observed[id]) keep_observed(s, id);
       const bool skippable = op == SMEM_OP_BARRIER && run_may_be_skipped(code, id);
       if (skippable || op == SMEM_OP_UNIFORM) count_iterations(s, b);
@@ -337,6 +358,7 @@ void run_plan(program *code, const program_goal *goal) {
   if (goal->uses) s.read = ~(memory_set)0;
   keep_roots(&s);
   keep_stored_data(&s);
+  for (smem_id id = 0; id < kernel->inst_count; id++) code->runs[id] |= is_attended(code, id);
   for (smem_id loop = 0; loop < kernel->loop_count; loop++)
     code->bypass[loop] = bypass_of(code, loop);
   const uint32_t count = list_steps(code);

@@ -103,6 +103,7 @@ static void execute_inst(cursor *c) {
   switch (c->inst->op) {
   case SMEM_OP_BARRIER: run_arrive_at_barrier(c); break;
   case SMEM_OP_WARP_BARRIER:
+  case SMEM_OP_LANES_MEET:
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE: run_arrive_at_collective(c); break;
   case SMEM_OP_ASYNC_COMMIT:

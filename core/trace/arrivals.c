@@ -23,6 +23,11 @@ void execute_named_barrier(thread_state *here, smem_id id) {
   if (inst->imm) record(here, EVENT_AWAIT, id)->key = number;
 }
 
+void execute_counted_barrier(thread_state *here, smem_id id) {
+  record(here, EVENT_ARRIVAL, id)->key = term_constant(here->t, 0);
+  record(here, EVENT_AWAIT, id)->key = term_constant(here->t, 0);
+}
+
 void execute_mbarrier(thread_state *here, smem_id id) {
   terms *t = here->t;
   const smem_inst *inst = &here->tr->kernel->insts[id];

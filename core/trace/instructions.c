@@ -141,6 +141,12 @@ static void count_groups(thread_state *here, const smem_inst *inst) {
                 : term_choice(here->t, here->values[inst->when].x, next, slot->x);
 }
 
+// Of a call with a mask.
+static bool is_followed(const slice *f, const smem_inst *inst) {
+  return inst->op == SMEM_OP_WARP_BARRIER || (f->options & SLICE_MASKS) ||
+         (f->trusts_collectives && inst->op != SMEM_OP_LANES_MEET);
+}
+
 static void take_effect(executor *ex, smem_id id) {
   thread_state *here = ex->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
@@ -150,11 +156,17 @@ static void take_effect(executor *ex, smem_id id) {
   case SMEM_OP_ASYNC_WAIT:
     if (here->tr->slice->has_async) count_groups(here, inst);
     break;
-  case SMEM_OP_BARRIER: record(here, EVENT_BARRIER, id); break;
+  case SMEM_OP_BARRIER:
+    if (is_counted_barrier(here->tr->slice, id))
+      execute_counted_barrier(here, id);
+    else
+      record(here, EVENT_BARRIER, id);
+    break;
+  case SMEM_OP_LANES_MEET:
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:
   case SMEM_OP_WARP_BARRIER:
-    if (inst->op != SMEM_OP_WARP_BARRIER && !here->tr->slice->trusts_collectives) break;
+    if (!is_followed(here->tr->slice, inst)) break;
     operand = unsigned_operand(here, inst, 0);
     record(here, inst->op == SMEM_OP_WARP_BARRIER ? EVENT_WARP_BARRIER : EVENT_COLLECTIVE, id)
         ->mask = operand;

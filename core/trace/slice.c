@@ -48,8 +48,16 @@ static bool orders_accesses(const smem_inst *inst) {
   return smem_op_orders(inst->op) != SMEM_ORDERS_NOTHING;
 }
 
+static bool has_wanted_mask(const slice *f, const smem_inst *inst) {
+  return (f->options & SLICE_MASKS) && smem_op_has(inst->op, SMEM_HAS_MASK);
+}
+
 static void need_effect(slicer *s, smem_id id) {
   const smem_inst *inst = &s->f->kernel->insts[id];
+  if (has_wanted_mask(s->f, inst)) {
+    need(s, inst->operands[0]);
+    enliven(s, loop_of(s->f, id));
+  }
   bool is_effect = orders_accesses(inst) ||
                    !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);
   unsigned addresses = smem_op_addresses(inst->op);
@@ -186,8 +194,10 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   bool matters = f->insts[id].matters,
        writes = smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0);
   l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
-  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT ||
-                    inst->op == SMEM_OP_NAMED_BARRIER || inst->op == SMEM_OP_MBARRIER_ARRIVE;
+  l->synchronises |= has_wanted_mask(f, inst);
+  l->has_results |= is_counted_barrier(f, id) || inst->op == SMEM_OP_ASYNC_COMMIT ||
+                    inst->op == SMEM_OP_ASYNC_WAIT || inst->op == SMEM_OP_NAMED_BARRIER ||
+                    inst->op == SMEM_OP_MBARRIER_ARRIVE;
   l->acts |=
       (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
   l->writes_shared |= smem_may_do_anything(inst);
@@ -206,7 +216,7 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
 static void describe(slice *f, smem_id id) {
   const smem_inst *inst = &f->kernel->insts[id];
   if (inst->op == SMEM_OP_THREAD_IDX && f->insts[id].matters) f->uses_axis[inst->imm] = true;
-  f->has_split_barriers |= is_split_barrier(inst);
+  f->has_split_barriers |= is_split_barrier(inst) || is_counted_barrier(f, id);
   f->has_unmodelled |= smem_may_do_anything(inst);
   f->has_async |= inst->op == SMEM_OP_ASYNC_COPY;
   f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
@@ -214,9 +224,10 @@ static void describe(slice *f, smem_id id) {
     describe_in_loop(f, id, loop);
 }
 
-slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_values) {
+slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned options) {
   slice *f = SMEM_NEW(arena, slice, 1);
   f->kernel = kernel;
+  f->options = options;
   f->insts = SMEM_NEW(arena, sliced_inst, kernel->inst_count);
   f->loops = SMEM_NEW(arena, sliced_loop, kernel->loop_count);
   f->doomed = SMEM_NEW(arena, bool, kernel->block_count);
@@ -232,7 +243,7 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_va
   slicer s = {.f = f,
               .waiting = SMEM_NEW(arena, smem_id, kernel->inst_count),
               .table_read = SMEM_NEW(arena, bool, kernel->inst_count),
-              .stored_values = stored_values};
+              .stored_values = options & SLICE_STORED_VALUES};
   need_branches(&s, SMEM_NONE, 0, kernel->block_count);
   for (smem_id loop = 0; loop < kernel->loop_count; loop++)
     if (f->loops[loop].exit >= SMEM_LOST) {

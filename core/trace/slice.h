@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
   const smem_kernel *kernel;
+  unsigned options;
   const smem_addresses *addresses;
   sliced_inst *insts;
   sliced_loop *loops;
@@ -41,8 +42,17 @@ typedef struct {
   bool has_async, has_split_barriers, has_warp_operations, has_unmodelled, trusts_collectives;
 } slice;
 
-// With `stored_values`, the values written to shared memory matter too.
-slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, bool stored_values);
+enum {
+  SLICE_STORED_VALUES = 1 << 0,    // the values written to shared memory matter too
+  SLICE_MASKS = 1 << 1,            // so does each call that has a mask
+  SLICE_COUNTED_BARRIERS = 1 << 2, // the block barriers that meet anywhere are one split barrier
+};
+
+slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned options);
+
+static inline bool is_counted_barrier(const slice *f, smem_id id) {
+  return (f->options & SLICE_COUNTED_BARRIERS) && smem_meets_anywhere(f->kernel, id);
+}
 
 // Of a shuffle or a vote: whether it can give all lanes one value.
 bool may_agree_across_lanes(const smem_inst *inst);

@@ -254,7 +254,8 @@ static bool has_ordinary_data(const search_context *cx, sighting *seen) {
 
 // Such a fault is often that of sizes, data or a shape that the kernel is not meant for.
 static bool needs_ordinary_inputs(const search_context *cx, const fault *found) {
-  return found->kind == FAULT_UNWRITTEN ||
+  return found->kind == FAULT_UNWRITTEN || found->kind == FAULT_MISALIGNED ||
+         witness_tag_of(cx, found) == SMEM_TAG_MASK ||
          (found->kind == FAULT_OUTSIDE_OBJECT && !cx->kernel->objects[found->object].annotated);
 }
 

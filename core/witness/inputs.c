@@ -255,7 +255,9 @@ static void doubt_open_arguments(input_space *space) {
   }
 }
 
+// What no proof excludes is only held against the launches in sight.
 bool witness_checks_annotated(const smem_search *search) {
+  if (search->tags & (1U << SMEM_TAG_MISALIGNED | 1U << SMEM_TAG_MASK)) return false;
   for (smem_id i = 0; search->checked && i < search->kernel->object_count; i++)
     if (search->checked[i] && search->kernel->objects[i].annotated) return true;
   return false;

@@ -302,7 +302,9 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
   const program_goal goal = {.races = needs_order(search, findings),
-                             .doubted = doubted_barriers(arena, search)};
+                             .doubted = doubted_barriers(arena, search),
+                             .masks = search->tags >> SMEM_TAG_MASK & 1,
+                             .doubtful_addresses = search->doubtful_addresses};
   const uint64_t quick = is_recheck(search) ? RECHECK_RUN_STEPS : share_of(kernel, QUICK_RUN_STEPS);
   e->cx = witness_new_context(arena, search, &goal, search->thorough ? THOROUGH_RUN_STEPS : quick);
   e->known = witness_new_known_faults(e->cx, findings);

@@ -16,6 +16,9 @@ smem_tag witness_tag_of(const search_context *cx, const fault *found) {
   case FAULT_SKIPPED_BARRIER:
   case FAULT_STUCK: return SMEM_TAG_DIVERGENCE;
   case FAULT_UNWRITTEN: return SMEM_TAG_UNINIT;
+  case FAULT_MISALIGNED: return SMEM_TAG_MISALIGNED;
+  case FAULT_OUTSIDE_MASK:
+  case FAULT_ABSENT_LANE: return SMEM_TAG_MASK;
   case FAULT_RELEASED: return SMEM_TAG_RELEASED;
   case FAULT_PARTIAL_RELEASE:
   case FAULT_NOT_UNIFORM: return SMEM_TAG_UNIFORM;

@@ -17,7 +17,8 @@ typedef struct {
   unsigned block[3];            // the shape to use; 0 where the search may choose
   const smem_condition *within; // or null; with one, a shape that is not fixed counts as guessed
   uint32_t tags;                // bit N asks for findings of smem_tag N
-  const smem_suspicion *suspicions; // all that the proof left open; their leads are tried first
+  const uint8_t *doubtful_addresses; // as in ir/alignment.h; SMEM_TAG_MISALIGNED needs them
+  const smem_suspicion *suspicions;  // all that the proof left open; their leads are tried first
   size_t suspicion_count;
   bool thorough;     // the proof failed, so a fault is likely and worth many runs
   bool leads_only;   // an earlier search has tried the guesses
@@ -25,10 +26,10 @@ typedef struct {
 } smem_search;
 
 // Adds a worded finding for each fault at places that `findings` lacks, or has under a milder tag:
-// SMEM_TAG_RACE, _SAME_VALUE, _LOCKSTEP, _DIVERGENCE, _BOUNDS, _UNINIT, _RELEASED, _UNIFORM and
-// _MAP. One is `folded` if a printed finding has the same cause, or a graver tag at the same
-// places. A thorough search goes on until each suspicion has a witness or its budget ends. `arena`
-// is guarded.
+// SMEM_TAG_RACE, _SAME_VALUE, _LOCKSTEP, _DIVERGENCE, _BOUNDS, _UNINIT, _RELEASED, _UNIFORM, _MAP,
+// _MISALIGNED and _MASK. One is `folded` if a printed finding has the same cause, or a graver tag
+// at the same places. A thorough search goes on until each suspicion has a witness or its budget
+// ends. `arena` is guarded.
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings);
 
 // Runs the block once. Adds SMEM_TAG_BANK findings if `search->tags` asks for them, and pictures

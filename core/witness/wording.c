@@ -293,6 +293,42 @@ static smem_finding *word_partial_release(const writer *w) {
   return finding;
 }
 
+static smem_finding *word_misaligned(const writer *w) {
+  const fault *f = w->fault;
+  const char *access = this_access(w, f->access, f->object);
+  smem_finding *finding =
+      begin(w, f->inst, f->object,
+            smem_format(w->arena, "%s is not aligned to %" PRIu64 " bytes", access, f->value));
+  note(w, finding, f->inst,
+       smem_format(w->arena, "%s %s from byte %" PRId64 " of '%s'%s", thread_name(w, f->thread),
+                   access_writes(f->access) ? "writes" : "reads", f->offset,
+                   object_name(w, f->object), w->when));
+  return finding;
+}
+
+static smem_finding *word_mask(const writer *w) {
+  const fault *f = w->fault;
+  const bool omits = f->kind == FAULT_OUTSIDE_MASK;
+  smem_finding *finding = begin(w, f->inst, SMEM_NONE,
+                                omits ? "the mask of this call omits a lane that makes it"
+                                      : "the mask of this call names a lane that never makes it");
+  const char *passes = smem_format(w->arena, "%s is lane %u and passes 0x%08" PRIx64,
+                                   thread_name(w, f->thread), f->thread % SMEM_WARP_SIZE, f->value);
+  if (omits) {
+    note(w, finding, f->inst, smem_format(w->arena, "%s%s", passes, w->when));
+    return finding;
+  }
+  const char *instead = "waits at this barrier";
+  if (smem_op_has(w->cx->kernel->insts[f->other].op, SMEM_HAS_MASK))
+    instead = f->value == f->other_value
+                  ? "waits at this call of another kind"
+                  : smem_format(w->arena, "passes 0x%08" PRIx64 " here", f->other_value);
+  smem_add_aside(w->arena, finding, place_of(w, f->other),
+                 smem_format(w->arena, "%s, but lane %u %s%s", passes,
+                             f->other_thread % SMEM_WARP_SIZE, instead, w->when));
+  return finding;
+}
+
 static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
   smem_finding *finding = NULL;
   switch (w->fault->kind) {
@@ -313,6 +349,9 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
     return finding;
   case FAULT_PARTIAL_RELEASE: return word_partial_release(w);
   case FAULT_NOT_UNIFORM: return word_not_uniform(w);
+  case FAULT_MISALIGNED: return word_misaligned(w);
+  case FAULT_OUTSIDE_MASK:
+  case FAULT_ABSENT_LANE: return word_mask(w);
   default: return word_failed_check(w);
   }
 }

@@ -68,10 +68,18 @@ uint16_t Importer::continuation(Instruction &Access, const Leaf &Part) {
                    Vector.Next == Start && Start + Part.Bytes <= Vector.End;
   if (!Continues) {
     uint64_t Alignment = commonAlignment(getLoadStoreAlignment(&Access), Part.Offset).value();
+    Vector.Start = Start;
     Vector.End = Start + static_cast<int64_t>(std::min(Alignment, WidestAccess));
   }
-  Vector = {&Access, Base, Start + Part.Bytes, Vector.End};
+  Vector = {&Access, Base, Vector.Start, Start + Part.Bytes, Vector.End, Vector.First};
   return Continues ? SMEM_CONTINUES : 0;
+}
+
+// For the part that `continuation` was last asked about.
+void Importer::alignVector(smem_id Part, smem_scalar Type) {
+  if (!(Type.flags & SMEM_CONTINUES)) Vector.First = Part;
+  smem_build_alignment(&Builder, Vector.First, 0, Vector.End - Vector.Start,
+                       Vector.Next - Vector.Start);
 }
 
 static uint16_t orderingOf(const Instruction &Access) {
@@ -97,6 +105,7 @@ Importer::Parts Importer::load(LoadInst &Load) {
       Type.flags |= orderingOf(Load) | continuation(Load, Part);
       Type.bits = std::min<unsigned>(Type.bits, 8 * Part.Bytes);
       Value = smem_build_access(&Builder, SMEM_OP_LOAD, Type, Part.Bytes, 1, &Address);
+      alignVector(Value, Type);
     }
     if (Part.Type.flags & SMEM_POINTER)
       Value = smem_build_pointer(&Builder, Value, Part.Type.flags & SMEM_SHARED_SPACE);
@@ -116,7 +125,7 @@ void Importer::store(StoreInst &Store) {
     smem_id Operands[] = {advance(Base, Part.Offset),
                           smem_build_resize(&Builder, Id, 8 * Part.Bytes, false)};
     smem_scalar Type = {0, static_cast<uint16_t>(orderingOf(Store) | continuation(Store, Part))};
-    smem_build_access(&Builder, SMEM_OP_STORE, Type, Part.Bytes, 2, Operands);
+    alignVector(smem_build_access(&Builder, SMEM_OP_STORE, Type, Part.Bytes, 2, Operands), Type);
   }
 }
 
@@ -158,6 +167,8 @@ Importer::Parts Importer::atomic(Instruction &Inst) {
     Result.push_back(
         smem_build_access(&Builder, SMEM_OP_ATOMIC, Type, Op, Exchange ? 3 : 2, Operands));
   }
+  const uint64_t Bytes = Layout.getTypeStoreSize(Operand->getType());
+  if (!Result.empty()) smem_build_alignment(&Builder, Result[0], 0, Bytes, Bytes);
   // NVPTX has only the strong form, which succeeds exactly when it finds what it expects.
   if (Exchange) Result.push_back(smem_build_binary(&Builder, SMEM_OP_EQ, Result[0], Expected, 0));
   return Result;
@@ -240,6 +251,8 @@ Importer::Parts Importer::call(CallInst &Call) {
   if (StringRef Text; !Passed.empty() && Passed[0]->getType()->isPointerTy() &&
                       getConstantStringInfo(Passed[0]->stripPointerCasts(), Text))
     Core.Call.first_string = Names.save(Text);
+  for (unsigned Index = 0; Index < 2 && isa<MemIntrinsic>(Call); ++Index)
+    Core.Call.alignments[Index] = Call.getParamAlign(Index).valueOrOne().value();
   Core.Call.has_pointers = HasPointers;
   Core.Call.is_pure = Callee->isIntrinsic() && Callee->doesNotAccessMemory() &&
                       !Callee->isConvergent() && !Call.getType()->isVoidTy();

@@ -77,6 +77,7 @@ private:
   Parts unmodelled(llvm::Instruction &Inst, const llvm::Twine &Name);
   smem_id advance(smem_id Address, uint64_t Bytes);
   uint16_t continuation(llvm::Instruction &Access, const Leaf &Part);
+  void alignVector(smem_id Part, smem_scalar Type);
 
   // ImportArguments.cpp: the kernel's parameters.
   struct ArgumentAddress {
@@ -100,7 +101,8 @@ private:
   struct VectorAccess {
     const llvm::Instruction *Last = nullptr;
     const llvm::Value *Base = nullptr;
-    int64_t Next = 0, End = 0;
+    int64_t Start = 0, Next = 0, End = 0;
+    smem_id First = SMEM_NONE;
   };
 
   llvm::Function &Flat;

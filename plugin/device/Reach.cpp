@@ -1,6 +1,7 @@
 #include "device/Reach.h"
 
 #include "device/Source.h"
+#include "import/calls.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -65,7 +66,10 @@ void ReachMap::scan(Function &Function) {
     if (auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
       for (GlobalValue *Global : namedIn(Assembly->getAsmString(), *Function.getParent()))
         add(Into, Global, Seen);
+      Into.Waits |= smem_text_may_wait(std::string(Assembly->getAsmString()).c_str());
     } else if (llvm::Function *Callee = Call->getCalledFunction()) {
+      Into.Waits |= Callee->isIntrinsic() && Callee->isConvergent() &&
+                    smem_text_may_wait(Callee->getName().str().c_str());
       Into.CallsOutside |= (Callee->isDeclaration() || Callee->isInterposable()) &&
                            !Callee->isIntrinsic() && !isKnown(*Callee);
     } else {
@@ -91,6 +95,7 @@ Reach ReachMap::from(const GlobalValue &Root) const {
           is_contained({"__smem_check", "__smem_owned", "__smem_uniform"}, User->getName());
       auto Found = Direct.find(User);
       if (Found == Direct.end()) continue;
+      Result.Waits |= Found->second.Waits;
       CallsPointer |= Found->second.CallsPointer;
       CallsOutside |= Found->second.CallsOutside;
       for (GlobalValue *Global : Found->second.Globals) {

@@ -25,6 +25,7 @@ struct Reach {
   Objects Named;
   Objects Possible;         // only through a call whose target is not known
   bool HasChecks = false;   // __smem_check or __smem_requires
+  bool Waits = false;       // a barrier, or a call with a mask
   bool UsesLibrary = false; // a mark that only the device library leaves
 };
 
@@ -41,7 +42,7 @@ public:
 private:
   struct Uses {
     llvm::SmallVector<llvm::GlobalValue *, 4> Globals;
-    bool CallsPointer = false, CallsOutside = false;
+    bool CallsPointer = false, CallsOutside = false, Waits = false;
   };
 
   void add(Uses &Into, llvm::Value *Operand, llvm::DenseSet<const llvm::Value *> &Seen);
