@@ -32,6 +32,7 @@
 #define COMMIT() watch_commit()
 #define WAIT(pending) watch_wait_for_copies(pending)
 #define MEET(number, count) watch_named_barrier(number, count, 1)
+#define MEET_ANYWHERE(all) watch_named_barrier(15, all, 1)
 #define PASS(number, count) watch_named_barrier(number, count, 0)
 #define INIT(barrier, count) watch_mbarrier_init(&(barrier), count)
 #define SIGNAL(barrier) watch_mbarrier_arrive(&(barrier))

@@ -38,6 +38,7 @@ __device__ const int *unseen_pool();
 #define COPY(to) COPY_BYTES(to, 4)
 #define COMMIT() asm volatile("cp.async.commit_group;")
 #define WAIT(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+#define MEET_ANYWHERE(all) asm volatile("barrier.sync 0;" ::: "memory")
 #define MEET(number, count) asm volatile("bar.sync %0, %1;" ::WORD(number), WORD(count) : "memory")
 #define PASS(number, count)                                                                        \
   asm volatile("bar.arrive %0, %1;" ::WORD(number), WORD(count) : "memory")

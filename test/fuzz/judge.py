@@ -5,7 +5,8 @@ import re
 from runners import TYPE_RULES, Findings, Observation
 
 FAULTS = ("race", "divergence", "released", "uniform")
-ALARMS = {*FAULTS, "same-value", "lockstep", "map", "launch"}
+MISUSES = {"mask", "misaligned"}  # the watcher takes these for undefined, or gets stuck
+ALARMS = {*FAULTS, *MISUSES, "same-value", "lockstep", "map", "launch"}
 OVERRUNS = {"bounds", "scope"}  # the second is a claim that leaves the chunk it is made from
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
 
@@ -61,7 +62,7 @@ def judge_fault(seen: Observation, said: Findings, fault: str) -> str:
     # A condition on the shape is a claim too. For annotated objects, other shapes trap.
     if "proved" in said and (not seen.kernel.annotated or admits(said["proved"], fault)):
         return "MISSED"
-    tags = said.keys() - {"uninit", "bank"}
+    tags = said.keys() - {"uninit", "bank", *MISUSES}
     if not tags or (tags == {"assumes"} and admits(said["assumes"], fault)):
         return "MISSED"
     return "faulty, named" if tags & (ALARMS | OVERRUNS) else "faulty, flagged"

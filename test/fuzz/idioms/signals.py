@@ -80,6 +80,19 @@ def teams(g: Builder) -> None:
         g.emit(g.slip(f"MEET({number}, {size});", "", "__syncwarp();"))
 
 
+@idiom(0.7, "teams")
+def roles(g: Builder) -> None:
+    """Two roles, each with its own instructions for a barrier that is not aligned."""
+    s, meet = g.array(), "MEET_ANYWHERE(T);"
+    g.uses.add("schedule")
+    write, read = f"{s}[t] = {g.value()};", f"acc += {s}[t % 32];"
+    with g.block("for (int j = 0; j <= u; j++)" if g.chance(0.5) else ""):
+        with g.block("if (t < 32)"):
+            g.emit(*g.slip((write, meet, meet), (meet, write, meet), (meet, meet, write)))
+        with g.block("else"):
+            g.emit(*g.slip((meet, read, meet), (read, meet, meet), (meet, meet, read)))
+
+
 def hand_over(g: Builder, wait: str, arrive: str) -> None:
     """The first warp fills slots for the others. Barriers 0 and 1 say "full", 2 and 3 "empty"."""
     s, slots, trips = g.array(), g.pick(1, 2), g.pick("u", "u + v", "4", "2 * u")
