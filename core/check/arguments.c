@@ -3,6 +3,7 @@
 #include "check/attempt.h"
 #include "check/doubts.h"
 #include "ir/verify.h"
+#include "run/program.h"
 
 static bool needs_loaded_value(const slice *sliced) {
   const smem_kernel *kernel = sliced->kernel;
@@ -16,16 +17,18 @@ static bool needs_loaded_value(const slice *sliced) {
   return false;
 }
 
-// An argument that is left out can be anything, so a mistake here could only lose a proof. Of a
-// pointer the host tells only which buffer it shares.
+// An argument that is left out can be anything, also in a witness, so it must steer neither the
+// proof nor a run. Of a pointer the host tells only which buffer it shares.
 static void mark(smem_arena *arena, const smem_kernel *kernel, smem_param *params) {
   smem_verify_kernel(arena, kernel);
   const slice *sliced = slice_kernel(arena, kernel, SLICE_MASKS);
   const bool needs_buffers = needs_loaded_value(sliced);
+  program *run = run_new_program(arena, run_analyse(arena, kernel));
+  run_plan(run, &(program_goal){.races = true, .masks = true});
   for (uint32_t i = 0; i < kernel->param_count; i++)
     params[i].is_idle = !params[i].is_pointer || !needs_buffers;
   for (smem_id id = 0; id < kernel->inst_count; id++)
-    if (kernel->insts[id].op == SMEM_OP_PARAM && sliced->insts[id].matters &&
+    if (kernel->insts[id].op == SMEM_OP_PARAM && (sliced->insts[id].matters || run->needed[id]) &&
         !params[kernel->insts[id].imm].is_pointer)
       params[kernel->insts[id].imm].is_idle = false;
 }

@@ -6,6 +6,8 @@
 #include "host/Slice.h"
 
 #include "clang/AST/Decl.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/TimeProfiler.h"
 
@@ -160,14 +162,20 @@ void Reader::noteIfUnreached(Function &Kernel) {
 }
 
 // A kernel that this program's values never reach is still meant for the launches that name it.
+// The outermost functions go first, since each further one knows less of the block.
 void Reader::readUnreached(ArrayRef<Function *> Kernels, smem_entry Kind) {
-  SmallVector<Function *> Namers;
-  for (Function *Kernel : Kernels) {
-    if (Kernel->Calls.launches.count || Kernel->Calls.unseen) Closed.insert(Kernel);
-    if (!Closed.contains(Kernel)) append_range(Namers, Kernel->NamedBy);
+  for (unsigned Height = SMEM_HOST_MAX_HELPER_DEPTH; Height; --Height) {
+    SetVector<Function *> Above;
+    for (Function *Kernel : Kernels) {
+      if (Kernel->Calls.launches.count || Kernel->Calls.unseen) Closed.insert(Kernel);
+      if (!Closed.contains(Kernel)) Above.insert(Kernel);
+    }
+    for (unsigned Step = 0; Step < Height; ++Step)
+      for (const Function *Named : Above.takeVector())
+        Above.insert(Named->NamedBy.begin(), Named->NamedBy.end());
+    for (Function *Namer : Above) enter(*Namer, Kind);
+    enterEscaped();
   }
-  for (Function *Namer : Namers) enter(*Namer, Kind);
-  enterEscaped();
 }
 
 void Reader::run() {
@@ -211,9 +219,12 @@ void Reader::run() {
     Kernel->Calls.passes_variables |= All.TakesSymbolAddress;
   }
   for (Function *Kernel : Kernels) noteIfUnreached(*Kernel);
+  const auto Entered = map_to_vector(Leaders, [](const Function *F) { return F->Entered; });
   readUnreached(Kernels, SMEM_ENTRY_UNKNOWN);
   Gpus = {};
   readUnreached(Kernels, SMEM_ENTRY_ANY_FLAGS);
+  // Those entries have told nothing of the other kernels.
+  for (const auto [F, Kind] : zip_equal(Leaders, Entered)) F->Entered = Kind;
 }
 
 void readCalls(clang::CompilerInstance &Compiler, Index &Functions, ArrayRef<uint16_t> Gpus,

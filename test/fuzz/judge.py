@@ -95,6 +95,9 @@ def judge(seen: Observation, said: Findings) -> str:
     # The watcher cannot tell skipping a barrier from returning before it.
     if "divergence" in alarms and "guarded barrier" in kernel.uses and len(alarms) == 1:
         return "not judged"
+    # A spare arrival lets a slow thread miss a phase and hang, but the watcher wakes it at once.
+    if alarms == {"divergence"} and "miscounted" in kernel.uses:
+        return "not judged"
     if alarms:
         return "FALSE-ALARM"
     if "proved" in said:

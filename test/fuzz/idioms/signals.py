@@ -136,7 +136,10 @@ def mbarrier_hand_over(g: Builder) -> None:
 def split_barrier(g: Builder) -> None:
     s = g.array()
     g.uses.add("schedule")
-    declare_mbarriers(g, g.slip("T", "T / 2", "T - 1"))
+    count = g.slip("T", "T / 2", "T - 1")
+    if count != "T":
+        g.uses.add("miscounted")
+    declare_mbarriers(g, count)
     with g.block(f"for (int j = 0; j < {g.pick('u', '3', '1')}; j++)"):
         steps = [f"{s}[{g.own()}] = j;", "SIGNAL(m[0]);", f"AWAIT(m[0], {g.slip('j & 1', '0')});"]
         steps += [f"acc += {s}[{g.anywhere()}];", "SIGNAL(m[1]);", "AWAIT(m[1], j & 1);"]

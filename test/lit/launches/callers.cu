@@ -82,6 +82,15 @@ public:
 void launch_member() { Runner(3).run(); }
 
 // No caller gets to this launch, but it still shows what the kernel is for.
+// CHECK-LABEL: far_from_reached: 1
+// CHECK-NEXT: <<<1, dim3(32, 4, 1), 0>>>(){{.*}}
+static __global__ void far_from_reached() BODY
+static void start_far(dim3 block) { far_from_reached<<<1, block>>>(); }
+static void plan_far(int rows) {
+  if (rows > 100) start_far(dim3(32, 4));
+}
+void launch_far() { plan_far(8); }
+
 // CHECK-LABEL: unreached: 1
 // CHECK-NEXT: <<<1, dim3(16, 16, 1), 0>>>()
 __global__ void unreached() BODY

@@ -29,3 +29,15 @@ void launch_layers(int *io) {
   const int deep = at_least_one(warps / 3), high = at_least_one(warps / deep);
   layers<<<1, dim3(32, high, at_least_one(warps / high))>>>(io);
 }
+
+// The argument steers only through a shuffle, whose value no proof follows.
+static __global__ void shuffled(int *io, int a) {
+  __shared__ int s[32];
+  const int x = __shfl_sync(~0u, (int)threadIdx.x * 2 + a, threadIdx.x);
+  s[threadIdx.x] = 0;
+  // expected-warning@+1 {{cannot prove}}
+  if (x > 65) io[threadIdx.x] = s[threadIdx.x / 2];
+}
+void launch_shuffled(int *io, int a) {
+  if (a >= 0 && a <= 3) shuffled<<<1, 32>>>(io, a);
+}
