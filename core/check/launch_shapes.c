@@ -48,6 +48,18 @@ bool read_launch(const task *whole, const smem_launch *launch, smem_condition *s
   return possible;
 }
 
+void keep_to_written_block(const smem_kernel *kernel, smem_condition *shapes) {
+  for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++) {
+    unsigned block[3] = {0};
+    for (int axis = 0; axis < 3; axis++)
+      if (l->code.insts[l->block[axis]].op == SMEM_OP_CONST)
+        block[axis] = (unsigned)l->code.insts[l->block[axis]].imm;
+    if (!smem_admits_block(shapes, block)) continue;
+    *shapes = with_block(*shapes, block);
+    return;
+  }
+}
+
 bool launch_meets(const task *task, const smem_launch *launch, const smem_condition *shapes,
                   const conditions *any_of) {
   for (size_t i = 0; i < any_of->count; i++)

@@ -13,6 +13,9 @@ bool read_launch(const task *task, const smem_launch *launch, smem_condition *sh
 bool launch_meets(const task *task, const smem_launch *launch, const smem_condition *shapes,
                   const conditions *any_of);
 
+// For a kernel whose launches can none of them happen: it is still meant for their block.
+void keep_to_written_block(const smem_kernel *kernel, smem_condition *shapes);
+
 // For a kernel with nothing to prove: adds the launches that contradict its declared block.
 void check_launches(const task *task, smem_findings *findings);
 

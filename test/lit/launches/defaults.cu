@@ -33,11 +33,22 @@ void launch_layers(int *io) {
 // The argument steers only through a shuffle, whose value no proof follows.
 static __global__ void shuffled(int *io, int a) {
   __shared__ int s[32];
-  const int x = __shfl_sync(~0u, (int)threadIdx.x * 2 + a, threadIdx.x);
+  int x;
+  asm volatile("shfl.sync.up.b32 %0, %1, 31, 4096, -1;" : "=r"(x) : "r"(threadIdx.x * 2 + a));
   s[threadIdx.x] = 0;
   // expected-warning@+1 {{cannot prove}}
   if (x > 65) io[threadIdx.x] = s[threadIdx.x / 2];
 }
 void launch_shuffled(int *io, int a) {
   if (a >= 0 && a <= 3) shuffled<<<1, 32>>>(io, a);
+}
+
+// No launch can happen, which only the solver sees. A narrower block would race.
+static __global__ void never(int *io) {
+  __shared__ int s[64][64];
+  s[threadIdx.y][threadIdx.x] = io[0];
+  io[1] = s[threadIdx.y][(threadIdx.x + blockDim.x - 32) % 64];
+}
+void launch_never(int *io, int n) {
+  if (n > 16 && n < 8) never<<<1, dim3(32, 2)>>>(io);
 }
