@@ -249,8 +249,7 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
       proofs->open_launches--;
       continue;
     }
-    if (!s.runs.launch && !task->enforces && !kernel->launched_unseen &&
-        !kernel->launched_elsewhere)
+    if (!s.runs.launch && !task->enforces && !kernel->launched_unseen)
       keep_to_written_block(kernel, &s.runs.shapes);
     const proof *p = proof_covering(&s);
     bool is_own = !p;

@@ -44,7 +44,7 @@ void launch_shuffled(int *io, int a) {
 }
 
 // No launch can happen, which only the solver sees. A narrower block would race.
-static __global__ void never(int *io) {
+__global__ void never(int *io) {
   __shared__ int s[64][64];
   s[threadIdx.y][threadIdx.x] = io[0];
   io[1] = s[threadIdx.y][(threadIdx.x + blockDim.x - 32) % 64];
