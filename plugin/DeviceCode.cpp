@@ -147,8 +147,9 @@ Checker::Pending Checker::prepare(llvm::Function &Function, const Reach &Reached
   Next.Outline = outline(Function, Reached);
   Next.Outline.declares_block = Kernel.declared_block[0];
   const bool IsSearched = Next.Decl && smem_is_searched(&Options, &Next.Outline);
+  // A kernel that is launched here and defined in another file is checked there.
   Next.IsChecked = (IsSearched || smem_is_checked(&Options, &Next.Outline)) &&
-                   !smem_links_skip(Links, Kernel.symbol) &&
+                   !isLinked(Function) && !smem_links_skip(Links, Kernel.symbol) &&
                    smem_picks_kernel(Options.kernels, Kernel.name);
   if (Next.IsChecked) translate(Function, Reached, Imported);
   if (Next.IsChecked && IsSearched && !Options.self_check)

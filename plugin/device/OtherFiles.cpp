@@ -54,6 +54,8 @@ void linkDeviceCode(Module &Module, const smem_links *Links) {
   (void)Linker::linkModules(Module, std::move(All), Linker::LinkOnlyNeeded);
 }
 
+bool isLinked(const Function &Function) { return Function.hasFnAttribute("smem.function"); }
+
 bool describeLinked(const Function &Function, Descriptions &Store, smem_place &Place) {
   Place.in_library = Function.hasFnAttribute("smem.library");
   const Attribute Name =

@@ -17,6 +17,7 @@ void exportDeviceCode(llvm::Module &Module, Source &Names, smem_links *Links);
 // Adds what it lacks from the code that it is given.
 void linkDeviceCode(llvm::Module &Module, const smem_links *Links);
 
+bool isLinked(const llvm::Function &Function);
 // False for what did not come from another file.
 bool describeLinked(const llvm::Function &Function, Descriptions &Store, smem_place &Place);
 bool describeLinked(const llvm::GlobalVariable &Variable, Descriptions &Store, smem_object &Object);

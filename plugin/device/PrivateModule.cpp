@@ -68,14 +68,13 @@ PrivateModule::PrivateModule(CompilerInstance &Compiler, ArrayRef<Decl *> Decls,
   if (module() && (namesDependOnOrder(*module()) || mayLackBody()))
     generate(Decls, /*OnlyUsed=*/false);
   if (!module()) return;
-  // A kernel that is launched here and defined in another file is checked there.
-  for (llvm::Function &Function : *module())
-    if (!Function.isDeclaration() && isKernel(declOf(Function))) Kernels.push_back(&Function);
-  const SmallVector<llvm::WeakTrackingVH> Own(Kernels.begin(), Kernels.end());
   linkDeviceCode(*module(), Links);
-  for (auto [Kernel, Linked] : llvm::zip(Kernels, Own)) Kernel = cast<llvm::Function>(Linked);
-  for (llvm::Function &Function : *module())
-    if (!Function.isDeclaration()) Functions[Function.getSubprogram()] = &Function;
+  for (llvm::Function &Function : *module()) {
+    if (Function.isDeclaration()) continue;
+    Functions[Function.getSubprogram()] = &Function;
+    const NamedDecl *D = declOf(Function);
+    if (isKernel(D)) Kernels.push_back(&Function);
+  }
   for (const llvm::Function *Kernel : Kernels) Store.Symbols.insert(Kernel->getName());
   for (llvm::GlobalVariable &Variable : module()->globals()) {
     if (Variable.getAddressSpace() != SharedSpace) {

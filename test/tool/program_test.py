@@ -57,7 +57,7 @@ class Program(Case):
         self.database({"k.cu": MIRROR + lanes, "main.cu": main}, ["-fgpu-rdc"])
         done = self.smem("check", "-p", ".", "--arch=sm_90", "--format=json", "--fail-on=none")
         names = [kernel["name"] for kernel in json.loads(done.stdout)["kernels"]]
-        self.assertEqual(names.count("mirror"), 1)
+        self.assertEqual(names, ["mirror"])
 
     def test_a_static_relocatable_kernel_gets_its_callers(self):
         for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
