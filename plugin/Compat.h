@@ -15,10 +15,14 @@ class EarliestEscapeInfo;
 
 namespace smem::compat {
 
+// Data is bound as the plugin is loaded. What the other Clang lacks is weak, or that Clang would
+// fail before the plugin can tell it so.
 #if LLVM_VERSION_MAJOR >= 22
 using EarliestEscapes = llvm::EarliestEscapeAnalysis;
+asm(".weak _ZTVN4llvm22EarliestEscapeAnalysisE, _ZTVN4llvm21SimpleCaptureAnalysisE");
 #else
 using EarliestEscapes = llvm::EarliestEscapeInfo;
+asm(".weak _ZTVN4llvm18EarliestEscapeInfoE, _ZTVN4llvm17SimpleCaptureInfoE");
 #endif
 
 // The llvm::Attribute of a pointer that the callee does not keep.

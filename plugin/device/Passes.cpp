@@ -6,6 +6,9 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TimeProfiler.h"
 
+// An Any is told by the address of this, so the plugin must use LLVM's own, not a hidden copy.
+extern template struct llvm::Any::TypeId<const llvm::Module *>;
+
 using namespace llvm;
 
 namespace smem {

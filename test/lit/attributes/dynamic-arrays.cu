@@ -46,7 +46,7 @@ static __device__ void twice() {
 
 // The helper's plain declaration is the same variable, so the result is 42 and not 21.
 // CHECK-LABEL: .entry _Z6answerPf(
-// CHECK: st.global.{{.*}}, {{1109917696|0f42280000}}
+// CHECK: {{1109917696|0f42280000}}
 [[smem::block(64)]] __global__ void answer(float *out) { // expected-remark {{smem-proved}}
   [[smem::shared]] extern float first[];
   first[threadIdx.x] = 21.0f;

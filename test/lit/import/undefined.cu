@@ -52,7 +52,8 @@ static __device__ __attribute__((noinline)) int twice(int x) { return 2 * x; }
 
 // A flag that chooses no index leaves the code as it is.
 // CHECK-LABEL: .entry only_tested(
-// CHECK: call{{.*}}twice
+// CHECK: call.uni
+// CHECK: twice
 COUNTS(only_tested, 64, (out[64] = flag[T] ? twice(out[65]) : 0, T))
 
 // LLVM would drop this bound.
