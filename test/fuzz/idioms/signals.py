@@ -84,7 +84,7 @@ def teams(g: Builder) -> None:
 def roles(g: Builder) -> None:
     """Two roles, each with its own instructions for a barrier that is not aligned."""
     s, meet = g.array(), "MEET_ANYWHERE(T);"
-    g.uses.add("schedule")
+    g.uses |= {"schedule", "no emulation"}
     write, read = f"{s}[t] = {g.value()};", f"acc += {s}[t % 32];"
     with g.block("for (int j = 0; j <= u; j++)" if g.chance(0.5) else ""):
         with g.block("if (t < 32)"):
