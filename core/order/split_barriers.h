@@ -6,7 +6,12 @@
 
 typedef struct split split;
 
-typedef enum { SPLIT_NO_FAILURE, SPLIT_KEY_UNKNOWN, SPLIT_MISCOUNTED, SPLIT_RUNS_AHEAD } split_failure;
+typedef enum {
+  SPLIT_NO_FAILURE,
+  SPLIT_KEY_UNKNOWN,
+  SPLIT_MISCOUNTED,
+  SPLIT_RUNS_AHEAD
+} split_failure;
 
 // Empty if the trace has no split barrier.
 typedef struct {

@@ -19,7 +19,7 @@ typedef struct {
   smem_id object;
   party at, other;
   split_failure split_failure;
-  const char *guess;           // an approximation that the question rests on, or null
+  const char *guess; // an approximation that the question rests on, or null
   const smem_place *guess_place;
   bool warp_barriers_stray;        // so they were left out of the question
   const smem_place *stray_barrier; // after which the barriers between the two are unpaired, or null
