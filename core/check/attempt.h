@@ -44,7 +44,7 @@ typedef struct {
   suspicions leads;
 } outcome;
 
-void attempt(const task *task, const scenario *s, const method *method, outcome *result);
+void attempt(const task *whole, const scenario *s, const method *method, outcome *result);
 
 // The best that could be done for one scenario. It may have suspects, or have given up.
 typedef struct {
