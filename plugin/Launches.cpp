@@ -87,7 +87,6 @@ void Launches::describe(smem_kernel &Kernel) {
   Kernel.external |= Found.SharesLauncher && Kernel.in_header;
   Kernel.launched_elsewhere =
       llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
-  Kernel.is_unreached &= !Kernel.launched_elsewhere;
 }
 
 void Launches::exportEntries(const smem_kernel &Kernel, const smem_result &Result) {

@@ -172,7 +172,8 @@ static bool says(const char *text, const char *part) {
 
 // Where there is no launch, none fails the condition. A fault is still worth knowing.
 static bool is_met_vacuously(const task *task, const proof *p) {
-  return p->condition && task->kernel->is_unreached && !task->enforces;
+  const smem_kernel *kernel = task->kernel;
+  return p->condition && kernel->is_unreached && !kernel->launched_elsewhere && !task->enforces;
 }
 
 const char *describe_facts(const task *task, const smem_proofs *proofs) {

@@ -257,7 +257,7 @@ typedef struct {
   uint32_t launch_count;
   const smem_launch *launches;
   bool launched_unseen;    // its address goes where the launches cannot be followed
-  bool is_unreached;       // the host names it, but gets to no launch; `launches` are made up
+  bool is_unreached;       // the file names it, but gets to no launch; `launches` are made up
   bool launched_elsewhere; // other files may launch it, or call a function that does
   uint64_t most_opted_in; // the most dynamic bytes that the host ever allows it; 0 if it never does
   bool gets_variables;    // a pointer argument may be the address of a __device__ variable

@@ -52,3 +52,13 @@ __global__ void never(int *io) {
 void launch_never(int *io, int n) {
   if (n > 16 && n < 8) never<<<1, dim3(32, 2)>>>(io);
 }
+
+// It races in the very block that is written.
+__global__ void never_right(int *io) {
+  __shared__ int s[64];
+  // expected-warning@+1 {{races with}}
+  s[threadIdx.x] = io[threadIdx.y];
+}
+void launch_never_right(int *io, int n) {
+  if (n > 16 && n < 8) never_right<<<1, dim3(32, 2)>>>(io);
+}

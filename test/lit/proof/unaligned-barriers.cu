@@ -75,3 +75,17 @@ KERNEL(aligned) {
     io[X] = s[X - 32];
   }
 }
+
+// The counts agree in the end, but one role's barrier meets the other's aligned one.
+KERNEL(out_of_step) {
+  __shared__ int s[32];
+  if (X < 32) {
+    s[X] = io[X];
+    MEET(); // expected-warning {{[smem-divergence]}}
+  }
+  __syncthreads();
+  if (X >= 32) {
+    MEET();
+    io[X] = s[X - 32];
+  }
+}
