@@ -449,6 +449,12 @@ bool Simplifier::resolve(CallBase &Call, size_t &Size, unsigned Depth) {
   return true;
 }
 
+bool Simplifier::mayBecomeLaunch(const Instruction &Inst) const {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
+  const llvm::Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Call && (!Callee || !Callee->isDeclaration() || Callee == Mark || Callee == Listed);
+}
+
 void Simplifier::flatten(llvm::Function &Code, unsigned Depth) {
   constexpr unsigned MaxRounds = 8;
   if (!Sizes.try_emplace(&Code, 0).second) return;
@@ -477,7 +483,7 @@ void Simplifier::flatten(llvm::Function &Code, unsigned Depth) {
     Block.setName("");
     for (Instruction &Inst : Block) {
       if (!isa<AllocaInst, PHINode>(Inst)) Inst.setName("");
-      if (!isa<CallBase>(Inst)) Inst.setDebugLoc({});
+      if (!mayBecomeLaunch(Inst)) Inst.setDebugLoc({});
     }
   }
   Sizes[&Code] = Code.getInstructionCount();

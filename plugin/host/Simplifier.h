@@ -50,6 +50,7 @@ private:
   void describeLibraryCall(llvm::CallBase &Call, smem_callee Kind);
   llvm::Value *emitFact(smem_gpu_fact Known, int Table, llvm::Type *Type);
   void replaceFacts(llvm::Function &Code);
+  bool mayBecomeLaunch(const llvm::Instruction &Inst) const;
   bool resolve(llvm::CallBase &Call, size_t &Size, unsigned Depth);
 
   HostModule &Host;
