@@ -50,6 +50,8 @@ private:
   std::optional<Flattener> Flat;
   std::optional<PromisingHelpers> Promising;
   ModuleObjects Objects;
+  std::unique_ptr<smem_siblings, void (*)(smem_siblings *)> Siblings{smem_siblings_new(),
+                                                                     smem_siblings_free};
 };
 
 } // namespace
@@ -91,7 +93,7 @@ void Checker::checkExported(const llvm::Function &Function, ResultHandler Handle
   Exported.publish();
   Exported.Kernel.refusal = smem_refusal_of_exported(Function.isDiscardableIfUnused());
   smem_result Result;
-  smem_check_kernel(Exported.Arena.get(), &Exported.Kernel, &Options, &Result);
+  smem_check_kernel(Exported.Arena.get(), &Exported.Kernel, &Options, nullptr, &Result);
   Handle(Exported.Kernel, Result);
 }
 
@@ -169,7 +171,7 @@ void Checker::check(Pending Next, const Reach &Reached, ResultHandler Handle) {
     if (Options.dump_ir) dump(Compiler.getDiagnostics(), Imported);
     llvm::TimeTraceScope Timer("smem proof", Kernel.name);
     smem_arena *Arena = Imported.Arena.get();
-    smem_recall_or_check(Arena, &Kernel, &Options, &Result);
+    smem_recall_or_check(Arena, &Kernel, &Options, Siblings.get(), &Result);
     Decided.Host->exportEntries(Kernel, Result);
     Decided.Pinned.add(Kernel, Result.pins);
     if (Result.annotated)

@@ -62,9 +62,21 @@ typedef struct {
   int64_t offset; // the byte of `object` that the witness touches
   bool silenced;
   bool folded; // left out of what is printed while another finding stands for it; it still counts
+  const struct smem_recipe *recipe; // the inputs of its witness; or null
 } smem_finding;
 
 typedef SMEM_LIST(smem_finding) smem_findings;
+
+// A finding of another instantiation of the kernel's template, at this one's own places.
+typedef struct {
+  smem_tag tag;
+  const smem_place *place, *other, *cure; // the last two may be null
+  const struct smem_recipe *recipe;       // null for SMEM_TAG_UNPROVEN
+  unsigned sightings;
+  bool folded;
+} smem_precedent;
+
+typedef SMEM_LIST(smem_precedent) smem_precedents;
 
 // "race" for SMEM_TAG_RACE.
 const char *smem_tag_name(smem_tag tag);

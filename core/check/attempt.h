@@ -16,6 +16,7 @@ typedef struct {
   const slice *slice;
   const bool *checked; // for each object
   bool enforces;       // the checked objects are annotated, so run-time checks can be added
+  const smem_precedents *precedents; // null if there are none
   int64_t *work;       // what is left of the kernel's budget
 } task;
 
@@ -24,6 +25,7 @@ typedef struct {
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
   bool may_race;   // the checks are planned for a kernel whose proof left something open
+  bool is_thrifty; // it is expected to fail, so no question gets a long search
   enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, FIND_LEADS_ONLY, READ_LAUNCH_ONLY } extent;
   const conditions *asked; // with READ_LAUNCH_ONLY: whether one of these always holds; or null
   const uint32_t *doubts;  // with FIND_LEADS_ONLY, as in proof/leads.h

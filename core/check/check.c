@@ -163,7 +163,7 @@ static bool rests_on_buffers(const task *task) {
 }
 
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                  smem_result *result) {
+                  const smem_precedents *precedents, smem_result *result) {
   kernel = smem_with_extern_shifts(arena, kernel);
   smem_verify_kernel(arena, kernel);
   int64_t work = KERNEL_WORK;
@@ -200,6 +200,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     task.checked = plain;
     task.enforces = false;
     task.to_run = kernel;
+    if (precedents && precedents->count && !annotated) task.precedents = precedents;
     open += run_task(&task, result)->open_launches;
   }
   result->rests_on_buffers = task.slice && rests_on_buffers(&task);
@@ -259,7 +260,7 @@ static void abandon(const smem_kernel *kernel, const smem_options *options, cons
 }
 
 void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                       smem_result *result) {
+                       const smem_precedents *precedents, smem_result *result) {
   *result = (smem_result){0};
   smem_finding *const spare = SMEM_NEW(arena, smem_finding, 1);
   jmp_buf escape;
@@ -267,7 +268,7 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
   if (setjmp(escape))
     abandon(kernel, options, smem_failure(arena), spare, result);
   else
-    check(arena, kernel, options, result);
+    check(arena, kernel, options, precedents, result);
   smem_arena_guard(arena, outer, RESULT_BYTES);
 }
 

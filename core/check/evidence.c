@@ -16,15 +16,18 @@ static bool is_at(const smem_place *place, const party *one) {
   return smem_same_lines(smem_user_place(place), smem_user_place(one->place));
 }
 
+static bool is_at_pair(const smem_place *place, const smem_place *other, const suspect *s) {
+  return (is_at(place, &s->at) && is_at(other, &s->other)) ||
+         (is_at(place, &s->other) && is_at(other, &s->at));
+}
+
 static bool answers(const smem_finding *finding, const suspect *s) {
   if (s->tag != SMEM_TAG_RACE)
     return finding->tag == s->tag && is_excluded_by_proof(s->tag) && is_at(finding->place, &s->at);
   bool is_as_grave = finding->tag == SMEM_TAG_RACE ||
                      (finding->tag == SMEM_TAG_LOCKSTEP && s->same_warp) ||
                      (finding->tag == SMEM_TAG_SAME_VALUE && s->same_value);
-  return is_as_grave &&
-         ((is_at(finding->place, &s->at) && is_at(finding->other_place, &s->other)) ||
-          (is_at(finding->place, &s->other) && is_at(finding->other_place, &s->at)));
+  return is_as_grave && is_at_pair(finding->place, finding->other_place, s);
 }
 
 const smem_finding *finding_for(const smem_findings *findings, const suspect *s) {
@@ -74,14 +77,22 @@ static bool stands(const launch_runs *runs, const smem_finding *finding) {
          !smem_is_silenced(runs->task->options, finding);
 }
 
-bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only) {
+unsigned count_precedents(const task *task, const suspect *s, bool witnessed) {
+  unsigned count = 0;
+  for (size_t i = 0; task->precedents && i < task->precedents->count; i++) {
+    const smem_precedent *p = &task->precedents->items[i];
+    const bool matches = is_about_pair(s) ? is_at_pair(p->place, p->other, s) : is_at(p->place, &s->at);
+    if (matches && (p->recipe != NULL) == witnessed) count += p->sightings;
+  }
+  return count;
+}
+
+static bool search_for_fault(const launch_runs *runs, const outcome *failed, smem_search search) {
   const suspects *open = suspects_of(failed);
-  smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
   // Without a launch, the kernel's own assertions may fix the block.
   for (int axis = 0; axis < 3 && !runs->launch; axis++)
     if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
       search.block[axis] = failed->lo[axis];
-  search.leads_only = leads_only;
   add_suspicions(runs, open, &search);
   search.thorough = search.suspicion_count || failed->gave_up;
   if (!search.thorough) search.tags = LEFT_TO_RUNS;
@@ -93,6 +104,26 @@ bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only
   for (size_t i = 0; i < open->count && !found; i++)
     found = stands(runs, finding_for(runs->findings, &open->items[i]));
   return found;
+}
+
+bool explains_all(const launch_runs *runs, const outcome *failed) {
+  const suspects *open = suspects_of(failed);
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (!finding_for(runs->findings, s) && !count_precedents(runs->task, s, false)) return false;
+  return !failed->gave_up;
+}
+
+bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only) {
+  smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
+  search.leads_only = leads_only;
+  search.is_brief = runs->task->precedents && runs->findings->count && explains_all(runs, failed);
+  return search_for_fault(runs, failed, search);
+}
+
+bool repeats_precedent(const launch_runs *runs, const outcome *failed) {
+  smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
+  search.precedents = runs->task->precedents;
+  return search_for_fault(runs, failed, search);
 }
 
 void search_after_proof(const launch_runs *runs, const smem_condition *under,

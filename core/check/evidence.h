@@ -30,6 +30,13 @@ bool are_among(const suspects *open, const suspects *known, bool is_graded);
 // own.
 bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only);
 
+// The same with the inputs that showed those suspects in other instantiations, and no others.
+bool repeats_precedent(const launch_runs *runs, const outcome *failed);
+// Whether each suspect has a finding, or was left open in another instantiation.
+bool explains_all(const launch_runs *runs, const outcome *failed);
+// How many other instantiations had such a finding: with a witness, or else with none.
+unsigned count_precedents(const task *task, const suspect *s, bool witnessed);
+
 // What a proof under that condition leaves to runs: overruns, unwritten reads, and the faults that
 // were silenced. The self-check looks for the faults that were excluded too.
 void search_after_proof(const launch_runs *runs, const smem_condition *under,

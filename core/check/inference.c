@@ -7,6 +7,7 @@ enum { MAX_SHAPE_PROOFS = 20, MAX_REQUIREMENT_PROOFS = 12 };
 
 void narrow_to_bounds(const task *task, proof *p) {
   scenario narrower = p->scenario;
+  narrower.is_guessed = true;
   bool narrows = false;
   for (int axis = 0; axis < 3; axis++) {
     const unsigned widest = p->outcome.proof.widest[axis];
@@ -27,6 +28,7 @@ static bool proves(const inference *in, const smem_condition *given, const metho
                    proof *result) {
   scenario s = in->base;
   s.given = *given;
+  s.is_guessed = true;
   return tries(in->runs->task, s, how, result) && !result->outcome.infeasible;
 }
 

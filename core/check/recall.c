@@ -5,6 +5,7 @@
 #include "check/check.h"
 #include "check/kernel_key.h"
 #include "report/cache.h"
+#include "witness/precedents.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ typedef struct {
   smem_arena *scratch, *keep; // what is read goes into the second
   const smem_kernel *kernel;
   const smem_options *options;
+  smem_precedents precedents;
   smem_kernel_key key;
   answers *comments; // for each place, as are the lines
   unsigned *old_lines;
@@ -129,7 +131,7 @@ static void fix(entry *e, smem_fix *f) {
   text(e, &f->text);
 }
 
-COVERS(smem_finding, 0, 0, 0, 0, {0}, 0, 0, 0, {0}, 0, 0, 0, 0);
+COVERS(smem_finding, 0, 0, 0, 0, {0}, 0, 0, 0, {0}, 0, 0, 0, 0, 0);
 static void finding(entry *e, smem_finding *f) {
   PLAIN(e, f->tag);
   PLAIN(e, f->severity);
@@ -144,6 +146,7 @@ static void finding(entry *e, smem_finding *f) {
   PLAIN(e, f->offset);
   PLAIN(e, f->silenced);
   PLAIN(e, f->folded);
+  f->recipe = optional_array(e, (void *)f->recipe, 1, sizeof *f->recipe);
 }
 
 static void runtime_check(entry *e, smem_runtime_check *c) {
@@ -209,11 +212,24 @@ static void whole(entry *e, smem_result *r) {
   EACH_ITEM(e, r->pictures, picture);
 }
 
+COVERS(smem_precedent, 0, 0, 0, 0, 0, 0, 0);
+static void digest_precedent(smem_digester *d, const entry *e, const smem_precedent *p) {
+  const uint64_t parts[] = {p->tag,
+                            smem_key_place(&e->key, p->place),
+                            smem_key_place(&e->key, p->other),
+                            smem_key_place(&e->key, p->cure),
+                            p->sightings,
+                            p->folded};
+  smem_digest_bytes(d, parts, sizeof parts);
+  if (p->recipe) smem_digest_bytes(d, p->recipe, sizeof *p->recipe);
+}
+
 // Only findings quote the name, so instantiations with the same code share a result without any.
 static smem_digest key_for(const entry *e, bool has_findings) {
   smem_digester d = smem_digest_start();
   smem_digest_text(&d, e->key.digest.hex);
   smem_digest_text(&d, has_findings ? e->kernel->name : NULL);
+  for (size_t i = 0; i < e->precedents.count; i++) digest_precedent(&d, e, &e->precedents.items[i]);
   return smem_digest_finish(d);
 }
 
@@ -269,20 +285,22 @@ static bool ask_and_note(void *context, const smem_place *place, smem_tag tag) {
 }
 
 void smem_recall_or_check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                          smem_result *result) {
+                          smem_siblings *siblings, smem_result *result) {
   const bool has_cache = options->cache && options->build && options->line_silences;
   entry e = {.scratch = has_cache ? smem_arena_new() : NULL,
              .keep = arena,
              .kernel = kernel,
-             .options = options};
+             .options = options,
+             .precedents = smem_precedents_for(arena, siblings, kernel)};
   if (!e.scratch || !succeeds(make_key, &e, NULL)) {
-    smem_check_kernel(arena, kernel, options, result);
+    smem_check_kernel(arena, kernel, options, &e.precedents, result);
   } else if (!succeeds(read_clean, &e, result) && !succeeds(read_named, &e, result)) {
     smem_options noting = *options;
     noting.line_silences = ask_and_note;
     noting.context = &e;
-    smem_check_kernel(arena, kernel, &noting, result);
+    smem_check_kernel(arena, kernel, &noting, &e.precedents, result);
     if (!e.has_stray_place && !smem_failure(arena)) (void)succeeds(write_entry, &e, result);
   }
   smem_arena_free(e.scratch);
+  smem_remember_result(siblings, kernel, result);
 }

@@ -3,7 +3,7 @@
 #define SMEM_CHECK_RECALL_H
 
 #include "base/options.h"
-#include "report/result.h"
+#include "check/siblings.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,7 +12,7 @@ extern "C" {
 // As smem_check_kernel. A result that is `recalled` has all that diagnostics and the report need,
 // with today's lines, and nothing to change the code by.
 void smem_recall_or_check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                          smem_result *result);
+                          smem_siblings *siblings, smem_result *result);
 
 #ifdef __cplusplus
 }

@@ -5,12 +5,14 @@
 #include "check/launch_shapes.h"
 #include "check/misuse.h"
 
-enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24 };
+enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24, MAX_FAILED_SIBLINGS = 2 };
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
+static const method THRIFTY_LIST = {
+    .effort = EFFORT_NORMAL, .work = 40000000, .exhaustive = true, .is_thrifty = true};
 
 typedef struct {
   const task *task;
@@ -54,6 +56,7 @@ static void admit_other_widths(const strategy *s, const proof *inferred) {
     if (!smem_admits_block(shapes, block) || smem_admits_block(&inferred->scenario.given, block))
       continue;
     scenario one = inferred->scenario;
+    one.is_guessed = true;
     one.given = with_block(*shapes, block);
     one.given.argument = inferred->scenario.given.argument;
     proof p;
@@ -99,9 +102,11 @@ static bool has_lead(const outcome *o) {
 static bool tries_exhaustively(const strategy *s, scenario under, const method *how,
                                proof *result) {
   task exact = *s->task;
-  for (size_t i = 0; i < s->runs.findings->count && exact.slice == s->task->slice; i++)
-    if (s->runs.findings->items[i].tag == SMEM_TAG_SAME_VALUE)
-      exact.slice = slice_kernel(exact.arena, exact.kernel, SLICE_STORED_VALUES);
+  for (size_t i = 0; i < s->runs.findings->count; i++)
+    if (s->runs.findings->items[i].tag == SMEM_TAG_SAME_VALUE) exact.slice = NULL;
+  for (size_t i = 0; exact.precedents && i < exact.precedents->count; i++)
+    if (exact.precedents->items[i].tag == SMEM_TAG_SAME_VALUE) exact.slice = NULL;
+  if (!exact.slice) exact.slice = slice_kernel(exact.arena, exact.kernel, SLICE_STORED_VALUES);
   under.given = flattened(s->task, &under.given);
   return tries(&exact, under, how, result);
 }
@@ -136,21 +141,51 @@ static bool tries_grid(const strategy *s, const method *how, proof *p) {
   return true;
 }
 
-// Sets `informed` to the scenario with all that helps of the launch. A proof without it spares an
-// annotated kernel a check on entry; in audit it is only worth a brief try.
-static bool tries_launch_facts(strategy *s, scenario *informed, proof *p) {
-  const bool says_more = s->runs.launch && says_more_than_shape(s->runs.launch);
-  *informed = (scenario){.given = s->runs.shapes};
-  if (!says_more || !smem_same_condition(&s->too_little, &s->runs.shapes)) {
-    if (tries(s->task, *informed, says_more && !s->task->enforces ? &BRIEF : &PLAIN, p))
-      return true;
-    s->too_little = s->runs.shapes;
+// The scenario with all that helps of the launch.
+static scenario informed_scenario(const strategy *s) {
+  return s->runs.launch && says_more_than_shape(s->runs.launch)
+             ? with_launch(s, s->runs.shapes, true)
+             : (scenario){.given = s->runs.shapes};
+}
+
+// A proof without the launch spares an annotated kernel a check on entry; in audit it is only worth
+// a brief try.
+static bool tries_shapes_alone(strategy *s, const scenario *informed, proof *p) {
+  *p = (proof){.outcome.gave_up = true};
+  if (informed->launch && smem_same_condition(&s->too_little, &s->runs.shapes)) return false;
+  const method *how = informed->launch && !s->task->enforces ? &BRIEF : &PLAIN;
+  if (tries(s->task, (scenario){.given = s->runs.shapes}, how, p)) return true;
+  s->too_little = s->runs.shapes;
+  return false;
+}
+
+// Whether other instantiations have left each suspect open, or else have a witness of it.
+static bool has_precedents(const task *task, const outcome *failed, bool or_witness) {
+  const suspects *open = suspects_of(failed);
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (count_precedents(task, s, false) < MAX_FAILED_SIBLINGS &&
+        !(or_witness && count_precedents(task, s, true)))
+      return false;
+  return !failed->gave_up && open->count;
+}
+
+// Where other instantiations have failed in the same place, all that is open is listed at once, and
+// their witnesses are tried. Returns whether that has settled the launch.
+static bool follows_precedents(strategy *s, scenario informed, const outcome *failed) {
+  if (!has_precedents(s->task, failed, true)) return false;
+  const bool expects_fault = count_precedents(s->task, suspects_of(failed)->items, true);
+  proof p;
+  if (tries_exhaustively(s, informed, expects_fault ? &THRIFTY_LIST : &LIST, &p)) return false;
+  p.refuted = repeats_precedent(&s->runs, &p.outcome);
+  if (!p.refuted && (expects_fault || !has_precedents(s->task, &p.outcome, false)))
+    return false;
+  if (p.refuted && !explains_all(&s->runs, &p.outcome)) {
+    list_the_rest(s, informed);
+    return true;
   }
-  if (says_more) {
-    *informed = with_launch(s, s->runs.shapes, true);
-    if (tries(s->task, *informed, &PLAIN, p)) return true;
-  }
-  return tries_grid(s, &GUESS, p);
+  p.refuted |= shows_fault(s, &p.outcome, false);
+  keep(s, p);
+  return true;
 }
 
 // No condition is made that Z3 can do without.
@@ -184,8 +219,11 @@ static bool tries_requirements(const strategy *s, inference *in, bool with_shape
 // things first: Z3 comes after the search for a witness, which settles most failures.
 static void prove_launch(strategy *s) {
   proof p;
-  scenario informed;
-  bool proved = tries_launch_facts(s, &informed, &p);
+  const scenario informed = informed_scenario(s);
+  bool proved = tries_shapes_alone(s, &informed, &p);
+  if (!proved && follows_precedents(s, informed, &p.outcome)) return;
+  proved = proved || (informed.launch && tries(s->task, informed, &PLAIN, &p)) ||
+           tries_grid(s, &GUESS, &p);
   if (!proved && repeats_fault(s, &p.outcome, false)) {
     list_the_rest(s, informed);
     return;

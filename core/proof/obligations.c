@@ -135,6 +135,12 @@ static bool is_silenced(const ledger *l, const suspect *s) {
          (s->same_warp && silences(l, s, SMEM_TAG_LOCKSTEP));
 }
 
+bool may_be_silenced(const ledger *l, const suspect *s) {
+  suspect mildest = *s;
+  mildest.same_value = mildest.same_warp = true;
+  return is_silenced(l, &mildest);
+}
+
 void leave_open(ledger *l, const event *e, duty what, const suspect *s) {
   balance *b = l->result;
   mark_open(l, e, what);

@@ -69,6 +69,9 @@ void leave_open(ledger *l, const event *e, duty what, const suspect *s);
 // also stands for the first event's obligation.
 bool is_open_race(ledger *l, const event *first, const event *second);
 
+// Whether a comment would cover the suspect, if it turned out to be of a mild kind.
+bool may_be_silenced(const ledger *l, const suspect *s);
+
 // The proof has failed, and nobody wants to know more.
 bool may_stop(const ledger *l);
 

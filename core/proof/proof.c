@@ -25,7 +25,7 @@ static barrier_index *make_trace(const proof_request *request, proof_goal goal, 
   trace *tr = in->tr;
   trace_start(tr, s);
   trace_kernel(tr);
-  tr->infeasible |= facts_contradict(in);
+  tr->infeasible |= (s->is_guessed || tr->exact_facts) && facts_contradict(in);
   unwrap_offsets(in);
   if (tr->slice->trusts_collectives && !tr->lessons->collectives_diverge &&
       !lanes_meet(in, EVENT_COLLECTIVE)) {

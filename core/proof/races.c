@@ -125,6 +125,7 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   inquiry *in = p->in;
   const event *a = o->first, *b = o->second;
   suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
+  in->tr->solver->is_lost_cause |= !may_be_silenced(p->ledger, &s);
   if (view && p->lines_apart && a->stored && b->stored && !a->atomic && !b->atomic &&
       a->size == b->size)
     s.same_value = refuted_with(

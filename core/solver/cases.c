@@ -35,6 +35,7 @@ typedef struct case_search {
   row rows[MAX_FACTS];
   entry entries[MAX_FACT_ENTRIES];
   claim literals[MAX_CLAUSES], clauses[MAX_CLAUSES];
+  uint32_t forms[MAX_CLAUSES]; // the number of what each literal compares
   linear_system system;
 } case_search;
 
@@ -112,8 +113,9 @@ static void add_clause(case_search *c, term *clause, reasons why, urgency rank) 
 static void add_literal(case_search *c, term *literal, reasons why, urgency rank) {
   SMEM_ASSERT(c->t->arena, term_is_comparison(literal));
   if (c->top.literals == MAX_CLAUSES || is_listed(c->literals, c->top.literals, literal)) return;
-  c->literals[c->top.literals++] = (claim){.formula = literal, .why = why};
   term *form = literal->args[0];
+  c->forms[c->top.literals] = form->id;
+  c->literals[c->top.literals++] = (claim){.formula = literal, .why = why};
   if (literal->kind == TERM_UNEQUAL) {
     term *sides[] = {term_at_most(c->t, form, literal->value - 1),
                      term_at_least(c->t, form, literal->value + 1)};
@@ -143,10 +145,11 @@ static void assume(case_search *c, term *formula, reasons why, urgency rank) {
 }
 
 static const claim *literal_implying(const case_search *c, const term *formula) {
-  for (uint32_t i = 0; term_is_comparison(formula) && i < c->top.literals; i++) {
-    const term *known = c->literals[i].formula;
-    if (known->args[0] == formula->args[0] && term_implies(known, formula)) return &c->literals[i];
-  }
+  if (!term_is_comparison(formula)) return NULL;
+  const uint32_t form = formula->args[0]->id;
+  for (uint32_t i = 0; i < c->top.literals; i++)
+    if (c->forms[i] == form && term_implies(c->literals[i].formula, formula))
+      return &c->literals[i];
   return NULL;
 }
 

@@ -261,13 +261,21 @@ static int direction(const row *a, const row *b) {
 
 // For inequalities. Returns whether two of them made an equality.
 static bool merge_parallel_rows(linear_system *s) {
+  uint32_t keys[MAX_ROWS]; // equal for rows of the same variables
+  for (uint32_t i = 0; i < s->row_count; i++) {
+    keys[i] = 0;
+    for (uint32_t j = 0; j < s->rows[i].count; j++)
+      keys[i] = keys[i] * MAX_VARIABLES + keys[i] + s->rows[i].entries[j].variable;
+  }
   for (uint32_t i = 0; i < s->row_count; i++)
     for (uint32_t j = s->row_count; --j > i;) {
+      if (keys[i] != keys[j]) continue;
       row *a = &s->rows[i], *b = &s->rows[j];
       int sign = direction(a, b);
       if (sign > 0 &&
           (b->constant < a->constant || (b->constant == a->constant && b->why < a->why)))
         *a = *b;
+      if (sign > 0) keys[j] = keys[s->row_count - 1];
       if (sign > 0) remove_row(s, j);
       if (sign >= 0 || a->constant + b->constant > 0) continue;
       if (a->constant + b->constant < 0) refute(s, a->why | b->why);

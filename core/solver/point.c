@@ -10,10 +10,11 @@ static void add_node(point *p, smem_arena *arena, term *x) {
   x->slot = (uint32_t)p->nodes.count;
   SMEM_PUSH(arena, p->nodes, x);
   SMEM_PUSH(arena, p->values, x->lo);
+  if (x->symbol && x->count) SMEM_PUSH(arena, p->applications, x);
 }
 
 void point_start(point *p, smem_arena *arena, const question *q) {
-  p->formulas.count = p->nodes.count = p->values.count = 0;
+  p->formulas.count = p->nodes.count = p->applications.count = p->values.count = 0;
   for (size_t i = 0; i < question_size(q); i++) {
     SMEM_PUSH(arena, p->formulas, question_part(q, i));
     add_node(p, arena, question_part(q, i));
@@ -38,10 +39,10 @@ static bool have_equal_arguments(const point *p, const term *a, const term *b) {
 }
 
 static uint32_t first_equal_application(const point *p, const term *x) {
-  for (uint32_t slot = 0;; slot++) {
-    const term *other = p->nodes.items[slot];
+  for (size_t i = 0;; i++) {
+    const term *other = p->applications.items[i];
     if (other->symbol == x->symbol && other->count == x->count && have_equal_arguments(p, x, other))
-      return slot;
+      return other->slot;
   }
 }
 

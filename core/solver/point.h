@@ -9,6 +9,7 @@
 typedef struct {
   term_list formulas;     // of the question
   term_list nodes;        // all their subterms, each after its arguments
+  term_list applications; // those of them that are unknowns with arguments
   SMEM_LIST(wide) values; // by slot
 } point;
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
-enum { REFUTED = 0xff, LIGHT_DEPTH = 10, MOST_WASTED = 8000000 };
+enum { REFUTED = 0xff, LIGHT_DEPTH = 10, MOST_WASTED = 2000000 };
 
 static term *conjunction_of(terms *t, const term_list *parts) {
   return term_intern(
@@ -49,7 +49,9 @@ typedef struct {
   solver *s;
   const question *q;
   effort level;
+  model *example;
   const tier *refuter; // or null
+  bool is_solved;
 } task;
 
 static const tier CASES = {.name = "arithmetic"}, ENUMERATION = {.name = "enumeration"};
@@ -57,54 +59,75 @@ static const tier RESIDUES = {.name = "arithmetic on residues", .substitutes = t
 static const tier FACTORS = {.name = "trying each value of a factor", .substitutes = true};
 static const tier SMT = {.name = "Z3", .is_z3 = true};
 
-static const tier *first_to_refute(solver *s, const question *q, effort level) {
+static bool is_spent(const solver *s) { return s->is_thrifty || (s->is_lost_cause && s->wasted > MOST_WASTED); }
+
+static const tier *first_to_refute(task *t) {
+  solver *s = t->s;
+  const question *q = t->q;
+  // Where one question has stayed open, many do.
+  const bool expects_solution = s->is_lost_cause || s->is_thrifty;
+  if (expects_solution && (t->is_solved = finds_solution(s, q, t->example))) return NULL;
   if (cases_refute(s, q, QUICK_CASES)) return &CASES;
-  if (level == EFFORT_QUICK) return NULL;
+  if (t->level == EFFORT_QUICK) return NULL;
   bool was_cut = s->search_was_cut;
+  if (!expects_solution && (t->is_solved = finds_solution(s, q, t->example))) return NULL;
   if (enumeration_refutes(s, q)) return &ENUMERATION;
-  if (s->is_lost_cause && s->wasted > MOST_WASTED) return NULL;
+  if (is_spent(s)) return NULL;
   if (residues_refute(s, q, NORMAL_CASES)) return &RESIDUES;
-  if (was_cut && cases_refute(s, q, level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
+  if (was_cut && cases_refute(s, q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
     return &CASES;
   return factor_values_refute(s, q, QUICK_CASES) ? &FACTORS : NULL;
 }
 
 static void decide_without_z3(void *context) {
   task *t = context;
-  t->refuter = first_to_refute(t->s, t->q, t->level);
+  t->refuter = first_to_refute(t);
 }
 
-static bool decide(solver *s, const question *q, effort level, model *example) {
-  task t = {s, q, level, NULL};
+static uint8_t decide(solver *s, const question *q, effort level, model *example) {
+  task t = {.s = s, .q = q, .level = level, .example = level == EFFORT_FULL ? example : NULL};
   const int64_t before = s->t->work;
   terms_try(s->t, decide_without_z3, &t);
   if (!t.refuter) s->wasted += before - s->t->work;
+  if (t.is_solved) return level == EFFORT_FULL ? EFFORT_FULL + 1 : EFFORT_NORMAL + 1;
   if (!t.refuter && level == EFFORT_FULL && smt_refutes(s, q, example)) t.refuter = &SMT;
   if (t.refuter && s->rechecks) recheck_refutation(s, q, t.refuter);
-  return t.refuter != NULL;
+  return t.refuter ? REFUTED : (uint8_t)(level + 1);
 }
 
-// Most questions do not need what is known of long computations, which would slow every case down.
-static bool refuted_lightly(solver *s, const question *q, effort level) {
+static bool ask(solver *s, const question *q, effort level, model *example) {
+  uint8_t *answer = answer_to(s, q);
+  if (*answer <= level) *answer = decide(s, q, level, example);
+  return *answer == REFUTED;
+}
+
+static bool lighten(terms *t, const question *q, question *light) {
   size_t heavy = 0;
   for (size_t i = 0; i < q->context.count; i++) heavy += q->context.items[i]->depth > LIGHT_DEPTH;
   if (!heavy) return false;
-  question light = *q;
-  light.context = (term_list){0};
+  *light = *q;
+  light->context = (term_list){0};
   for (size_t i = 0; i < q->context.count; i++)
     if (q->context.items[i]->depth <= LIGHT_DEPTH)
-      SMEM_PUSH(s->t->arena, light.context, q->context.items[i]);
-  return solver_refutes(s, &light, level == EFFORT_QUICK ? level : EFFORT_NORMAL, NULL);
+      SMEM_PUSH(t->arena, light->context, q->context.items[i]);
+  return true;
 }
 
+// Most questions do not need what is known of long computations, which would slow every case down.
 bool solver_refutes(solver *s, const question *q, effort level, model *example) {
   for (size_t i = 0; i < question_size(q); i++)
     SMEM_ASSERT(s->t->arena, term_is_formula(question_part(q, i)));
-  if (has_falsity(&q->goals) || has_falsity(&q->context) || refuted_lightly(s, q, level))
-    return true;
-  uint8_t *answer = answer_to(s, q);
-  if (*answer <= level) *answer = decide(s, q, level, example) ? REFUTED : (uint8_t)(level + 1);
-  return *answer == REFUTED;
+  if (has_falsity(&q->goals) || has_falsity(&q->context)) return true;
+  const effort at_first = level == EFFORT_QUICK ? level : EFFORT_NORMAL;
+  question simpler;
+  if (outline_question(s, q, &simpler)) {
+    if (has_falsity(&simpler.goals) || has_falsity(&simpler.context) ||
+        ask(s, &simpler, EFFORT_QUICK, NULL))
+      return true;
+    if (is_spent(s)) return ask(s, &simpler, at_first, NULL);
+  }
+  return (lighten(s->t, q, &simpler) && ask(s, &simpler, at_first, NULL)) ||
+         ask(s, q, level, example);
 }
 
 void solver_close(solver *s) {

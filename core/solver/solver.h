@@ -37,10 +37,13 @@ typedef struct {
   bool search_was_cut; // the latest search of cases ran out of budget
   struct enumeration *enumeration;
   struct smt *smt;
+  struct solution_search *solutions;
+  term_list stand_ins; // in outlines, by the number of the term
   uint8_t *answers; // by the number of the term that stands for a question
   size_t answer_count;
   int64_t wasted;     // the work spent on questions that stayed open
   bool is_lost_cause; // the proof has failed, so long searches are only worth a little waste
+  bool is_thrifty;    // they are worth none
   bool rechecks;      // a solution is looked for even after a refutation
   struct recheck *recheck;
 } solver;
@@ -54,6 +57,12 @@ void solver_close(solver *s);
 // Reuses the lists of `to`.
 void question_substitute(terms *t, question *to, const question *from, const binding *bindings,
                          size_t count);
+
+// False if the question is its own outline.
+bool outline_question(solver *s, const question *q, question *outline);
+
+// A short search, which may well miss a solution.
+bool finds_solution(solver *owner, const question *q, model *example);
 
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);

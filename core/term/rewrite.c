@@ -8,7 +8,9 @@ typedef struct {
   terms *t;
   uint32_t visit;
   uint64_t symbols;
-  term *known; // or null
+  term *known; // or null, as is the next
+  term *(*stand_in)(term *, void *);
+  void *context;
 } rewriting;
 
 static term *compared(terms *t, const term *x, term *form) {
@@ -69,6 +71,8 @@ static term *rewrite(const rewriting *r, term *x) {
   if (!(x->symbols & r->symbols)) return x;
   if (x->visit == r->visit) return x->image;
   terms_spend(r->t, 1);
+  term *given = r->stand_in ? r->stand_in(x, r->context) : NULL;
+  if (given) return given;
   term *few[FEW_ARGS] = {0};
   term **args = x->count <= FEW_ARGS ? few : SMEM_NEW(r->t->arena, term *, x->count);
   bool changed = false;
@@ -103,7 +107,12 @@ term *term_replace(terms *t, term *x, term *from, term *to) {
 
 term *term_assuming(terms *t, term *x, term *known) {
   SMEM_ASSERT(t->arena, term_is_formula(known));
-  return rewrite(&(rewriting){t, ++t->visit, known->symbols, known}, x);
+  return rewrite(
+      &(rewriting){.t = t, .visit = ++t->visit, .symbols = known->symbols, .known = known}, x);
+}
+
+term *term_generalise(terms *t, term *x, term *(*stand_in)(term *, void *), void *context) {
+  return rewrite(&(rewriting){t, ++t->visit, UINT64_MAX, NULL, stand_in, context}, x);
 }
 
 // `matches` may traverse terms too, so the marks are this search's own.

@@ -219,6 +219,9 @@ typedef struct {
 // in what has to be proved, but what is assumed needs a guard, as in `i <= 0 || x[i := i - 1]`.
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count);
 term *term_replace(terms *t, term *x, term *from, term *to);
+// Puts what `stand_in` gives for each outermost subterm for which that is not null. It may make
+// variables, but must not traverse terms.
+term *term_generalise(terms *t, term *x, term *(*stand_in)(term *, void *), void *context);
 // A term that equals x where `known` holds.
 term *term_assuming(terms *t, term *x, term *known);
 // The first subterm that `matches`, or null.

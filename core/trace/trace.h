@@ -114,6 +114,7 @@ typedef struct {
   conditions any_of;                          // if there are any, one of them holds too
   const smem_launch *launch;                  // whose facts may be used, or null
   bool uses_bytes, uses_arguments, uses_grid; // of the launch, besides its shape
+  bool is_guessed;                            // so it may have no launch at all
   bool enforceable;                           // use only what the kernel could check by itself
 } scenario;
 

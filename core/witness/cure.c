@@ -136,7 +136,8 @@ static uint32_t races_left(const search_context *cx, const sighting *seen, const
   return left;
 }
 
-barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, bool warp_only) {
+barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, bool warp_only,
+                               const smem_place *at) {
   const fault *race = &seen->fault;
   barrier_cure best = {0};
   if (race->same_instant || race->access == ACCESS_CLAIM ||
@@ -164,7 +165,9 @@ barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, b
       const unsigned own = loop_depth(cx->kernel, cure->barrier.block);
       if (own > deepest) deepest = own;
       const smem_id first = race->inst < race->other ? race->inst : race->other;
-      if (own != depth || (depth == 0 && cure->barrier.before <= first)) continue;
+      if (own != depth || (depth == 0 && cure->barrier.before <= first) ||
+          (at && !smem_same_place(cure->place, at)))
+        continue;
       trials++;
       const uint32_t left = races_left(cx, seen, &goal, cure->barrier);
       if (left >= fewest) continue;

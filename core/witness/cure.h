@@ -10,6 +10,8 @@ typedef struct {
 } barrier_cure;
 
 // The witness has been run with the barrier, and is gone. The runner's goal is left as it was.
-barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, bool warp_only);
+// If `at` is not null, only that statement is tried.
+barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, bool warp_only,
+                               const smem_place *at);
 
 #endif

@@ -1,6 +1,7 @@
 #include "witness/judge.h"
 
 #include "witness/confirm.h"
+#include "witness/precedents.h"
 #include "witness/shrink.h"
 #include "witness/wording.h"
 
@@ -156,6 +157,11 @@ static smem_finding word_briefly(const judge *j, const sighting *seen) {
   return witness_word(j->cx, seen, &when, NULL);
 }
 
+static bool add(judge *j, const sighting *seen, smem_finding finding, bool cured) {
+  finding.recipe = witness_recipe_of(j->cx, &seen->inputs);
+  return known_add(j->known, &seen->fault, finding, cured);
+}
+
 static bool is_silenced(const judge *j, const sighting *seen) {
   const smem_finding finding = word_briefly(j, seen);
   return known_silences(j->known, &finding);
@@ -176,11 +182,10 @@ static bool report_in_full(judge *j, sighting *seen) {
   const smem_tag tag = witness_tag_of(cx, &seen->fault);
   barrier_cure cure = {0};
   if (tag == SMEM_TAG_RACE || tag == SMEM_TAG_LOCKSTEP)
-    cure = witness_find_cure(cx, seen, tag == SMEM_TAG_LOCKSTEP);
+    cure = witness_find_cure(cx, seen, tag == SMEM_TAG_LOCKSTEP, NULL);
   const circumstances when = witness_explain(cx, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
   const bool cured = cure.place && j->cure_count + 1 < MAX_TRIAL_BARRIERS;
-  if (!known_add(j->known, &seen->fault, witness_word(cx, seen, &when, &cure), cured) || !cured)
-    return false;
+  if (!add(j, seen, witness_word(cx, seen, &when, &cure), cured) || !cured) return false;
   j->cures[j->cure_count++] = cure.barrier;
   if (!j->leaves_out_cures) judge_include_cures(j, true);
   return !j->leaves_out_cures;
@@ -203,8 +208,28 @@ static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
   smem_finding finding = word_briefly(j, seen);
   finding.folded = is_folded(j, &seen->fault, stands);
   if (!finding.folded && !known_silences(j->known, &finding)) return report_in_full(j, seen);
-  if (passes_assertions(j, seen)) known_add(j->known, &seen->fault, finding, false);
+  if (passes_assertions(j, seen)) add(j, seen, finding, false);
   return false;
+}
+
+// The precedent has been confirmed and made small, so only its cure is tried again.
+static void judge_by_precedent(judge *j, const sighting *seen, const smem_recipe *followed) {
+  const search_context *cx = j->cx;
+  const smem_precedent *earlier = witness_precedent_of(cx, &seen->fault, followed);
+  const standing stands = earlier ? standing_of(j, &seen->fault, false) : NOT_SHOWN;
+  if (stands == NOT_SHOWN || known_record_of(j->known, &seen->fault) != UNRECORDED ||
+      !passes_assertions(j, seen))
+    return;
+  const bool folded =
+      (earlier->folded && known_has_answer(j->known)) || is_folded(j, &seen->fault, stands);
+  if (!folded && !witness_same_recipe(earlier->recipe, followed)) return;
+  barrier_cure cure = {0};
+  if (!folded && earlier->cure)
+    cure = witness_find_cure(cx, seen, earlier->tag == SMEM_TAG_LOCKSTEP, earlier->cure);
+  const circumstances when = witness_explain_briefly(cx, seen);
+  smem_finding finding = witness_word(cx, seen, &when, folded ? NULL : &cure);
+  finding.folded = folded;
+  add(j, seen, finding, false);
 }
 
 static bool is_calculated(const search_context *cx, smem_id id, unsigned depth) {
@@ -252,13 +277,16 @@ static int turn_of(const search_context *cx, const fault *found) {
   return tag == SMEM_TAG_LOCKSTEP;
 }
 
-static bool judge_in_turn(judge *j, sighting run, uint64_t give_up) {
+static bool judge_in_turn(judge *j, sighting run, judging how) {
   for (int turn = 0; turn < TURNS; turn++)
     for (size_t i = 0; i < j->faults.count; i++) {
       if (turn_of(j->cx, &j->faults.items[i]) != turn || !is_news(j, &j->faults.items[i])) continue;
       sighting seen = run;
       seen.fault = j->faults.items[i];
-      if (judge_fault(j, &seen, give_up)) return true;
+      if (how.followed)
+        judge_by_precedent(j, &seen, how.followed);
+      else if (judge_fault(j, &seen, how.give_up))
+        return true;
     }
   return false;
 }
@@ -284,7 +312,7 @@ bool judge_run(judge *j, const run_result *run, const choice *inputs, judging ho
   const sighting seen = {
       .inputs = *inputs, .steps = run->steps, .accepts_checks = how.accepts_checks};
   const size_t before = known_count(j->known);
-  if (judge_in_turn(j, seen, how.give_up)) return true;
+  if (judge_in_turn(j, seen, how)) return true;
   // An effect may have come up before its cause.
-  return known_count(j->known) > before && judge_in_turn(j, seen, how.give_up);
+  return known_count(j->known) > before && judge_in_turn(j, seen, how);
 }

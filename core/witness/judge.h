@@ -13,6 +13,7 @@ judge *witness_new_judge(const search_context *cx, known_faults *known);
 typedef struct {
   uint64_t give_up;    // past this count of steps, no runs are made for what would not be printed
   bool accepts_checks; // a fault counts although a run-time check fails in the same run
+  const struct smem_recipe *followed; // or null; with one, only a fault with a precedent counts
 } judging;
 
 // Adds what the run shows to the known faults. True if that changed the program, so that the inputs

@@ -3,6 +3,7 @@
 #include "witness/known_faults.h"
 
 #include "base/silence.h"
+#include "witness/precedents.h"
 #include "witness/sightings.h"
 
 #include <string.h>
@@ -284,6 +285,30 @@ bool known_has_answer(const known_faults *known) {
 }
 
 bool known_is_open(const known_faults *known, size_t suspicion) { return known->open[suspicion]; }
+
+static bool is_found_again(const known_faults *known, const smem_precedent *p) {
+  for (size_t i = 0; i < known->findings->count; i++)
+    if (same_subject(finding_subject(&known->findings->items[i]),
+                     (subject){p->tag, p->place, p->other}, witness_same_calls))
+      return true;
+  return false;
+}
+
+bool known_awaits(const known_faults *known, const smem_recipe *recipe) {
+  const smem_search *search = known->cx->search;
+  for (size_t i = 0; i < search->precedents->count; i++) {
+    const smem_precedent *p = &search->precedents->items[i];
+    if (!witness_same_recipe(p->recipe, recipe)) continue;
+    if (!fails_proof(p->tag) && (search->tags >> p->tag & 1) && !is_found_again(known, p))
+      return true;
+    for (size_t j = 0; j < search->suspicion_count; j++)
+      if (known->open[j] && same_subject((subject){p->tag, p->place, p->other},
+                                         suspicion_subject(search->kernel, &search->suspicions[j]),
+                                         witness_same_calls))
+        return true;
+  }
+  return false;
+}
 
 size_t known_open_count(const known_faults *known) { return known->open_count; }
 

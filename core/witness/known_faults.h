@@ -38,6 +38,8 @@ unsigned known_printed(const known_faults *known);
 bool known_has_answer(const known_faults *known);
 
 bool known_is_open(const known_faults *known, size_t suspicion);
+// Whether the recipe has shown, in another instantiation, what is still sought here.
+bool known_awaits(const known_faults *known, const struct smem_recipe *recipe);
 // Suspicions at the same places count once. One that names no pair counts as several.
 size_t known_open_count(const known_faults *known);
 // For each instruction: whether an open suspicion names it.

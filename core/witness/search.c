@@ -3,6 +3,7 @@
 // suspicion is open, whatever it has found. Its budget is counted in steps, so its results repeat.
 #include "witness/aimed_inputs.h"
 #include "witness/judge.h"
+#include "witness/precedents.h"
 #include "witness/sampling.h"
 
 // A step is about the work of one addition in all the lanes of a warp.
@@ -23,6 +24,7 @@ enum {
   MAX_CORPUS = 48,
   MAX_LONG_LEADS = 2,
   MAX_WISHES = 4,
+  MAX_RECIPES = 6,
   TRIED_SLOTS = 512,
 };
 
@@ -74,6 +76,7 @@ static uint64_t share_of(const smem_kernel *kernel, uint64_t steps) {
 static uint64_t allowance(const explorer *e) {
   const uint64_t quick = share_of(e->cx->kernel, QUICK_SEED_STEPS);
   if (is_recheck(e->cx->search)) return share_of(e->cx->kernel, RECHECK_STEPS);
+  if (e->cx->search->is_brief) return quick / 8;
   if (!is_thorough(e)) return quick;
   const size_t open = known_open_count(e->known);
   return (known_has_answer(e->known) ? quick : THOROUGH_STEPS) +
@@ -267,8 +270,40 @@ static void try_mutations(explorer *e) {
   }
 }
 
+static void follow_recipe(explorer *e, const smem_recipe *recipe) {
+  const search_context *cx = e->cx;
+  choice inputs;
+  if (!witness_follow_recipe(cx, recipe, &inputs)) return;
+  run_controls controls = run_for(cx->run_limit / 4);
+  controls.suspected = known_suspected(e->known);
+  for (bool again = true; again;) {
+    const size_t open = known_open_count(e->known);
+    const run_result *run = runner_try(cx->runner, &inputs, controls);
+    again = run && (judge_run(e->judge, run, &inputs, (judging){.followed = recipe}) ||
+                    (known_open_count(e->known) < open && known_awaits(e->known, recipe)));
+  }
+}
+
+// Those of printed findings go first, so that the others can be folded under them.
+static void follow_precedents(explorer *e) {
+  const smem_precedents *all = e->cx->search->precedents;
+  const smem_recipe *tried[MAX_RECIPES];
+  unsigned count = 0;
+  for (int folded = 0; folded < 2; folded++)
+    for (const smem_precedent *p = all->items; p < all->items + all->count; p++) {
+      bool is_new = p->folded == folded && count < MAX_RECIPES &&
+                    p->recipe && known_awaits(e->known, p->recipe);
+      for (unsigned i = 0; i < count; i++) is_new &= !witness_same_recipe(tried[i], p->recipe);
+      if (is_new) follow_recipe(e, tried[count++] = p->recipe);
+    }
+}
+
 static void explore(explorer *e) {
   const search_context *cx = e->cx;
+  if (cx->search->precedents) {
+    follow_precedents(e);
+    return;
+  }
   try_leads(e);
   if (cx->search->leads_only) return;
   // The seeds may use up a recheck's budget, and a wrong proof is often wrong about a loop.
@@ -306,7 +341,8 @@ void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_find
                              .masks = search->tags >> SMEM_TAG_MASK & 1,
                              .doubtful_addresses = search->doubtful_addresses};
   const uint64_t quick = is_recheck(search) ? RECHECK_RUN_STEPS : share_of(kernel, QUICK_RUN_STEPS);
-  e->cx = witness_new_context(arena, search, &goal, search->thorough ? THOROUGH_RUN_STEPS : quick);
+  e->cx = witness_new_context(arena, search, &goal, 
+ search->is_brief ? quick / 4 : search->thorough ? THOROUGH_RUN_STEPS : quick);
   e->known = witness_new_known_faults(e->cx, findings);
   e->judge = witness_new_judge(e->cx, e->known);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);

@@ -20,6 +20,8 @@ typedef struct {
   const uint8_t *doubtful_addresses; // as in ir/alignment.h; SMEM_TAG_MISALIGNED needs them
   const smem_suspicion *suspicions;  // all that the proof left open; their leads are tried first
   size_t suspicion_count;
+  const smem_precedents *precedents; // or null; with them, only their inputs are tried
+  bool is_brief;     // other instantiations were searched in vain
   bool thorough;     // the proof failed, so a fault is likely and worth many runs
   bool leads_only;   // an earlier search has tried the guesses
   bool checks_proof; // what the proof has to exclude is a fault, even where it is not certain

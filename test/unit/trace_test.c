@@ -199,7 +199,7 @@ static smem_result checked_store(smem_arena *arena, unsigned bytes) {
               bytes);
   kernel = finish_kernel(&b);
   smem_result result;
-  smem_check_kernel(arena, &kernel, &(smem_options){.audit = true}, &result);
+  smem_check_kernel(arena, &kernel, &(smem_options){.audit = true}, NULL, &result);
   return result;
 }
 
