@@ -44,6 +44,7 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
                .lists_all = how->exhaustive}};
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
+  result->lists_all = how->exhaustive;
   result->may_race = how->may_race || suspects_of(result)->count;
   if (how->extent == FIND_LEADS_ONLY)
     find_leads(task->arena, tr, how->doubts, how->effort == EFFORT_FULL, &result->leads);
@@ -71,7 +72,7 @@ static void attempt_once(const task *task, const scenario *s, const method *meth
   jmp_buf *outer = smem_arena_guard(task->arena, &escape, RESULT_BYTES);
   smem_arena_guard(scratch, &escape, ATTEMPT_BYTES);
   terms t = {0};
-  solver tiers = {.t = &t, .is_thrifty = method->is_thrifty, .rechecks = task->options->self_check};
+  solver tiers = {.t = &t, .rechecks = task->options->self_check};
   derivations derived = {0};
   trace tr = {.t = &t,
               .solver = &tiers,

@@ -17,7 +17,7 @@ typedef struct {
   const bool *checked; // for each object
   bool enforces;       // the checked objects are annotated, so run-time checks can be added
   const smem_precedents *precedents; // null if there are none
-  int64_t *work;       // what is left of the kernel's budget
+  int64_t *work;                     // what is left of the kernel's budget
 } task;
 
 typedef struct {
@@ -25,7 +25,6 @@ typedef struct {
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
   bool may_race;   // the checks are planned for a kernel whose proof left something open
-  bool is_thrifty; // it is expected to fail, so no question gets a long search
   enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, FIND_LEADS_ONLY, READ_LAUNCH_ONLY } extent;
   const conditions *asked; // with READ_LAUNCH_ONLY: whether one of these always holds; or null
   const uint32_t *doubts;  // with FIND_LEADS_ONLY, as in proof/leads.h
@@ -37,7 +36,7 @@ extern const method GUESS, PLAIN, WITH_Z3;
 typedef struct {
   bool gave_up, infeasible;
   bool may_race; // something is open, or the method said so
-  bool meets_asked;
+  bool meets_asked, lists_all;
   bool counts_barriers; // its threads meet at different instructions
   proof_result proof;
   smem_expression entry; // the scenario, as a condition
@@ -56,6 +55,7 @@ typedef struct {
   smem_condition launched;     // the shapes that this allows
   const char *condition;       // what the scenario asks beyond those; or null
   bool refuted;                // a run shows a fault that is not silenced
+  bool stands_for_others;      // refuted, and no launch of its shapes leaves more open
   outcome outcome;
 } proof;
 

@@ -65,12 +65,13 @@ static bool has_given_up(const smem_proofs *proofs) {
 // it has a budget of its own, and may give up.
 static void report_moves(task task, const smem_proofs *proofs, smem_findings *findings) {
   if ((task.enforces && task.options->checks != SMEM_CHECKS_ERROR) ||
-      !smem_allows_moves(task.kernel))
+      !smem_allows_moves(task.slice->addresses))
     return;
   int64_t work = KERNEL_WORK / 4;
   task.work = &work;
   for (size_t i = 0; i < proofs->all.count; i++) {
     outcome o;
+    if (i && proofs->all.items[i].refuted && proofs->all.items[i - 1].refuted) continue;
     attempt(&task, &proofs->all.items[i].scenario, &MOVES, &o);
     for (size_t j = 0; j < o.moves.count; j++) SMEM_PUSH(task.arena, *findings, o.moves.items[j]);
   }

@@ -81,7 +81,8 @@ unsigned count_precedents(const task *task, const suspect *s, bool witnessed) {
   unsigned count = 0;
   for (size_t i = 0; task->precedents && i < task->precedents->count; i++) {
     const smem_precedent *p = &task->precedents->items[i];
-    const bool matches = is_about_pair(s) ? is_at_pair(p->place, p->other, s) : is_at(p->place, &s->at);
+    const bool matches =
+        is_about_pair(s) ? is_at_pair(p->place, p->other, s) : is_at(p->place, &s->at);
     if (matches && (p->recipe != NULL) == witnessed) count += p->sightings;
   }
   return count;
@@ -94,6 +95,7 @@ static bool search_for_fault(const launch_runs *runs, const outcome *failed, sme
     if (failed->lo[axis] == failed->hi[axis] && failed->lo[axis] > 1)
       search.block[axis] = failed->lo[axis];
   add_suspicions(runs, open, &search);
+  search.lists_all = failed->lists_all && !failed->gave_up;
   search.thorough = search.suspicion_count || failed->gave_up;
   if (!search.thorough) search.tags = LEFT_TO_RUNS;
   size_t known = runs->findings->count;

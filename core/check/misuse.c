@@ -18,6 +18,7 @@ struct misuse_search {
   uint32_t *doubts;
   const uint8_t *doubtful_addresses;
   unsigned launches;
+  smem_condition cleared; // the latest shapes that gave no lead by themselves
 };
 
 misuse_search *start_misuse_search(const task *task) {
@@ -40,12 +41,12 @@ misuse_search *start_misuse_search(const task *task) {
 }
 
 // Without a launch, a fault that needs special values is not reported, so none are asked for.
-static suspicions ask_trace(misuse_search *m, const launch_runs *runs,
+static suspicions ask_trace(misuse_search *m, const smem_launch *launch,
                             const smem_condition *shapes) {
   task *task = &m->tracing;
   if (!task->slice) task->slice = slice_kernel(task->arena, task->kernel, SLICE_MASKS);
-  const scenario s = {.given = *shapes, .launch = runs->launch, .uses_arguments = true};
-  const method how = {.effort = runs->launch ? EFFORT_FULL : EFFORT_NORMAL,
+  const scenario s = {.given = *shapes, .launch = launch, .uses_arguments = true};
+  const method how = {.effort = launch ? EFFORT_FULL : EFFORT_NORMAL,
                       .work = LEAD_WORK,
                       .extent = FIND_LEADS_ONLY,
                       .doubts = m->doubts};
@@ -56,6 +57,16 @@ static suspicions ask_trace(misuse_search *m, const launch_runs *runs,
       SMEM_PUSH(task->arena, o.leads,
                 (smem_suspicion){.tag = (smem_tag)tag, .inst = SMEM_NONE, .other = SMEM_NONE});
   return o.leads;
+}
+
+// What holds for the shapes alone holds for each of their launches.
+static suspicions open_doubts(misuse_search *m, const launch_runs *runs,
+                              const smem_condition *shapes) {
+  if (!m->doubted || smem_same_condition(&m->cleared, shapes)) return (suspicions){0};
+  const bool tries_shapes = m->launches == 1 && runs->task->kernel->launch_count > 1;
+  if (!tries_shapes || ask_trace(m, NULL, shapes).count) return ask_trace(m, runs->launch, shapes);
+  m->cleared = *shapes;
+  return (suspicions){0};
 }
 
 static smem_search search_for(const launch_runs *runs, const smem_condition *shapes,
@@ -84,7 +95,7 @@ static void check_sieves(const launch_runs *runs, const smem_condition *shapes, 
 void search_misuses(misuse_search *m, const launch_runs *runs, const smem_condition *shapes,
                     bool is_proved) {
   if (m->launches++ >= MAX_LAUNCHES) return;
-  const suspicions open = m->doubted ? ask_trace(m, runs, shapes) : (suspicions){0};
+  const suspicions open = open_doubts(m, runs, shapes);
   uint32_t tags = 0;
   for (size_t i = 0; i < open.count; i++) tags |= BIT(open.items[i].tag);
   if (tags) {

@@ -324,18 +324,29 @@ static void try_sinking(search *s, const event *load) {
            "give the barrier's assembly a \"memory\" clobber");
 }
 
-bool smem_allows_moves(const smem_kernel *kernel) {
+static bool is_through_promise(const smem_generated_inst *inst) {
+  for (uint32_t i = 0; i < inst->promise_count; i++)
+    if (inst->promises[i].use == SMEM_THROUGH) return true;
+  return false;
+}
+
+bool smem_allows_moves(const smem_addresses *all) {
+  const smem_kernel *kernel = all->kernel;
   for (smem_id i = 0; kernel->generated && i < kernel->object_count; i++)
     if (kernel->objects[i].is_const) return true;
+  bool waits_in_call = false, is_promised = false;
   for (smem_id id = 0; kernel->generated && id < kernel->inst_count; id++) {
     const smem_generated_inst *inst = &kernel->generated->insts[id];
     smem_op op = kernel->insts[id].op;
     bool waits = smem_op_orders(op) != SMEM_ORDERS_NOTHING && smem_op_has(op, SMEM_WAITS);
-    if (waits && (inst->promise_count || is_loose(inst))) return true;
-    if (is_loose(inst) && !inst->is_volatile && (kernel->insts[id].flags & SMEM_SHARED_SPACE))
+    if (is_loose(inst) &&
+        (waits || (!inst->is_volatile && (kernel->insts[id].flags & SMEM_SHARED_SPACE))))
       return true;
+    waits_in_call |= waits && inst->promise_count;
+    is_promised |= (op == SMEM_OP_LOAD || op == SMEM_OP_STORE) && is_through_promise(inst) &&
+                   smem_may_touch_shared(all, &kernel->insts[id], 0);
   }
-  return false;
+  return waits_in_call && is_promised;
 }
 
 void smem_report_moves(smem_arena *arena, trace *tr, bool nvcc_only, smem_findings *findings) {

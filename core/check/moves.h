@@ -7,7 +7,7 @@
 #include "trace/trace.h"
 
 // Whether the kernel leaves a compiler any such freedom, which is rare.
-bool smem_allows_moves(const smem_kernel *kernel);
+bool smem_allows_moves(const smem_addresses *all);
 
 // Adds an smem-restrict finding for each one on a checked object. nvcc 13 makes fewer than
 // Clang 22.

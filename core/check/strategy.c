@@ -5,20 +5,24 @@
 #include "check/launch_shapes.h"
 #include "check/misuse.h"
 
-enum { MAX_SEARCHED_LAUNCHES = 6, MAX_SEARCHED_FAILURES = 24, MAX_FAILED_SIBLINGS = 2 };
+enum {
+  MAX_SEARCHED_LAUNCHES = 6,
+  MAX_SEARCHED_FAILURES = 24,
+  MAX_FAILED_SIBLINGS = 2,
+  FEW_LAUNCHES = 2
+};
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
-static const method THRIFTY_LIST = {
-    .effort = EFFORT_NORMAL, .work = 40000000, .exhaustive = true, .is_thrifty = true};
 
 typedef struct {
   const task *task;
   smem_proofs *proofs;
-  launch_runs runs;          // of the launch in hand
-  unsigned searches;         // after a failure, so far
+  launch_runs runs;  // of the launch in hand
+  unsigned searches; // after a failure, so far
+  unsigned widened;
   smem_condition too_little; // the latest shapes that gave no proof by themselves
 } strategy;
 
@@ -111,24 +115,29 @@ static bool tries_exhaustively(const strategy *s, scenario under, const method *
   return tries(&exact, under, how, result);
 }
 
-// Whether an earlier launch of this block has a fault, and left the same questions open.
-static bool repeats_fault(const strategy *s, const outcome *failed, bool is_graded) {
-  const suspects *open = suspects_of(failed);
+// An earlier launch of this block that has a fault; with `failed`, one that left the same open.
+static const proof *earlier_fault(const strategy *s, const outcome *failed, bool is_graded) {
   for (const proof *p = s->proofs->all.items; p < s->proofs->all.items + s->proofs->all.count; p++)
-    if (p->refuted && open->count && !failed->gave_up && shape_is_fixed(&s->runs.shapes) &&
+    if (p->refuted && shape_is_fixed(&s->runs.shapes) &&
         smem_same_condition(&p->launched, &s->runs.shapes) &&
-        are_among(open, suspects_of(&p->outcome), is_graded))
-      return true;
-  return false;
+        (!failed ||
+         (!failed->gave_up && are_among(suspects_of(failed), suspects_of(&p->outcome), is_graded))))
+      return p;
+  return NULL;
 }
 
 // The user may accept this fault, so every other obligation is still settled or reported.
+static void keep_refuted(strategy *s, proof listed) {
+  if (!succeeded(&listed.outcome) && !earlier_fault(s, &listed.outcome, true))
+    shows_fault(s, &listed.outcome, false);
+  listed.refuted = true;
+  keep(s, listed);
+}
+
 static void list_the_rest(strategy *s, scenario under) {
   proof p;
-  if (!tries_exhaustively(s, under, &LIST, &p) && !repeats_fault(s, &p.outcome, true))
-    shows_fault(s, &p.outcome, false);
-  p.refuted = true;
-  keep(s, p);
+  tries_exhaustively(s, under, &LIST, &p);
+  keep_refuted(s, p);
 }
 
 static bool tries_grid(const strategy *s, const method *how, proof *p) {
@@ -169,23 +178,63 @@ static bool has_precedents(const task *task, const outcome *failed, bool or_witn
   return !failed->gave_up && open->count;
 }
 
-// Where other instantiations have failed in the same place, all that is open is listed at once, and
-// their witnesses are tried. Returns whether that has settled the launch.
-static bool follows_precedents(strategy *s, scenario informed, const outcome *failed) {
-  if (!has_precedents(s->task, failed, true)) return false;
-  const bool expects_fault = count_precedents(s->task, suspects_of(failed)->items, true);
+// Where other instantiations have a witness, all that is open is listed at once, and
+// their inputs are tried. Returns whether that has settled the launch.
+static bool repeats_witnesses(strategy *s, scenario informed) {
   proof p;
-  if (tries_exhaustively(s, informed, expects_fault ? &THRIFTY_LIST : &LIST, &p)) return false;
-  p.refuted = repeats_precedent(&s->runs, &p.outcome);
-  if (!p.refuted && (expects_fault || !has_precedents(s->task, &p.outcome, false)))
+  const bool for_all = s->task->kernel->launch_count > FEW_LAUNCHES;
+  if (tries_exhaustively(s, for_all ? (scenario){.given = s->runs.shapes} : informed, &LIST, &p) ||
+      !repeats_precedent(&s->runs, &p.outcome))
     return false;
-  if (p.refuted && !explains_all(&s->runs, &p.outcome)) {
+  p.stands_for_others = for_all && explains_all(&s->runs, &p.outcome);
+  if (for_all && !p.stands_for_others)
     list_the_rest(s, informed);
-    return true;
-  }
-  p.refuted |= shows_fault(s, &p.outcome, false);
+  else
+    keep_refuted(s, p);
+  return true;
+}
+
+// What has stayed open in several of them, whatever was tried, gets one attempt.
+static bool repeats_failure(strategy *s, scenario informed) {
+  proof p;
+  if (tries_exhaustively(s, informed, &LIST, &p) || !has_precedents(s->task, &p.outcome, false))
+    return false;
+  p.refuted = shows_fault(s, &p.outcome, false);
   keep(s, p);
   return true;
+}
+
+static bool follows_precedents(strategy *s, scenario informed, const outcome *failed) {
+  if (!has_precedents(s->task, failed, true)) return false;
+  return count_precedents(s->task, suspects_of(failed)->items, true)
+             ? repeats_witnesses(s, informed)
+             : repeats_failure(s, informed);
+}
+
+// Launches of one block mostly have one fault. Returns whether this one has been settled so.
+static bool repeats_launch(strategy *s, scenario informed) {
+  proof p;
+  if (!earlier_fault(s, NULL, false) || tries_exhaustively(s, informed, &LIST, &p)) return false;
+  outcome first = p.outcome;
+  first.proof.obligations.suspects.count = suspects_of(&first)->count > 0;
+  if (!earlier_fault(s, &first, false)) return false;
+  keep_refuted(s, p);
+  return true;
+}
+
+// If what is open without any launch's facts is no more than a faulty launch has left open, other
+// launches of those shapes can add nothing.
+static void widen_fault(strategy *s, proof *p) {
+  proof wider;
+  if (!p->refuted || p->stands_for_others || s->task->enforces ||
+      !shape_is_fixed(&s->runs.shapes) || s->task->kernel->launch_count <= FEW_LAUNCHES ||
+      s->widened++)
+    return;
+  p->stands_for_others =
+      !p->scenario.launch ||
+      (!tries_exhaustively(s, (scenario){.given = s->runs.shapes}, &LIST, &wider) &&
+       !wider.outcome.gave_up &&
+       are_among(suspects_of(&wider.outcome), suspects_of(&p->outcome), true));
 }
 
 // No condition is made that Z3 can do without.
@@ -221,13 +270,10 @@ static void prove_launch(strategy *s) {
   proof p;
   const scenario informed = informed_scenario(s);
   bool proved = tries_shapes_alone(s, &informed, &p);
-  if (!proved && follows_precedents(s, informed, &p.outcome)) return;
+  if (!proved && (follows_precedents(s, informed, &p.outcome) || repeats_launch(s, informed)))
+    return;
   proved = proved || (informed.launch && tries(s->task, informed, &PLAIN, &p)) ||
            tries_grid(s, &GUESS, &p);
-  if (!proved && repeats_fault(s, &p.outcome, false)) {
-    list_the_rest(s, informed);
-    return;
-  }
   const outcome failed = p.outcome;
   inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
   const bool is_open = !proved && !chooses_block(s->task->arena, s->runs.launch, &s->runs.shapes);
@@ -256,7 +302,7 @@ static void prove_launch(strategy *s) {
 static const proof *proof_covering(const strategy *s) {
   for (size_t i = 0; i < s->proofs->all.count; i++) {
     const proof *p = &s->proofs->all.items[i];
-    if (succeeded(&p->outcome) && !p->scenario.launch &&
+    if (((succeeded(&p->outcome) && !p->scenario.launch) || p->stands_for_others) &&
         smem_condition_covers(&p->scenario.given, &s->runs.shapes))
       return p;
   }
@@ -293,6 +339,7 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
     bool is_own = !p;
     if (is_own) {
       prove_launch(&s);
+      widen_fault(&s, &proofs->all.items[proofs->all.count - 1]);
       p = &proofs->all.items[proofs->all.count - 1];
     }
     bool holds = succeeded(&p->outcome) && !p->refuted;

@@ -48,7 +48,7 @@ static memory_byte read_unwritten(cursor *c, unsigned lane, const target *from, 
   const memory_byte guess = {.value = m->controls.followed == SMEM_NONE ? 0 : 0x3f,
                              .rests = RESTS_GUESS};
   const bool followed = m->controls.followed == c->at->id;
-  if (from->kind != REGION_SHARED ||
+  if (from->kind != REGION_SHARED || m->code->goal.focus ||
       (!followed && ((from->rests | run_shared_rests(m)) & RESTS_GUESS)))
     return guess;
   // An index that is raw data may be meant to stay on what was written.

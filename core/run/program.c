@@ -120,6 +120,10 @@ static void keep_stored_data(slicer *s) {
 
 static bool always_runs(const program *code, smem_id id) {
   const smem_inst *inst = &code->facts->kernel->insts[id];
+  // Atomics may order the others.
+  if (code->goal.focus && !code->goal.focus[id] && smem_op_is(inst->op, SMEM_KIND_ACCESS) &&
+      inst->op != SMEM_OP_ATOMIC && !(inst->flags & SMEM_ATOMIC_ACCESS))
+    return false;
   switch (inst->op) {
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:

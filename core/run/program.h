@@ -72,6 +72,9 @@ typedef struct {
   const bool *observed;     // for each instruction: an observer wants it; null if there is none
   // For each instruction, or null: a barrier that may diverge although its branches seem uniform.
   const bool *doubted;
+  // For each instruction, or null: the only shared accesses to make for their own sake. Such a run
+  // is far shorter, and shows the races among those.
+  const bool *focus;
   bool masks;                        // make each call that has a mask, and check who comes to it
   const uint8_t *doubtful_addresses; // as in ir/alignment.h, to check them; or null
   unsigned barrier_count;

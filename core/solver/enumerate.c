@@ -22,7 +22,7 @@ typedef uint64_t leaf_set;
 typedef struct {
   term *x;
   leaf_set leaves;
-  bool too_large, is_leaf;
+  bool too_large, is_leaf, is_adopted;
   unsigned programs; // bit N: program N computes it
 } node;
 
@@ -53,6 +53,7 @@ typedef struct enumeration {
   leaf leaves[MAX_LEAVES];
   leaf_set sides[2];
   program programs[3];
+  bool has_goals; // they have been adopted
   int64_t steps;
   touch touches[MAX_POINTS];
 } enumeration;
@@ -130,8 +131,12 @@ static void narrow_leaf(enumeration *e, term *formula) {
 
 // Gives the formula's new unknowns to a side, if the enumeration stays small enough.
 static void adopt(enumeration *e, term *formula) {
-  const node *n = node_of(e, formula);
-  if (!n || n->too_large) return;
+  node *n = node_of(e, formula);
+  if (!n || n->too_large || n->is_adopted) return;
+  // Unknowns that have nothing to do with the goals would only multiply the points.
+  const leaf_set known = e->sides[FIRST] | e->sides[SECOND];
+  if (e->has_goals && known && n->leaves && !(n->leaves & known)) return;
+  n->is_adopted = true;
   leaf_set sides[] = {e->sides[FIRST], e->sides[SECOND]};
   for (leaf_set rest = n->leaves & ~(sides[FIRST] | sides[SECOND]); rest; rest &= rest - 1) {
     unsigned uses = e->nodes[e->leaves[__builtin_ctzll(rest)].slot].x->uses;
@@ -220,7 +225,14 @@ static bool prepare(enumeration *e, const question *q, term *starts[2]) {
   for_each_conjunct(e, q, narrow_leaf);
   if (point_count(e, e->sides[FIRST]) > MAX_POINTS || point_count(e, e->sides[SECOND]) > MAX_POINTS)
     return false;
-  for_each_conjunct(e, q, adopt);
+  e->has_goals = false;
+  for_each_conjunct(e, &(question){.goals = q->goals}, adopt);
+  e->has_goals = q->goals.count;
+  leaf_set before = 0;
+  do {
+    before = e->sides[FIRST] | e->sides[SECOND];
+    for_each_conjunct(e, q, adopt);
+  } while (before != (e->sides[FIRST] | e->sides[SECOND]));
   compile(e, FIRST, starts[0], false);
   compile(e, SECOND, starts[1], false);
   return true;

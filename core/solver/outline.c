@@ -6,20 +6,24 @@
 
 enum { MANY_STEPS = 6 };
 
+static term **known_outline(solver *s, const term *x) {
+  while (s->outlines.count <= x->id) SMEM_PUSH(s->t->arena, s->outlines, NULL);
+  return &s->outlines.items[x->id];
+}
+
 static term *stand_in(term *x, void *context) {
   solver *s = context;
   if (x->depth <= MANY_STEPS) return x;
-  if (x->kind == TERM_SUM || term_is_formula(x) ||
-      x->uses & (USES_THREAD | USES_OTHER_THREAD | USES_OBJECT))
-    return NULL;
-  while (s->stand_ins.count <= x->id) SMEM_PUSH(s->t->arena, s->stand_ins, NULL);
-  term **known = &s->stand_ins.items[x->id];
-  if (!*known) *known = term_variable(s->t, x->lo, x->hi, USES_GUESS);
+  term **known = known_outline(s, x);
+  if (!*known && x->kind != TERM_SUM && !term_is_formula(x) &&
+      !(x->uses & (USES_THREAD | USES_OTHER_THREAD | USES_OBJECT)))
+    *known = term_variable(s->t, x->lo, x->hi, USES_GUESS);
   return *known;
 }
 
 static term *outlined(solver *s, term *x, bool *differs) {
   term *image = term_generalise(s->t, x, stand_in, s);
+  if (x->depth > MANY_STEPS) *known_outline(s, x) = image;
   *differs |= image != x;
   return image;
 }
@@ -27,33 +31,17 @@ static term *outlined(solver *s, term *x, bool *differs) {
 bool outline_question(solver *s, const question *q, question *outline) {
   smem_arena *arena = s->t->arena;
   bool differs = false;
-  uint64_t symbols = 0;
   *outline = (question){.lengths = {q->lengths[0], q->lengths[1]}};
   size_t deep = 0;
   for (size_t i = 0; i < question_size(q); i++) deep += question_part(q, i)->depth > MANY_STEPS + 1;
   if (!deep) return false;
-  for (size_t i = 0; i < q->goals.count; i++) {
-    term *goal = outlined(s, q->goals.items[i], &differs);
-    SMEM_PUSH(arena, outline->goals, goal);
-    symbols |= goal->symbols;
-  }
+  for (size_t i = 0; i < q->goals.count; i++)
+    add_conjuncts(s->t, &outline->goals, outlined(s, q->goals.items[i], &differs));
   for (int side = 0; side < 2 && q->starts[0]; side++)
     outline->starts[side] = outlined(s, q->starts[side], &differs);
   term_list rest = {0};
   for (size_t i = 0; i < q->context.count; i++)
     SMEM_PUSH(arena, rest, outlined(s, q->context.items[i], &differs));
-  for (size_t before = SIZE_MAX; rest.count < before;) {
-    before = rest.count;
-    rest.count = 0;
-    for (size_t i = 0; i < before; i++) {
-      term *formula = rest.items[i];
-      if (formula->symbols && !(formula->symbols & symbols)) {
-        rest.items[rest.count++] = formula;
-        continue;
-      }
-      SMEM_PUSH(arena, outline->context, formula);
-      symbols |= formula->symbols;
-    }
-  }
+  if (differs) question_take_relevant(s->t, outline, &rest);
   return differs;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_MOVES = 160, NODES_PER_WORK = 2, WORSE_MOVE_SHARE = 4, USUAL_VALUE = 1 };
+enum { STALE_MOVES = 40, NODES_PER_WORK = 2, WORSE_MOVE_SHARE = 4, USUAL_VALUE = 1 };
 
 typedef struct {
   bool is_set;
@@ -53,15 +53,16 @@ static void keep(solution_search *s, smem_arena *arena, model *example) {
   }
 }
 
-bool finds_solution(solver *owner, const question *q, model *example) {
+bool finds_solution(solver *owner, const question *q, unsigned moves, model *example) {
   terms *t = owner->t;
   if (!owner->solutions) owner->solutions = SMEM_NEW(t->arena, solution_search, 1);
   solution_search *s = owner->solutions;
   point *p = &s->point;
   start(s, t->arena, q);
   const size_t bytes = p->nodes.count * sizeof(wide);
-  size_t wrong = count_false(t, p);
-  for (unsigned move = 0; wrong && move < MAX_MOVES; move++) {
+  size_t wrong = count_false(t, p), fewest = wrong;
+  for (unsigned move = 0, last_gain = 0; wrong && move < moves && move - last_gain < STALE_MOVES;
+       move++) {
     memcpy(s->saved.items, p->values.items, bytes);
     point_improve(p, &s->random);
     const size_t now = count_false(t, p);
@@ -69,6 +70,8 @@ bool finds_solution(solver *owner, const question *q, model *example) {
       wrong = now;
     else
       memcpy(p->values.items, s->saved.items, bytes);
+    if (wrong < fewest) last_gain = move;
+    if (wrong < fewest) fewest = wrong;
   }
   // The tiers may rely on what no real point has.
   if (wrong || !point_fits_block(p) || point_divides_by_zero(p) || point_out_of_range(p))

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000 };
+enum { QUICK_CASES = 48, NORMAL_CASES = 400, FULL_CASES = 4000, FEW_MOVES = 6, MANY_MOVES = 160 };
 enum { REFUTED = 0xff, LIGHT_DEPTH = 10, MOST_WASTED = 2000000 };
 
 static term *conjunction_of(terms *t, const term_list *parts) {
@@ -51,7 +51,7 @@ typedef struct {
   effort level;
   model *example;
   const tier *refuter; // or null
-  bool is_solved;
+  bool is_solved, was_cut;
 } task;
 
 static const tier CASES = {.name = "arithmetic"}, ENUMERATION = {.name = "enumeration"};
@@ -59,35 +59,59 @@ static const tier RESIDUES = {.name = "arithmetic on residues", .substitutes = t
 static const tier FACTORS = {.name = "trying each value of a factor", .substitutes = true};
 static const tier SMT = {.name = "Z3", .is_z3 = true};
 
-static bool is_spent(const solver *s) { return s->is_thrifty || (s->is_lost_cause && s->wasted > MOST_WASTED); }
+static bool is_spent(const solver *s) { return s->is_lost_cause && s->wasted > MOST_WASTED; }
 
-static const tier *first_to_refute(task *t) {
-  solver *s = t->s;
-  const question *q = t->q;
-  // Where one question has stayed open, many do.
-  const bool expects_solution = s->is_lost_cause || s->is_thrifty;
-  if (expects_solution && (t->is_solved = finds_solution(s, q, t->example))) return NULL;
-  if (cases_refute(s, q, QUICK_CASES)) return &CASES;
-  if (t->level == EFFORT_QUICK) return NULL;
-  bool was_cut = s->search_was_cut;
-  if (!expects_solution && (t->is_solved = finds_solution(s, q, t->example))) return NULL;
-  if (enumeration_refutes(s, q)) return &ENUMERATION;
-  if (is_spent(s)) return NULL;
-  if (residues_refute(s, q, NORMAL_CASES)) return &RESIDUES;
-  if (was_cut && cases_refute(s, q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
-    return &CASES;
-  return factor_values_refute(s, q, QUICK_CASES) ? &FACTORS : NULL;
+static void look_for_solution(void *context) {
+  task *t = context;
+  t->is_solved = finds_solution(t->s, t->q, MANY_MOVES, t->example);
 }
 
-static void decide_without_z3(void *context) {
+static void try_last_solution(void *context) {
   task *t = context;
-  t->refuter = first_to_refute(t);
+  t->is_solved = finds_solution(t->s, t->q, FEW_MOVES, t->example);
+}
+
+static void try_few_cases(void *context) {
+  task *t = context;
+  if (cases_refute(t->s, t->q, QUICK_CASES)) t->refuter = &CASES;
+  t->was_cut = t->s->search_was_cut;
+}
+
+static void try_enumeration(void *context) {
+  task *t = context;
+  if (enumeration_refutes(t->s, t->q)) t->refuter = &ENUMERATION;
+}
+
+static void try_long_searches(void *context) {
+  task *t = context;
+  if (residues_refute(t->s, t->q, NORMAL_CASES))
+    t->refuter = &RESIDUES;
+  else if (t->was_cut &&
+           cases_refute(t->s, t->q, t->level == EFFORT_FULL ? FULL_CASES : NORMAL_CASES))
+    t->refuter = &CASES;
+  else if (factor_values_refute(t->s, t->q, QUICK_CASES))
+    t->refuter = &FACTORS;
+}
+
+// A number that grows too large in one step need not stop the next.
+static void take_step(task *t, void (*step)(void *)) {
+  if (!t->refuter && !t->is_solved) terms_try(t->s->t, step, t);
+}
+
+static void decide_without_z3(task *t) {
+  // Where one question has stayed open, many do.
+  if (t->s->is_lost_cause && t->level != EFFORT_QUICK) take_step(t, try_last_solution);
+  take_step(t, try_few_cases);
+  if (t->level == EFFORT_QUICK) return;
+  take_step(t, look_for_solution);
+  take_step(t, try_enumeration);
+  if (!is_spent(t->s)) take_step(t, try_long_searches);
 }
 
 static uint8_t decide(solver *s, const question *q, effort level, model *example) {
   task t = {.s = s, .q = q, .level = level, .example = level == EFFORT_FULL ? example : NULL};
   const int64_t before = s->t->work;
-  terms_try(s->t, decide_without_z3, &t);
+  decide_without_z3(&t);
   if (!t.refuter) s->wasted += before - s->t->work;
   if (t.is_solved) return level == EFFORT_FULL ? EFFORT_FULL + 1 : EFFORT_NORMAL + 1;
   if (!t.refuter && level == EFFORT_FULL && smt_refutes(s, q, example)) t.refuter = &SMT;

@@ -38,12 +38,11 @@ typedef struct {
   struct enumeration *enumeration;
   struct smt *smt;
   struct solution_search *solutions;
-  term_list stand_ins; // in outlines, by the number of the term
-  uint8_t *answers; // by the number of the term that stands for a question
+  term_list outlines; // by the number of the term
+  uint8_t *answers;   // by the number of the term that stands for a question
   size_t answer_count;
   int64_t wasted;     // the work spent on questions that stayed open
   bool is_lost_cause; // the proof has failed, so long searches are only worth a little waste
-  bool is_thrifty;    // they are worth none
   bool rechecks;      // a solution is looked for even after a refutation
   struct recheck *recheck;
 } solver;
@@ -54,6 +53,11 @@ bool solver_refutes(solver *s, const question *q, effort level, model *example);
 // Frees what the arena does not hold.
 void solver_close(solver *s);
 
+// Adds those that the list lacks.
+void add_conjuncts(terms *t, term_list *list, term *formula);
+// Moves the facts that bear on the question into its context.
+void question_take_relevant(terms *t, question *q, term_list *facts);
+
 // Reuses the lists of `to`.
 void question_substitute(terms *t, question *to, const question *from, const binding *bindings,
                          size_t count);
@@ -62,7 +66,7 @@ void question_substitute(terms *t, question *to, const question *from, const bin
 bool outline_question(solver *s, const question *q, question *outline);
 
 // A short search, which may well miss a solution.
-bool finds_solution(solver *owner, const question *q, model *example);
+bool finds_solution(solver *owner, const question *q, unsigned moves, model *example);
 
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);

@@ -2,7 +2,11 @@
 #include "term/samples.h"
 #include "term/term.h"
 
-enum { FEW_ARGS = 16 };
+enum { FEW_ARGS = 16, RECENT_SLOTS = 2048, SHALLOW = 3 };
+
+typedef struct substitution {
+  term *from, *bindings, *image;
+} substitution;
 
 typedef struct {
   terms *t;
@@ -101,6 +105,25 @@ term *term_substitute(terms *t, term *x, const binding *bindings, size_t count) 
   return rewrite(&r, x);
 }
 
+term *term_substitute_again(terms *t, term *x, const binding *bindings, size_t count) {
+  if (x->depth < SHALLOW || count > FEW_ARGS) return term_substitute(t, x, bindings, count);
+  // One term stands for all the bindings: any function of them will do.
+  if (!t->recent) {
+    t->recent = SMEM_NEW(t->arena, substitution, RECENT_SLOTS);
+    t->tuple = symbol_new(t, 0, 1, 0);
+  }
+  term *parts[2 * FEW_ARGS];
+  for (size_t i = 0; i < count; i++) {
+    parts[2 * i] = bindings[i].from;
+    parts[2 * i + 1] = bindings[i].to;
+  }
+  term *all = term_apply(t, t->tuple, parts, 2 * (uint32_t)count);
+  substitution *slot = &t->recent[(x->hash + all->hash) % RECENT_SLOTS];
+  if (slot->from != x || slot->bindings != all)
+    *slot = (substitution){x, all, term_substitute(t, x, bindings, count)};
+  return slot->image;
+}
+
 term *term_replace(terms *t, term *x, term *from, term *to) {
   return term_substitute(t, x, &(binding){from, to}, 1);
 }
@@ -131,6 +154,28 @@ static term *find(terms *t, uint32_t visit, term *x, bool (*matches)(term *, voi
 
 term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context) {
   return find(t, ++t->visit, x, matches, context);
+}
+
+typedef struct {
+  terms *t;
+  uint32_t mark;
+  SMEM_LIST(symbol *) found;
+} collector;
+
+static bool collect(term *x, void *context) {
+  collector *c = context;
+  if (!x->symbol || x->symbol->collected == c->mark) return false;
+  x->symbol->collected = c->mark;
+  SMEM_PUSH(c->t->arena, c->found, x->symbol);
+  return false;
+}
+
+symbol *const *term_symbols(terms *t, term *x) {
+  if (x->mentioned) return x->mentioned;
+  collector c = {.t = t, .mark = ++t->visit};
+  term_find(t, x, collect, &c);
+  SMEM_PUSH(t->arena, c.found, NULL);
+  return x->mentioned = c.found.items;
 }
 
 static bool applies(term *x, void *wanted) { return x->symbol == wanted; }

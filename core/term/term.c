@@ -37,6 +37,7 @@ static wide bounded(terms *t, bool overflowed, wide result) {
 wide checked_add(terms *t, wide a, wide b) { return bounded(t, false, a + b); }
 
 wide checked_mul(terms *t, wide a, wide b) {
+  if (wide_is_small(a) && wide_is_small(b)) return bounded(t, false, (wide)(int64_t)a * (int64_t)b);
   wide result = 0;
   bool overflowed = __builtin_mul_overflow(a, b, &result);
   return bounded(t, overflowed, result);

@@ -56,6 +56,7 @@ typedef struct symbol {
   smem_id index;
   const char *guess; // what was approximated, with USES_GUESS
   const smem_place *place;
+  uint32_t collected, mark; // scratch of one traversal, and of one question
 } symbol;
 
 typedef struct term {
@@ -74,6 +75,7 @@ typedef struct term {
   struct term *image;
   uint32_t slot; // scratch of one solver
   struct sampled *sampled;
+  struct symbol **mentioned; // as term_symbols gives them; null until it is asked
 } term;
 
 typedef struct {
@@ -83,6 +85,8 @@ typedef struct {
   term **table;
   uint32_t capacity, term_count, symbol_count, visit;
   term *truth, *falsity;
+  struct substitution *recent; // null until there is one to remember
+  symbol *tuple;
   struct samples *samples; // null unless the rules are checked
 } terms;
 
@@ -218,6 +222,8 @@ typedef struct {
 // it should only where `to` is in that range. Elsewhere it is some term with a true range: harmless
 // in what has to be proved, but what is assumed needs a guard, as in `i <= 0 || x[i := i - 1]`.
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count);
+// The same for a term that many questions have: a recent result is used again.
+term *term_substitute_again(terms *t, term *x, const binding *bindings, size_t count);
 term *term_replace(terms *t, term *x, term *from, term *to);
 // Puts what `stand_in` gives for each outermost subterm for which that is not null. It may make
 // variables, but must not traverse terms.
@@ -226,6 +232,8 @@ term *term_generalise(terms *t, term *x, term *(*stand_in)(term *, void *), void
 term *term_assuming(terms *t, term *x, term *known);
 // The first subterm that `matches`, or null.
 term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context);
+// Each symbol in it once, and then null.
+symbol *const *term_symbols(terms *t, term *x);
 bool term_mentions(terms *t, term *x, const symbol *wanted);
 
 #endif

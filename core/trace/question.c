@@ -14,7 +14,7 @@ void view_iteration(viewpoint *view, const frame *f, term *iteration) {
 }
 
 term *seen_from(const trace *tr, const viewpoint *view, term *x) {
-  return view ? term_substitute(tr->t, x, view->bindings, view->count) : x;
+  return view ? term_substitute_again(tr->t, x, view->bindings, view->count) : x;
 }
 
 void inquiry_start(inquiry *in, trace *tr) {
@@ -36,15 +36,6 @@ inquiry inquiry_copy(const inquiry *in) {
   copy.q.context = copied(in->tr->t, &in->q.context);
   copy.known = copied(in->tr->t, &in->known);
   return copy;
-}
-
-static void add_conjuncts(terms *t, term_list *list, term *formula) {
-  for (uint32_t i = 0; i < conjunct_count(formula); i++) {
-    term *part = conjunct(formula, i);
-    bool is_new = true;
-    for (size_t j = 0; j < list->count && is_new; j++) is_new = list->items[j] != part;
-    if (is_new) SMEM_PUSH(t->arena, *list, part);
-  }
 }
 
 void inquiry_goal(inquiry *in, term *formula) { add_conjuncts(in->tr->t, &in->q.goals, formula); }
@@ -76,34 +67,8 @@ void inquiry_happens(inquiry *in, const event *e, const viewpoint *view) {
   for (; f; f = f->previous) know(in, view, f->holds);
 }
 
-static uint64_t symbols_in(const term_list *list) {
-  uint64_t symbols = 0;
-  for (size_t i = 0; i < list->count; i++) symbols |= list->items[i]->symbols;
-  return symbols;
-}
-
-// Leaving a fact out is always sound. One that shares no symbol with the question cannot help.
-static void add_relevant_facts(inquiry *in) {
-  uint64_t symbols = symbols_in(&in->q.goals) | symbols_in(&in->q.context);
-  for (bool grew = true; grew;) {
-    grew = false;
-    size_t kept = 0;
-    for (size_t i = 0; i < in->known.count; i++) {
-      term *formula = in->known.items[i];
-      if (formula->symbols && !(formula->symbols & symbols)) {
-        in->known.items[kept++] = formula;
-        continue;
-      }
-      inquiry_given(in, formula);
-      symbols |= formula->symbols;
-      grew = true;
-    }
-    in->known.count = kept;
-  }
-}
-
 bool inquiry_refuted(inquiry *in, effort level, model *example) {
-  add_relevant_facts(in);
+  question_take_relevant(in->tr->t, &in->q, &in->known);
   return solver_refutes(in->tr->solver, &in->q, level, example);
 }
 

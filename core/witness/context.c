@@ -21,3 +21,13 @@ const search_context *witness_new_context(smem_arena *arena, const smem_search *
   witness_prefer_best_shape(cx);
   return cx;
 }
+
+const bool *witness_suspected(smem_arena *arena, const smem_search *search) {
+  bool *named = SMEM_NEW(arena, bool, search->kernel->inst_count);
+  for (const smem_suspicion *s = search->suspicions;
+       s < search->suspicions + search->suspicion_count; s++) {
+    if (s->inst != SMEM_NONE) named[s->inst] = true;
+    if (s->other != SMEM_NONE) named[s->other] = true;
+  }
+  return named;
+}

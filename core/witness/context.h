@@ -23,6 +23,9 @@ typedef struct {
   struct sampler *sampler;
 } search_context;
 
+// For each instruction: whether a suspicion names it.
+const bool *witness_suspected(smem_arena *arena, const smem_search *search);
+
 // The kernel must have code. Guessing the block's shape takes some runs.
 const search_context *witness_new_context(smem_arena *arena, const smem_search *search,
                                           const program_goal *goal, uint64_t run_limit);

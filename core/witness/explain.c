@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { EXPLAIN_STEPS = 160000, MAX_SAMPLES = 48 };
+enum { EXPLAIN_STEPS = 160000, MOST_RUNS = 24, MAX_SAMPLES = 48 };
 
 typedef struct {
   int64_t variable, argument;
@@ -61,6 +61,14 @@ static smem_id param_of(const input_space *space, unsigned variable) {
         (space->support[space->argument_of[p]] & VARIABLE_BIT(variable)))
       return p;
   return SMEM_NONE;
+}
+
+// One that only the host's tests or idle arguments read is no part of the witness.
+static bool can_be_named(const input_space *space, unsigned variable) {
+  variable_set named = ~space->opaque;
+  for (int axis = 0; axis < 3 && space->launch; axis++)
+    named |= space->support[space->launch->block[axis]] | space->support[space->launch->grid[axis]];
+  return (named & VARIABLE_BIT(variable)) || param_of(space, variable) != SMEM_NONE;
 }
 
 static void run_sweep(sweep *s) {
@@ -254,12 +262,13 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
   for (int axis = 0; axis < 3; axis++)
     names_block |= cx->space->fixed_block[axis] && setup.block[axis].rests;
   const uint64_t share = EXPLAIN_STEPS / (cx->space->count + 1) + 2 * seen->steps;
+  const uint64_t end = runner_steps(cx->runner) + 2 * EXPLAIN_STEPS + MOST_RUNS * seen->steps;
   for (unsigned v = 0; v < cx->space->count; v++) {
-    if (is_guessed_extent(cx->space, v)) continue;
+    if (is_guessed_extent(cx->space, v) || !can_be_named(cx->space, v)) continue;
     sweep s = {.cx = cx,
                .seen = seen,
                .setup = &setup,
-               .give_up = runner_steps(cx->runner) + share,
+               .give_up = runner_steps(cx->runner) < end ? runner_steps(cx->runner) + share : 0,
                .variable = v,
                .param = param_of(cx->space, v)};
     run_sweep(&s);
@@ -276,7 +285,7 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
       witness_add_phrase(
           cx->arena, &named,
           smem_format(cx->arena, "the host's %s = %" PRId64, host_name, seen->inputs.values[v]));
-    s.give_up = runner_steps(cx->runner) + share;
+    s.give_up = runner_steps(cx->runner) < end ? runner_steps(cx->runner) + share : 0;
     if (s.param != SMEM_NONE && s.matters && !found.requirement && !(curable && needs_data))
       found.requirement = find_requirement(&s, curable);
   }

@@ -5,6 +5,8 @@
 #include "ir/evaluate.h"
 #include "witness/grid_flags.h"
 
+#include <string.h>
+
 enum { LARGEST_CONSTANT = 1 << 20 };
 
 void witness_add_constant(constant_pool *pool, int64_t value) {
@@ -59,17 +61,43 @@ static uint8_t *used_nodes(input_space *space) {
   return used;
 }
 
-// Those that feed the run come first, in case there are too many.
+static bool names_place(const smem_inst *node) { return node->name && node->name[0] == '\''; }
+
+static smem_id namesake_of(const input_space *space, const smem_inst *node) {
+  for (unsigned v = space->count; node->name && v-- > 0;)
+    if (space->variables[v].name && strcmp(space->variables[v].name, node->name) == 0 &&
+        (names_place(node) || space->variables[v].bits == node->bits))
+      return v;
+  return SMEM_NONE;
+}
+
+static void add_host_variable(input_space *space, smem_id id, bool are_many) {
+  const smem_inst *node = &space->launch->code.insts[id];
+  smem_id index = (are_many && names_place(node)) || space->count == MAX_VARIABLES
+                      ? namesake_of(space, node)
+                      : SMEM_NONE;
+  if (index == SMEM_NONE)
+    index = add_variable(
+        space,
+        (input_variable){.name = node->name, .node = id, .param = SMEM_NONE, .bits = node->bits});
+  if (index != SMEM_NONE) space->support[id] = VARIABLE_BIT(index);
+}
+
+// Those that feed the run come first. Where there are too many, a named place keeps its value
+// across the calls that might have changed it, and the last ones share the values of their like.
 static void add_host_variables(input_space *space, const uint8_t *used) {
   const smem_expression *code = &space->launch->code;
-  for (int feeds = FEEDS_RUN; feeds >= 0; feeds--)
+  unsigned wanted = 0;
+  for (smem_id id = 0; id < code->count; id++)
+    wanted += is_host_value(&code->insts[id]) && used[id];
+  const bool are_many = wanted > MAX_VARIABLES;
+  for (int round = are_many ? 0 : 2; round < 4; round++)
     for (smem_id id = 0; id < code->count; id++) {
       const smem_inst *node = &code->insts[id];
-      if (!is_host_value(node) || !used[id] || (used[id] & FEEDS_RUN) != feeds) continue;
-      const smem_id index = add_variable(
-          space,
-          (input_variable){.name = node->name, .node = id, .param = SMEM_NONE, .bits = node->bits});
-      if (index != SMEM_NONE) space->support[id] = VARIABLE_BIT(index);
+      const bool waits = round < 2 && node->bits == 1;
+      if (is_host_value(node) && used[id] && !space->support[id] && !waits &&
+          (round % 2 || (used[id] & FEEDS_RUN)))
+        add_host_variable(space, id, are_many);
     }
 }
 

@@ -191,17 +191,27 @@ static bool report_in_full(judge *j, sighting *seen) {
   return !j->leaves_out_cures;
 }
 
+// A stored value is told from the one before it, so a race of two writes needs all the others.
+static bool can_focus(const search_context *cx, const sighting *seen) {
+  const fault *found = &seen->fault;
+  return !runner_goal(cx->runner).focus && !seen->in_full && seen->steps > LONG_RUN_STEPS &&
+         (found->kind == FAULT_OTHER_BARRIER ||
+          (found->kind == FAULT_RACE &&
+           access_writes(found->access) != access_writes(found->other_access)));
+}
+
+// The many runs that confirm and word a fault leave out the accesses that have no part in it.
+static void focus_on(const search_context *cx, sighting *seen) {
+  bool *focus = SMEM_NEW(cx->arena, bool, cx->kernel->inst_count);
+  focus[seen->fault.inst] = focus[seen->fault.other] = true;
+  runner_set_focus(cx->runner, focus);
+  if (witness_retry(cx, seen, &seen->inputs, seen) != PRESENT) runner_set_focus(cx->runner, NULL);
+}
+
 // What will not be printed gets no small witness and no cure. Returns whether the program changed.
-static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
-  const search_context *cx = j->cx;
+static bool confirm_and_report(judge *j, sighting *seen, standing stands, bool is_review) {
   const fault first = seen->fault;
-  const standing stands = standing_of(j, &first, seen->accepts_checks);
-  if (stands == NOT_SHOWN) return false;
-  const bool is_review = known_record_of(j->known, &first) == RECORDED_MILDLY;
-  seen->in_full = is_review || is_folded(j, &first, stands) || is_silenced(j, seen);
-  if (seen->in_full && runner_steps(cx->runner) >= give_up && witness_needs_confirming(cx, &first))
-    return false;
-  const confirmation result = witness_confirm(cx, seen);
+  const confirmation result = witness_confirm(j->cx, seen);
   if (is_review) known_review(j->known, &first);
   if (result == DISMISSED) dismiss(j, &first);
   if (result != CONFIRMED || known_record_of(j->known, &seen->fault) != UNRECORDED) return false;
@@ -210,6 +220,22 @@ static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
   if (!finding.folded && !known_silences(j->known, &finding)) return report_in_full(j, seen);
   if (passes_assertions(j, seen)) add(j, seen, finding, false);
   return false;
+}
+
+static bool judge_fault(judge *j, sighting *seen, uint64_t give_up) {
+  const search_context *cx = j->cx;
+  const standing stands = standing_of(j, &seen->fault, seen->accepts_checks);
+  if (stands == NOT_SHOWN) return false;
+  const bool is_review = known_record_of(j->known, &seen->fault) == RECORDED_MILDLY;
+  seen->in_full = is_review || is_folded(j, &seen->fault, stands) || is_silenced(j, seen);
+  if (seen->in_full && runner_steps(cx->runner) >= give_up &&
+      witness_needs_confirming(cx, &seen->fault))
+    return false;
+  const bool focuses = can_focus(cx, seen);
+  if (focuses) focus_on(cx, seen);
+  const bool changed = confirm_and_report(j, seen, stands, is_review);
+  if (focuses) runner_set_focus(cx->runner, NULL);
+  return changed;
 }
 
 // The precedent has been confirmed and made small, so only its cure is tried again.

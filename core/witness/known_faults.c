@@ -127,6 +127,16 @@ bool known_silences(const known_faults *known, const smem_finding *finding) {
   return finding->silenced || smem_is_silenced(known->cx->search->options, finding);
 }
 
+// Unless the proof says so, a mild finding can be nothing worse.
+static bool is_suspected(const smem_search *search, const smem_finding *finding) {
+  for (size_t i = 0; i < search->suspicion_count; i++)
+    if (!names_pair(&search->suspicions[i]) ||
+        same_subject(finding_subject(finding),
+                     suspicion_subject(search->kernel, &search->suspicions[i]), witness_same_calls))
+      return true;
+  return search->thorough && !search->suspicion_count;
+}
+
 known_faults *witness_new_known_faults(const search_context *cx, smem_findings *findings) {
   const smem_search *search = cx->search;
   known_faults *known = SMEM_NEW(cx->arena, known_faults, 1);
@@ -147,6 +157,7 @@ known_faults *witness_new_known_faults(const search_context *cx, smem_findings *
   for (size_t i = 0; i < findings->count; i++) {
     SMEM_PUSH(cx->arena, known->entries,
               (entry){.silenced = known_silences(known, &findings->items[i]),
+                      .reviewed = search->is_brief || !is_suspected(search, &findings->items[i]),
                       .answers = fails_proof(findings->items[i].tag),
                       .by_data = SMEM_NONE,
                       .collision = SMEM_NONE});

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { RUN_STEPS = 120000, ALL_STEPS = 8000000 };
+enum { RUN_STEPS = 120000, ALL_STEPS = 4000000, FOCUSED_STEPS = 600000 };
 
 // Round, ragged, long, short, past the largest array, tiny, and with the flags set.
 enum { FLAGGED_SEED = SEED_COUNT };
@@ -18,6 +18,7 @@ struct smem_rehearsal {
   smem_search search;
   smem_condition launched, assumed; // the search keeps to the second
   const search_context *cx;
+  const search_context *focused; // on the suspects; null until a run is long
   footprint *usual, *narrowed;
   size_t first_seed; // the one that refuted the last condition, and will likely refute the next
   bool knows_usual, has_usual_block, abridges;
@@ -86,15 +87,36 @@ static choice with_flags_set(const search_context *cx) {
   return inputs;
 }
 
+static bool choose(const smem_rehearsal *r, const search_context *cx, unsigned seed,
+                   const unsigned block[3], choice *inputs) {
+  witness_prefer_shape(cx, block);
+  *inputs = seed == FLAGGED_SEED ? with_flags_set(cx) : witness_seed(cx, seed);
+  // The first block has work for every size.
+  if (seed != RAGGED_SEED) memset(inputs->block_index, 0, sizeof inputs->block_index);
+  if (!witness_try_nearby(cx, inputs, run_for(0))) return false;
+  inputs->abridges = r->abridges;
+  return true;
+}
+
+// Most conditions are refuted by the suspected pair alone.
+static bool is_refuted_in_focus(const smem_rehearsal *r, const unsigned block[3]) {
+  choice inputs;
+  run_controls controls = run_for(RUN_STEPS);
+  controls.ends_at_race = true;
+  if (!r->focused || !choose(r, r->focused, SEEDS[r->first_seed], block, &inputs)) return false;
+  const run_result *run = runner_try(r->focused->runner, &inputs, controls);
+  return run && refutes(r, run);
+}
+
 static const run_result *rehearse(smem_rehearsal *r, footprint *into, unsigned seed,
                                   const unsigned block[3]) {
-  witness_prefer_shape(r->cx, block);
-  choice inputs = seed == FLAGGED_SEED ? with_flags_set(r->cx) : witness_seed(r->cx, seed);
-  // The first block has work for every size.
-  if (seed != RAGGED_SEED) memset(inputs.block_index, 0, sizeof inputs.block_index);
-  if (!witness_try_nearby(r->cx, &inputs, run_for(0))) return NULL;
-  inputs.abridges = r->abridges;
+  choice inputs;
+  if (!choose(r, r->cx, seed, block, &inputs)) return NULL;
   const run_result *run = witness_track_run(into, &inputs, run_for(RUN_STEPS));
+  if (run && run->steps > LONG_RUN_STEPS && !r->focused && !witness_checks_annotated(&r->search)) {
+    const program_goal goal = {.races = true, .focus = witness_suspected(r->cx->arena, &r->search)};
+    r->focused = witness_new_context(r->cx->arena, &r->search, &goal, RUN_STEPS);
+  }
   if (!run || !run->out_of_steps || r->abridges) return run;
   // Runs that end in the first trip cannot tell whether a condition leaves out the later ones.
   inputs.abridges = r->abridges = true;
@@ -148,11 +170,14 @@ static bool reaches_suspects(const smem_rehearsal *r) {
 }
 
 bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
-  if (runner_steps(r->cx->runner) > ALL_STEPS) return false;
+  if (runner_steps(r->cx->runner) > ALL_STEPS ||
+      (r->focused && runner_steps(r->focused->runner) > FOCUSED_STEPS))
+    return false;
   r->assumed = *condition;
   witness_clear_footprint(r->narrowed);
   block_shapes shapes = witness_plausible_shapes(r->cx);
   shapes.count += !shapes.count; // with zeros, the launch chooses
+  if (is_refuted_in_focus(r, shapes.items[0])) return false;
   bool any_ran = false, any_cut = false;
   // The first shape is the most usual one, and the last is the largest.
   for (unsigned i = 0; i < shapes.count; i++)

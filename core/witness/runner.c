@@ -45,6 +45,12 @@ void runner_set_goal(runner *r, const program_goal *goal) {
   for (unsigned i = 0; i < RECALLED_RUNS; i++) r->recalled[i].key = 0;
 }
 
+void runner_set_focus(runner *r, const bool *focus) {
+  program_goal goal = runner_goal(r);
+  goal.focus = focus;
+  runner_set_goal(r, &goal);
+}
+
 uint64_t runner_steps(const runner *r) { return r->steps; }
 
 void runner_charge(runner *r, uint64_t steps) { r->steps += steps; }

@@ -15,6 +15,11 @@ const program *runner_program(const runner *r);
 program_goal runner_goal(const runner *r);
 void runner_set_goal(runner *r, const program_goal *goal);
 
+// A run of so many steps is worth a focus.
+enum { LONG_RUN_STEPS = 20000 };
+// As in program_goal. It changes nothing else.
+void runner_set_focus(runner *r, const bool *focus);
+
 // Of all runs and other work so far. Budgets are values of this count, so results repeat.
 uint64_t runner_steps(const runner *r);
 void runner_charge(runner *r, uint64_t steps);

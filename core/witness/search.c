@@ -291,8 +291,8 @@ static void follow_precedents(explorer *e) {
   unsigned count = 0;
   for (int folded = 0; folded < 2; folded++)
     for (const smem_precedent *p = all->items; p < all->items + all->count; p++) {
-      bool is_new = p->folded == folded && count < MAX_RECIPES &&
-                    p->recipe && known_awaits(e->known, p->recipe);
+      bool is_new = p->folded == folded && count < MAX_RECIPES && p->recipe &&
+                    known_awaits(e->known, p->recipe);
       for (unsigned i = 0; i < count; i++) is_new &= !witness_same_recipe(tried[i], p->recipe);
       if (is_new) follow_recipe(e, tried[count++] = p->recipe);
     }
@@ -332,17 +332,42 @@ static const bool *doubted_barriers(smem_arena *arena, const smem_search *search
   return doubted;
 }
 
+static bool has_only_pairs(const smem_search *search, const smem_findings *findings) {
+  const uint32_t others = ~(NEED_ORDER | 1U << SMEM_TAG_UNPROVEN) | 1U << SMEM_TAG_SAME_VALUE;
+  uint32_t tags = 0;
+  for (size_t i = 0; search->precedents && i < search->precedents->count; i++)
+    tags |= 1U << search->precedents->items[i].tag;
+  for (size_t i = 0; i < findings->count; i++) tags |= 1U << findings->items[i].tag;
+  for (size_t i = 0; i < search->suspicion_count; i++)
+    if (search->suspicions[i].tag != SMEM_TAG_RACE &&
+        search->suspicions[i].tag != SMEM_TAG_DIVERGENCE)
+      return false;
+  return search->suspicion_count && !(tags & others);
+}
+
+// With a witness in hand, what is left to find are those of the other pairs that the proof lists.
+static const bool *focus_of(smem_arena *arena, const smem_search *search,
+                            const smem_findings *findings) {
+  if (!search->lists_all || !(search->precedents || findings->count) ||
+      !has_only_pairs(search, findings))
+    return NULL;
+  return witness_suspected(arena, search);
+}
+
 void smem_find_witnesses(smem_arena *arena, const smem_search *search, smem_findings *findings) {
   const smem_kernel *kernel = search->kernel;
   if (kernel->refusal || kernel->block_count == 0 || !search->tags) return;
   explorer *e = SMEM_NEW(arena, explorer, 1);
   const program_goal goal = {.races = needs_order(search, findings),
                              .doubted = doubted_barriers(arena, search),
+                             .focus = focus_of(arena, search, findings),
                              .masks = search->tags >> SMEM_TAG_MASK & 1,
                              .doubtful_addresses = search->doubtful_addresses};
   const uint64_t quick = is_recheck(search) ? RECHECK_RUN_STEPS : share_of(kernel, QUICK_RUN_STEPS);
-  e->cx = witness_new_context(arena, search, &goal, 
- search->is_brief ? quick / 4 : search->thorough ? THOROUGH_RUN_STEPS : quick);
+  e->cx = witness_new_context(arena, search, &goal,
+                              search->is_brief   ? quick / 4
+                              : search->thorough ? THOROUGH_RUN_STEPS
+                                                 : quick);
   e->known = witness_new_known_faults(e->cx, findings);
   e->judge = witness_new_judge(e->cx, e->known);
   e->coverage = SMEM_NEW(arena, uint16_t, kernel->block_count);

@@ -21,9 +21,10 @@ typedef struct {
   const smem_suspicion *suspicions;  // all that the proof left open; their leads are tried first
   size_t suspicion_count;
   const smem_precedents *precedents; // or null; with them, only their inputs are tried
-  bool is_brief;     // other instantiations were searched in vain
-  bool thorough;     // the proof failed, so a fault is likely and worth many runs
-  bool leads_only;   // an earlier search has tried the guesses
+  bool lists_all;                    // the suspicions are all that the proof has left open
+  bool is_brief;                     // other instantiations were searched in vain
+  bool thorough;                     // the proof failed, so a fault is likely and worth many runs
+  bool leads_only;                   // an earlier search has tried the guesses
   bool checks_proof; // what the proof has to exclude is a fault, even where it is not certain
 } smem_search;
 

@@ -85,11 +85,15 @@ smem_id Slice::forgotten(Place Where, bool ByLoop) {
   if (const auto *Local = dyn_cast<AllocaInst>(Whole.Root);
       Local && Local->getAllocatedType()->isIntegerTy())
     Name = Local->getName().split('.').first;
+  std::optional<Variable> Scalar;
   if (at(Where.Offset).op == SMEM_OP_CONST)
-    if (const std::optional<Variable> Scalar = Host.scalarAt(Whole.Source, at(Where.Offset).imm))
-      Name = Scalar->Name;
+    Scalar = Host.scalarAt(Whole.Source, at(Where.Offset).imm);
+  if (Scalar) Name = Scalar->Name;
   const smem_id Id = Name.empty() ? unknown(8 * Where.Bytes)
                                   : unknown(8 * Where.Bytes, "'" + Name + "' on the host");
+  // Only to name what it points to, which is no longer the caller's to choose.
+  if (Scalar && Scalar->Type->isPointerType())
+    Pointees[Id] = {Scalar->Type->getPointeeType(), Name, SMEM_NONE, /*IsPointee=*/true};
   Values.all.items[Id].incidental = ByLoop;
   Values.all.items[Id].has_setting = isSetting(*Whole.Root);
   return heldAt(Where, Id);
