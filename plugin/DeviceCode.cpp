@@ -2,6 +2,7 @@
 // to the core. What the core wants changed is kept for the pass that runs on the real module.
 #include "DeviceCode.h"
 
+#include "ast/StatementPoints.h"
 #include "check/arguments.h"
 #include "check/enforcement.h"
 #include "check/recall.h"
@@ -204,7 +205,10 @@ void checkDeviceCode(clang::CompilerInstance &Compiler, llvm::ArrayRef<clang::De
   const bool OnlyReads = smem_links_only_read(Links);
   if (OnlyReads) (void)Launches(Compiler, Decls, {}, Options, Links);
   if (OnlyReads && !smem_links_want_code(Links)) return;
+  std::optional<StatementPoints> Points;
+  if (Options.repair) Points.emplace(Compiler.getASTContext(), Decls);
   PrivateModule Private(Compiler, Decls, Decided->Store, Links);
+  Points.reset();
   if (!Private.module()) return;
   if (Links && Compiler.getLangOpts().GPURelocatableDeviceCode)
     exportDeviceCode(*Private.module(), Private, Links);

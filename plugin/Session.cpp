@@ -61,8 +61,10 @@ Session::Session(CompilerInstance &Compiler, std::vector<std::string> Arguments)
     if (const char *Problem = smem_parse_option(arena(), &Options, Argument.c_str()))
       showPlainError(Problem);
   // These would leave out of the code what its proof needs.
-  if (Compiler.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly)
+  if (Compiler.getFrontendOpts().ProgramAction != frontend::ParseSyntaxOnly) {
     Options.cache = Options.kernels = nullptr;
+    Options.repair = false;
+  }
   if (Options.lookups) Looked = watchLookups(Compiler);
   Options.context = &Where;
   Options.line_silences = [](void *Context, const smem_place *Place, smem_tag Tag) {
@@ -155,7 +157,25 @@ bool Session::wasShownEarlier(const smem_finding &Finding, const Message &First)
          Earlier->showed(Place + smem_tag_name(Finding.tag) + First.Text);
 }
 
+// Each finding is a statement to insert, which becomes the edits that do so.
+void Session::reportRepair(const smem_kernel &Kernel, const smem_result &Result) {
+  for (smem_finding &Finding : MutableArrayRef(Result.findings.items, Result.findings.count)) {
+    Message At = translate(Finding.place, Finding.text);
+    if (Finding.severity == SMEM_REMARK)
+      insertStatement(Compiler.getASTContext(), Decls, Finding.text, At);
+    Finding.fixes = {SMEM_NEW(arena(), smem_fix, At.Fixes.size()), 0, At.Fixes.size()};
+    for (const FixItHint &Fix : At.Fixes)
+      if (auto *Place = SMEM_NEW(arena(), smem_place, 1); Place && Finding.fixes.items) {
+        *Place = Where.describe(Fix.RemoveRange.getBegin());
+        Finding.fixes.items[Finding.fixes.count++] = {
+            Place, smem_format(arena(), "%s", Fix.CodeToInsert.c_str())};
+      }
+  }
+  smem_report_add_kernel(Report.get(), &Kernel, &Result);
+}
+
 void Session::reportKernel(const smem_kernel &Kernel, const smem_result &Result) {
+  if (Options.repair) return reportRepair(Kernel, Result);
   if (!Earlier) Earlier.emplace(Compiler.getTargetOpts().CPU);
   if (Report) smem_report_add_kernel(Report.get(), &Kernel, &Result);
   for (const smem_finding &Finding : ArrayRef(Result.findings.items, Result.findings.count)) {

@@ -69,6 +69,7 @@ public:
 private:
   bool isNew(smem_tag Tag, smem_severity Severity, bool Silenced, const Message &First);
   void show(smem_tag Tag, smem_severity Severity, llvm::ArrayRef<Message> Messages);
+  void reportRepair(const smem_kernel &Kernel, const smem_result &Result);
   bool wasShownEarlier(const smem_finding &Finding, const Message &First);
   void reportTemplates(const clang::Decl *D);
   void showPlainError(const llvm::Twine &Text);

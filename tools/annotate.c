@@ -160,7 +160,7 @@ static void tell_outcome(const request *request, const mark_list *candidates, si
 
 int annotate_command(int argc, char **argv) {
   const request request = parse_request(argc, argv, FOR_ANNOTATE, USAGE);
-  workspace workspace = open_workspace(&request);
+  workspace workspace = open_workspace(&request, FILE_BY_FILE);
   marks marks = open_marks(&workspace);
   cure_type_errors(&marks);
   const mark_list candidates = find_candidates(&marks);

@@ -4,6 +4,7 @@
 
 int check_command(int argc, char **argv);
 int annotate_command(int argc, char **argv);
+int fix_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int map_command(int argc, char **argv);
 int layout_command(int argc, char **argv);

@@ -8,10 +8,11 @@
 typedef struct {
   // A unit of the plugin's report. One that did not compile also has "errors".
   json_t *unit;
-  const char *log; // what Clang printed
-  strings sources; // the file, and the headers it read that are not system headers
-  json_t *links;   // its answer, if the job has links and it compiled
-  bool is_late;    // it passed --timeout
+  const char *log;      // what Clang printed
+  strings sources;      // the file, and the headers it read that are not system headers
+  json_t *links;        // its answer, if the job has links and it compiled
+  json_t *surroundings; // from compile_program: the links with all that other files have told
+  bool is_late;         // it passed --timeout
 } outcome;
 
 // A text that the compiler is to see in place of a file.

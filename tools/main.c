@@ -14,6 +14,7 @@ static const struct {
 } COMMANDS[] = {
     {"check", check_command, "audit files, or a compile_commands.json"},
     {"annotate", annotate_command, "annotate each proved __shared__"},
+    {"fix", fix_command, "add the barriers that cure races, and prove the result"},
     {"report", report_command, "write verdicts, memory maps and pictures as one HTML page"},
     {"map", map_command, "draw which thread owns which element under a chunk map"},
     {"layout", layout_command, "print declarations and total bytes for arrays and tiles"},

@@ -389,9 +389,10 @@ static void check_again(program *p) {
       if (add_calls(p, f, f->alone, text_of(kernel, "symbol"), calls) || change == FEWER_FACTS ||
           (change == MORE_FACTS && !is_proved(kernel)))
         json_object_set_new(only, text_of(kernel, "symbol"), json_true());
-    json_t *links = json_pack("{so so sO sO}", "only", only, "calls", without_nulls(calls), "facts",
-                              p->facts, "code", f->code);
-    f->job.links = json_object_size(only) ? links : NULL;
+    f->checked->surroundings =
+        json_pack("{so sO sO}", "calls", without_nulls(calls), "facts", p->facts, "code", f->code);
+    f->job.links = json_object_size(only) ? json_copy(f->checked->surroundings) : NULL;
+    json_object_set_new(f->job.links, "only", only);
   }
   const outcome *again = compile_marked(p);
   for (size_t i = 0; i < p->run_count; i++) {

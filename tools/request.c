@@ -34,7 +34,11 @@ enum {
   SHARD,
   JOIN,
 };
-enum { FOR_RESULTS = FOR_CHECK | FOR_REPORT, FOR_ALL = FOR_RESULTS | FOR_ANNOTATE };
+enum {
+  FOR_RESULTS = FOR_CHECK | FOR_REPORT,
+  FOR_EDITS = FOR_ANNOTATE | FOR_FIX,
+  FOR_ALL = FOR_RESULTS | FOR_EDITS
+};
 enum { MOST_PARALLEL = 1024, TIMEOUT_SECONDS = 3600, CACHE_MEBIBYTES = 1024 };
 
 static const struct {
@@ -46,7 +50,7 @@ static const struct {
     {TARGET, FOR_ALL, "target", "NAME", "with -p: only the files of this CMake target"},
     {ARCH, FOR_ALL, "arch", "sm_NN,...", "these architectures, whatever the commands name"},
     {KERNEL, FOR_ALL, "kernel", "PATTERN", "only the kernels of this name, which may have * and ?"},
-    {WRITE, FOR_ANNOTATE, "write", NULL, "change the files, and print no diff"},
+    {WRITE, FOR_EDITS, "write", NULL, "change the files, and print no diff"},
     {CONDITIONAL, FOR_ANNOTATE, "conditional", NULL, "also where the proof needs a block shape"},
     {OUTPUT_FORMAT, FOR_CHECK, "format", "FORMAT", "text (the default), json or sarif"},
     {'o', FOR_RESULTS, "output", "FILE", "write the result to FILE"},
@@ -54,7 +58,7 @@ static const struct {
     {BASELINE, FOR_CHECK, "baseline", "FILE", "fail only on new findings and on lost proofs"},
     {WRITE_BASELINE, FOR_CHECK, "write-baseline", "FILE", "accept today's findings into FILE"},
     {LIST_LEFT_OUT, FOR_RESULTS, "list-left-out", NULL, "list what was not checked, and why"},
-    {ALLOW, FOR_RESULTS, "allow", "TAG,...", "silence these findings"},
+    {ALLOW, FOR_RESULTS | FOR_FIX, "allow", "TAG,...", "silence these findings"},
     {BANKS, FOR_RESULTS, "banks", NULL, "also find bank conflicts"},
     {STRICT, FOR_RESULTS, "strict", NULL, "allow no direct write to an annotated object"},
     {SELF_CHECK, FOR_RESULTS, "self-check", NULL, "test each proof on runs and with Z3; slower"},
@@ -217,7 +221,7 @@ request parse_request(int argc, char **argv, purpose purpose, const char *usage)
   }
   require_effect(&request, is_given);
   // An annotation bears on each kernel that reaches its object, so annotate checks them all.
-  if (request.kernels && purpose != FOR_ANNOTATE)
+  if (request.kernels && !((int)purpose & FOR_EDITS))
     PUSH(request.plugin_flags, FORMAT("-fplugin-arg-smem-kernels=%s", request.kernels));
   if (!request.files.count && !request.database)
     fail("name some files, or a build folder with -p (see smem %s --help)", argv[0]);

@@ -1,4 +1,4 @@
-// The command line of `smem check`, `smem annotate` and `smem report`.
+// The command line of `smem check`, `annotate`, `fix` and `report`.
 #ifndef SMEM_TOOLS_REQUEST_H
 #define SMEM_TOOLS_REQUEST_H
 
@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-typedef enum { FOR_CHECK = 1, FOR_ANNOTATE = 2, FOR_REPORT = 4 } purpose;
+typedef enum { FOR_CHECK = 1, FOR_ANNOTATE = 2, FOR_REPORT = 4, FOR_FIX = 8 } purpose;
 typedef enum { AS_TEXT, AS_JSON, AS_SARIF } output_format;
 
 enum { MOST_SHARDS = 1024 };

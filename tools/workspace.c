@@ -3,6 +3,7 @@
 #include "workspace.h"
 
 #include "process.h"
+#include "program.h"
 #include "report/store.h"
 #include "report/text.h"
 
@@ -72,13 +73,15 @@ static void add_file(workspace *workspace, size_t job_index, const char *path) {
     file->refusal = FORMAT("'%s' includes it, and does not compile", short_path(job->file));
 }
 
-workspace open_workspace(const request *request) {
+workspace open_workspace(const request *request, view view) {
   workspace workspace = {
       .request = request, .jobs = plan_jobs(request), .file_indices = json_object()};
-  workspace.outcomes = compile(request, &workspace.jobs, &(drafts){0});
+  workspace.outcomes = view == FILE_BY_FILE ? compile(request, &workspace.jobs, &(drafts){0})
+                                            : compile_program(request, &workspace.jobs, &(jobs){0});
   workspace.memos = smem_alloc(memory, workspace.jobs.count, sizeof *workspace.memos);
   for (size_t i = 0; i < workspace.jobs.count; i++) {
     const outcome *outcome = &workspace.outcomes[i];
+    workspace.jobs.items[i].links = outcome->surroundings;
     PUSH(workspace.memos[i], (memo){SMEM_HASH_SEED, *outcome});
     for (size_t at = 0; at < outcome->sources.count; at++)
       add_file(&workspace, i, outcome->sources.items[at]);
@@ -107,6 +110,15 @@ static bool recall(workspace *workspace, size_t job) {
   return false;
 }
 
+drafts drafts_of(const workspace *workspace) {
+  drafts drafts = {0};
+  for (size_t i = 0; i < workspace->files.count; i++) {
+    const source_file *file = workspace->files.items[i];
+    if (file->made.count) PUSH(drafts, (draft){file->path, file->text});
+  }
+  return drafts;
+}
+
 static void compile_changed(workspace *workspace) {
   jobs stale = {0};
   offsets indices = {0};
@@ -116,11 +128,7 @@ static void compile_changed(workspace *workspace) {
     PUSH(indices, i);
   }
   if (!stale.count) return;
-  drafts drafts = {0};
-  for (size_t i = 0; i < workspace->files.count; i++) {
-    const source_file *file = workspace->files.items[i];
-    if (file->made.count) PUSH(drafts, (draft){file->path, file->text});
-  }
+  const drafts drafts = drafts_of(workspace);
   const outcome *outcomes = compile(workspace->request, &stale, &drafts);
   for (size_t i = 0; i < stale.count; i++) {
     const size_t job = indices.items[i];

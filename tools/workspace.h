@@ -31,8 +31,14 @@ typedef struct {
   SMEM_LIST(memo) * memos; // for each job
 } workspace;
 
-// Compiles each job once, to learn which files it reads.
-workspace open_workspace(const request *request);
+// The first is how a compiler sees annotated code, and the second how `smem check` sees a project.
+typedef enum { FILE_BY_FILE, AS_ONE_PROGRAM } view;
+
+// Compiles each job, to learn which files it reads.
+workspace open_workspace(const request *request, view view);
+
+// The changed texts of the last trial.
+drafts drafts_of(const workspace *workspace);
 
 // Null for a file that is not the project's own.
 source_file *find_file(const workspace *workspace, const char *path);

@@ -69,6 +69,7 @@ static bool *switch_named(smem_options *options, const char *name) {
   if (strcmp(name, "self-check") == 0) return &options->self_check;
   if (strcmp(name, "report-inputs") == 0) return &options->report_inputs;
   if (strcmp(name, "dump-ir") == 0) return &options->dump_ir;
+  if (strcmp(name, "repair") == 0) return &options->repair;
   return NULL;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
   // Only the `smem` command sets these.
   const char *cache, *build; // a folder for check/recall.h, and what tells builds of smem apart
   const char *lookups;       // a path; see report/lookups.h
+  bool repair;               // look for barriers to add, and give no verdict
   const char *kernels;       // patterns, one on each line; null for all kernels
 
   // Whether a comment on that line silences the tag. May be null.

@@ -12,6 +12,8 @@
 #include "check/other_launches.h"
 #include "check/pins.h"
 #include "check/plan.h"
+#include "check/points.h"
+#include "check/repair.h"
 #include "check/verdict.h"
 #include "check/wrapping.h"
 #include "ir/verify.h"
@@ -163,15 +165,30 @@ static bool rests_on_buffers(const task *task) {
   return has_load && has_write;
 }
 
+static void repair(task task, const smem_kernel *marked, smem_result *result) {
+  result->verdict = SMEM_VERDICT_UNPROVEN;
+  if (task.kernel->refusal) return;
+  bool *all = SMEM_NEW(task.arena, bool, task.kernel->object_count + 1);
+  for (smem_id i = 0; i < task.kernel->object_count; i++) all[i] = true;
+  task.checked = all;
+  task.slice = slice_kernel(task.arena, task.kernel, 0);
+  find_repair(&task, marked, &result->findings);
+}
+
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
                   const smem_precedents *precedents, smem_result *result) {
-  kernel = smem_with_extern_shifts(arena, kernel);
+  const smem_kernel *marked = smem_with_extern_shifts(arena, kernel);
+  kernel = without_points(arena, marked);
   smem_verify_kernel(arena, kernel);
   int64_t work = KERNEL_WORK;
   const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
   const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;
   task task = {
       .arena = arena, .kernel = kernel, .to_run = kernel, .options = options, .work = &work};
+  if (options->repair) {
+    repair(task, marked, result);
+    return;
+  }
   result->annotated = annotated != NULL;
   if (!annotated && !plain) {
     smem_findings findings = {0};

@@ -184,12 +184,12 @@ static void launch(keying *k, const smem_launch *l) {
 }
 
 // The options that are left out say where results go, and which kernels are checked.
-COVERS(smem_options, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0);
+COVERS(smem_options, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 static void setting(keying *k, const smem_options *o) {
   text(k, o->build);
   text(k, Z3_get_full_version());
   NUMBERS(k, o->audit, o->strict, o->remarks, o->banks, o->self_check, o->checks, o->allowed,
-          o->report != NULL, o->gpu_count);
+          o->report != NULL, o->repair, o->gpu_count);
   for (uint32_t i = 0; i < o->gpu_count; i++) number(k, o->gpus[i]);
 }
 

@@ -59,7 +59,7 @@ static bool is_of_runtime(const char *symbol) {
 bool smem_is_known_function(const char *symbol) {
   return smem_after(symbol, "llvm.") || libdevice_name(symbol) || is_one_of(marks, symbol) ||
          is_one_of(traps, symbol) || is_of_runtime(symbol) ||
-         strcmp(symbol, SMEM_MISSING_RETURN) == 0;
+         strcmp(symbol, SMEM_MISSING_RETURN) == 0 || strcmp(symbol, SMEM_POINT) == 0;
 }
 
 smem_exit smem_function_exit(const char *symbol) {
@@ -161,6 +161,9 @@ static bool build_known(smem_builder *b, const smem_call *call) {
   if ((name = smem_after(call->text, "__smem_"))) return build_mark(b, call, name);
   if (strcmp(call->text, SMEM_MISSING_RETURN) == 0)
     b->lacks_return = true;
+  else if (strcmp(call->text, SMEM_POINT) == 0)
+    smem_build(b, SMEM_OP_WARP_BARRIER, (smem_scalar){0, SMEM_PROPOSED}, 0, 1,
+               (smem_id[]){smem_build_constant(b, 32, UINT32_MAX)});
   else if (strcmp(call->text, "__nvvm_get_smem_pointer") == 0)
     smem_build_as_ptx(b, call, "cvta.to.shared", false);
   else if (is_of_runtime(call->text))

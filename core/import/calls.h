@@ -31,6 +31,8 @@ typedef struct {
 
 // A function that stands where another one ends without returning its value.
 #define SMEM_MISSING_RETURN "smem.missing_return"
+// Its call marks a place where a statement could be added.
+#define SMEM_POINT "smem.point"
 
 // Whether the function's meaning is known, so that a body is neither needed nor wanted.
 bool smem_is_known_function(const char *symbol);

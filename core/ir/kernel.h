@@ -96,6 +96,7 @@ enum {
   // code agrees with the IR only once the plugin has flattened it.
   SMEM_MAY_BE_POISON = 1 << 9,
   SMEM_UNALIGNED = 1 << 10, // on a block barrier without a vote: barrier.sync without .aligned
+  SMEM_PROPOSED = 1 << 11,  // on a barrier that the source does not have; see check/points.h
 };
 
 typedef struct {

@@ -187,6 +187,7 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_LOAD: return flags | of_access;
   case SMEM_OP_STORE: return flags | of_access | SMEM_INVALIDATES;
   case SMEM_OP_ATOMIC: return flags | SMEM_CONTINUES;
+  case SMEM_OP_WARP_BARRIER: return SMEM_PROPOSED;
   case SMEM_OP_BARRIER: return inst->imm == SMEM_VOTE_NONE ? SMEM_UNALIGNED : flags;
   case SMEM_OP_COPY:
   case SMEM_OP_FILL: return 0;

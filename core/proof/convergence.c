@@ -35,6 +35,25 @@ static bool is_released_by_all(inquiry *in, const event *release) {
   return inquiry_excluded(in);
 }
 
+static bool is_proposed(const inquiry *in, const event *e) {
+  return in->tr->kernel->insts[e->inst].flags & SMEM_PROPOSED;
+}
+
+// No barrier is proposed for code that threads skip, unless those skip the kernel's own ones too.
+static bool suits_proposal(inquiry *in, const event *e, term *among) {
+  if (!is_proposed(in, e) || is_uniform(e->guard)) return true;
+  viewpoint view = other_thread(in->tr);
+  term *skips = term_not(in->t, seen_from(in->tr, &view, e->guard));
+  ask_of_second_thread(in, e, term_and(in->t, among, skips));
+  for (size_t i = 0; i < in->tr->events.count; i++) {
+    const event *own = &in->tr->events.items[i];
+    if ((own->kind == EVENT_BARRIER || own->kind == e->kind) && !is_proposed(in, own) &&
+        encloses(own->frame, e->frame))
+      inquiry_given(in, term_if(in->t, own->guard, seen_from(in->tr, &view, own->guard)));
+  }
+  return inquiry_excluded(in);
+}
+
 static void prove_taken_together(inquiry *in, barrier_index *index, ledger *l, const event *e) {
   bool in_warp = e->kind == EVENT_WARP_BARRIER, releases = e->kind == EVENT_RELEASE;
   // A mask that comes from a vote is meant to name just the lanes that are there. And from Volta
@@ -43,9 +62,9 @@ static void prove_taken_together(inquiry *in, barrier_index *index, ledger *l, c
     discharge(l, e, OWES_CONVERGENCE, RULE_NO_FIXED_LANES);
     return;
   }
-  const event *reached =
-      stray_thread_reaches(in, e, in_warp ? is_named_by(in, e) : in->t->truth, EVENT_BARRIER);
-  if (!reached && (!releases || is_released_by_all(in, e))) {
+  term *among = in_warp ? is_named_by(in, e) : in->t->truth;
+  const event *reached = stray_thread_reaches(in, e, among, EVENT_BARRIER);
+  if (!reached && (!releases || is_released_by_all(in, e)) && suits_proposal(in, e, among)) {
     discharge(l, e, OWES_CONVERGENCE, RULE_TAKEN_TOGETHER);
     return;
   }

@@ -113,8 +113,10 @@ static uint8_t decide(solver *s, const question *q, effort level, model *example
   const int64_t before = s->t->work;
   decide_without_z3(&t);
   if (!t.refuter) s->wasted += before - s->t->work;
-  if (t.is_solved) return level == EFFORT_FULL ? EFFORT_FULL + 1 : EFFORT_NORMAL + 1;
-  if (!t.refuter && level == EFFORT_FULL && smt_refutes(s, q, example)) t.refuter = &SMT;
+  // Z3's solutions make better leads, while its allowance lasts.
+  const bool asks_z3 = level == EFFORT_FULL && !t.refuter && (example || !t.is_solved);
+  if (asks_z3 && smt_refutes(s, q, example) && !t.is_solved) t.refuter = &SMT;
+  if (t.is_solved && level < EFFORT_NORMAL) level = EFFORT_NORMAL;
   if (t.refuter && s->rechecks) recheck_refutation(s, q, t.refuter);
   return t.refuter ? REFUTED : (uint8_t)(level + 1);
 }

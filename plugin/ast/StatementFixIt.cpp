@@ -17,7 +17,7 @@ struct Search {
   const SourceManager &Sources;
   SourceLocation Loc;
   const Stmt *Found = nullptr;
-  bool NeedsBraces = false;
+  const Stmt *Owner = nullptr; // if it is the body of this one, and so needs braces
 
   bool holds(SourceRange Range) const {
     if (Range.isInvalid()) return false;
@@ -26,14 +26,20 @@ struct Search {
            Expanded.getBegin() <= Loc && Loc <= Expanded.getEnd();
   }
 
-  static bool isBodyOf(const Stmt *Parent, const Stmt *Child) {
-    if (const auto *If = dyn_cast<IfStmt>(Parent))
-      return Child == If->getThen() || Child == If->getElse();
-    if (const auto *Loop = dyn_cast<ForStmt>(Parent)) return Child == Loop->getBody();
-    if (const auto *Loop = dyn_cast<CXXForRangeStmt>(Parent)) return Child == Loop->getBody();
-    if (const auto *Loop = dyn_cast<WhileStmt>(Parent)) return Child == Loop->getBody();
-    if (const auto *Loop = dyn_cast<DoStmt>(Parent)) return Child == Loop->getBody();
-    return false;
+  // The token before the child, if that is a body.
+  static SourceLocation endOfHead(const Stmt *Parent, const Stmt *Child) {
+    if (const auto *If = dyn_cast<IfStmt>(Parent); If && Child == If->getThen())
+      return If->getRParenLoc();
+    if (const auto *If = dyn_cast<IfStmt>(Parent); If && Child == If->getElse())
+      return If->getElseLoc();
+    if (const auto *Loop = dyn_cast<ForStmt>(Parent); Loop && Child == Loop->getBody())
+      return Loop->getRParenLoc();
+    if (const auto *Loop = dyn_cast<CXXForRangeStmt>(Parent); Loop && Child == Loop->getBody())
+      return Loop->getRParenLoc();
+    if (const auto *Loop = dyn_cast<WhileStmt>(Parent); Loop && Child == Loop->getBody())
+      return Loop->getRParenLoc();
+    const auto *Loop = dyn_cast<DoStmt>(Parent);
+    return Loop && Child == Loop->getBody() ? Loop->getDoLoc() : SourceLocation();
   }
 
   static bool isLabelled(const Stmt *Parent, const Stmt *Child) {
@@ -45,10 +51,10 @@ struct Search {
   void descend(const Stmt *Parent) {
     for (const Stmt *Child : Parent->children()) {
       if (!Child || !holds(Child->getSourceRange())) continue;
-      const bool IsBody = isBodyOf(Parent, Child);
+      const bool IsBody = endOfHead(Parent, Child).isValid();
       if (IsBody || isa<CompoundStmt>(Parent) || isLabelled(Parent, Child)) {
         Found = Child;
-        NeedsBraces = IsBody;
+        Owner = IsBody ? Parent : nullptr;
       }
       if (Child->getBeginLoc().isFileID() || Child->getEndLoc().isFileID()) descend(Child);
       return;
@@ -67,13 +73,26 @@ static SourceLocation endOf(const Stmt *S, const ASTContext &Context) {
   return Lexer::getLocForEndOfToken(Last, 0, Sources, Context.getLangOpts());
 }
 
+static StringRef textBefore(SourceLocation Loc, const SourceManager &Sources) {
+  const auto [File, Offset] = Sources.getDecomposedExpansionLoc(Loc);
+  return Sources.getBufferData(File).take_front(Offset);
+}
+
 // A line break and the indentation if the location starts its line; else a space.
 static std::string separatorBefore(SourceLocation Loc, const SourceManager &Sources) {
-  const auto [File, Offset] = Sources.getDecomposedLoc(Loc);
-  const StringRef Before = Sources.getBufferData(File).take_front(Offset);
-  const StringRef Rest = Before.rtrim(" \t");
+  const StringRef Before = textBefore(Loc, Sources), Rest = Before.rtrim(" \t");
   if (!Rest.ends_with("\n") || Rest.drop_back().rtrim('\r').ends_with("\\")) return " ";
   return (Twine(Rest.ends_with("\r\n") ? "\r\n" : "\n") + Before.drop_front(Rest.size())).str();
+}
+
+// What indents a statement at the start of the line of `Loc` as far as the model is. A pragma does
+// not count, since it often stands at the margin.
+static std::string extraIndent(SourceLocation Loc, const Stmt *Model,
+                               const SourceManager &Sources) {
+  while (const auto *Attributed = dyn_cast<AttributedStmt>(Model)) Model = Attributed->getSubStmt();
+  const std::string Own = separatorBefore(Loc, Sources);
+  const std::string Wanted = separatorBefore(Model->getBeginLoc(), Sources);
+  return Own != " " && StringRef(Wanted).starts_with(Own) ? Wanted.substr(Own.size()) : "";
 }
 
 void insertStatement(ASTContext &Context, ArrayRef<Decl *> Decls, StringRef Statement,
@@ -100,17 +119,27 @@ void insertStatement(ASTContext &Context, ArrayRef<Decl *> Decls, StringRef Stat
     // The location is one of the block's braces.
     const SourceLocation End = Sources.getExpansionLoc(Block->getRBracLoc());
     if (Block->getRBracLoc().isFileID() && Note.Loc == End) {
-      const std::string Separator = separatorBefore(End, Sources);
-      const char *Indent = Separator == " " ? "" : "  ";
-      Note.Fixes.push_back(FixItHint::CreateInsertion(End, (Indent + Statement + Separator).str()));
+      const std::string Indent =
+          Block->body_empty() ? "" : extraIndent(End, Block->body_back(), Sources);
+      Note.Fixes.push_back(FixItHint::CreateInsertion(End, Indent + Statement.str() +
+                                                               separatorBefore(End, Sources)));
       return;
     }
   }
   Note.Loc = Start;
-  const std::string Text = Statement.str() + separatorBefore(Start, Sources);
-  Note.Fixes.push_back(FixItHint::CreateInsertion(Start, Around.NeedsBraces ? "{ " + Text : Text));
-  if (Around.NeedsBraces)
-    Note.Fixes.push_back(FixItHint::CreateInsertion(endOf(Around.Found, Context), " }"));
+  const std::string Text =
+      extraIndent(Start, Around.Found, Sources) + Statement.str() + separatorBefore(Start, Sources);
+  if (!Around.Owner) return Note.Fixes.push_back(FixItHint::CreateInsertion(Start, Text));
+  const SourceLocation Head = Search::endOfHead(Around.Owner, Around.Found);
+  const std::string Margin = separatorBefore(Around.Owner->getBeginLoc(), Sources);
+  const bool HasOwnLine =
+      Head.isFileID() && Margin != " " && separatorBefore(Start, Sources) != " ";
+  Note.Fixes.push_back(FixItHint::CreateInsertion(Start, HasOwnLine ? Text : "{ " + Text));
+  Note.Fixes.push_back(
+      FixItHint::CreateInsertion(endOf(Around.Found, Context), HasOwnLine ? Margin + "}" : " }"));
+  if (HasOwnLine)
+    Note.Fixes.push_back(FixItHint::CreateInsertion(
+        Lexer::getLocForEndOfToken(Head, 0, Sources, Context.getLangOpts()), " {"));
 }
 
 } // namespace smem
