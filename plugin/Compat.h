@@ -8,6 +8,13 @@
 #include <cstdint>
 #include <memory>
 
+#include <vector>
+
+namespace clang {
+class CUDAClusterDimsAttr;
+class Expr;
+} // namespace clang
+
 namespace llvm {
 class EarliestEscapeAnalysis;
 class EarliestEscapeInfo;
@@ -69,6 +76,19 @@ std::unique_ptr<Compiler> nestedCompiler(Compiler &Outer, Invocation Options,
 
 // Launch bounds are attributes of the kernel, not entries of the module's "nvvm.annotations".
 constexpr bool KernelsHaveAttributes = LLVM_VERSION_MAJOR >= 22;
+
+// Clang 19 drops __cluster_dims__, so a launch that names no cluster may have one.
+constexpr bool KnowsDeclaredClusters = LLVM_VERSION_MAJOR >= 22;
+
+// The extents of a clang::FunctionDecl's, each null if it is left out. Empty if it has none.
+template <class Function>
+std::vector<const clang::Expr *> declaredCluster([[maybe_unused]] const Function &Kernel) {
+#if LLVM_VERSION_MAJOR >= 22
+  if (const auto *Cluster = Kernel.template getAttr<clang::CUDAClusterDimsAttr>())
+    return {Cluster->getX(), Cluster->getY(), Cluster->getZ()};
+#endif
+  return {};
+}
 
 } // namespace smem::compat
 

@@ -37,6 +37,9 @@ static const char *const MEANINGS[SMEM_TAG_COUNT] = {
     [SMEM_TAG_BANK] = "An access has a bank conflict.",
     [SMEM_TAG_RESTRICT] = "The compiler may move a shared access across a barrier.",
     [SMEM_TAG_MISALIGNED] = "A shared access is off its alignment.",
+    [SMEM_TAG_DEADLOCK] = "A wait at an mbarrier, a named barrier or a cluster barrier never ends.",
+    [SMEM_TAG_PROXY] = "No proxy fence lies between a plain write and an asynchronous access.",
+    [SMEM_TAG_PROXY_REUSE] = "No proxy fence lies between a plain read and an asynchronous write.",
     [SMEM_TAG_MASK] = "A mask omits the caller, or names a live lane that never makes the call.",
 };
 

@@ -3,9 +3,10 @@
 #include <string.h>
 
 static const char *const TAG_NAMES[SMEM_TAG_COUNT] = {
-    "attribute", "deref-mut",  "scope",  "map",      "uniform",    "race",   "same-value",
-    "lockstep",  "divergence", "bounds", "uninit",   "released",   "launch", "limit",
-    "assumes",   "unproven",   "bank",   "restrict", "misaligned", "mask",   "proved",
+    "attribute",  "deref-mut", "scope",      "map",      "uniform",     "race",
+    "same-value", "lockstep",  "divergence", "bounds",   "uninit",      "released",
+    "launch",     "limit",     "assumes",    "unproven", "bank",        "restrict",
+    "misaligned", "mask",      "deadlock",   "proxy",    "proxy-reuse", "proved",
 };
 
 const char *smem_tag_name(smem_tag tag) { return TAG_NAMES[tag]; }

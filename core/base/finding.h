@@ -30,6 +30,9 @@ typedef enum {
   SMEM_TAG_RESTRICT,
   SMEM_TAG_MISALIGNED,
   SMEM_TAG_MASK,
+  SMEM_TAG_DEADLOCK,
+  SMEM_TAG_PROXY,
+  SMEM_TAG_PROXY_REUSE,
   SMEM_TAG_PROVED,
   SMEM_TAG_COUNT,
 } smem_tag;
@@ -48,6 +51,20 @@ typedef struct {
   const char *text; // to insert there
 } smem_fix;
 
+typedef enum {
+  SMEM_MOMENT_WAIT,
+  SMEM_MOMENT_SIGNAL,
+  SMEM_MOMENT_WORK,
+  SMEM_MOMENT_FAULT
+} smem_moment_kind;
+
+// What a role of a pipeline does in a witness.
+typedef struct {
+  smem_moment_kind kind;
+  const char *role, *text;
+  const smem_place *place;
+} smem_moment;
+
 typedef struct {
   smem_tag tag;
   smem_severity severity;
@@ -63,6 +80,7 @@ typedef struct {
   bool silenced;
   bool folded; // left out of what is printed while another finding stands for it; it still counts
   const struct smem_recipe *recipe; // the inputs of its witness; or null
+  SMEM_LIST(smem_moment) timeline;  // the end of that, in its order, if the kernel has signals
 } smem_finding;
 
 typedef SMEM_LIST(smem_finding) smem_findings;

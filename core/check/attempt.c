@@ -3,6 +3,7 @@
 
 #include "check/entry.h"
 #include "check/moves.h"
+#include "pipeline/survey.h"
 #include "replay/replay.h"
 
 #define ATTEMPT_BYTES ((size_t)512 << 20)
@@ -34,6 +35,11 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
   note_shape(tr, result);
   if (how->asked) result->meets_asked = always_meets(tr, how->asked);
   if (how->extent == READ_LAUNCH_ONLY) return;
+  if (how->extent == SURVEY_ONLY) {
+    result->boxes = SMEM_NEW(task->arena, uint32_t, task->kernel->inst_count);
+    result->gets_on = survey_pipeline(tr, s, result->boxes);
+    return;
+  }
   if (task->enforces) result->entry = entry_condition(task->arena, tr);
   const proof_request request = {
       .arena = task->arena,
@@ -50,7 +56,8 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
     find_leads(task->arena, tr, how->doubts, how->effort == EFFORT_FULL, &result->leads);
   else if (how->extent == FIND_MOVES_ONLY)
     smem_report_moves(task->arena, tr, task->enforces, &result->moves);
-  else if (tr->derived && (how->exhaustive || !result->proof.obligations.unsilenced))
+  else if (tr->derived && !tr->slice->has_detached && smem_cluster_size(task->kernel) == 1 &&
+           (how->exhaustive || !result->proof.obligations.unsilenced))
     replay_trace(tr, s, &request.goal, &result->proof);
 }
 
@@ -102,7 +109,7 @@ static bool may_meet_apart(const smem_kernel *kernel, const suspects *open) {
 
 static bool has_phases(const outcome *o) {
   for (size_t i = 0; i < suspects_of(o)->count; i++)
-    if (suspects_of(o)->items[i].split_failure) return false;
+    if (suspects_of(o)->items[i].hitch) return false;
   return !o->gave_up;
 }
 

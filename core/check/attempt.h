@@ -25,7 +25,14 @@ typedef struct {
   int64_t work;
   bool exhaustive; // go on after the first suspect, and tell the suspects' lines apart
   bool may_race;   // the checks are planned for a kernel whose proof left something open
-  enum { PROVE_ALL, PLAN_CHECKS_ONLY, FIND_MOVES_ONLY, FIND_LEADS_ONLY, READ_LAUNCH_ONLY } extent;
+  enum {
+    PROVE_ALL,
+    PLAN_CHECKS_ONLY,
+    FIND_MOVES_ONLY,
+    FIND_LEADS_ONLY,
+    READ_LAUNCH_ONLY,
+    SURVEY_ONLY
+  } extent;
   const conditions *asked; // with READ_LAUNCH_ONLY: whether one of these always holds; or null
   const uint32_t *doubts;  // with FIND_LEADS_ONLY, as in proof/leads.h
 } method;
@@ -43,6 +50,8 @@ typedef struct {
   unsigned lo[3], hi[3]; // of the block shape, after the launch and the first assertions
   smem_findings moves;
   suspicions leads;
+  uint32_t *boxes; // with SURVEY_ONLY, as in pipeline/survey.h; and its result
+  bool gets_on;
 } outcome;
 
 void attempt(const task *whole, const scenario *s, const method *method, outcome *result);

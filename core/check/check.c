@@ -14,6 +14,7 @@
 #include "check/plan.h"
 #include "check/points.h"
 #include "check/repair.h"
+#include "check/variants.h"
 #include "check/verdict.h"
 #include "check/wrapping.h"
 #include "ir/verify.h"
@@ -79,7 +80,32 @@ static void report_moves(task task, const smem_proofs *proofs, smem_findings *fi
   }
 }
 
-static const smem_proofs *run_task(const task *task, smem_result *result) {
+static void take_variant(task *task, const variant *one) {
+  task->kernel = task->to_run = one->kernel;
+  task->slice = one->kernel->refusal ? NULL : slice_kernel(task->arena, one->kernel, 0);
+}
+
+static const char *joined(smem_arena *arena, const char *first, const char *word,
+                          const char *second) {
+  return first && second ? smem_format(arena, "%s%s%s", first, word, second)
+         : first         ? first
+                         : second;
+}
+
+static bool assumes_no_overflow(const smem_proofs *proofs) {
+  bool any = false;
+  for (size_t i = 0; i < proofs->all.count; i++)
+    any |= proofs->all.items[i].outcome.proof.assumes_no_overflow;
+  return any;
+}
+
+// What no check on entry can see.
+static const char *unenforced(smem_arena *arena, const variant *one, const smem_proofs *proofs) {
+  return joined(arena, one->read, " and ",
+                assumes_no_overflow(proofs) ? "no count of rounds or tiles wraps around" : NULL);
+}
+
+static const smem_proofs *run_task(const task *task, const variant *one, smem_result *result) {
   smem_proofs *proofs = SMEM_NEW(task->arena, smem_proofs, 1);
   smem_findings findings = {0};
   if (task->kernel->refusal) {
@@ -89,6 +115,7 @@ static const smem_proofs *run_task(const task *task, smem_result *result) {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
     admit_other_launches(task, proofs, &findings);
     report_open_questions(task, proofs, &findings);
+    if (one->guessed) report_guessed_setting(task, proofs, one->guessed, &findings);
     report_moves(*task, proofs, &findings);
     smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
   }
@@ -167,12 +194,23 @@ static bool rests_on_buffers(const task *task) {
 
 static void repair(task task, const smem_kernel *marked, smem_result *result) {
   result->verdict = SMEM_VERDICT_UNPROVEN;
-  if (task.kernel->refusal) return;
+  const variants versions = find_variants(&task);
+  if (versions.count > 1 || versions.items->kernel->refusal) return;
+  take_variant(&task, versions.items);
   bool *all = SMEM_NEW(task.arena, bool, task.kernel->object_count + 1);
   for (smem_id i = 0; i < task.kernel->object_count; i++) all[i] = true;
   task.checked = all;
-  task.slice = slice_kernel(task.arena, task.kernel, 0);
   find_repair(&task, marked, &result->findings);
+}
+
+// Code is generated once, so its checks have to suit all launches.
+static variant only_variant(smem_arena *arena, const smem_kernel *kernel, const variants *all) {
+  if (all->count == 1) return all->items[0];
+  smem_kernel *refused = SMEM_NEW(arena, smem_kernel, 1);
+  *refused = *kernel;
+  refused->refusal =
+      "its launches differ in their clusters or boxes; make those template arguments";
+  return (variant){.kernel = refused};
 }
 
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
@@ -193,34 +231,44 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   if (!annotated && !plain) {
     smem_findings findings = {0};
     check_launches(&task, &findings);
-    if (options->audit && !kernel->refusal) search_bare_kernel(task, &findings);
+    if (options->audit && !kernel->refusal && !smem_needs_cluster(kernel))
+      search_bare_kernel(task, &findings);
     file_findings(&task, &findings, result);
     smem_options quiet = *options;
     quiet.remarks = false; // nothing was proved
     if (findings.count) pronounce(arena, kernel, &quiet, 0, result);
     return;
   }
-  if (!kernel->refusal) task.slice = slice_kernel(arena, kernel, 0);
+  const variants all = find_variants(&task);
+  const char *further = NULL;
   size_t open = 0;
   if (annotated) {
+    const variant only = only_variant(arena, kernel, &all);
+    work = KERNEL_WORK;
+    take_variant(&task, &only);
     task.checked = annotated;
     task.enforces = true;
     if (task.slice && options->checks != SMEM_CHECKS_OFF)
       task.to_run = with_wrapping_addresses(arena, task.slice->addresses);
-    const smem_proofs *proofs = run_task(&task, result);
+    const smem_proofs *proofs = run_task(&task, &only, result);
     open += proofs->open_launches;
+    further = unenforced(arena, &only, proofs);
     may_share = enforce(&task, proofs, result);
     if (task.slice) result->pins = smem_find_pins(arena, task.slice->addresses);
     result->needs_defining = task.slice && needs_defining(arena, task.slice);
   }
-  if (plain) {
+  for (size_t i = 0; plain && i < all.count; i++) {
     work = KERNEL_WORK;
+    take_variant(&task, &all.items[i]);
     task.checked = plain;
     task.enforces = false;
-    task.to_run = kernel;
     if (precedents && precedents->count && !annotated) task.precedents = precedents;
-    open += run_task(&task, result)->open_launches;
+    const smem_proofs *proofs = run_task(&task, &all.items[i], result);
+    open += proofs->open_launches;
+    further = joined(arena, i ? further : NULL, ", or ", unenforced(arena, &all.items[i], proofs));
   }
+  result->relied_on = joined(arena, result->relied_on, ", and ", further);
+  task.kernel = kernel;
   result->rests_on_buffers = task.slice && rests_on_buffers(&task);
   result->for_launches_seen =
       plain && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
@@ -237,11 +285,13 @@ static bool plan(smem_arena *arena, const smem_kernel *emitted, const smem_optio
   task task = {.arena = arena,
                .kernel = emitted,
                .options = options,
-               .slice = slice_kernel(arena, emitted, 0),
                .checked = select_objects(arena, emitted, true),
                .enforces = true,
                .work = &work};
   if (!task.checked) task.checked = SMEM_NEW(arena, bool, emitted->object_count);
+  const variants all = find_variants(&task);
+  take_variant(&task, all.items);
+  if (all.count > 1 || !task.slice) return false;
   smem_proofs again = {0};
   for (size_t i = 0; i < proofs->all.count; i++) {
     const proof *before = &proofs->all.items[i];

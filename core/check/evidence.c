@@ -8,7 +8,8 @@ static const uint32_t LEFT_TO_RUNS =
     BIT(SMEM_TAG_BOUNDS) | BIT(SMEM_TAG_UNINIT) | BIT(SMEM_TAG_MAP);
 static const uint32_t EXCLUDED = BIT(SMEM_TAG_RACE) | BIT(SMEM_TAG_SAME_VALUE) |
                                  BIT(SMEM_TAG_LOCKSTEP) | BIT(SMEM_TAG_DIVERGENCE) |
-                                 BIT(SMEM_TAG_RELEASED) | BIT(SMEM_TAG_UNIFORM);
+                                 BIT(SMEM_TAG_RELEASED) | BIT(SMEM_TAG_UNIFORM) |
+                                 BIT(SMEM_TAG_DEADLOCK) | BIT(SMEM_TAG_PROXY);
 
 bool is_excluded_by_proof(smem_tag tag) { return BIT(tag) & EXCLUDED; }
 
@@ -22,6 +23,8 @@ static bool is_at_pair(const smem_place *place, const smem_place *other, const s
 }
 
 static bool answers(const smem_finding *finding, const suspect *s) {
+  if (s->tag == SMEM_TAG_PROXY || s->tag == SMEM_TAG_PROXY_REUSE)
+    return finding->tag == s->tag && is_at_pair(finding->place, finding->other_place, s);
   if (s->tag != SMEM_TAG_RACE)
     return finding->tag == s->tag && is_excluded_by_proof(s->tag) && is_at(finding->place, &s->at);
   bool is_as_grave = finding->tag == SMEM_TAG_RACE ||
@@ -128,6 +131,14 @@ bool repeats_precedent(const launch_runs *runs, const outcome *failed) {
   return search_for_fault(runs, failed, search);
 }
 
+static void search_for_reuse(const launch_runs *runs, const smem_condition *under,
+                             const suspects *unfenced) {
+  smem_search search = search_in(runs, under, BIT(SMEM_TAG_PROXY_REUSE));
+  add_suspicions(runs, unfenced, &search);
+  search.thorough = true;
+  if (search.suspicion_count) smem_find_witnesses(runs->task->arena, &search, runs->findings);
+}
+
 void search_after_proof(const launch_runs *runs, const smem_condition *under,
                         const outcome *proved) {
   const task *task = runs->task;
@@ -137,13 +148,13 @@ void search_after_proof(const launch_runs *runs, const smem_condition *under,
   search.thorough = silenced->count;
   add_suspicions(runs, silenced, &search);
   smem_find_witnesses(task->arena, &search, runs->findings);
+  search_for_reuse(runs, under, &proved->proof.unfenced_reuse);
   if (!task->options->self_check || silenced->count) return;
   smem_findings found = {0};
   search.tags = EXCLUDED & ~(proved->counts_barriers ? BIT(SMEM_TAG_DIVERGENCE) : 0);
   search.checks_proof = true;
   smem_find_witnesses(task->arena, &search, &found);
-  // A wait that never ends is reported as divergence, and the proof does not exclude one.
-  if (found.count && !(found.items->tag == SMEM_TAG_DIVERGENCE && task->slice->has_split_barriers))
+  if (found.count)
     smem_fail(task->arena,
               smem_format(task->arena, "a run contradicts the proof on line %u: %s",
                           found.items->place ? found.items->place->line : 0, found.items->text));

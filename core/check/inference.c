@@ -121,6 +121,43 @@ static bool may_rest_on_argument(inference *in) {
            !smem_arguments_are_entangled(rehearsal_of(in)));
 }
 
+// A size that the failed proof has taken to be zero or less; else SMEM_NONE.
+static smem_id empty_size(const task *task, const outcome *failed) {
+  const smem_hints *lead = &suspects_of(failed)->items->lead;
+  for (const smem_hint *h = lead->items; h < lead->items + lead->count; h++)
+    if (h->op == SMEM_OP_PARAM && (int64_t)h->value <= 0 &&
+        task->kernel->params[h->index].is_signed && task->kernel->params[h->index].name[0])
+      return h->index;
+  return SMEM_NONE;
+}
+
+static bool may_hang(const outcome *o) {
+  return !o->gave_up && suspects_of(o)->count && suspects_of(o)->items->tag == SMEM_TAG_DEADLOCK;
+}
+
+static bool tries_positive_size(const task *task, scenario s, const outcome *failed, proof *p) {
+  const smem_id size = may_hang(failed) ? empty_size(task, failed) : SMEM_NONE;
+  s.given.argument = (smem_requirement){.relation = SMEM_AT_LEAST, .param = size, .factor = 1};
+  return size != SMEM_NONE && tries(task, s, &PLAIN, p) && !p->outcome.infeasible;
+}
+
+bool infer_rounds(inference *in, proof *result) {
+  const task *task = in->runs->task;
+  scenario s = in->base;
+  s.is_guessed = true;
+  proof p;
+  bool holds = tries_positive_size(task, s, in->failed, &p);
+  if (!holds && may_hang(in->failed) && smem_cluster_size(task->kernel) > 1 && !task->enforces) {
+    proof agreeing;
+    s.blocks_agree = true;
+    holds = tries(task, s, &PLAIN, &agreeing);
+    p = agreeing;
+    holds = holds || tries_positive_size(task, s, &agreeing.outcome, &p);
+  }
+  if (holds) *result = p;
+  return holds;
+}
+
 bool infer_requirement(inference *in, bool with_shape, proof *result) {
   if (!may_rest_on_argument(in)) return false;
   const requirements all =

@@ -23,4 +23,9 @@ bool infer_requirement(inference *in, bool with_shape, proof *result);
 // Leaves out the blocks that would overrun an object in any case.
 void narrow_to_bounds(const task *task, proof *p);
 
+// Roles hang if they take a first round for granted, or that their cluster has the same rounds.
+// Where no run shows that, it asks for a positive size, or for blocks that agree. `result` is left
+// alone on failure.
+bool infer_rounds(inference *in, proof *result);
+
 #endif

@@ -130,10 +130,10 @@ static void object(keying *k, const smem_object *o) {
   place(k, o->place);
 }
 
-COVERS(smem_global, 0, 0, 0, 0);
+COVERS(smem_global, 0, 0, 0, 0, 0);
 static void global(keying *k, const smem_global *g) {
   text(k, g->name);
-  NUMBERS(k, g->bytes, g->in_global_space, g->contents != NULL);
+  NUMBERS(k, g->bytes, g->in_global_space, g->parameter, g->contents != NULL);
   if (g->contents) smem_digest_bytes(&k->d, g->contents, g->bytes);
 }
 
@@ -193,8 +193,8 @@ static void setting(keying *k, const smem_options *o) {
   for (uint32_t i = 0; i < o->gpu_count; i++) number(k, o->gpus[i]);
 }
 
-COVERS(smem_kernel, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-       0, 0, 0, 0, 0, 0, 0, 0, 0);
+COVERS(smem_kernel, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 smem_kernel_key smem_key_of(smem_arena *arena, const smem_kernel *kernel,
                             const smem_options *options) {
   keying all = {.arena = arena, .d = smem_digest_start()}, *k = &all;
@@ -202,7 +202,8 @@ smem_kernel_key smem_key_of(smem_arena *arena, const smem_kernel *kernel,
   place(k, kernel->place);
   NUMBERS(k, kernel->architecture, kernel->architecture_specific, kernel->dynamic_alignment,
           kernel->linked, kernel->external, kernel->in_header, kernel->names_static_object,
-          kernel->max_threads, kernel->lacks_return, kernel->block_count, kernel->loop_count,
+          kernel->max_threads, kernel->lacks_return, kernel->has_fences, kernel->cluster[0],
+          kernel->cluster[1], kernel->cluster[2], kernel->block_count, kernel->loop_count,
           kernel->object_count, kernel->global_count, kernel->param_count, kernel->launch_count,
           kernel->launched_unseen, kernel->launched_elsewhere, kernel->most_opted_in,
           kernel->gets_variables, kernel->is_unreached);

@@ -51,13 +51,15 @@ static const smem_promise_use *use_of(const search *s, const event *e, smem_id p
   return NULL;
 }
 
-static bool is_barrier(const event *e) {
-  return e->kind == EVENT_BARRIER || e->kind == EVENT_WARP_BARRIER || e->kind == EVENT_AWAIT;
+static bool is_barrier(const search *s, const event *e) {
+  const smem_inst *inst = inst_of(s, e);
+  return e->kind == EVENT_BARRIER || e->kind == EVENT_WARP_BARRIER || e->kind == EVENT_AWAIT ||
+         (inst->op == SMEM_OP_NAMED_BARRIER && inst->imm);
 }
 
-static const event *barrier_among(const event *first, const event *end) {
+static const event *barrier_among(const search *s, const event *first, const event *end) {
   for (const event *e = first; e < end; e++)
-    if (is_barrier(e)) return e;
+    if (is_barrier(s, e)) return e;
   return NULL;
 }
 
@@ -172,7 +174,7 @@ static bool reuses_value(search *s, const event *load, smem_id promise) {
   do {
     if (earlier == window_start(s, load) || !use_of(s, earlier - 1, promise)) return false;
     earlier--;
-    if (!barrier && is_barrier(earlier)) barrier = earlier;
+    if (!barrier && is_barrier(s, earlier)) barrier = earlier;
     if (can_give_value(s, earlier, load)) break;
     if (!is_in_the_way(s, earlier, load, promise)) continue;
     if (m.condition != s->t->truth || earlier->frame != load->frame) return false;
@@ -181,7 +183,7 @@ static bool reuses_value(search *s, const event *load, smem_id promise) {
   if (!barrier || m.condition == s->t->falsity) return false;
   const event *first = earlier + 1;
   if (!term_implies(load->guard, earlier->guard))
-    while (first > window_start(s, load) && !is_barrier(first - 1)) first--;
+    while (first > window_start(s, load) && !is_barrier(s, first - 1)) first--;
   const event *other = first_to_meet(s, &m, first, barrier);
   if (other) report_promise(s, load, barrier, other, promise);
   return other != NULL;
@@ -208,7 +210,7 @@ static bool leaves_loop(search *s, const event *load, smem_id promise) {
       !is_inside_call(kernel->loops[loop].place, &kernel->generated->promises[promise]))
     return false;
   const event *first = s->events + f->first, *end = s->events + f->end;
-  const event *barrier = barrier_among(first, end);
+  const event *barrier = barrier_among(s, first, end);
   move m = {load, s->t->truth, f};
   for (const event *e = first; barrier && e < end; e++) {
     if (!is_in_the_way(s, e, load, promise)) continue;
@@ -227,7 +229,7 @@ static bool is_dropped(search *s, const event *store, smem_id promise) {
     if (!later->writes || !is_plain(s, later) || !has_same_bytes(later, store) ||
         later->frame != store->frame || !term_implies(store->guard, later->guard))
       continue;
-    const event *barrier = barrier_among(store, later);
+    const event *barrier = barrier_among(s, store, later);
     const event *other =
         barrier ? first_to_meet(s, &(move){store, s->t->truth, NULL}, barrier, later) : NULL;
     if (other) report_promise(s, store, barrier, other, promise);
@@ -254,14 +256,14 @@ static void report_const(search *s, const event *load, const event *barrier, con
 static void try_const(search *s, const event *load) {
   const event *barrier = NULL, *other = NULL;
   for (const event *e = load; !other && e-- > window_start(s, load);) {
-    if (!barrier && is_barrier(e)) barrier = e;
+    if (!barrier && is_barrier(s, e)) barrier = e;
     if (barrier && !e->writes && can_give_value(s, e, load) && e->object == load->object)
       other = first_to_meet(s, &(move){load, s->t->truth, NULL}, e, barrier);
   }
   const frame *f = load->frame;
-  if (!other && f && f->end - f->first <= WINDOW && !barrier_among(s->events + f->first, load) &&
+  if (!other && f && f->end - f->first <= WINDOW && !barrier_among(s, s->events + f->first, load) &&
       !term_mentions(s->t, load->offset, f->counter->symbol)) {
-    barrier = barrier_among(load, s->events + f->end);
+    barrier = barrier_among(s, load, s->events + f->end);
     if (barrier)
       other = first_to_meet(s, &(move){load, s->t->truth, f}, barrier, s->events + f->end);
   }
@@ -277,7 +279,7 @@ static void try_merging(search *s, const event *load) {
   const event *barrier = NULL;
   for (const event *e = load; e > window_start(s, load) && happen_together(e - 1, e, load);) {
     e--;
-    if (!barrier && is_barrier(e)) barrier = e;
+    if (!barrier && is_barrier(s, e)) barrier = e;
     if (!barrier || !has_same_bytes(e, load) || !is_loose(made(s, e)) || made(s, e)->is_volatile ||
         strcmp(made(s, e)->assembly, made(s, load)->assembly) != 0)
       continue;
@@ -305,7 +307,7 @@ static bool is_used_only_in_a_branch(const search *s, smem_id value) {
 
 static void try_sinking(search *s, const event *load) {
   const smem_kernel *kernel = s->tr->kernel;
-  const event *end = window_end(s, load), *barrier = barrier_among(load, end);
+  const event *end = window_end(s, load), *barrier = barrier_among(s, load, end);
   smem_id block_end = kernel->blocks[s->tr->slice->insts[load->inst].block].end;
   if (!barrier || !is_loose(made(s, barrier)) || barrier->inst < load->inst ||
       barrier->inst >= block_end)
@@ -316,7 +318,7 @@ static void try_sinking(search *s, const event *load) {
     if (holds_back && !is_loose(&kernel->generated->insts[id])) return;
   }
   if (!is_used_only_in_a_branch(s, load->inst)) return;
-  const event *next = barrier_among(barrier + 1, end);
+  const event *next = barrier_among(s, barrier + 1, end);
   const event *other =
       first_to_meet(s, &(move){load, s->t->truth, NULL}, barrier, next ? next : end);
   if (other)

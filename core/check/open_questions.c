@@ -4,6 +4,7 @@
 #include "check/advice.h"
 #include "check/condition_text.h"
 #include "check/evidence.h"
+#include "check/hitch_text.h"
 #include "check/plan.h"
 
 #include <ctype.h>
@@ -11,19 +12,14 @@
 
 enum { MAX_LISTED_FACTS = 6 };
 
-static const char *const SPLIT_FAILURES[] = {
-    [SPLIT_KEY_UNKNOWN] = "a split barrier whose number or address cannot be followed",
-    [SPLIT_MISCOUNTED] =
-        "a split barrier that is not set up once for the threads that arrive on it",
-    [SPLIT_RUNS_AHEAD] = "a split barrier on which a thread may run a phase ahead of the others"};
-
 static const char *noun_for(const party *one) {
   switch (one->kind) {
   case EVENT_ACCESS:
-    return one->is_copy  ? "asynchronous copy"
-           : one->atomic ? "atomic access"
-           : one->writes ? "write"
-                         : "read";
+    return one->queue >= SMEM_QUEUE_MATRICES ? "asynchronous read"
+           : one->queue                      ? "asynchronous copy"
+           : one->atomic                     ? "atomic access"
+           : one->writes                     ? "write"
+                                             : "read";
   case EVENT_CLAIM: return "claim";
   case EVENT_RELEASE: return "release";
   case EVENT_UNMODELLED: return one->unmodelled;
@@ -40,8 +36,23 @@ static const char *object_name(const task *task, const suspect *s) {
 
 static const char *open_question(const task *task, const suspect *s) {
   smem_arena *arena = task->arena;
+  if (s->hitch)
+    return smem_format(arena, "cannot prove '%s': %s", task->kernel->name, hitch_cause(s->hitch));
   switch (s->tag) {
+  case SMEM_TAG_PROXY:
+    return smem_format(arena,
+                       "cannot prove that a proxy fence lies between a write of '%s' and this %s",
+                       object_name(task, s), noun_for(&s->at));
+  case SMEM_TAG_BOUNDS:
+    return smem_format(arena,
+                       "cannot prove that this %s stays inside '%s', and no run-time check can",
+                       noun_for(&s->at), object_name(task, s));
   case SMEM_TAG_RACE:
+    if (s->other.inst == SMEM_NONE)
+      return smem_format(
+          arena,
+          "cannot prove that the block whose '%s' this %s reaches has started, and not ended",
+          object_name(task, s), noun_for(&s->at));
     return smem_format(arena, "cannot prove that this %s of '%s' does not race with another %s",
                        noun_for(&s->at), object_name(task, s), noun_for(&s->other));
   case SMEM_TAG_DIVERGENCE: return "cannot prove that all threads reach this barrier together";
@@ -54,7 +65,7 @@ static const char *open_question(const task *task, const suspect *s) {
                        noun_for(&s->at), object_name(task, s));
   default:
     return smem_format(arena, "cannot prove '%s': the proof does not model %s", task->kernel->name,
-                       s->split_failure ? SPLIT_FAILURES[s->split_failure] : noun_for(&s->at));
+                       noun_for(&s->at));
   }
 }
 
@@ -66,9 +77,15 @@ static const char *guess_of(const suspect *s) {
 
 static const char *advice(const task *task, const suspect *s) {
   const smem_kernel *kernel = task->kernel;
-  if (s->split_failure)
-    return "let each thread that the barrier counts arrive once in each phase, and only after it "
-           "can know that the phase before is complete";
+  if (s->hitch) return hitch_cure(s->hitch);
+  if (s->tag == SMEM_TAG_PROXY)
+    return "put 'fence.proxy.async' after the write, and before the signal that hands it over";
+  if (s->tag == SMEM_TAG_BOUNDS)
+    return "bound its address with a test or a mask, or state its range with SMEM_REQUIRES";
+  if (s->is_in_pipeline && s->other.inst == SMEM_NONE)
+    return "put a cluster barrier before the first such access, and another after the last";
+  if (s->is_in_pipeline)
+    return "wait for the end of the earlier access before the signal that lets the later one begin";
   if (s->tag == SMEM_TAG_UNPROVEN)
     return "use something that the proof can follow, or accept it with '// NOLINT(smem-unproven)'";
   if (s->stray_barrier) return "let every thread take equally many barriers, or return";
@@ -124,12 +141,46 @@ static void report_condition(const task *task, const proof *p, const char *annot
       smem_format(task->arena, "'%s' %s if %s", kernel->name,
                   succeeded(&p->outcome) && !p->refuted ? "is free of races" : "has no other race",
                   p->condition));
-  if (annotation)
+  if (p->scenario.blocks_agree)
+    smem_add_note(task->arena, finding, kernel->place,
+                  "compute the rounds from the cluster's index, or check that the host pads the "
+                  "tiles to whole clusters");
+  else if (annotation)
     smem_add_note(task->arena, finding, kernel->place,
                   smem_format(task->arena, "state that with '%s'", annotation));
   else
     smem_add_note(task->arena, finding, p->made_for ? p->made_for->place : kernel->place,
                   "the kernel's other launches do not meet that, so assert it before this one");
+}
+
+// Who accepts a copy with no proof at all accepts one under a condition.
+static bool accepts_unproven_copy(const task *task) {
+  const smem_kernel *kernel = task->kernel;
+  for (const smem_inst *inst = kernel->insts; inst < kernel->insts + kernel->inst_count; inst++)
+    if ((inst->op == SMEM_OP_BULK_READ || inst->op == SMEM_OP_BULK_WRITE ||
+         inst->op == SMEM_OP_CLUSTER_BARRIER) &&
+        smem_calls_silence(task->options, inst->place, SMEM_TAG_UNPROVEN))
+      return true;
+  return false;
+}
+
+void report_guessed_setting(const task *task, const smem_proofs *proofs, const char *setting,
+                            smem_findings *findings) {
+  const smem_kernel *kernel = task->kernel;
+  bool holds = true;
+  for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++)
+    holds &= succeeded(&p->outcome) && !p->refuted;
+  smem_finding *finding =
+      smem_add_finding(task->arena, findings, SMEM_TAG_ASSUMES, kernel->place, SMEM_NONE,
+                       smem_format(task->arena, "'%s' %s if %s", kernel->name,
+                                   holds ? "is free of races" : "has no other race", setting));
+  finding->folded = !holds;
+  finding->silenced = task->enforces && accepts_unproven_copy(task);
+  smem_add_note(
+      task->arena, finding, kernel->place,
+      kernel->guesses_cluster
+          ? "state the cluster with '__cluster_dims__', or in the launch's attributes"
+          : "encode the map with a constant box, and pass it as a '__grid_constant__' argument");
 }
 
 // A precondition is the user's own word, and maps and arenas trap under every compiler.
@@ -263,7 +314,7 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     // Other arguments may be safe too, so only the user can say that they should trap.
     if (p->condition && !is_met_vacuously(task, p) &&
         (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
-      if (!annotation) annotation = tested_annotation(task, proofs);
+      if (!annotation && !p->scenario.blocks_agree) annotation = tested_annotation(task, proofs);
       report_condition(task, p, annotation, findings);
     } else if (forbids_checks && needs_entry_check(proofs)) {
       report_entry_check(task, p, findings);

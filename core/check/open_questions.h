@@ -8,6 +8,9 @@
 // checks that are not allowed.
 void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings);
 
+// `setting` is what the proofs were made for, although no launch tells it.
+void report_guessed_setting(const task *task, const smem_proofs *proofs, const char *setting,
+                            smem_findings *findings);
 void report_refusal(const task *task, const char *why, smem_findings *findings);
 
 // The facts that the proofs used, in words; null if there are none.

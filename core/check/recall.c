@@ -131,7 +131,15 @@ static void fix(entry *e, smem_fix *f) {
   text(e, &f->text);
 }
 
-COVERS(smem_finding, 0, 0, 0, 0, {0}, 0, 0, 0, {0}, 0, 0, 0, 0, 0);
+COVERS(smem_moment, 0, 0, 0, 0);
+static void moment(entry *e, smem_moment *m) {
+  PLAIN(e, m->kind);
+  text(e, &m->role);
+  text(e, &m->text);
+  place(e, &m->place);
+}
+
+COVERS(smem_finding, 0, 0, 0, 0, {0}, 0, 0, 0, {0}, 0, 0, 0, 0, 0, {0});
 static void finding(entry *e, smem_finding *f) {
   PLAIN(e, f->tag);
   PLAIN(e, f->severity);
@@ -147,6 +155,7 @@ static void finding(entry *e, smem_finding *f) {
   PLAIN(e, f->silenced);
   PLAIN(e, f->folded);
   f->recipe = optional_array(e, (void *)f->recipe, 1, sizeof *f->recipe);
+  EACH_ITEM(e, f->timeline, moment);
 }
 
 static void runtime_check(entry *e, smem_runtime_check *c) {

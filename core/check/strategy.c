@@ -8,6 +8,7 @@
 enum {
   MAX_SEARCHED_LAUNCHES = 6,
   MAX_SEARCHED_FAILURES = 24,
+  MAX_SEARCHED_PIPELINES = 4, // whose runs are long
   MAX_FAILED_SIBLINGS = 2,
   FEW_LAUNCHES = 2
 };
@@ -36,7 +37,9 @@ static scenario with_launch(const strategy *s, smem_condition given, bool uses_a
 
 // What is not searched for stays unproven.
 static bool shows_fault(strategy *s, const outcome *failed, bool leads_only) {
-  return s->searches++ < MAX_SEARCHED_FAILURES && finds_fault(&s->runs, failed, leads_only);
+  const unsigned most =
+      s->task->slice->has_detached ? MAX_SEARCHED_PIPELINES : MAX_SEARCHED_FAILURES;
+  return s->searches++ < most && finds_fault(&s->runs, failed, leads_only);
 }
 
 static bool has_dynamic_object(const task *task) {
@@ -49,6 +52,9 @@ static void keep(const strategy *s, proof p) {
   p.made_for = s->runs.launch;
   p.launched = s->runs.shapes;
   p.condition = describe_condition(s->task, &p.scenario.given, &p.launched);
+  if (p.scenario.blocks_agree)
+    p.condition = smem_format(s->task->arena, "%s%sall blocks of a cluster have the same rounds",
+                              p.condition ? p.condition : "", p.condition ? " and " : "");
   SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
@@ -93,7 +99,9 @@ static bool says_more_than_shape(const smem_launch *launch) {
 }
 
 static bool is_beyond_the_model(const outcome *o) {
-  return o->gave_up || (suspects_of(o)->count && suspects_of(o)->items[0].tag == SMEM_TAG_UNPROVEN);
+  return o->gave_up ||
+         (suspects_of(o)->count && suspects_of(o)->items[0].tag == SMEM_TAG_UNPROVEN &&
+          !suspects_of(o)->items[0].hitch);
 }
 
 static bool has_lead(const outcome *o) {
@@ -145,9 +153,12 @@ static bool tries_grid(const strategy *s, const method *how, proof *p) {
   scenario on_grid = with_launch(s, s->runs.shapes, true);
   on_grid.uses_grid = true;
   proof with_grid;
-  if (!tries(s->task, on_grid, how, &with_grid)) return false;
-  *p = with_grid;
-  return true;
+  const bool holds = tries(s->task, on_grid, how, &with_grid);
+  // How many rounds a block of a persistent kernel has follows from its grid, and so does a lead.
+  if (holds ||
+      (has_lead(&with_grid.outcome) && suspects_of(&with_grid.outcome)->items->is_in_pipeline))
+    *p = with_grid;
+  return holds;
 }
 
 // The scenario with all that helps of the launch.
@@ -283,6 +294,7 @@ static void prove_launch(strategy *s) {
   if (!proved && !s->task->enforces) proved = tries_requirements(s, &in, is_open, &p);
   const bool refuted = !proved && shows_fault(s, &p.outcome, false);
   if (!proved && !refuted && !is_open) proved = tries_narrower_shapes(s, &in, &p);
+  if (!proved && !refuted) proved = infer_rounds(&in, &p);
   if (refuted) {
     list_the_rest(s, informed);
   } else if (proved || tries_exhaustively(s, informed, &LAST, &p)) {
@@ -302,7 +314,8 @@ static void prove_launch(strategy *s) {
 static const proof *proof_covering(const strategy *s) {
   for (size_t i = 0; i < s->proofs->all.count; i++) {
     const proof *p = &s->proofs->all.items[i];
-    if (((succeeded(&p->outcome) && !p->scenario.launch) || p->stands_for_others) &&
+    if (((succeeded(&p->outcome) && !p->scenario.launch && !p->scenario.blocks_agree) ||
+         p->stands_for_others) &&
         smem_condition_covers(&p->scenario.given, &s->runs.shapes))
       return p;
   }

@@ -8,7 +8,8 @@
 enum { MAX_SHOWN_UNPROVEN = 4 };
 
 static bool only_warns(smem_tag tag) {
-  return tag == SMEM_TAG_UNINIT || tag == SMEM_TAG_BANK || tag == SMEM_TAG_RESTRICT;
+  return tag == SMEM_TAG_UNINIT || tag == SMEM_TAG_BANK || tag == SMEM_TAG_RESTRICT ||
+         tag == SMEM_TAG_PROXY_REUSE;
 }
 
 static smem_finding *filed_as(const smem_result *result, const smem_finding *finding) {

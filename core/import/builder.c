@@ -219,7 +219,7 @@ smem_id smem_build_global(smem_builder *b, smem_global global) {
 // One byte stands for all of it, since it matters only that the thread makes an access.
 void smem_build_outside(smem_builder *b, bool writes) {
   if (b->outside == SMEM_NONE)
-    b->outside = smem_build_global(b, (smem_global){"memory outside the kernel", 1, NULL, true});
+    b->outside = smem_build_global(b, (smem_global){"memory outside the kernel", 1, NULL, true, 0});
   smem_id operands[] = {b->outside, smem_build_constant(b, 8, 0)};
   smem_build_access(b, writes ? SMEM_OP_STORE : SMEM_OP_LOAD, smem_integer(writes ? 0 : 8), 1,
                     1 + writes, operands);
@@ -229,6 +229,14 @@ smem_id smem_build_unknown(smem_builder *b, const char *name, smem_scalar type, 
                            const smem_id *operands) {
   smem_id id = smem_build(b, SMEM_OP_UNKNOWN, type, 0, count, operands);
   b->insts.items[id].name = name;
+  return id;
+}
+
+smem_id smem_build_function(smem_builder *b, smem_function which, const char *name, unsigned bits,
+                            uint32_t count, const smem_id *operands) {
+  smem_id id =
+      smem_build_unknown(b, name, (smem_scalar){(uint8_t)bits, SMEM_PURE}, count, operands);
+  if (!b->exhausted) b->insts.items[id].imm = which;
   return id;
 }
 
@@ -356,6 +364,7 @@ const smem_id *smem_build_finish(smem_builder *b, smem_kernel *kernel) {
   kernel->globals = b->globals.items;
   kernel->global_count = (uint32_t)b->globals.count;
   kernel->lacks_return = b->lacks_return;
+  kernel->has_fences = b->has_fences;
   reopen_doomed_paths(b, kernel);
   return b->exhausted ? NULL : order;
 }

@@ -25,7 +25,7 @@ typedef struct {
   SMEM_LIST(smem_loop) loops;
   SMEM_LIST(smem_global) globals;
   smem_id outside; // the address for smem_build_outside, or SMEM_NONE until it is needed
-  bool lacks_return;
+  bool lacks_return, has_fences;
   bool for_checks; // the kernel is proved already, and only its run-time checks are wanted
   smem_id *leaves; // a hash table of the instructions that live in the entry block
   size_t leaf_count, leaf_capacity;
@@ -72,6 +72,8 @@ void smem_build_outside(smem_builder *b, bool writes);
 // `name` must outlive the kernel.
 smem_id smem_build_unknown(smem_builder *b, const char *name, smem_scalar type, uint32_t count,
                            const smem_id *operands);
+smem_id smem_build_function(smem_builder *b, smem_function which, const char *name, unsigned bits,
+                            uint32_t count, const smem_id *operands);
 smem_id smem_build_unmodelled(smem_builder *b, const char *name, uint32_t count,
                               const smem_id *operands);
 // `prefix`, `length` bytes of `text` and `suffix`, in memory that lives as long as the kernel.

@@ -44,6 +44,8 @@ static const respelling respellings[] = {
     {"sad.u", "sad.u#.", false},
     {"sad.", "sad.s#.", false},
     {"isspacep.shared.cluster", "isspacep.shared::cluster", false},
+    {"mapa.shared.cluster", "mapa.shared::cluster", false},
+    {"fence.mbarrier.init", "fence.mbarrier_init", false},
     {"prmt", "prmt.b32", false},
     {"bmsk", "bmsk.b32", false},
     {"pm.event", "pmevent", false},

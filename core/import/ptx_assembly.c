@@ -263,6 +263,7 @@ static smem_id parse_sum(parser *p) {
 static bool parse_source(parser *p, smem_ptx_step *step, unsigned nesting) {
   char close = (char)(accept(p, '[') ? ']' : accept(p, '{') ? '}' : 0);
   if (close) {
+    if (close == ']' && step->in_count < 64) step->in_brackets |= UINT64_C(1) << step->in_count;
     do {
       if (nesting > 1 || !parse_source(p, step, nesting + 1)) return unreadable(p);
     } while (accept(p, ','));

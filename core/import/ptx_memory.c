@@ -8,7 +8,7 @@
 enum { MATRIX_ROW_BYTES = 16, MATRIX_ROWS = 8, MBARRIER_BYTES = 8 };
 
 static bool names_shared(const smem_ptx_step *step) {
-  return smem_ptx_choice(step, "shared shared::cta") >= 0;
+  return smem_ptx_choice(step, "shared shared::cta shared::cluster") >= 0;
 }
 
 // Whether there are that many sources, besides a cache policy.
@@ -16,12 +16,17 @@ static bool has_sources(const smem_ptx_step *step, uint32_t count) {
   return step->in_count == count + smem_ptx_has(step, "L2::cache_hint");
 }
 
-// The first source. An intrinsic's name need not give its space, since its pointer's type does.
-static smem_id address_of(const smem_ptx_step *step) {
+// An intrinsic's name need not give its space, since its pointer's type does.
+// cuda::ptx gives cp.async.mbarrier.arrive a shared address of 32 bits without saying so.
+smem_id smem_ptx_address(const smem_ptx_step *step, uint32_t index) {
   bool shared =
-      names_shared(step) || (smem_built_shared(step->b, step->in[0]) && step->is_intrinsic);
-  return smem_build_pointer(step->b, step->in[0], shared);
+      names_shared(step) ||
+      (smem_ptx_has(step, "mbarrier") && smem_built_bits(step->b, step->in[index]) == 32) ||
+      (smem_built_shared(step->b, step->in[index]) && step->is_intrinsic);
+  return smem_build_pointer(step->b, step->in[index], shared);
 }
+
+static smem_id address_of(const smem_ptx_step *step) { return smem_ptx_address(step, 0); }
 
 // PTX needs each access to be aligned to its whole size.
 static smem_id aligned(smem_builder *b, smem_id access, uint64_t bytes) {
@@ -38,7 +43,7 @@ bool smem_ptx_convert_address(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   if (step->in_count != 1 || step->out_count != 1) return false;
   // A block's own window is part of the cluster's, and a global address is a generic one.
-  if (names_shared(step) || smem_ptx_has(step, "shared::cluster")) {
+  if (names_shared(step)) {
     bool to_shared = smem_ptx_has(step, "to");
     step->out[0] = smem_build_space(b, smem_build_pointer(b, step->in[0], !to_shared), to_shared);
   } else if (smem_ptx_has(step, "global")) {
@@ -49,14 +54,14 @@ bool smem_ptx_convert_address(smem_ptx_step *step, int variant) {
   return true;
 }
 
-// Only `mapa`, which is not modelled, gives an address in another block of the cluster.
+// For an address that `mapa` has given, SMEM_OP_IS_SHARED may be either.
 bool smem_ptx_in_space(smem_ptx_step *step, int variant) {
   (void)variant;
   smem_builder *b = step->b;
   if (step->in_count != 1 || step->out_count != 1) return false;
   smem_id address = smem_build_pointer(b, step->in[0], false);
   smem_id shared = smem_build(b, SMEM_OP_IS_SHARED, smem_integer(1), 0, 1, &address);
-  if (names_shared(step) || smem_ptx_has(step, "shared::cluster")) {
+  if (names_shared(step)) {
     step->out[0] = shared;
     return true;
   }
@@ -103,8 +108,8 @@ static bool transfer(smem_ptx_step *step, smem_op op) {
     if (!wide)
       step->out[i] = access;
     else if (i % 2)
-      step->out[i / 2] = smem_build_unknown(b, "a 128-bit value", smem_integer(64), 2,
-                                            (smem_id[]){access - 1, access});
+      step->out[i / 2] = smem_build_function(b, SMEM_FUNCTION_JOINED, "a 128-bit value", 64, 2,
+                                             (smem_id[]){access - 1, access});
   }
   step->out_signed = type.kind == 's';
   return true;
@@ -274,14 +279,22 @@ bool smem_ptx_barrier_object(smem_ptx_step *step, int initialises) {
   return true;
 }
 
+static uint16_t relaxation(const smem_ptx_step *step) {
+  return smem_ptx_has(step, "relaxed") ? SMEM_RELAXED : 0;
+}
+
 bool smem_ptx_arrive(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   if (!step->in_count || step->in_count > 2) return false;
   if (smem_ptx_has(step, "noinc")) variant = SMEM_ARRIVE_AFTER_COPIES_COUNTED;
   smem_id count =
       step->in_count == 2 ? smem_ptx_source(step, 1, 32) : smem_build_constant(b, 32, 1);
-  smem_id token = smem_build_access(b, SMEM_OP_MBARRIER_ARRIVE, smem_integer(64), (uint64_t)variant,
-                                    2, (smem_id[]){address_of(step), count});
+  if (smem_ptx_has(step, "expect_tx")) {
+    if (step->in_count != 2 || !smem_ptx_transaction(step, SMEM_BYTES_EXPECTED)) return false;
+    count = smem_build_constant(b, 32, 1);
+  }
+  smem_id token = smem_build_access(b, SMEM_OP_MBARRIER_ARRIVE, (smem_scalar){64, relaxation(step)},
+                                    (uint64_t)variant, 2, (smem_id[]){address_of(step), count});
   if (step->out_count) step->out[0] = token;
   return true;
 }
@@ -292,8 +305,9 @@ bool smem_ptx_test(smem_ptx_step *step, int takes_time_limit) {
     return false;
   bool parity = smem_ptx_has(step, "parity");
   smem_id phase = smem_ptx_source(step, 1, parity ? 32 : 64);
-  step->out[0] = smem_build_access(step->b, SMEM_OP_MBARRIER_TEST, smem_integer(1), parity, 2,
-                                   (smem_id[]){address_of(step), phase});
+  step->out[0] =
+      smem_build_access(step->b, SMEM_OP_MBARRIER_TEST, (smem_scalar){1, relaxation(step)}, parity,
+                        2, (smem_id[]){address_of(step), phase});
   return true;
 }
 

@@ -16,6 +16,7 @@ void smem_ptx_begin(smem_ptx_step *step, smem_builder *b, const char *opcode) {
   step->b = b;
   step->opcode = opcode;
   step->in_count = step->out_count = 0;
+  step->in_brackets = 0;
   step->is_intrinsic = step->has_group = step->ends_in_vector = step->out_signed = false;
 }
 

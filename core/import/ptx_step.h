@@ -13,10 +13,11 @@ typedef struct {
   // Sources and destinations in the order written, with vectors spread out. A literal has 64 bits.
   smem_id in[SMEM_PTX_MAX_VALUES], out[SMEM_PTX_MAX_VALUES];
   uint32_t in_count, out_count;
-  bool is_intrinsic;   // its operands are typed and never in braces, and its name has LLVM's words
-  bool has_group;      // a source was written in braces or brackets
-  bool ends_in_vector; // the last source was written in braces
-  bool out_signed;     // a register that is wider than its value gets the sign
+  bool is_intrinsic;    // its operands are typed and never in braces, and its name has LLVM's words
+  bool has_group;       // a source was written in braces or brackets
+  uint64_t in_brackets; // bit N: source N was written as an address
+  bool ends_in_vector;  // the last source was written in braces
+  bool out_signed;      // a register that is wider than its value gets the sign
 } smem_ptx_step;
 
 typedef enum {
@@ -72,6 +73,11 @@ int smem_ptx_choice(const smem_ptx_step *step, const char *components);
 // Source number `index`, cut or zero-extended to `bits`. For one bit: whether it is not zero.
 smem_id smem_ptx_source(const smem_ptx_step *step, uint32_t index, unsigned bits);
 
+// The same as an address, in the space that the instruction names.
+smem_id smem_ptx_address(const smem_ptx_step *step, uint32_t index);
+// The block's rank in its cluster, and the cluster's size.
+smem_id smem_ptx_cluster_rank(smem_builder *b);
+smem_id smem_ptx_cluster_size(smem_builder *b);
 // The upper half of a product.
 smem_id smem_ptx_multiply_high(smem_builder *b, smem_id x, smem_id y, bool is_signed);
 
@@ -85,6 +91,13 @@ smem_ptx_model smem_ptx_binary, smem_ptx_unary, smem_ptx_multiply, smem_ptx_mult
 smem_ptx_model smem_ptx_convert_address, smem_ptx_in_space, smem_ptx_load, smem_ptx_store,
     smem_ptx_atomic, smem_ptx_matrix_rows, smem_ptx_fragment, smem_ptx_copy, smem_ptx_copy_group,
     smem_ptx_barrier_object, smem_ptx_arrive, smem_ptx_test, smem_ptx_image, smem_ptx_multimem;
+// ptx_bulk.c
+smem_ptx_model smem_ptx_bulk_copy, smem_ptx_queue_group, smem_ptx_message, smem_ptx_bulk_zeros,
+    smem_ptx_tensor_map, smem_ptx_try_cancel, smem_ptx_query_cancel, smem_ptx_transaction,
+    smem_ptx_fence, smem_ptx_map_address, smem_ptx_cluster_barrier;
+// ptx_tensor_cores.c
+smem_ptx_model smem_ptx_warpgroup_product, smem_ptx_tensor_product, smem_ptx_tensor_copy,
+    smem_ptx_tensor_commit, smem_ptx_tensor_allocate, smem_ptx_aligned;
 // ptx_warp.c
 smem_ptx_model smem_ptx_barrier, smem_ptx_warp_barrier, smem_ptx_shuffle, smem_ptx_vote,
     smem_ptx_match, smem_ptx_reduce, smem_ptx_elect, smem_ptx_active_mask;

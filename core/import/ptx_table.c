@@ -26,20 +26,26 @@
 #define FLOAT_COMPARISONS "equ neu ltu leu gtu geu num nan ftz"
 #define VIDEO "sat add min max "
 #define SHARED "shared shared::cta "
-#define SPACES SHARED "shared::cluster global local const param param::entry "
+#define CLUSTER SHARED "shared::cluster "
+#define SPACES CLUSTER "global local const param param::entry "
 #define SCOPES "cta cluster gpu sys "
 #define VECTORS "v2 v4 v8 "
 #define CACHING "L1::evict_* L1::no_allocate L2::evict_* L2::cache_hint L2::64B L2::128B L2::256B "
-#define TRANSFER SHARED SCOPES VECTORS CACHING "global local weak volatile relaxed mmio cg cs "
+#define TRANSFER CLUSTER SCOPES VECTORS CACHING "global local weak volatile relaxed mmio cg cs "
 #define UPDATES "and or xor add inc dec min max "
-#define ATOMIC SHARED SCOPES VECTORS UPDATES "global relaxed acquire release noftz L2::cache_hint "
+#define ATOMIC CLUSTER SCOPES VECTORS UPDATES "global relaxed acquire release noftz L2::cache_hint "
 #define MATRIX_ROWS SHARED "sync aligned m8n8 x1 x2 x4 trans"
 #define FRAGMENT_SHAPES "m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128 "
 #define FRAGMENT SHARED FRAGMENT_SHAPES "sync aligned row col global "
 #define PRODUCT "sync aligned row col satfinite xor and popc rn rz rm rp "
 #define BARRIER_REDUCTION "aligned popc and or"
-#define ARRIVAL SHARED "release cta cluster noComplete"
-#define WAIT SHARED "acquire cta cluster parity"
+#define ARRIVAL CLUSTER "release relaxed cta cluster noComplete expect_tx"
+#define WAIT SHARED "acquire relaxed cta cluster parity"
+#define LANDING CLUSTER "mbarrier::complete_tx::bytes "
+#define BULK                                                                                       \
+  LANDING "global bulk_group multicast::cluster cta_group::* L2::cache_hint cp_mask "              \
+          "tensor 1d 2d 3d 4d 5d tile tile::* im2col im2col::* im2col_no_offs "
+#define TENSOR_MEMORY "sync aligned 16x* 32x* x* pack::16b unpack::16b "
 #define GEOMETRY "1d 2d 3d a1d a2d cube acube 2dms a2dms array v2 v4 "
 #define SURFACE GEOMETRY "b p trap clamp zero ca cg cs cv wb wt "
 #define QUERIES                                                                                    \
@@ -51,10 +57,6 @@
          "mbarrier_init tensormap::generic sync_restrict::* tensormap_generic async_generic "      \
          "shared_cta shared_cluster sync_restrict"
 #define MULTIMEM SCOPES VECTORS UPDATES "global weak relaxed acquire release acc::*"
-
-static const char cluster_memory[] = "an access to cluster shared memory";
-static const char bulk_copy[] = "a TMA bulk copy";
-static const char transactions[] = "a TMA transaction count on an mbarrier";
 
 static const smem_ptx_row table[] = {
     // Integer arithmetic. The floating-point and packed forms of these are opaque.
@@ -143,10 +145,10 @@ static const smem_ptx_row table[] = {
     OPAQUE("vshr", VIDEO "clamp wrap"),
     OPAQUE("vmad", "sat po shr7 shr15"),
 
-    // Memory. Another block's shared memory and the parameters' space are left out.
-    NAMED("st.async", cluster_memory),
-    NAMED("red.async", cluster_memory),
-    NAMED("st.bulk", "a bulk store (st.bulk)"),
+    // Memory. The parameters' space is left out.
+    SYNC("st.async", smem_ptx_message, false, LANDING "weak cluster v2 v4"),
+    SYNC("red.async", smem_ptx_message, true, LANDING UPDATES "relaxed cluster"),
+    SYNC("st.bulk", smem_ptx_bulk_zeros, 0, SHARED "weak"),
     ACCESS("ld", smem_ptx_load, 0, TRANSFER "const acquire nc ca lu cv"),
     ACCESS("ldu", smem_ptx_load, 0, "global v2 v4"),
     ACCESS("st", smem_ptx_store, 0, TRANSFER "release wb wt"),
@@ -162,9 +164,15 @@ static const smem_ptx_row table[] = {
     HARMLESS("cp.async.bulk.prefetch",
              "L2 global L2::cache_hint tensor 1d 2d 3d 4d 5d tile tile::* im2col im2col::* gather4 "
              "w 128"),
-    NAMED("cp.async.bulk", bulk_copy),
-    NAMED("cp.reduce.async.bulk", bulk_copy),
-    NAMED("tensormap", "a change to a TMA tensor map"),
+    SYNC("cp.async.bulk.commit_group", smem_ptx_queue_group, SMEM_QUEUE_STORES, ""),
+    SYNC("cp.async.bulk.wait_group", smem_ptx_queue_group, SMEM_QUEUE_STORES, "read"),
+    SYNC("cp.async.bulk", smem_ptx_bulk_copy, false, BULK),
+    SYNC("cp.reduce.async.bulk", smem_ptx_bulk_copy, true, BULK UPDATES "noftz"),
+    SYNC("tensormap.replace", smem_ptx_tensor_map, true,
+         SHARED "global tile b1024 global_* rank box_dim element_stride elemtype interleave_layout "
+                "swizzle_* fill_mode"),
+    SYNC("tensormap.cp_fenceproxy", smem_ptx_tensor_map, false,
+         SHARED SCOPES "global tensormap::generic release sync aligned"),
     SYNC("cp.async.commit_group", smem_ptx_copy_group, SMEM_OP_ASYNC_COMMIT, ""),
     SYNC("cp.async.wait_group", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT, ""),
     SYNC("cp.async.wait_all", smem_ptx_copy_group, SMEM_OP_ASYNC_WAIT, ""),
@@ -181,11 +189,32 @@ static const smem_ptx_row table[] = {
     VARYING("mma", PRODUCT "m8n8k* m16n8k* sp sp::ordered_metadata kind::* block_scale "
                            "scale_vec::* ordered metadata kind block scale mxf* f8f6f4 1x 2x 4x"),
     VARYING("movmatrix", "sync aligned m8n8 trans"),
-    NAMED("wgmma", "a warpgroup matrix instruction (wgmma)"),
-    NAMED("tcgen05", "a tensor-memory instruction (tcgen05)"),
+    EXCHANGE("wgmma.mma_async", smem_ptx_warpgroup_product, 0,
+             "sp sync aligned m64n* satfinite and popc"),
+    HARMLESS("wgmma.fence", "sync aligned"),
+    SYNC("wgmma.commit_group", smem_ptx_queue_group, SMEM_QUEUE_MATRICES, "sync aligned"),
+    SYNC("wgmma.wait_group", smem_ptx_queue_group, SMEM_QUEUE_MATRICES, "sync aligned"),
+    // Tensor memory is not shared memory, and its own races are not looked for.
+    SYNC("tcgen05.mma", smem_ptx_tensor_product, 0,
+         "sp ws cta_group::* kind::* block_scale scale_vec::* block16 block32 collector::* ashift"),
+    SYNC("tcgen05.cp", smem_ptx_tensor_copy, 0,
+         "cta_group::* 128x256b 4x256b 128x128b 64x128b 32x128b warpx* b8x16 b6x16_p32 b4x16_p64"),
+    SYNC("tcgen05.commit", smem_ptx_tensor_commit, 0,
+         CLUSTER "cta_group::* mbarrier::arrive::one multicast::cluster"),
+    SYNC("tcgen05.alloc", smem_ptx_tensor_allocate, 0, SHARED "cta_group::* sync aligned"),
+    SYNC("tcgen05.wait::ld", smem_ptx_aligned, 0, "sync aligned"),
+    SYNC("tcgen05.wait::st", smem_ptx_aligned, 0, "sync aligned"),
+    VARYING("tcgen05.ld", TENSOR_MEMORY "red min max abs NaN"),
+    HARMLESS("tcgen05.st", TENSOR_MEMORY),
+    HARMLESS("tcgen05.shift", "cta_group::* down"),
+    HARMLESS("tcgen05.dealloc", "cta_group::* sync aligned"),
+    HARMLESS("tcgen05.relinquish_alloc_permit", "cta_group::* sync aligned"),
+    HARMLESS("tcgen05.fence::before_thread_sync", ""),
+    HARMLESS("tcgen05.fence::after_thread_sync", ""),
 
-    // Barriers. A relaxed arrival or wait orders no memory, which the core's operations do.
-    NAMED("barrier.cluster", "a cluster barrier"),
+    // Barriers.
+    SYNC("barrier.cluster.arrive", smem_ptx_cluster_barrier, false, "release relaxed aligned"),
+    SYNC("barrier.cluster.wait", smem_ptx_cluster_barrier, true, "acquire aligned"),
     SYNC("bar.warp.sync", smem_ptx_warp_barrier, 0, ""),
     EXCHANGE("bar.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
     EXCHANGE("bar.cta.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
@@ -193,10 +222,8 @@ static const smem_ptx_row table[] = {
     EXCHANGE("barrier.cta.red", smem_ptx_barrier, 0, BARRIER_REDUCTION),
     SYNC("bar", smem_ptx_barrier, 0, "cta sync arrive aligned"),
     SYNC("barrier", smem_ptx_barrier, 0, "cta sync arrive aligned"),
-    NAMED("mbarrier.expect_tx", transactions),
-    NAMED("mbarrier.complete_tx", transactions),
-    NAMED("mbarrier.arrive.expect_tx", transactions),
-    NAMED("mbarrier.arrive_drop.expect_tx", transactions),
+    SYNC("mbarrier.expect_tx", smem_ptx_transaction, SMEM_BYTES_EXPECTED, ARRIVAL),
+    SYNC("mbarrier.complete_tx", smem_ptx_transaction, SMEM_BYTES_COMPLETED, ARRIVAL),
     SYNC("mbarrier.init", smem_ptx_barrier_object, true, SHARED),
     ACCESS("mbarrier.inval", smem_ptx_barrier_object, false, SHARED),
     EXCHANGE("mbarrier.arrive", smem_ptx_arrive, SMEM_ARRIVE_NOW, ARRIVAL),
@@ -214,13 +241,15 @@ static const smem_ptx_row table[] = {
     EXCHANGE("activemask", smem_ptx_active_mask, 0, ""),
 
     // Clusters.
-    NAMED("mapa", cluster_memory),
-    NAMED("clusterlaunchcontrol", "cluster launch control"),
+    ACCESS("mapa", smem_ptx_map_address, 0, "shared::cluster"),
+    SYNC("clusterlaunchcontrol.try_cancel", smem_ptx_try_cancel, 0,
+         LANDING "async multicast::cluster::all"),
+    PURE("clusterlaunchcontrol.query_cancel", smem_ptx_query_cancel, 0,
+         "is_canceled get_first_ctaid get_first_ctaid::* v4", ""),
     VARYING("getctarank", "shared::cluster shared cluster"),
 
-    // Fences order nothing without an atomic flag, on which no proof relies.
-    HARMLESS("fence", FENCE),
-    HARMLESS("membar", FENCE),
+    SYNC("fence", smem_ptx_fence, 0, FENCE),
+    SYNC("membar", smem_ptx_fence, 0, FENCE),
     HARMLESS("griddepcontrol", "launch_dependents wait"),
     HARMLESS("nanosleep", ""),
     HARMLESS("pmevent", "mask"),
@@ -238,7 +267,7 @@ static const smem_ptx_row table[] = {
     OPAQUE("istypep", "texref samplerref surfref"),
     NAMED("multimem.st.async", "an asynchronous multimem access"),
     NAMED("multimem.red.async", "an asynchronous multimem access"),
-    NAMED("multimem.cp", bulk_copy),
+    NAMED("multimem.cp", "an asynchronous multimem access"),
     ACCESS("multimem.ld_reduce", smem_ptx_multimem, false, MULTIMEM),
     ACCESS("multimem.st", smem_ptx_multimem, true, MULTIMEM),
     ACCESS("multimem.red", smem_ptx_multimem, true, MULTIMEM),
@@ -256,6 +285,5 @@ const smem_ptx_row *smem_ptx_find(const char *opcode) {
 
 const char *smem_ptx_unmodelled_name(const smem_ptx_step *step, const smem_ptx_row *row) {
   if (row && row->name) return row->name;
-  if (smem_ptx_has(step, "shared::cluster")) return cluster_memory;
   return smem_build_name(step->b, "the PTX instruction '", step->opcode, strlen(step->opcode), "'");
 }

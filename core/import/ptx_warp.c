@@ -161,7 +161,7 @@ bool smem_ptx_elect(smem_ptx_step *step, int variant) {
   if (mask == SMEM_NONE || step->out_count != 2) return false;
   smem_build(b, SMEM_OP_LANES_MEET, smem_integer(0), 1, 1, &mask);
   smem_id choice =
-      smem_build_unknown(b, "the lane that 'elect' picks", (smem_scalar){32, SMEM_PURE}, 1, &mask);
+      smem_build_function(b, SMEM_FUNCTION_ELECTED, "the lane that 'elect' picks", 32, 1, &mask);
   step->out[0] = smem_build_with(b, SMEM_OP_AND, choice, SMEM_WARP_SIZE - 1);
   step->out[1] = smem_build_binary(b, SMEM_OP_EQ, leaf(b, SMEM_OP_LANE, 0), step->out[0], 0);
   return true;
@@ -186,9 +186,8 @@ static smem_id lane_mask(smem_builder *b, const char *relation) {
 
 // LLVM's names have a dot where PTX's have an underscore.
 static const char same_in_block[] =
-    "envreg gridid nsmid nwarpid clusterid nclusterid cluster_ctaid cluster.ctaid cluster_nctaid "
-    "cluster.nctaid cluster_ctarank cluster.ctarank cluster_nctarank cluster.nctarank "
-    "is_explicit_cluster total_smem_size aggr_smem_size reserved_smem_offset_begin "
+    "envreg gridid nsmid nwarpid is_explicit_cluster total_smem_size aggr_smem_size "
+    "reserved_smem_offset_begin "
     "reserved_smem_offset_end reserved_smem_offset_cap reserved_smem_offset_ current_graph_exec";
 // The ISA lets %warpid and %smid change while a thread runs.
 static const char changing[] =
@@ -200,6 +199,43 @@ static size_t family_length(const char *name) {
   if (name[length]) return name[length + strspn(name + length, "0123456789_")] ? 0 : length;
   bool has_axis = length > 2 && name[length - 2] == '.' && strchr("xyzw", name[length - 1]);
   return has_axis ? length - 2 : length;
+}
+
+static smem_id in_cluster(smem_builder *b, unsigned axis) {
+  return smem_build_binary(b, SMEM_OP_UREM, leaf(b, SMEM_OP_BLOCK_IDX, axis),
+                           leaf(b, SMEM_OP_CLUSTER_DIM, axis), 0);
+}
+
+smem_id smem_ptx_cluster_rank(smem_builder *b) {
+  smem_id rank = in_cluster(b, 2);
+  for (unsigned axis = 2; axis-- > 0;) {
+    rank = smem_build_binary(b, SMEM_OP_MUL, rank, leaf(b, SMEM_OP_CLUSTER_DIM, axis), 0);
+    rank = smem_build_binary(b, SMEM_OP_ADD, rank, in_cluster(b, axis), 0);
+  }
+  return rank;
+}
+
+smem_id smem_ptx_cluster_size(smem_builder *b) {
+  smem_id size = leaf(b, SMEM_OP_CLUSTER_DIM, 0);
+  for (unsigned axis = 1; axis < 3; axis++)
+    size = smem_build_binary(b, SMEM_OP_MUL, size, leaf(b, SMEM_OP_CLUSTER_DIM, axis), 0);
+  return size;
+}
+
+static smem_id of_cluster(smem_builder *b, const char *name) {
+  const size_t length = family_length(name);
+  if (smem_is_listed("cluster_ctarank cluster.ctarank", name, length))
+    return smem_ptx_cluster_rank(b);
+  if (smem_is_listed("cluster_nctarank cluster.nctarank", name, length))
+    return smem_ptx_cluster_size(b);
+  const unsigned axis = name[length] == '.' ? (unsigned)(name[length + 1] - 'x') : 3;
+  if (axis > 2) return SMEM_NONE;
+  if (smem_is_listed("cluster_ctaid cluster.ctaid", name, length)) return in_cluster(b, axis);
+  if (smem_is_listed("cluster_nctaid cluster.nctaid", name, length))
+    return leaf(b, SMEM_OP_CLUSTER_DIM, axis);
+  if (!smem_is_listed("clusterid nclusterid", name, length)) return SMEM_NONE;
+  smem_id blocks = leaf(b, name[0] == 'n' ? SMEM_OP_GRID_DIM : SMEM_OP_BLOCK_IDX, axis);
+  return smem_build_binary(b, SMEM_OP_UDIV, blocks, leaf(b, SMEM_OP_CLUSTER_DIM, axis), 0);
 }
 
 smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits) {
@@ -220,7 +256,7 @@ smem_id smem_ptx_special(smem_builder *b, const char *name, unsigned bits) {
     return lane_mask(b, relation + 1);
 
   bool is_fixed = smem_is_listed(same_in_block, name, family_length(name));
-  if (!is_fixed && !smem_is_listed(changing, name, family_length(name))) return SMEM_NONE;
+  if (!is_fixed && !smem_is_listed(changing, name, family_length(name))) return of_cluster(b, name);
   smem_scalar type = {(uint8_t)bits, is_fixed ? SMEM_PURE : 0};
   return smem_build_unknown(b, smem_build_name(b, "%", name, strlen(name), ""), type, 0, NULL);
 }

@@ -48,6 +48,7 @@ static void derive(smem_addresses *all, smem_address *to, smem_id operand, bool 
   add_root(all, to, all->of[operand].root, changed);
   raise_flag(&to->shared, all->of[operand].shared, changed);
   raise_flag(&to->mixed, all->of[operand].mixed, changed);
+  raise_flag(&to->remote, all->of[operand].remote, changed);
 }
 
 static bool memory_holds_shared(const smem_addresses *all, smem_id address) {
@@ -80,7 +81,8 @@ static void follow_memory(smem_addresses *all, smem_id id, bool *changed) {
 static unsigned spaces_of(const smem_addresses *all, const smem_inst *inst) {
   unsigned merged = 0;
   switch (inst->op) {
-  case SMEM_OP_TO_GENERIC: return SMEM_IN_SHARED;
+  case SMEM_OP_TO_GENERIC:
+    return SMEM_IN_SHARED | (all->of[inst->operands[0]].remote ? SMEM_IN_OTHER : 0);
   case SMEM_OP_LOCAL: return SMEM_IN_LOCAL;
   case SMEM_OP_PARAM: return inst->flags & SMEM_POINTER ? SMEM_IN_GLOBAL : SMEM_IN_ANY;
   case SMEM_OP_GLOBAL:
@@ -111,6 +113,7 @@ static void follow(smem_addresses *all, smem_id id, bool *changed) {
       (inst->op == SMEM_OP_PARAM && (inst->flags & SMEM_POINTER)))
     add_root(all, to, id, changed);
   raise_flag(&to->shared, inst->op == SMEM_OP_OBJECT || inst->op == SMEM_OP_TO_GENERIC, changed);
+  raise_flag(&to->remote, inst->op == SMEM_OP_IN_BLOCK, changed);
   bool opaque = inst->op == SMEM_OP_UNKNOWN || inst->op == SMEM_OP_UNMODELLED;
   for (uint32_t i = 0; opaque && i < inst->operand_count; i++)
     let_escape(all, all->of[inst->operands[i]].root, changed);
@@ -122,7 +125,7 @@ static void follow(smem_addresses *all, smem_id id, bool *changed) {
                changed);
   // An offset does not change what a pointer points into, unless there was nothing.
   bool from_first_only =
-      inst->op == SMEM_OP_CLAIM ||
+      inst->op == SMEM_OP_CLAIM || inst->op == SMEM_OP_IN_BLOCK ||
       (inst->op == SMEM_OP_OFFSET && all->kernel->insts[inst->operands[0]].op != SMEM_OP_CONST);
   for (uint32_t i = 0; i < (from_first_only ? 1 : inst->operand_count); i++)
     derive(all, to, inst->operands[i], changed);

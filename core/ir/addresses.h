@@ -27,6 +27,7 @@ typedef struct {
   uint8_t spaces;    // those that it may lie in, as a generic address
   bool shared;       // it may be, or be made from, a shared address
   bool mixed;        // it may be made from two, and so lead from one object into another
+  bool remote;       // it may be in another block of the cluster
   bool owned;        // on every path it is a pointer into a chunk
   bool escapes;      // a local whose address goes where it cannot be followed
   bool holds_shared; // a local that may hold a shared address

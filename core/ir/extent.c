@@ -14,6 +14,9 @@ smem_extent smem_extent_of(const smem_kernel *kernel, const smem_inst *access) {
   smem_extent extent = {.bytes = fixed(access->imm), .rows = fixed(1), .pitch = fixed(0)};
   if (access->op == SMEM_OP_COPY || access->op == SMEM_OP_FILL)
     extent.bytes = operand(kernel, access, 2);
+  if (access->op == SMEM_OP_BULK_READ || access->op == SMEM_OP_BULK_WRITE)
+    extent.bytes = operand(kernel, access, 1);
+  if (access->op == SMEM_OP_OPERAND_READ) extent.bytes = fixed(1); // ir/operand.h has the rest
   if (access->op == SMEM_OP_ATOMIC)
     extent.bytes = fixed(kernel->insts[access->operands[1]].bits / 8);
   if (smem_op_is(access->op, SMEM_KIND_MBARRIER)) extent.bytes = fixed(MBARRIER_BYTES);

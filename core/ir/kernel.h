@@ -10,6 +10,7 @@
 #include <stddef.h>
 
 enum { SMEM_WARP_SIZE = 32, SMEM_MAX_THREADS = 1024, SMEM_MAX_BLOCK_Z = 64 };
+enum { SMEM_WARPGROUP_SIZE = 128, SMEM_MAX_CLUSTER = 16, SMEM_SWIZZLE_PERIOD = 1024 };
 
 typedef enum {
   SMEM_FLOAT_ADD,
@@ -71,7 +72,48 @@ typedef enum {
   SMEM_ARRIVE_AND_DROP,
   SMEM_ARRIVE_AFTER_COPIES, // cp.async.mbarrier.arrive: holds the phase open until they land
   SMEM_ARRIVE_AFTER_COPIES_COUNTED, // the same with .noinc: it is one of the expected arrivals
+  SMEM_ARRIVE_AFTER_TENSOR_WORK,    // tcgen05.commit
 } smem_arrival;
+
+typedef enum {
+  SMEM_BYTES_EXPECTED,
+  SMEM_BYTES_COMPLETED, // by the thread itself
+  SMEM_BYTES_LANDED,    // by the bulk accesses that come just before, once they are complete
+  // The same, where each block's bytes count in the one of its pair that the address is like.
+  SMEM_BYTES_LANDED_IN_PAIRS,
+} smem_transaction;
+
+// Where an access is in flight, by what ends it.
+typedef enum {
+  SMEM_QUEUE_NONE,
+  SMEM_QUEUE_COPIES,   // cp.async
+  SMEM_QUEUE_LOADS,    // the phase that counts its bytes
+  SMEM_QUEUE_MESSAGES, // likewise, but through the generic proxy: st.async
+  SMEM_QUEUE_STORES,   // its thread's wait for a bulk group
+  SMEM_QUEUE_MATRICES, // a wait for a group of wgmma
+  SMEM_QUEUE_TENSOR,   // the phase that a later tcgen05.commit of its thread arrives in
+  SMEM_QUEUE_COUNT,
+} smem_queue;
+
+static inline bool smem_has_own_proxy(smem_queue queue) {
+  return queue != SMEM_QUEUE_NONE && queue != SMEM_QUEUE_COPIES && queue != SMEM_QUEUE_MESSAGES;
+}
+
+typedef enum { SMEM_FENCE_PROXY, SMEM_FENCE_SETUP } smem_fence;
+
+enum {
+  SMEM_BOX_STORED = 1 << 0,
+  SMEM_BOX_NOT_TILED = 1 << 1, // so the map's box is not what is moved
+};
+
+// Which function a pure unknown is, where two instructions must be known to agree.
+typedef enum {
+  SMEM_FUNCTION_OWN,
+  SMEM_FUNCTION_ELECTED,
+  SMEM_FUNCTION_JOINED,   // the halves of a 128-bit value
+  SMEM_FUNCTION_CANCELED, // whether try_cancel has succeeded; the next three are its block's index
+  SMEM_FUNCTION_COUNT = SMEM_FUNCTION_CANCELED + 4,
+} smem_function;
 
 // The values are those that the device library passes to __smem_check.
 typedef enum {
@@ -97,6 +139,8 @@ enum {
   SMEM_MAY_BE_POISON = 1 << 9,
   SMEM_UNALIGNED = 1 << 10, // on a block barrier without a vote: barrier.sync without .aligned
   SMEM_PROPOSED = 1 << 11,  // on a barrier that the source does not have; see check/points.h
+  SMEM_RELAXED = 1 << 12,   // on an arrival or a wait: it orders no memory
+  SMEM_GUESSED = 1 << 13,   // on a constant: a box or a cluster that is only a verdict's condition
 };
 
 typedef struct {
@@ -183,6 +227,7 @@ typedef struct {
   uint64_t bytes;
   const uint8_t *contents; // only for a constant whose contents the host cannot change
   bool in_global_space;    // and not in that of constants or of parameters
+  uint32_t parameter;      // 1 + the index of the one that it is, if that is passed by value; or 0
 } smem_global;
 
 // A scalar argument, or a scalar field of an argument that is passed by value.
@@ -204,6 +249,11 @@ typedef struct {
   uint32_t index, offset; // as in smem_param
   smem_id value;
 } smem_argument;
+
+// As an argument's index: the cluster's extents, a byte for each and x lowest.
+#define SMEM_CLUSTER_ARGUMENT UINT32_MAX
+// A tensor map that the host has encoded starts with this plus the bytes of its box.
+#define SMEM_BOX_MARK (UINT64_C(0x736d656d) << 32)
 
 // Two pointer arguments that a launch may derive from one buffer.
 typedef struct {
@@ -245,6 +295,11 @@ typedef struct {
   const char *refusal;        // why there is no code: past a limit, recursion; else null
   // A function can end without its value. The IR goes on, as nvcc does; Clang's code may not.
   bool lacks_return;
+  bool has_fences;      // of all memory, which the IR leaves out
+  unsigned cluster[3];  // its blocks; all 0 if that is not declared, or not settled yet
+  bool knows_start;     // dynamic memory is taken to start `start` bytes past a multiple of
+  unsigned start;       // SMEM_SWIZZLE_PERIOD
+  bool guesses_cluster; // that is only a verdict's condition
 
   uint32_t inst_count, block_count, loop_count, object_count, global_count, param_count;
   const smem_inst *insts;
@@ -264,6 +319,38 @@ typedef struct {
   bool gets_variables;    // a pointer argument may be the address of a __device__ variable
   const char *gpu_tables; // the host's names that were taken to describe the GPU, or null
 } smem_kernel;
+
+static inline unsigned smem_cluster_size(const smem_kernel *kernel) {
+  return kernel->cluster[0] ? kernel->cluster[0] * kernel->cluster[1] * kernel->cluster[2] : 1;
+}
+
+// The operand that names the blocks of a multicast; or SMEM_NONE.
+static inline smem_id smem_blocks_operand(const smem_inst *inst) {
+  const smem_op_row *row = &smem_op_table[inst->op];
+  const bool may_have = row->orders == SMEM_ORDERS_QUEUE || row->kind == SMEM_KIND_MBARRIER;
+  return may_have && inst->operand_count > row->least_operands ? row->least_operands : SMEM_NONE;
+}
+
+// Whether the shape of its cluster bears on what it does.
+static inline bool smem_needs_cluster(const smem_kernel *kernel) {
+  for (const smem_inst *inst = kernel->insts; inst < kernel->insts + kernel->inst_count; inst++)
+    if (inst->op == SMEM_OP_CLUSTER_DIM || inst->op == SMEM_OP_IN_BLOCK ||
+        inst->op == SMEM_OP_CLUSTER_BARRIER || smem_blocks_operand(inst) != SMEM_NONE)
+      return true;
+  return false;
+}
+
+// Whether a cluster or a box that the host sets bears on it.
+static inline bool smem_has_settings(const smem_kernel *kernel) {
+  for (const smem_inst *inst = kernel->insts; inst < kernel->insts + kernel->inst_count; inst++)
+    if (inst->op == SMEM_OP_BOX) return true;
+  return smem_needs_cluster(kernel);
+}
+
+static inline smem_queue smem_queue_of(const smem_inst *inst) {
+  if (inst->op == SMEM_OP_ASYNC_COPY) return SMEM_QUEUE_COPIES;
+  return smem_op_orders(inst->op) == SMEM_ORDERS_QUEUE ? (smem_queue)inst->imm : SMEM_QUEUE_NONE;
+}
 
 // Whether threads at different such barriers meet. Before Volta each barrier is aligned.
 static inline bool smem_meets_anywhere(const smem_kernel *kernel, smem_id inst) {

@@ -46,6 +46,7 @@ enum {
 typedef enum {
   SMEM_ORDERS_NOTHING,
   SMEM_ORDERS_COPIES,   // the thread's own asynchronous ones
+  SMEM_ORDERS_QUEUE,    // the work that it has handed to the copy engine or the tensor cores
   SMEM_ORDERS_WARP,     // the accesses of the lanes that it names
   SMEM_ORDERS_BLOCK,    // those of all threads
   SMEM_ORDERS_PHASES,   // those before an arrival with those after a wait

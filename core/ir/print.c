@@ -49,6 +49,7 @@ static void put_immediate(printer *p, const smem_inst *inst) {
   case SMEM_OP_THREAD_IDX:
   case SMEM_OP_BLOCK_DIM:
   case SMEM_OP_BLOCK_IDX:
+  case SMEM_OP_CLUSTER_DIM:
   case SMEM_OP_GRID_DIM: put_word(p, ".", "x y z", inst->imm); break;
   case SMEM_OP_FLOAT: put_word(p, ".", float_ops, inst->imm); break;
   case SMEM_OP_ATOMIC: put_word(p, ".", atomic_ops, inst->imm); break;
@@ -59,11 +60,24 @@ static void put_immediate(printer *p, const smem_inst *inst) {
   case SMEM_OP_SHUFFLE: put_word(p, ".", "index up down xor", inst->imm); break;
   case SMEM_OP_NAMED_BARRIER: put_word(p, ".", "arrive wait wait_for_block", inst->imm); break;
   case SMEM_OP_MBARRIER_ARRIVE:
-    put_word(p, ".", "now drop copies copies_counted", inst->imm);
+    put_word(p, ".", "now drop copies copies_counted tensor_work", inst->imm);
     break;
+  case SMEM_OP_MBARRIER_BYTES:
+    put_word(p, ".", "expected completed landed landed_in_pairs", inst->imm);
+    break;
+  case SMEM_OP_BULK_READ:
+  case SMEM_OP_BULK_WRITE:
+  case SMEM_OP_OPERAND_READ:
+  case SMEM_OP_QUEUE_COMMIT:
+  case SMEM_OP_QUEUE_WAIT:
+    put_word(p, ".", "none copies loads messages stores matrices tensor", inst->imm);
+    break;
+  case SMEM_OP_CLUSTER_BARRIER: put_word(p, ".", "arrive wait", inst->imm); break;
+  case SMEM_OP_FENCE: put_word(p, ".", "proxy setup", inst->imm); break;
   case SMEM_OP_MBARRIER_TEST: put_word(p, ".", "token parity", inst->imm); break;
   case SMEM_OP_ASSUME: put_word(p, ".", "builtin requires", inst->imm); break;
   case SMEM_OP_CHECK: put_word(p, ".", "bounds map shape arena retype", inst->imm); break;
+  case SMEM_OP_UNKNOWN:
   case SMEM_OP_PARAM:
   case SMEM_OP_OBJECT:
   case SMEM_OP_GLOBAL: break;

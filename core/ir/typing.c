@@ -64,6 +64,7 @@ static bool widths_fit(const smem_kernel *kernel, const smem_inst *insts, const 
   case SMEM_OP_BLOCK_DIM:
   case SMEM_OP_BLOCK_IDX:
   case SMEM_OP_GRID_DIM:
+  case SMEM_OP_CLUSTER_DIM:
   case SMEM_OP_LANE:
   case SMEM_OP_DYNAMIC_BYTES:
   case SMEM_OP_ACTIVE_MASK: return w.own == 32;
@@ -104,6 +105,13 @@ static bool widths_fit(const smem_kernel *kernel, const smem_inst *insts, const 
   case SMEM_OP_TO_SHARED:
   case SMEM_OP_OWNED:
   case SMEM_OP_CLAIM: return w.own == 64 && w.a == 64;
+  case SMEM_OP_IN_BLOCK: return are(w, w.a, w.a, 32) && w.a >= 32;
+  case SMEM_OP_BOX: return are(w, 32, 64, 0);
+  case SMEM_OP_BULK_READ:
+  case SMEM_OP_BULK_WRITE:
+  case SMEM_OP_MBARRIER_BYTES: return are(w, 0, 64, 32) && (!w.c || w.c == 32);
+  case SMEM_OP_OPERAND_READ: return are(w, 0, 64, 64) && w.c == 32 && (!w.d || w.d == 32);
+  case SMEM_OP_QUEUE_WAIT: return are(w, 0, 32, 0) && insts[inst->operands[0]].op == SMEM_OP_CONST;
   case SMEM_OP_IS_SHARED: return are(w, 1, 64, 0);
   case SMEM_OP_FLOAT: return float_widths_fit((smem_float_op)inst->imm, w);
   case SMEM_OP_LOAD: return w.a == 64 && (w.own + 7) / 8 == inst->imm;
@@ -128,6 +136,9 @@ static bool widths_fit(const smem_kernel *kernel, const smem_inst *insts, const 
   case SMEM_OP_ASSUME:
   case SMEM_OP_CHECK: return are(w, 0, 1, 0);
   case SMEM_OP_RELEASE: return !w.own && w.a == 64;
+  case SMEM_OP_QUEUE_COMMIT:
+  case SMEM_OP_CLUSTER_BARRIER:
+  case SMEM_OP_FENCE:
   case SMEM_OP_ASYNC_COMMIT:
   case SMEM_OP_ASYNC_WAIT:
   case SMEM_OP_UNIFORM:
@@ -147,7 +158,16 @@ static bool immediate_fits(const smem_kernel *kernel, const smem_inst *inst) {
   case SMEM_OP_THREAD_IDX:
   case SMEM_OP_BLOCK_DIM:
   case SMEM_OP_BLOCK_IDX:
+  case SMEM_OP_CLUSTER_DIM:
   case SMEM_OP_GRID_DIM: return imm < AXES;
+  case SMEM_OP_UNKNOWN: return imm < SMEM_FUNCTION_COUNT;
+  case SMEM_OP_BOX: return imm <= (SMEM_BOX_STORED | SMEM_BOX_NOT_TILED);
+  case SMEM_OP_BULK_READ:
+  case SMEM_OP_BULK_WRITE: return imm >= SMEM_QUEUE_LOADS && imm <= SMEM_QUEUE_STORES;
+  case SMEM_OP_OPERAND_READ: return imm == SMEM_QUEUE_MATRICES || imm == SMEM_QUEUE_TENSOR;
+  case SMEM_OP_QUEUE_COMMIT:
+  case SMEM_OP_QUEUE_WAIT: return imm == SMEM_QUEUE_STORES || imm == SMEM_QUEUE_MATRICES;
+  case SMEM_OP_MBARRIER_BYTES: return imm <= SMEM_BYTES_LANDED_IN_PAIRS;
   case SMEM_OP_LOCAL:
   case SMEM_OP_ASYNC_WAIT: return true;
   case SMEM_OP_UNIFORM: return imm <= SMEM_MAX_THREADS;
@@ -162,9 +182,12 @@ static bool immediate_fits(const smem_kernel *kernel, const smem_inst *inst) {
   case SMEM_OP_BARRIER: return imm <= SMEM_VOTE_COUNT;
   case SMEM_OP_VOTE: return imm == SMEM_VOTE_ALL || imm == SMEM_VOTE_ANY || imm == SMEM_VOTE_BALLOT;
   case SMEM_OP_SHUFFLE: return imm <= SMEM_SHUFFLE_XOR;
-  case SMEM_OP_NAMED_BARRIER: return imm <= 2;
-  case SMEM_OP_MBARRIER_ARRIVE: return imm <= SMEM_ARRIVE_AFTER_COPIES_COUNTED;
   case SMEM_OP_LANES_MEET:
+  case SMEM_OP_NAMED_BARRIER: return imm <= 2;
+  case SMEM_OP_MBARRIER_ARRIVE: return imm <= SMEM_ARRIVE_AFTER_TENSOR_WORK;
+  case SMEM_OP_IN_BLOCK:
+  case SMEM_OP_CLUSTER_BARRIER:
+  case SMEM_OP_FENCE:
   case SMEM_OP_MBARRIER_TEST:
   case SMEM_OP_ASSUME:
   case SMEM_OP_UNMODELLED: return imm <= 1;
@@ -187,6 +210,10 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_LOAD: return flags | of_access;
   case SMEM_OP_STORE: return flags | of_access | SMEM_INVALIDATES;
   case SMEM_OP_ATOMIC: return flags | SMEM_CONTINUES;
+  case SMEM_OP_BULK_WRITE: return flags | SMEM_ATOMIC_ACCESS;
+  case SMEM_OP_MBARRIER_ARRIVE:
+  case SMEM_OP_MBARRIER_TEST:
+  case SMEM_OP_CLUSTER_BARRIER: return flags | SMEM_RELAXED;
   case SMEM_OP_WARP_BARRIER: return SMEM_PROPOSED;
   case SMEM_OP_BARRIER: return inst->imm == SMEM_VOTE_NONE ? SMEM_UNALIGNED : flags;
   case SMEM_OP_COPY:
@@ -228,7 +255,8 @@ const char *smem_type_error(const smem_kernel *kernel, const smem_inst *insts,
   if (!widths_fit(kernel, insts, inst)) return "or one of its operands has a wrong width";
   if (!flags_fit(inst)) return "has a wrong flag, or lacks one";
   if (!alignments_fit(inst)) return "has a wrong alignment";
-  if (!inst->name && smem_op_is(inst->op, SMEM_KIND_FREE | SMEM_KIND_UNMODELLED))
+  if (!inst->name && inst->op != SMEM_OP_BOX &&
+      smem_op_is(inst->op, SMEM_KIND_FREE | SMEM_KIND_UNMODELLED))
     return "has no name";
   if (!inst->place && smem_op_has_effect(inst->op)) return "has no place";
   return NULL;

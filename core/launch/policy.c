@@ -39,6 +39,7 @@ smem_callee smem_callee_named(const char *name) {
       {SMEM_CALLEE_NODE, "cudaGraphAddKernelNode cudaGraphKernelNodeSetParams "
                          "cudaGraphExecKernelNodeSetParams"},
       {SMEM_CALLEE_SYMBOL, "cudaGetSymbolAddress cuModuleGetGlobal* cuLibraryGetGlobal"},
+      {SMEM_CALLEE_ENCODES, "cuTensorMapEncodeTiled"},
       {SMEM_CALLEE_ATTRIBUTE, "cudaDeviceGetAttribute"},
       {SMEM_CALLEE_SETS, "cudaFuncSetAttribute"},
       {SMEM_CALLEE_QUERY, "cudaFuncGet* cudaFuncSet* cudaOccupancy*"},

@@ -16,6 +16,7 @@ enum {
   SMEM_HOST_MAX_HELPER_SIZE = 400, // syntax nodes, or instructions, where no launch follows
   SMEM_HOST_MAX_PARSER_SIZE = 60,
   SMEM_HOST_MAX_HELPER_DEPTH = 6,
+  SMEM_HOST_MAX_LAYOUT_DEPTH = 32, // the same, below what prepares a tensor map
   SMEM_HOST_MAX_CALL_DEPTH = 64,
   SMEM_HOST_MAX_INSTRUCTIONS = 40000, // of a function with its callees
   SMEM_HOST_MAX_INLINED = 600000,     // instructions, in a file
@@ -55,6 +56,7 @@ typedef enum {
   SMEM_CALLEE_LAUNCH_EX, // (configuration *, kernel, void **arguments)
   SMEM_CALLEE_NODE,      // (..., cudaKernelNodeParams *)
   SMEM_CALLEE_RELAUNCH,  // hands out the kernel of a graph's node, to be launched in another way
+  SMEM_CALLEE_ENCODES,   // cuTensorMapEncodeTiled
   SMEM_CALLEE_SYMBOL,    // hands out the address of a __device__ variable
   // The rest change nothing of the program's but what their arguments point to.
   SMEM_CALLEE_QUIET,

@@ -75,21 +75,6 @@ bool pair_barriers(inquiry *in) {
   return stands;
 }
 
-// To the hardware both kinds are one barrier. If all threads take each aligned one, and have taken
-// equally many counted ones by then, it meets itself; so the counted ones meet only each other.
-const event *barrier_out_of_step(inquiry *in) {
-  const trace *tr = in->tr;
-  const event *events = tr->events.items, *end = events + tr->events.count;
-  barriers counted = {0};
-  for (const event *x = events; x < end; x++)
-    if (x->kind == EVENT_ARRIVAL && is_counted_barrier(tr->slice, x->inst))
-      SMEM_PUSH(in->t->arena, counted, x);
-  for (const event *y = events; y < end; y++)
-    if (y->kind == EVENT_BARRIER && !(is_uniform(y->guard) && meets_itself(in, &counted, y)))
-      return y;
-  return NULL;
-}
-
 // Before the first stray barrier the threads are in step, so the next barriers that they take meet.
 bool is_paired_after(const trace *tr, const event *e, const event *barrier) {
   return !barrier->is_unpaired || !can_follow(tr, e, tr->first_stray);

@@ -8,9 +8,6 @@
 // divergent barrier can do without. False if the trace does not stand.
 bool pair_barriers(inquiry *in);
 
-// In a trace with counted barriers: an aligned one that might meet one of those; or null.
-const event *barrier_out_of_step(inquiry *in);
-
 // Whether the barrier orders the event before what follows it in another thread that takes it too.
 bool is_paired_after(const trace *tr, const event *e, const event *barrier);
 // Whether the second event may be ordered after the first but for that.

@@ -11,6 +11,7 @@ typedef struct {
   terms *t;
   ledger *ledger;
   check_plan *plan;
+  const pipeline *signals; // null unless it can be relied on
 } planner;
 
 static term *inside_object(const planner *p, const event *e) {
@@ -45,10 +46,25 @@ static smem_runtime_check *check_for(planner *p, const event *e, size_t *known) 
   return &checks->items[*known - 1];
 }
 
+static bool stays_in_object(const planner *p, const event *e) {
+  return (p->signals && !p->signals->may_overrun[e->inst]) ||
+         (!e->descriptor && always_holds(p->in, p->tr, e, inside_object(p, e)));
+}
+
+// The address of such an access does not tell what it reaches, so there is no check for it.
+static void prove_inside(planner *p, const event *e) {
+  if (!p->tr->overruns_trap || stays_in_object(p, e)) {
+    discharge(p->ledger, e, OWES_BOUNDS, RULE_ALWAYS_HOLDS);
+    return;
+  }
+  const suspect s = describe_suspect(p->in, SMEM_TAG_BOUNDS, e, NULL);
+  leave_open(p->ledger, e, OWES_BOUNDS, &s);
+}
+
 static void plan_access(planner *p, const event *e, size_t *known) {
   const smem_runtime_check *old = *known ? &p->plan->checks.items[*known - 1] : NULL;
-  bool leaves_object = e->kind == EVENT_ACCESS && !(old && old->in_object) &&
-                       !always_holds(p->in, p->tr, e, inside_object(p, e));
+  bool leaves_object =
+      e->kind == EVENT_ACCESS && !(old && old->in_object) && !stays_in_object(p, e);
   bool leaves_claim =
       e->on_claim && !(old && old->on_claim) && !always_holds(p->in, p->tr, e, e->on_claim);
   if (leaves_object) check_for(p, e, known)->in_object = true;
@@ -56,14 +72,24 @@ static void plan_access(planner *p, const event *e, size_t *known) {
   discharge(p->ledger, e, OWES_BOUNDS, *known ? RULE_CHECKED_AT_RUN_TIME : RULE_ALWAYS_HOLDS);
 }
 
-void plan_checks(smem_arena *arena, inquiry *in, ledger *l, check_plan *plan) {
-  planner *p = &(planner){arena, in, in->tr, in->t, l, plan};
+// A load that races may get anything, and the pipeline then go another way.
+static bool bounds_accesses(const trace *tr, const pipeline *signals) {
+  for (smem_id id = 0; is_complete(signals) && id < tr->kernel->inst_count; id++)
+    if (signals->is_posted[id] && signals->is_racy[id]) return false;
+  return is_complete(signals) && tr->overruns_trap;
+}
+
+void plan_checks(smem_arena *arena, inquiry *in, const pipeline *signals, ledger *l,
+                 check_plan *plan) {
+  planner *p = &(planner){
+      arena, in, in->tr, in->t, l, plan, bounds_accesses(in->tr, signals) ? signals : NULL};
   const smem_kernel *kernel = p->tr->kernel;
   // For each operand of each instruction: one more than the number of its check, or 0.
   size_t *planned = SMEM_NEW(p->t->arena, size_t, 2 * (size_t)kernel->inst_count);
   const event *events = p->tr->events.items, *end = events + p->tr->events.count;
   for (const event *e = events; e < end; e++) {
     size_t *known = &planned[2 * e->inst + e->operand];
+    if (owes(l, e, OWES_BOUNDS) && is_detached(e)) prove_inside(p, e);
     if (owes(l, e, OWES_BOUNDS)) plan_access(p, e, known);
     p->plan->loses_pointer |=
         e->kind == EVENT_UNMODELLED && smem_op_addresses(kernel->insts[e->inst].op);

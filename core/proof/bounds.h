@@ -13,7 +13,8 @@ typedef struct {
 } check_plan;
 
 // Adds to the plan, in `arena`.
-void plan_checks(smem_arena *arena, inquiry *in, ledger *l, check_plan *plan);
+void plan_checks(smem_arena *arena, inquiry *in, const pipeline *signals, ledger *l,
+                 check_plan *plan);
 
 // The greatest extent of the block, and the fewest dynamic bytes, that the accesses which every
 // thread makes allow.

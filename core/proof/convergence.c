@@ -72,10 +72,12 @@ static void prove_taken_together(inquiry *in, barrier_index *index, ledger *l, c
   leave_open(l, e, OWES_CONVERGENCE, &s);
 }
 
-void prove_convergence(inquiry *in, barrier_index *index, ledger *l) {
+void prove_convergence(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l) {
   for (size_t i = 0; i < in->tr->events.count && !may_stop(l); i++) {
     const event *e = &in->tr->events.items[i];
     if (owes(l, e, OWES_AGREEMENT)) prove_agreement(in, l, e);
+    if (owes(l, e, OWES_CONVERGENCE) && is_complete(signals) && !signals->lacks_threads[e->inst])
+      discharge(l, e, OWES_CONVERGENCE, RULE_TAKEN_TOGETHER);
     if (owes(l, e, OWES_CONVERGENCE)) prove_taken_together(in, index, l, e);
   }
 }

@@ -4,6 +4,6 @@
 
 #include "proof/obligations.h"
 
-void prove_convergence(inquiry *in, barrier_index *index, ledger *l);
+void prove_convergence(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l);
 
 #endif

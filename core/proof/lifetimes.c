@@ -94,7 +94,7 @@ bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index,
                           const suspects *accepted) {
   const trace *tr = in->tr;
   smem_id count = tr->kernel->object_count;
-  if (has_late_arrival(tr, accepted)) return NULL;
+  if (has_late_arrival(tr, accepted) || tr->slice->has_detached) return NULL;
   bool *may_share = NULL;
   for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++) {
     smem_id a = e->region;
@@ -108,21 +108,20 @@ bool *find_disjoint_lives(smem_arena *arena, inquiry *in, barrier_index *index,
   return may_share;
 }
 
-// Copies make this arrival when they land. The thread knows that they have once it has seen the end
-// of that phase; a wait for an earlier one tells nothing.
-static bool may_arrive_later(const inquiry *in, const split *understood, const event *e,
-                             const event *release) {
-  return is_made_by_copies(&in->tr->kernel->insts[e->inst]) && e->guard != in->t->falsity &&
-         !(understood && is_awaited_before(understood, e, release));
+// Its thread's place in the program does not tell that such a use is over. A peer's may even begin
+// after the release.
+static bool may_end_later(const inquiry *in, const pipeline *signals, const event *e) {
+  return has_own_order(in->tr->kernel, e) && e->guard != in->t->falsity &&
+         (e->block || e->blocks || !is_complete(signals) || signals->outlives[e->inst]);
 }
 
-void prove_lifetimes(inquiry *in, const split *understood, ledger *l) {
+void prove_lifetimes(inquiry *in, const pipeline *signals, ledger *l) {
   const event *events = in->tr->events.items, *end = events + in->tr->events.count;
   for (const event *release = events; release < end && !may_stop(l); release++) {
     if (!owes(l, release, OWES_LAST_USE)) continue;
     for (const event *e = events; e < end && !may_stop(l); e++) {
       if (!uses(e, release->region) ||
-          (never_follows(in, release, e) && !may_arrive_later(in, understood, e, release)))
+          (never_follows(in, release, e) && !may_end_later(in, signals, e)))
         continue;
       suspect s = describe_suspect(in, SMEM_TAG_RELEASED, e, release);
       leave_open(l, release, OWES_LAST_USE, &s);

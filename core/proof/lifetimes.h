@@ -4,7 +4,7 @@
 
 #include "proof/obligations.h"
 
-void prove_lifetimes(inquiry *in, const split *understood, ledger *l);
+void prove_lifetimes(inquiry *in, const pipeline *signals, ledger *l);
 
 // As for smem_place_objects, in `arena`. It is right only for a trace whose suspects are all
 // accepted.

@@ -11,7 +11,7 @@ typedef enum {
   OWES_NO_RACE,     // with itself, or with what follows it
   OWES_CONVERGENCE, // no thread skips it and goes on
   OWES_AGREEMENT,   // on a value
-  OWES_PHASE,       // it keeps to its split barrier's phases
+  OWES_PHASE,       // it keeps to its barrier's phases, and does not wait for ever
   OWES_LAST_USE,    // nothing uses what it releases afterwards
   OWES_BOUNDS,
   OWES_CONDITION,
@@ -26,7 +26,7 @@ typedef enum {
   RULE_NO_CONFLICT, // before the next barrier, nothing else could conflict with it
   RULE_BARRIER_BETWEEN,
   RULE_APART,       // the bytes of two threads never meet
-  RULE_HANDED_OVER, // by a split barrier
+  RULE_HANDED_OVER, // or otherwise kept apart, as pipeline/ has found
   RULE_TAKEN_TOGETHER,
   RULE_NO_FIXED_LANES, // a warp barrier for whichever lanes are there
   RULE_SAME_FOR_ALL,

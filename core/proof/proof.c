@@ -5,6 +5,7 @@
 #include "proof/convergence.h"
 #include "proof/lifetimes.h"
 #include "proof/races.h"
+#include "proof/signals.h"
 #include "proof/trusted_loads.h"
 #include "proof/unwrap.h"
 
@@ -40,10 +41,15 @@ static barrier_index *make_trace(const proof_request *request, proof_goal goal, 
   return found.any ? NULL : index;
 }
 
-static void prove_absence(inquiry *in, ledger *l) {
+// An address that this trace loses may be one that the pipeline has followed, and found in no race.
+static void prove_absence(inquiry *in, const pipeline *signals, ledger *l) {
   for (size_t i = 0; i < in->tr->events.count && !may_stop(l); i++) {
     const event *e = &in->tr->events.items[i];
     if (!owes(l, e, OWES_ABSENCE)) continue;
+    if (is_complete(signals) && !signals->is_lost[e->inst] && !is_in_open_pair(signals, e->inst)) {
+      discharge(l, e, OWES_ABSENCE, RULE_HANDED_OVER);
+      continue;
+    }
     in->example.count = 0;
     inquiry_start(in, in->tr);
     inquiry_happens(in, e, NULL);
@@ -56,61 +62,43 @@ static void prove_absence(inquiry *in, ledger *l) {
   }
 }
 
-// If one split barrier is not understood, none is relied on, so one suspect stands for all.
-static split *prove_phases(inquiry *in, barrier_index *index, ledger *l) {
-  if (may_stop(l)) return NULL;
-  split_outcome found = follow_split_barriers(in, index);
-  suspect s = {0};
-  if (found.failed) s = describe_suspect(in, SMEM_TAG_UNPROVEN, found.failed, NULL);
-  s.split_failure = found.why;
-  for (const event *e = in->tr->events.items; e < in->tr->events.items + in->tr->events.count;
-       e++) {
-    if (!owes(l, e, OWES_PHASE)) continue;
-    if (e->guard == in->t->falsity)
-      discharge(l, e, OWES_PHASE, RULE_NEVER_HAPPENS);
-    else if (found.understood)
-      discharge(l, e, OWES_PHASE, RULE_PHASES_COUNTED);
-    else
-      leave_open(l, e, OWES_PHASE, &s);
-  }
-  return found.understood;
-}
-
-// Returns whether the trace stands.
+// Returns whether the trace stands. `signals` is null for a kernel that has none.
 static bool settle(const proof_request *request, proof_goal goal, inquiry *in, barrier_index *index,
-                   proof_result *result) {
+                   const pipeline *signals, proof_result *result) {
   in->effort = request->effort;
   in->tr->solver->is_lost_cause = false;
   ledger *l = ledger_open(request->arena, in, request->options, goal, &result->obligations);
   if (goal.orders) {
-    prove_absence(in, l);
-    prove_convergence(in, index, l);
-    split *understood = prove_phases(in, index, l);
-    if (!prove_no_races(in, index, understood, l, goal.lists_all)) return false;
-    prove_lifetimes(in, understood, l);
+    prove_absence(in, signals, l);
+    prove_convergence(in, index, signals, l);
+    if (signals && !may_stop(l)) prove_signals(in, signals, l);
+    if (!prove_no_races(in, index, signals, l, goal.lists_all) ||
+        (signals && goal.lists_all &&
+         distrust_posts(in->tr, signals, &result->obligations.suspects)))
+      return false;
+    prove_lifetimes(in, signals, l);
   }
-  if (goal.bounds && !may_stop(l)) plan_checks(request->arena, in, l, &result->plan);
+  if (goal.bounds && !may_stop(l)) plan_checks(request->arena, in, signals, l, &result->plan);
   ledger_close(l);
   return true;
 }
 
 void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
                     proof_result *result) {
-  const smem_kernel *kernel = tr->kernel;
-  smem_arena *scratch = tr->t->arena;
-  tr->lessons = SMEM_NEW(scratch, lessons, 1);
-  *tr->lessons = (lessons){.insts = SMEM_NEW(scratch, scope, kernel->inst_count + 2),
-                           .loops = SMEM_NEW(scratch, scope, kernel->loop_count),
-                           .racy = SMEM_NEW(scratch, bool, kernel->inst_count),
-                           .read_unwritten = SMEM_NEW(scratch, bool, kernel->object_count)};
+  tr->lessons = new_lessons(tr->t->arena, tr->kernel);
   inquiry in = {.tr = tr, .t = tr->t};
   proof_goal goal = request->goal;
   const balance *left = &result->obligations;
+  const bool has_signals = tr->slice->has_split_barriers && (goal.orders || goal.bounds);
+  const pipeline *signals = NULL;
   barrier_index *index = NULL;
   for (;;) {
     while (!index) index = make_trace(request, goal, &in, s, result);
-    if (!settle(request, goal, &in, index, result)) {
+    if (has_signals && (!signals || signals->is_partial))
+      signals = follow_pipeline(tr, s, goal.lists_all || !goal.orders);
+    if (!settle(request, goal, &in, index, signals, result)) {
       index = NULL;
+      signals = NULL;
       continue;
     }
     if (goal.lists_all || !left->suspects.count || left->unsilenced) break;
@@ -120,6 +108,8 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
   }
   for (size_t i = 0; i < left->suspects.count; i++)
     result->rests_on_grid |= left->suspects.items[i].rests_on_grid;
+  if (signals) result->unfenced_reuse = find_unfenced_reuse(request->arena, &in, signals);
+  result->assumes_no_overflow = signals && signals->assumes_no_overflow;
   for (int axis = 0; axis < 3; axis++) result->widest[axis] = widest_block_in_bounds(tr, axis);
   if (goal.bounds) result->bytes_needed = bytes_always_needed(tr);
   if (!goal.orders || !goal.bounds || (left->unsilenced && !goal.lists_all)) return;

@@ -17,10 +17,12 @@ typedef struct {
   balance obligations;
   check_plan plan;
   breaches breaches;
-  bool *may_share;         // as for smem_place_objects
-  bool rests_on_grid;      // knowing the grid might settle a suspect
-  unsigned widest[3];      // the greatest extents of the block that every thread's accesses allow
-  byte_count bytes_needed; // with fewer, each launch fails a check
+  suspects unfenced_reuse;
+  bool assumes_no_overflow; // of a count of rounds
+  bool *may_share;          // as for smem_place_objects
+  bool rests_on_grid;       // knowing the grid might settle a suspect
+  unsigned widest[3];       // the greatest extents of the block that every thread's accesses allow
+  byte_count bytes_needed;  // with fewer, each launch fails a check
 } proof_result;
 
 // Makes the trace, again whenever an optimistic assumption fails, and settles its obligations. The

@@ -12,7 +12,7 @@
 typedef struct {
   inquiry *in;
   barrier_index *index;
-  split *split;
+  const pipeline *signals; // null unless it has found the pairs that are open
   ledger *ledger;
   bool lines_apart;
   tickets tickets;
@@ -127,7 +127,7 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
   in->tr->solver->is_lost_cause |= !may_be_silenced(p->ledger, &s);
   if (view && p->lines_apart && a->stored && b->stored && !a->atomic && !b->atomic &&
-      a->size == b->size)
+      a->size == b->size && a->is_setup == b->is_setup)
     s.same_value = refuted_with(
         in, term_or(in->t, term_ne(in->t, a->stored, seen_from(in->tr, view, b->stored)),
                     term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
@@ -138,10 +138,6 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   leave_open(p->ledger, a, OWES_NO_RACE, &s);
   distrust_values(p, a, b);
   distrust_values(p, b, a);
-}
-
-static bool hands_over(const race_proof *p, const ordering *o, const viewpoint *view) {
-  return p->split && is_handed_over(p->split, o->first, o->second, view);
 }
 
 // A copy in flight also races with its own thread. What a barrier does for any two threads, it also
@@ -157,7 +153,7 @@ static bool is_copy_awaited(race_proof *p, const span *a, const span *b, const o
   both_happen(in, o, &view);
   ranges_meet(in, a, b, &view);
   inquiry_goal(in, in_flight);
-  if (hands_over(p, o, &view) || inquiry_refuted(in, EFFORT_QUICK, NULL)) return true;
+  if (inquiry_refuted(in, EFFORT_QUICK, NULL)) return true;
   ranges_meet(&between_barriers, a, b, &other);
   inquiry_goal(&between_barriers, term_not(in->t, threads_differ(in->tr)));
   return inquiry_refuted(&between_barriers, EFFORT_QUICK, NULL) || inquiry_excluded(in);
@@ -171,12 +167,14 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   inquiry_goal(in, rivals(in, o));
   tell_of_tickets(in, &p->tickets, a->e, b->e, view);
   tell_of_ranks(in, &p->ranks, a->e, b->e, view);
-  if (hands_over(p, o, view)) return RULE_HANDED_OVER;
   return refuted_in_any_way(in, a, b, view) ? RULE_APART : RULE_NONE;
 }
 
 static void prove_pair(race_proof *p, const span *a, const span *b, ordering o, bool warp_has_met) {
-  if (!may_conflict(a, b) || may_stop(p->ledger) || is_open_race(p->ledger, a->e, b->e)) return;
+  if (!may_conflict(a, b) || may_stop(p->ledger) ||
+      (p->signals && !is_open_pair(p->signals, a->e->inst, b->e->inst)) ||
+      is_open_race(p->ledger, a->e, b->e))
+    return;
   meeting m = groups_meet(p->in, a, b);
   rule by = m == MEET_NEVER                     ? RULE_APART
             : m == MEET_IN_WARP && warp_has_met ? RULE_BARRIER_BETWEEN
@@ -219,14 +217,20 @@ static void prove_span(race_proof *p, const span *a) {
     discharge(p->ledger, a->e, OWES_NO_RACE, p->strongest);
 }
 
-bool prove_no_races(inquiry *in, barrier_index *index, split *understood, ledger *l,
+bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l,
                     bool lines_apart) {
   if (may_stop(l)) return true;
-  race_proof p = {
-      .in = in, .index = index, .split = understood, .ledger = l, .lines_apart = lines_apart};
+  race_proof p = {.in = in,
+                  .index = index,
+                  .signals = is_complete(signals) ? signals : NULL,
+                  .ledger = l,
+                  .lines_apart = lines_apart};
   p.tickets = find_tickets(in);
   p.ranks = find_ranks(in);
-  p.spans = gather_spans(in, index, l, lines_apart);
+  p.spans = gather_spans(in, index, l,
+                         p.signals     ? MERGE_NOTHING
+                         : lines_apart ? MERGE_IN_LINES
+                                       : MERGE_ALL);
   for (size_t i = 0; i < p.spans.count && !may_stop(l); i++) prove_span(&p, &p.spans.items[i]);
   return !p.found_racy_value;
 }

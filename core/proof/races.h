@@ -6,7 +6,7 @@
 
 // `understood` is null if no split barrier can be relied on. With `lines_apart` each suspect stands
 // for its own two lines alone. Returns whether the trace stands; if not, it has a lesson more.
-bool prove_no_races(inquiry *in, barrier_index *index, split *understood, ledger *l,
+bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l,
                     bool lines_apart);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct {
   inquiry *in;
   const barrier_index *index;
   bool lines_apart;
+  size_t window;
 } merger;
 
 static bool happen_together(const merger *m, const event *a, const event *b) {
@@ -66,7 +67,7 @@ static spans merge_accesses(const merger *m, ledger *l) {
     }
     span next = {.e = e, .offset = e->offset, .size = e->size};
     bool absorbed = false;
-    for (size_t back = 1; back <= all.count && back <= MERGE_WINDOW && !absorbed; back++) {
+    for (size_t back = 1; back <= all.count && back <= m->window && !absorbed; back++) {
       span *old = &all.items[all.count - back];
       // An access has to stay behind a copy, which it can race with in its own thread.
       if (old->e->group && !e->group) break;
@@ -127,8 +128,9 @@ static void group_spans(inquiry *in, const spans *all, int level) {
   }
 }
 
-spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, bool lines_apart) {
-  spans all = merge_accesses(&(merger){in, index, lines_apart}, l);
+spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, merging how) {
+  const merger m = {in, index, how == MERGE_IN_LINES, how == MERGE_NOTHING ? 0 : MERGE_WINDOW};
+  spans all = merge_accesses(&m, l);
   for (int level = 0; level < GROUP_LEVELS && all.count >= MIN_GROUP; level++)
     group_spans(in, &all, level);
   return all;

@@ -19,9 +19,14 @@ typedef SMEM_LIST(span) spans;
 
 typedef enum { MEET_UNASKED, MEET_NEVER, MEET_IN_WARP, MEET_ANYWHERE } meeting;
 
-// Each event that still owes OWES_NO_RACE afterwards is the first of a span. With `lines_apart`, a
-// span has accesses of one line and kind alone, so that accepting its race gives up no other.
-spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, bool lines_apart);
+typedef enum {
+  MERGE_ALL,
+  MERGE_IN_LINES, // and only accesses of one kind, so that accepting a race gives up no other
+  MERGE_NOTHING,
+} merging;
+
+// Each event that still owes OWES_NO_RACE afterwards is the first of a span.
+spans gather_spans(inquiry *in, const barrier_index *index, ledger *l, merging how);
 term *span_inside(const inquiry *in, const span *s);
 // Adds the goal that the two overlap.
 void ranges_meet(inquiry *in, const span *a, const span *b, const viewpoint *view);

@@ -64,7 +64,7 @@ static party party_of(const inquiry *in, const event *e) {
                  .kind = e->kind,
                  .writes = e->writes,
                  .atomic = e->atomic,
-                 .is_copy = e->group != NULL,
+                 .queue = e->queue,
                  .unmodelled = e->kind == EVENT_UNMODELLED ? e->what : NULL};
 }
 

@@ -3,14 +3,16 @@
 #define SMEM_PROOF_SUSPECT_H
 
 #include "ir/hint.h"
-#include "order/split_barriers.h"
+#include "order/gaps.h"
+#include "pipeline/pipeline.h"
 
 // What is left of an event once its trace is gone.
 typedef struct {
   smem_id inst; // SMEM_NONE if there is no such party
   const smem_place *place;
   event_kind kind;
-  bool writes, atomic, is_copy;
+  bool writes, atomic;
+  smem_queue queue;
   const char *unmodelled; // what it is, for EVENT_UNMODELLED
 } party;
 
@@ -18,7 +20,8 @@ typedef struct {
   smem_tag tag; // of the fault; SMEM_TAG_UNPROVEN for what is not modelled
   smem_id object;
   party at, other;
-  split_failure split_failure;
+  hitch hitch;
+  bool is_in_pipeline;
   const char *guess; // an approximation that the question rests on, or null
   const smem_place *guess_place;
   bool warp_barriers_stray;        // so they were left out of the question
@@ -39,7 +42,8 @@ void take_lead(smem_arena *arena, const inquiry *in, smem_hints *lead);
 
 // Otherwise `other` is only the first of the places that a thread which skips `at` may go on to.
 static inline bool is_about_pair(const suspect *s) {
-  return s->tag == SMEM_TAG_RACE || s->tag == SMEM_TAG_RELEASED;
+  return s->tag == SMEM_TAG_RACE || s->tag == SMEM_TAG_RELEASED || s->tag == SMEM_TAG_PROXY ||
+         s->tag == SMEM_TAG_PROXY_REUSE;
 }
 
 #endif

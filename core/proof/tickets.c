@@ -62,7 +62,7 @@ static bool may_touch(inquiry *in, const ticket *counter, const event *write, bo
 
 static bool is_constant_store(const event *e) {
   return e->kind == EVENT_ACCESS && e->offset && e->writes && !e->atomic && e->stored &&
-         e->stored->lo >= 0 && e->stored->hi <= MAX_DYNAMIC_BYTES;
+         !e->is_setup && e->stored->lo >= 0 && e->stored->hi <= MAX_DYNAMIC_BYTES;
 }
 
 // Whether thread 0, or the first lane of the warp, certainly stores to the counter whenever the

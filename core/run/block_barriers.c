@@ -2,9 +2,10 @@
 
 #include "run/branch.h"
 #include "run/collectives.h"
-#include "run/counting_barriers.h"
 #include "run/fault_log.h"
+#include "run/hangs.h"
 #include "run/happens_before.h"
+#include "run/mbarriers.h"
 #include "run/misuse.h"
 #include "run/releases.h"
 #include "run/scheduler.h"
@@ -117,10 +118,15 @@ static void suspect_returned_threads(interpreter *m, const warp *w, smem_id barr
   m->result.steps += m->code->watch_count / 16;
 }
 
-static void give_vote(interpreter *m, const step *at) {
+// The warps of one block.
+typedef struct {
+  unsigned first, end;
+} warp_range;
+
+static void give_vote(interpreter *m, warp_range block, const step *at) {
   uint64_t yes = 0, voters = 0;
   scalar ballot = {0};
-  for (unsigned i = 0; i < m->warp_count; i++)
+  for (unsigned i = block.first; i < block.end; i++)
     FOR_LANES(lane, run_waiting(m, m->warps[i], AT_BARRIER)) {
       const scalar predicate = run_waits(m, m->warps[i])[lane].operands[0];
       yes += predicate.bits != 0;
@@ -129,15 +135,15 @@ static void give_vote(interpreter *m, const step *at) {
     }
   const scalar result =
       run_vote_result((smem_vote_op)m->kernel->insts[at->id].imm, yes, voters, ballot);
-  for (unsigned i = 0; i < m->warp_count; i++)
+  for (unsigned i = block.first; i < block.end; i++)
     set_register(m, m->warps[i], at->to, run_waiting(m, m->warps[i], AT_BARRIER), result);
 }
 
-static void pass_barrier(interpreter *m, const step *at) {
-  if (at->to != SLOT_UNUSED) give_vote(m, at);
-  run_order_block(m);
+static void pass_barrier(interpreter *m, warp_range block, const step *at) {
+  if (at->to != SLOT_UNUSED) give_vote(m, block, at);
+  run_order_block(m, m->warps[block.first]->block);
   if (at->id != SMEM_NONE) run_check_releases(m, at->id);
-  for (unsigned i = 0; i < m->warp_count; i++) {
+  for (unsigned i = block.first; i < block.end; i++) {
     warp *w = m->warps[i];
     if (run_returned_in_phase(m, w) && at->id != SMEM_NONE) suspect_returned_threads(m, w, at->id);
     m->barriers->returned_before[i] = w->returned;
@@ -221,8 +227,8 @@ static bool is_out_of_step(interpreter *m) {
 // `apart.w` is null if all threads are at one barrier.
 static void note_meeting(interpreter *m, thread_ref first, thread_ref apart) {
   struct block_barriers *state = m->barriers;
-  state->were_apart = apart.w != NULL;
-  if (!apart.w) return;
+  state->were_apart = apart.w && m->blocks == 1;
+  if (!state->were_apart) return;
   if (state->first_apart.inst == SMEM_NONE) state->first_apart = two_barriers(m, first, apart);
   state->suspects_skip = true;
   for (unsigned i = 0; i < m->warp_count; i++)
@@ -246,13 +252,14 @@ static void report_stuck_lanes(interpreter *m) {
   }
 }
 
-bool run_unblock(interpreter *m) {
+typedef enum { STAYS, PASSES, DIVERGES } block_fate;
+
+static block_fate meet_in_block(interpreter *m, warp_range block) {
   thread_ref first = {0}, apart = {0};
-  bool all_wait = true, any_alive = false;
-  for (unsigned i = 0; i < m->warp_count; i++) {
+  bool all_wait = true;
+  for (unsigned i = block.first; i < block.end; i++) {
     const warp *w = m->warps[i];
     all_wait &= (run_waiting(m, w, AT_BARRIER) | w->returned) == w->present;
-    any_alive |= w->alive != 0;
     const lane_wait *waits = run_waits(m, w);
     FOR_LANES(lane, run_waiting(m, w, AT_BARRIER)) {
       if (!first.w) first = waiter(m, w, lane);
@@ -263,21 +270,30 @@ bool run_unblock(interpreter *m) {
         continue;
       }
       report_divergence(m, two_barriers(m, first, waiter(m, w, lane)));
-      run_stop(m, RUN_CUT_SHORT);
-      return false;
+      return DIVERGES;
     }
   }
+  if (!all_wait || !first.w) return STAYS;
+  if (is_out_of_step(m)) {
+    report_divergence(m, m->barriers->first_apart);
+    return DIVERGES;
+  }
+  note_meeting(m, first, apart);
+  pass_barrier(m, block, &m->code->steps[first.wait->at]);
+  return PASSES;
+}
+
+bool run_unblock(interpreter *m) {
+  bool any_alive = false, any_passes = false;
+  for (unsigned i = 0; i < m->warp_count; i++) any_alive |= m->warps[i]->alive != 0;
   if (!any_alive) return false;
-  if (all_wait && first.w) {
-    if (is_out_of_step(m)) {
-      report_divergence(m, m->barriers->first_apart);
-      run_stop(m, RUN_CUT_SHORT);
-      return false;
-    }
-    note_meeting(m, first, apart);
-    pass_barrier(m, &m->code->steps[first.wait->at]);
-    return true;
+  for (unsigned first = 0; first < m->warp_count; first += m->block_warps) {
+    const block_fate fate = meet_in_block(m, (warp_range){first, first + m->block_warps});
+    if (fate == DIVERGES) run_stop(m, RUN_CUT_SHORT);
+    if (fate == DIVERGES) return false;
+    any_passes |= fate == PASSES;
   }
+  if (any_passes || run_wake_late_tests(m)) return true;
   // A call that goes on without its lanes would put the warp out of step at the later ones.
   const bool masks = m->code->goal.masks;
   if (masks && run_find_absent_lanes(m)) run_stop(m, RUN_CUT_SHORT);
@@ -287,7 +303,7 @@ bool run_unblock(interpreter *m) {
   if (resumed || (m->result.end == RUN_FINISHED && run_fail_mbarrier_tests(m))) return true;
   if (m->result.end == RUN_FINISHED) {
     report_stuck_lanes(m);
-    run_report_stuck_signals(m);
+    run_report_hang(m);
   }
   run_stop(m, RUN_CUT_SHORT);
   return false;

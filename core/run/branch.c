@@ -142,7 +142,8 @@ static void enter(const cursor *c, smem_id to, lane_set lanes) {
     const bool repeats = run_loop_holds(m->kernel, loop, from);
     FOR_LANES(lane, lanes) counts[lane] = repeats ? counts[lane] + 1 : 0;
   }
-  if (m->setup->abridges && loop != SMEM_NONE && m->kernel->loops[loop].header == to)
+  if (m->setup->abridges && m->blocks == 1 && loop != SMEM_NONE &&
+      m->kernel->loops[loop].header == to)
     run_begin_trip(c, loop, lanes, !run_loop_holds(m->kernel, loop, from));
   m->result.visits[to] += m->result.visits[to] < UINT8_MAX;
   m->result.warp_visits[to] += c->w->index == 0 && m->result.warp_visits[to] < UINT8_MAX;

@@ -1,6 +1,7 @@
 #include "run/compute.h"
 
 #include "ir/address_space.h"
+#include "run/cluster.h"
 #include "run/regions.h"
 
 static uint32_t merged_origin(const interpreter *m, smem_op op, scalar a, scalar b,
@@ -19,8 +20,8 @@ static uint32_t merged_origin(const interpreter *m, smem_op op, scalar a, scalar
   case SMEM_OP_XOR: { // it also swaps buffers, and then the address alone says where it points
     const uint32_t origin = a.origin && b.origin ? 0 : a.origin | b.origin;
     const region *from = &run_regions(m)[origin];
-    const bool leaves = from->kind == REGION_SHARED &&
-                        result->bits % SMEM_SHARED_WINDOW - from->base >= from->bytes;
+    const bool leaves =
+        from->kind == REGION_SHARED && result->bits % BLOCK_PITCH - from->base >= from->bytes;
     return leaves ? 0 : origin;
   }
   case SMEM_OP_AND:
@@ -74,6 +75,8 @@ static scalar integer_result(const cursor *c, unsigned operand_bits, scalar a, s
 static scalar unknown_result(const cursor *c, unsigned lane) {
   const smem_inst *inst = c->inst;
   if (!inst->operand_count && !c->m->facts->demanded[c->at->id]) return (scalar){0};
+  // There may be no block left to cancel.
+  if (inst->imm == SMEM_FUNCTION_CANCELED) return (scalar){0};
   const bool pure = inst->flags & SMEM_PURE;
   scalar result = {.bits = pure ? 0 : ++c->m->result.guesses};
   uint64_t operands = 0;
@@ -111,7 +114,7 @@ static scalar match_result(const cursor *c, unsigned lane) {
 
 static scalar thread_index(const cursor *c, unsigned lane) {
   const scalar *block = c->m->setup->block;
-  unsigned rank = thread_of(c->w, lane);
+  unsigned rank = c->w->index % c->m->block_warps * SMEM_WARP_SIZE + lane;
   if (c->inst->imm > 0) rank /= (unsigned)block[0].bits;
   if (c->inst->imm > 1) rank /= (unsigned)block[1].bits;
   const unsigned index = rank % (unsigned)block[c->inst->imm].bits;
@@ -139,6 +142,10 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
   const scalar b = inst->operand_count > 1 ? operand(c, 1, lane) : (scalar){0};
   switch (inst->op) {
   case SMEM_OP_THREAD_IDX: return thread_index(c, lane);
+  case SMEM_OP_BLOCK_IDX: return run_block_index(c);
+  case SMEM_OP_IN_BLOCK: return run_address_in_block(c, a, b);
+  case SMEM_OP_BOX:
+  case SMEM_OP_CLUSTER_DIM: return (scalar){.rests = RESTS_GUESS};
   case SMEM_OP_LANE: return (scalar){.bits = lane, .rests = lane ? c->m->setup->block[0].rests : 0};
   case SMEM_OP_ACTIVE_MASK:
     return (scalar){.bits = c->lanes, .rests = c->w->control[lane] | RESTS_LAUNCH};
@@ -151,7 +158,9 @@ static scalar lane_result(const cursor *c, unsigned operand_bits, unsigned lane)
     const region_kind kind = run_regions(c->m)[a.origin].kind;
     const bool shared = a.origin ? kind == REGION_SHARED || kind == REGION_CLAIM
                                  : a.bits - SMEM_SHARED_WINDOW < MAX_SHARED_BYTES;
-    return (scalar){.bits = shared, .rests = a.rests};
+    const bool is_mapped =
+        shared && a.bits - SMEM_SHARED_WINDOW >= MAX_SHARED_BYTES && c->m->blocks > 1;
+    return (scalar){.bits = shared, .rests = a.rests | (is_mapped ? RESTS_GUESS : 0)};
   }
   case SMEM_OP_FLOAT: {
     scalar result = {.rests = a.rests | b.rests};

@@ -19,6 +19,7 @@ static inline unsigned first_lane(lane_set lanes) { return (unsigned)__builtin_c
 
 typedef struct {
   unsigned index;
+  unsigned block; // its rank in the cluster
   unsigned char *registers;
   // Only the scheduler writes these.
   lane_set present, alive; // lanes that exist; and have neither returned nor been given up
@@ -37,7 +38,8 @@ struct interpreter {
   const run_setup *setup;
   run_controls controls;
   uint32_t run; // counts from 1, so that a table need not be cleared between runs
-  unsigned thread_count, warp_count;
+  unsigned blocks, block_threads, block_warps;
+  unsigned warp_count; // of all blocks
   warp *warps[MAX_WARPS];
   unsigned char *common_registers;
   size_t common_capacity, private_capacity;
@@ -56,7 +58,11 @@ struct interpreter {
   struct happens_before *order;
   struct race_detector *detector;
   struct block_barriers *barriers;
-  struct counting_barriers *counters;
+  struct named_barriers *named;
+  struct mbarriers *mbarriers;
+  struct engines *engines;
+  struct proxy_fences *fences;
+  struct cluster_state *cluster;
   struct async_copies *copies;
   struct releases *releases;
   struct uniform_table *uniforms;
@@ -74,6 +80,8 @@ typedef struct {
 static inline unsigned thread_of(const warp *w, unsigned lane) {
   return w->index * SMEM_WARP_SIZE + lane;
 }
+
+static inline unsigned thread_limit(const interpreter *m) { return m->warp_count * SMEM_WARP_SIZE; }
 
 static inline warp_register *register_at(const interpreter *m, const warp *w, slot at) {
   unsigned char *file = at & SLOT_PRIVATE ? w->registers : m->common_registers;

@@ -136,6 +136,8 @@ memory_set run_reads(const kernel_facts *facts, smem_id id) {
   switch (inst->op) {
   case SMEM_OP_LOAD:
   case SMEM_OP_ATOMIC:
+  case SMEM_OP_BULK_READ:
+  case SMEM_OP_OPERAND_READ:
   case SMEM_OP_READ_ROWS: return operand_set(facts, inst, 0);
   case SMEM_OP_COPY: return operand_set(facts, inst, 1);
   case SMEM_OP_ASYNC_COPY: return GLOBAL_MEMORY;
@@ -151,6 +153,7 @@ memory_set run_writes(const kernel_facts *facts, smem_id id) {
   case SMEM_OP_COPY:
   case SMEM_OP_FILL:
   case SMEM_OP_WRITE_ROWS:
+  case SMEM_OP_BULK_WRITE:
   case SMEM_OP_ASYNC_COPY: return operand_set(facts, inst, 0);
   default: return 0;
   }
@@ -186,6 +189,7 @@ static memory_set origins(const kernel_facts *facts, smem_id id, memory_set stor
     if (inst->bits < 32 || (inst->flags & SMEM_FLOATING)) return 0;
     return stored | (inst->flags & SMEM_POINTER ? GLOBAL_MEMORY : 0);
   case SMEM_OP_OFFSET:
+  case SMEM_OP_IN_BLOCK:
   case SMEM_OP_CLAIM: return facts->points_to[inst->operands[0]];
   default:
     if (inst->bits < 32) return 0;
@@ -211,19 +215,10 @@ static void find_pointees(analysis *a) {
 }
 
 static uint8_t effects_of(const kernel_facts *facts, smem_id id) {
-  switch (facts->kernel->insts[id].op) {
-  case SMEM_OP_ASYNC_COMMIT:
-  case SMEM_OP_ASYNC_WAIT:
-  case SMEM_OP_BARRIER:
-  case SMEM_OP_WARP_BARRIER:
-  case SMEM_OP_NAMED_BARRIER:
-  case SMEM_OP_MBARRIER_INIT:
-  case SMEM_OP_MBARRIER_ARRIVE:
-  case SMEM_OP_MBARRIER_TEST:
-  case SMEM_OP_RELEASE:
-  case SMEM_OP_UNMODELLED: return EFFECT_ORDERS;
-  default: break;
-  }
+  const smem_op op = facts->kernel->insts[id].op;
+  if (smem_op_is(op, SMEM_KIND_SYNC | SMEM_KIND_MBARRIER | SMEM_KIND_UNMODELLED) ||
+      op == SMEM_OP_RELEASE)
+    return EFFECT_ORDERS;
   if (smem_op_has(facts->kernel->insts[id].op, SMEM_HAS_MASK)) return EFFECT_EXCHANGES;
   const memory_set written = run_writes(facts, id);
   return (written & SHARED_MEMORY ? EFFECT_WRITES_SHARED : 0) |
@@ -314,6 +309,11 @@ const kernel_facts *run_analyse(smem_arena *arena, const smem_kernel *kernel) {
                           .points_to = SMEM_NEW(arena, memory_set, kernel->inst_count),
                           .polls = SMEM_NEW(arena, bool, kernel->inst_count)};
   analysis a = {arena, kernel, facts};
+  for (const smem_inst *inst = kernel->insts; inst < kernel->insts + kernel->inst_count; inst++) {
+    facts->has_engines |= smem_op_orders(inst->op) == SMEM_ORDERS_QUEUE;
+    facts->guesses_boxes |= (inst->flags & SMEM_GUESSED) != 0;
+    facts->has_relaxed |= inst->flags & SMEM_RELAXED && !kernel->has_fences;
+  }
   for (smem_id b = 0; b < kernel->block_count; b++) {
     const smem_block *block = &kernel->blocks[b];
     for (smem_id id = block->first; id < block->end; id++) facts->block_of[id] = b;

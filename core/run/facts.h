@@ -41,6 +41,8 @@ typedef struct {
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
   uint8_t *used_as;      // USED_AS_FLOAT and USED_AS_INTEGER, also after a stay in memory
   const uint64_t *demanded; // the bits that anything depends on
+  bool has_engines, guesses_boxes;
+  bool has_relaxed; // a signal that orders no memory, and no fence that might make up for that
 } kernel_facts;
 
 const kernel_facts *run_analyse(smem_arena *arena, const smem_kernel *kernel);

@@ -13,15 +13,26 @@ typedef enum {
   ACCESS_WARP_WRITE,
   ACCESS_ASYNC_WRITE,
   ACCESS_CLAIM,
+  ACCESS_BULK_READ, // this and the rest are made by an engine, on a thread's behalf
+  ACCESS_BULK_WRITE,
+  ACCESS_BULK_UPDATE,
+  ACCESS_OPERAND_READ,
 } access_kind;
+
+static inline bool is_by_engine(access_kind kind) { return kind >= ACCESS_BULK_READ; }
 
 typedef enum {
   FAULT_RACE,            // `inst` came after `other`
   FAULT_OTHER_BARRIER,   // `other_thread` waits at `other` while `thread` waits at `inst`
   FAULT_SKIPPED_BARRIER, // `other_thread` skipped `inst` and made the access `other`
-  FAULT_STUCK,           // `thread` waits for `value` arrivals, and `other_value` come
-  FAULT_OUTSIDE_OBJECT,  // `value` is the object's size
-  FAULT_OUTSIDE_CLAIM,   // `other` is the claim; `value` its count, `other_value` its stride
+  FAULT_STUCK, // `thread` waits for `value` arrivals, `other_value` come, and `bytes_due` stay due
+  FAULT_MISSED_PHASE,   // `thread` waits at `inst` for a phase, and the one after it has ended too
+  FAULT_ARRIVES_TWICE,  // `thread` comes to the named barrier `value` again; it has arrived at
+                        // `other`
+  FAULT_UNFENCED,       // as for a race, but `other` is ordered and only lacks a proxy fence
+  FAULT_ABSENT_PEER,    // the block `value` has not started, or has ended if `other_value` is 1
+  FAULT_OUTSIDE_OBJECT, // `value` is the object's size
+  FAULT_OUTSIDE_CLAIM,  // `other` is the claim; `value` its count, `other_value` its stride
   FAULT_UNWRITTEN,
   FAULT_RELEASED,        // `other` is the release; `value` is 1 for an arrival still to come
   FAULT_PARTIAL_RELEASE, // `other_thread` reached the barrier `other`, or returned, without it
@@ -41,6 +52,8 @@ typedef struct {
   int64_t offset;
   uint64_t bytes; // of the access
   uint64_t value, other_value;
+  int64_t bytes_due;
+  uint32_t time, other_time; // of the two accesses, as in happens_before.h
   uint32_t rests;
   uint32_t phase; // the number of block barriers before it
   // These sum up all conflicts between the two instructions.

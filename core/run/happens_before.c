@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { WARP_AGENTS = 2 * SMEM_WARP_SIZE, MAX_AGENTS = 2 * SMEM_MAX_THREADS, MAX_CLOCKS = 2048 };
+enum { WARP_AGENTS = 2 * SMEM_WARP_SIZE, MAX_CLOCKS = 2048 };
+enum { MAX_AGENTS = 2 * SMEM_MAX_THREADS + MAX_ENGINES };
 
 enum { ATOMIC_SLOTS = 8192 };
 
@@ -17,6 +18,7 @@ typedef struct {
   vector_clock learned[SMEM_WARP_SIZE]; // from named barriers and mbarriers; may be null
   run_time signalled[SMEM_WARP_SIZE];   // its last atomic write
   run_time synchronised[SMEM_WARP_SIZE];
+  run_time acquired[SMEM_WARP_SIZE];
 } warp_knowledge;
 
 struct happens_before {
@@ -32,7 +34,9 @@ static warp_knowledge *knowledge_of(const interpreter *m, const warp *w) {
   return &m->order->warps[w->index];
 }
 
-static size_t agent_count(const interpreter *m) { return (size_t)m->warp_count * WARP_AGENTS; }
+static size_t agent_count(const interpreter *m) {
+  return (size_t)m->warp_count * WARP_AGENTS + (m->facts->has_engines ? MAX_ENGINES : 0);
+}
 
 struct happens_before *run_new_order(smem_arena *arena) {
   return SMEM_NEW(arena, struct happens_before, 1);
@@ -65,6 +69,11 @@ run_time run_last_synchronised(const interpreter *m, const warp *w, unsigned lan
   return knowledge_of(m, w)->synchronised[lane];
 }
 
+run_time run_last_learned(const interpreter *m, const warp *w, unsigned lane) {
+  const warp_knowledge *k = knowledge_of(m, w);
+  return k->informed ? m->order->times.now : k->acquired[lane];
+}
+
 bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const warp *w,
                     unsigned lane) {
   const warp_knowledge *k = knowledge_of(m, w);
@@ -75,6 +84,7 @@ bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const w
     return true;
   // The IR does not say whether atomics release and acquire. If they might, no race is certain.
   const unsigned thread = agent / 2;
+  if (thread >= thread_limit(m)) return k->informed;
   return k->informed &&
          time <= m->order->warps[thread / SMEM_WARP_SIZE].signalled[thread % SMEM_WARP_SIZE];
 }
@@ -94,7 +104,7 @@ run_time *run_copy_clock(interpreter *m, vector_clock clock) {
     m->order->clocks_used--;
   }
   if (m->order->clocks_used == m->order->clocks.count)
-    SMEM_PUSH(m->arena, m->order->clocks, SMEM_NEW(m->arena, run_time, MAX_AGENTS));
+    SMEM_PUSH(m->arena, m->order->clocks, SMEM_NEW(m->arena, run_time, MAX_AGENTS + 1));
   run_time *copy = m->order->clocks.items[m->order->clocks_used++];
   if (clock)
     memmove(copy, clock, agent_count(m) * sizeof *copy);
@@ -102,6 +112,29 @@ run_time *run_copy_clock(interpreter *m, vector_clock clock) {
     memset(copy, 0, agent_count(m) * sizeof *copy);
   m->result.steps += m->warp_count;
   return copy;
+}
+
+bool run_lacks_clocks(const interpreter *m) { return m->order->clocks_used > MAX_CLOCKS / 2; }
+
+// The word after a clock's last agent marks it.
+void run_keep_clock(vector_clock clock) {
+  if (clock) ((run_time *)clock)[MAX_AGENTS] = 1;
+}
+
+void run_reuse_clocks(interpreter *m) {
+  struct happens_before *order = m->order;
+  for (unsigned thread = 0; thread < thread_limit(m); thread++)
+    run_keep_clock(order->warps[thread / SMEM_WARP_SIZE].learned[thread % SMEM_WARP_SIZE]);
+  size_t kept = 0;
+  for (size_t i = 0; i < order->clocks_used; i++) {
+    run_time *clock = order->clocks.items[i];
+    if (!clock[MAX_AGENTS]) continue;
+    clock[MAX_AGENTS] = 0;
+    order->clocks.items[i] = order->clocks.items[kept];
+    order->clocks.items[kept++] = clock;
+  }
+  order->clocks_used = kept;
+  if (run_lacks_clocks(m)) run_stop(m, RUN_CUT_SHORT);
 }
 
 void run_publish(interpreter *m, const warp *w, lane_set lanes, bool with_copies,
@@ -125,11 +158,33 @@ void run_publish(interpreter *m, const warp *w, lane_set lanes, bool with_copies
   m->order->times.now++;
 }
 
+void run_stamp(interpreter *m, unsigned agent, run_time time, run_time **clock) {
+  if (!m->code->goal.races) return;
+  if (!*clock) *clock = run_copy_clock(m, NULL);
+  if (time > (*clock)[agent]) (*clock)[agent] = time;
+  m->order->times.now++;
+}
+
+void run_join(interpreter *m, vector_clock from, run_time **clock) {
+  if (!from) return;
+  if (!*clock) *clock = run_copy_clock(m, NULL);
+  join_times(*clock, from, agent_count(m));
+}
+
+bool run_has_heard_of(const interpreter *m, const warp *w, unsigned lane, unsigned block) {
+  const warp_knowledge *k = knowledge_of(m, w);
+  const size_t agents = (size_t)m->block_warps * WARP_AGENTS;
+  for (size_t i = 0; k->learned[lane] && i < agents; i++)
+    if (k->learned[lane][block * agents + i]) return true;
+  return k->informed;
+}
+
 void run_acquire(interpreter *m, const warp *w, lane_set lanes, vector_clock clock) {
   if (!clock) return;
   warp_knowledge *k = knowledge_of(m, w);
   vector_clock before = NULL, after = clock;
   FOR_LANES(lane, lanes) {
+    k->acquired[lane] = m->order->times.now;
     if (k->learned[lane] == clock) continue;
     if (k->learned[lane] != before) {
       before = k->learned[lane];
@@ -142,11 +197,24 @@ void run_acquire(interpreter *m, const warp *w, lane_set lanes, vector_clock clo
     }
     k->learned[lane] = after;
   }
+  m->order->times.now++;
+}
+
+static void order_in_cluster(interpreter *m, warp *const *warps) {
+  run_time *clock = NULL;
+  for (unsigned i = 0; i < m->block_warps; i++)
+    run_publish(m, warps[i], run_waiting(m, warps[i], AT_BARRIER), false, &clock);
+  for (unsigned i = 0; i < m->block_warps; i++)
+    run_acquire(m, warps[i], run_waiting(m, warps[i], AT_BARRIER), clock);
 }
 
 // Threads that have returned take no part, so their last accesses stay unordered.
-void run_order_block(interpreter *m) {
+void run_order_block(interpreter *m, unsigned block) {
   if (!m->code->goal.races) return;
+  if (m->blocks > 1) {
+    order_in_cluster(m, m->warps + (size_t)block * m->block_warps);
+    return;
+  }
   bool all_take_part = true;
   for (unsigned i = 0; i < m->warp_count; i++) {
     const warp *w = m->warps[i];
@@ -156,6 +224,9 @@ void run_order_block(interpreter *m) {
     memset((void *)k->learned, 0, sizeof k->learned);
     k->knows_warp = k->informed = false;
   }
+  for (unsigned i = 0; i < m->warp_count; i++)
+    FOR_LANES(lane, m->facts->has_engines ? run_waiting(m, m->warps[i], AT_BARRIER) : 0)
+  m->order->warps[i].acquired[lane] = m->order->times.now - 1;
   if (all_take_part) m->order->times.settled = m->order->times.now - 1;
 }
 
@@ -167,7 +238,7 @@ void run_order_lanes(interpreter *m, const warp *w, lane_set lanes) {
   vector_clock spread = NULL;
   FOR_LANES(lane, lanes) {
     join_times(row, k->knows[lane], WARP_AGENTS);
-    row[agent_of(lane, false)] = k->synchronised[lane] = m->order->times.now;
+    row[agent_of(lane, false)] = k->synchronised[lane] = k->acquired[lane] = m->order->times.now;
     if (k->learned[lane] != spread) {
       run_acquire(m, w, lanes, k->learned[lane]);
       spread = k->learned[lane];

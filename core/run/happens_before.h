@@ -14,6 +14,12 @@ typedef const run_time *vector_clock;
 
 static inline unsigned agent_of(unsigned thread, bool copies) { return 2 * thread + copies; }
 
+// The engines of engines.h are agents too.
+enum { MAX_ENGINES = 256 };
+static inline unsigned agent_of_engine(const interpreter *m, unsigned engine) {
+  return 2 * thread_limit(m) + engine;
+}
+
 typedef struct {
   run_time now;     // from 1
   run_time settled; // all threads' own accesses up to this time are ordered before what follows
@@ -31,20 +37,33 @@ bool run_is_ordered(const interpreter *m, unsigned agent, run_time time, const w
                     unsigned lane);
 // The same for what all threads do next, as of the last block barrier.
 bool run_is_known_to_all(const interpreter *m, unsigned agent, run_time time);
+// Whether the lane comes after anything that a thread of that block has done.
+bool run_has_heard_of(const interpreter *m, const warp *w, unsigned lane, unsigned block);
 // The time of the lane's last synchronisation of any kind.
 run_time run_last_synchronised(const interpreter *m, const warp *w, unsigned lane);
 
+// The lane knows of nothing that another thread has done after this time.
+run_time run_last_learned(const interpreter *m, const warp *w, unsigned lane);
+
 // Among the lanes that wait at a block barrier.
-void run_order_block(interpreter *m);
+void run_order_block(interpreter *m, unsigned block);
 void run_order_lanes(interpreter *m, const warp *w, lane_set lanes);
 // After the lanes have made the cursor's atomic access.
 void run_order_atomics(cursor *c, lane_set lanes);
 // The lane has waited for the copies that it issued up to that time.
 void run_finish_copies(interpreter *m, const warp *w, unsigned lane, run_time issued);
 
-// Clocks last until the run ends, and null stands for one that knows nothing.
+// Between two turns, the clocks that no part has asked to keep may be taken back.
+bool run_lacks_clocks(const interpreter *m);
+void run_keep_clock(vector_clock clock);
+void run_reuse_clocks(interpreter *m);
+
+// Null stands for a clock that knows nothing.
 // Adds what the lanes know to `*clock`.
 void run_publish(interpreter *m, const warp *w, lane_set lanes, bool with_copies, run_time **clock);
+// Adds what the agent has done up to that time; and what another clock knows.
+void run_stamp(interpreter *m, unsigned agent, run_time time, run_time **clock);
+void run_join(interpreter *m, vector_clock from, run_time **clock);
 // The clock must not change afterwards.
 void run_acquire(interpreter *m, const warp *w, lane_set lanes, vector_clock clock);
 run_time *run_copy_clock(interpreter *m, vector_clock clock);

@@ -3,10 +3,14 @@
 #include "run/async_copies.h"
 #include "run/block_barriers.h"
 #include "run/branch.h"
-#include "run/counting_barriers.h"
+#include "run/cluster.h"
+#include "run/engines.h"
 #include "run/fault_log.h"
 #include "run/happens_before.h"
 #include "run/marks.h"
+#include "run/mbarriers.h"
+#include "run/named_barriers.h"
+#include "run/proxy_fences.h"
 #include "run/race_detector.h"
 #include "run/regions.h"
 #include "run/releases.h"
@@ -32,11 +36,15 @@ interpreter *run_new_interpreter(smem_arena *arena, const program *code) {
                      .branches = run_new_branch_state(arena),
                      .abridging = run_new_abridging(arena, kernel),
                      .regions = run_new_regions(arena, kernel),
-                     .storage = run_new_storage(arena),
+                     .storage = run_new_storage(arena, kernel),
                      .order = run_new_order(arena),
                      .detector = run_new_race_detector(arena),
                      .barriers = run_new_block_barriers(arena),
-                     .counters = run_new_counting_barriers(arena),
+                     .named = run_new_named_barriers(arena),
+                     .mbarriers = run_new_mbarriers(arena),
+                     .engines = run_new_engines(arena),
+                     .fences = run_new_proxy_fences(arena),
+                     .cluster = run_new_cluster(arena),
                      .copies = run_new_async_copies(arena),
                      .releases = run_new_releases(arena, kernel),
                      .uniforms = run_new_uniform_table(arena)};
@@ -80,7 +88,7 @@ static void load_constants(interpreter *m) {
   unused->same = true;
   unused->lanes[0] = (scalar){.rests = RESTS_GUESS};
   for (smem_id id = 0; id < m->kernel->inst_count; id++)
-    if (m->code->needed[id] && run_is_constant(m->kernel->insts[id].op))
+    if (m->code->needed[id] && run_is_constant(m->kernel, id))
       set_register(m, m->warps[0], m->code->slots[id], 0, constant_value(m, id));
 }
 
@@ -102,12 +110,16 @@ static bool start(interpreter *m, const run_setup *setup) {
   SMEM_ASSERT(m->arena, !m->controls.observer || (m->code->goal.observed && m->controls.announced));
   m->setup = setup;
   m->run++;
-  m->thread_count = (unsigned)threads;
-  m->warp_count = (m->thread_count + SMEM_WARP_SIZE - 1) / SMEM_WARP_SIZE;
+  m->blocks = smem_cluster_size(m->kernel);
+  m->block_threads = (unsigned)threads;
+  m->block_warps = (m->block_threads + SMEM_WARP_SIZE - 1) / SMEM_WARP_SIZE;
+  const bool fits = m->blocks * m->block_warps <= MAX_WARPS && !m->kernel->guesses_cluster;
+  m->warp_count = fits ? m->blocks * m->block_warps : 0;
   reset_result(m);
   run_reset_fault_log(m);
   run_reset_schedule(m);
-  if (!make_registers(m) || !run_reset_regions(m) || m->facts->blocks[0].doomed) return false;
+  if (!fits || !make_registers(m) || !run_reset_regions(m) || m->facts->blocks[0].doomed)
+    return false;
   run_reset_storage(m);
   run_reset_wait_queues(m);
   run_reset_branch_state(m);
@@ -115,7 +127,11 @@ static bool start(interpreter *m, const run_setup *setup) {
   run_reset_order(m);
   run_reset_race_detector(m);
   run_reset_block_barriers(m);
-  run_reset_counting_barriers(m);
+  run_reset_named_barriers(m);
+  run_reset_mbarriers(m);
+  run_reset_engines(m);
+  run_reset_proxy_fences(m);
+  run_reset_cluster(m);
   run_reset_async_copies(m);
   run_reset_releases(m);
   load_constants(m);

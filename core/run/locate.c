@@ -2,7 +2,9 @@
 
 #include "ir/address_space.h"
 #include "run/certain_overruns.h"
+#include "run/cluster.h"
 #include "run/fault_log.h"
+#include "run/happens_before.h"
 #include "run/misuse.h"
 #include "run/releases.h"
 #include "run/scheduler.h"
@@ -17,6 +19,7 @@ fault run_access_fault(const cursor *c, unsigned lane, const target *to, fault_k
                  .access = access,
                  .offset = to->offset,
                  .bytes = to->bytes,
+                 .time = run_times_of(c->m)->now,
                  .rests = to->rests};
 }
 
@@ -91,13 +94,16 @@ target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space
   if (address.rests & RESTS_GUESS) return to;
   const region *from = &run_regions(m)[to.origin];
   const bool known_shared = from->kind == REGION_SHARED || from->kind == REGION_CLAIM;
-  if (known_shared || in_shared_space || address.bits - SMEM_SHARED_WINDOW < MAX_SHARED_BYTES) {
+  if (known_shared || in_shared_space ||
+      address.bits - SMEM_SHARED_WINDOW < (m->blocks + UINT64_C(1)) * BLOCK_PITCH) {
     if (!in_shared_space) to.address -= SMEM_SHARED_WINDOW;
+    to.block = run_take_block(c, &to.address);
     if (!known_shared) to.origin = run_shared_origin_at(m, to.address);
     if (to.origin)
       locate_shared(c, lane, &to, bytes, kind);
     else
       run_give_up(c, LANE_BIT(lane));
+    to.address += (uint64_t)to.block * MAX_SHARED_BYTES;
   } else if (from->kind == REGION_LOCAL || address.bits - LOCAL_WINDOW < run_frame_bytes(m)) {
     const uint64_t offset = address.bits - (to.origin ? from->base : LOCAL_WINDOW);
     const uint64_t size = to.origin ? from->bytes : run_frame_bytes(m);
@@ -112,4 +118,17 @@ target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space
   }
   if (to.reaches && run_doubts_address(c)) run_check_alignment(c, lane, &to, kind);
   return to;
+}
+
+lane_set run_enabled_lanes(cursor *c) {
+  if (c->inst->when == SMEM_NONE) return c->lanes;
+  lane_set enabled = 0;
+  FOR_LANES(lane, c->lanes) {
+    const scalar when = in_lane(register_at(c->m, c->w, c->at->when), lane);
+    if (when.rests & RESTS_GUESS)
+      run_give_up(c, LANE_BIT(lane));
+    else if (when.bits)
+      enabled |= LANE_BIT(lane);
+  }
+  return enabled;
 }

@@ -11,7 +11,8 @@ typedef struct {
   bool reaches; // else it is outside its object, or rests on a guess
   smem_id object;
   int64_t offset;   // in the object
-  uint64_t address; // in its address space
+  uint64_t address; // in its address space, where the blocks of a cluster follow each other
+  unsigned block;
   uint64_t bytes;
   uint32_t origin, rests;
 } target;
@@ -20,6 +21,9 @@ typedef struct {
 // address means nothing.
 target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
                   access_kind kind);
+
+// Those whose predicate holds. A lane for which that is a guess is given up.
+lane_set run_enabled_lanes(cursor *c);
 
 // A fault of the lane's access, with the fields that all such faults have.
 fault run_access_fault(const cursor *c, unsigned lane, const target *to, fault_kind kind,

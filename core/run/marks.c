@@ -53,7 +53,7 @@ static void compare_uniform(cursor *c, unsigned lane) {
   value.rests |= c->w->control[lane];
   if (value.rests & RESTS_GUESS) return;
   const unsigned thread = thread_of(c->w, lane);
-  const uint64_t tile = c->inst->imm ? thread / c->inst->imm : 0;
+  const uint64_t tile = c->inst->imm ? thread / c->inst->imm : c->w->block;
   const uint64_t key = mix_bits(mix_bits(run_instance(c, lane) + c->at->id) + tile);
   if (!m->uniforms->slots) m->uniforms->slots = SMEM_NEW(m->arena, uniform_value, UNIFORM_SLOTS);
   uniform_value *first = &m->uniforms->slots[key % UNIFORM_SLOTS];

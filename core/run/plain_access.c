@@ -102,7 +102,7 @@ lane_set run_access_plainly(cursor *c, lane_set lanes) {
   const smem_inst *inst = c->inst;
   if ((inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_STORE) || inst->when != SMEM_NONE ||
       (inst->flags & SMEM_ATOMIC_ACCESS) || run_any_released(c->m) || c->m->controls.on_request ||
-      run_doubts_address(c))
+      run_doubts_address(c) || c->m->blocks > 1)
     return lanes;
   plain_access p = {.c = c,
                     .addresses = register_at(c->m, c->w, c->at->in[0]),

@@ -13,8 +13,10 @@ typedef struct {
   memory_set read;      // memory whose contents are used
 } slicer;
 
-bool run_is_constant(smem_op op) {
-  return smem_op_is(op, SMEM_KIND_LEAF) && !smem_op_has(op, SMEM_NAMES_THREAD);
+bool run_is_constant(const smem_kernel *kernel, smem_id id) {
+  const smem_op op = kernel->insts[id].op;
+  return smem_op_is(op, SMEM_KIND_LEAF) && !smem_op_has(op, SMEM_NAMES_THREAD) &&
+         (op != SMEM_OP_BLOCK_IDX || smem_cluster_size(kernel) == 1);
 }
 
 program *run_new_program(smem_arena *arena, const kernel_facts *facts) {
@@ -76,7 +78,7 @@ static bool is_data(const kernel_facts *facts, smem_id id, uint32_t operand) {
 static void keep_causes(slicer *s, smem_id id) {
   const kernel_facts *facts = s->code->facts;
   const smem_inst *inst = &s->kernel->insts[id];
-  if (run_is_constant(inst->op)) return;
+  if (run_is_constant(s->kernel, id)) return;
   keep_block(s, facts->block_of[id]);
   if (inst->when != SMEM_NONE) keep_value(s, inst->when);
   const bool ignores_operands =
@@ -120,9 +122,10 @@ static void keep_stored_data(slicer *s) {
 
 static bool always_runs(const program *code, smem_id id) {
   const smem_inst *inst = &code->facts->kernel->insts[id];
-  // Atomics may order the others.
+  // Atomics may order the others, and a phase counts the bytes of a load.
   if (code->goal.focus && !code->goal.focus[id] && smem_op_is(inst->op, SMEM_KIND_ACCESS) &&
-      inst->op != SMEM_OP_ATOMIC && !(inst->flags & SMEM_ATOMIC_ACCESS))
+      inst->op != SMEM_OP_ATOMIC && !(inst->flags & SMEM_ATOMIC_ACCESS) &&
+      smem_queue_of(inst) != SMEM_QUEUE_LOADS && smem_queue_of(inst) != SMEM_QUEUE_MESSAGES)
     return false;
   switch (inst->op) {
   case SMEM_OP_SHUFFLE:
@@ -234,7 +237,10 @@ static smem_id bypass_of(const program *code, smem_id loop) {
   return exit;
 }
 
-static bool may_wait(smem_op op) { return smem_op_has(op, SMEM_WAITS); }
+// The warps of a warpgroup meet to commit.
+static bool may_wait(smem_op op) {
+  return smem_op_has(op, SMEM_WAITS) || op == SMEM_OP_QUEUE_COMMIT;
+}
 
 static uint32_t add_trial_barriers(program *code, uint32_t count, smem_id block, smem_id before) {
   for (unsigned i = 0; i < code->goal.barrier_count; i++) {
@@ -265,7 +271,7 @@ static uint32_t list_steps(program *code) {
       const smem_op op = kernel->insts[id].op;
       code->segment_of[id] = segment;
       if (!code->runs[id]) continue;
-      if (op != SMEM_OP_PHI && !run_is_constant(op))
+      if (op != SMEM_OP_PHI && !run_is_constant(kernel, id))
         code->steps[count++] = (step){.kind = STEP_INST, .id = id};
       if (observed && observed[id]) code->steps[count++] = (step){.kind = STEP_TELL_INST, .id = id};
       segment += may_wait(op);
@@ -307,7 +313,7 @@ static void assign_slots(program *code) {
   size_t constants = CONSTANT_BYTES;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     if (!code->needed[id]) code->slots[id] = SLOT_UNUSED;
-    if (!code->needed[id] || !run_is_constant(kernel->insts[id].op)) continue;
+    if (!code->needed[id] || !run_is_constant(kernel, id)) continue;
     code->slots[id] = (slot)constants;
     constants += CONSTANT_BYTES;
   }
@@ -319,7 +325,7 @@ static void assign_slots(program *code) {
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_op op = kernel->insts[id].op;
     if (id && code->segment_of[id] != code->segment_of[id - 1]) next = next_phi = constants;
-    if (!code->needed[id] || run_is_constant(op)) continue;
+    if (!code->needed[id] || run_is_constant(kernel, id)) continue;
     if (code->slots[id] == SLOT_PRIVATE) {
       code->slots[id] |= (slot)code->private_bytes;
       code->private_bytes += sizeof(warp_register);

@@ -114,6 +114,6 @@ void run_plan(program *code, const program_goal *goal);
 bool run_may_be_skipped(const program *code, smem_id barrier);
 
 // Its value is the same for the whole run.
-bool run_is_constant(smem_op op);
+bool run_is_constant(const smem_kernel *kernel, smem_id id);
 
 #endif

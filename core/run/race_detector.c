@@ -1,7 +1,9 @@
 #include "run/race_detector.h"
 
+#include "run/cluster.h"
 #include "run/fault_log.h"
 #include "run/happens_before.h"
+#include "run/proxy_fences.h"
 
 #include <string.h>
 
@@ -18,6 +20,7 @@ typedef struct {
   uint16_t overwritten : 1; // a write whose value is no longer there
   uint16_t own_value : 1;   // a read of what the lanes themselves had written
   uint8_t kind;
+  uint8_t engine; // if that has made it
 } past_access;
 
 typedef struct {
@@ -46,7 +49,8 @@ struct race_detector *run_new_race_detector(smem_arena *arena) {
 void run_reset_race_detector(interpreter *m) {
   m->detector->times = run_times_of(m);
   if (m->code->goal.races && !m->detector->pages)
-    m->detector->pages = SMEM_NEW(m->arena, trail_page *, MAX_SHARED_BYTES / PAGE_BYTES);
+    m->detector->pages =
+        SMEM_NEW(m->arena, trail_page *, (size_t)m->blocks * MAX_SHARED_BYTES / PAGE_BYTES);
 }
 
 static trail_page *page_at(interpreter *m, uint64_t address) {
@@ -62,7 +66,7 @@ static trail_page *page_at(interpreter *m, uint64_t address) {
 
 static int trail_for(access_kind kind) {
   if (kind == ACCESS_CLAIM) return TRAIL_CLAIMS;
-  if (kind == ACCESS_ATOMIC_WRITE) return TRAIL_UPDATES;
+  if (kind == ACCESS_ATOMIC_WRITE || kind == ACCESS_BULK_UPDATE) return TRAIL_UPDATES;
   return access_writes(kind) ? TRAIL_WRITES : TRAIL_READS;
 }
 
@@ -71,7 +75,7 @@ static bool by_any_lane(access_kind kind) {
 }
 
 static bool is_atomic(access_kind kind) {
-  return kind == ACCESS_ATOMIC_READ || kind == ACCESS_ATOMIC_WRITE;
+  return kind == ACCESS_ATOMIC_READ || kind == ACCESS_ATOMIC_WRITE || kind == ACCESS_BULK_UPDATE;
 }
 
 static void reserve_trails(interpreter *m, trail_page *page, int kind, uint32_t count) {
@@ -110,17 +114,22 @@ typedef struct {
   past_access access;
   int64_t offset;
   uint64_t bytes;
-  bool changes;
+  bool changes, crosses_proxies;
 } cell_access;
 
+static bool is_synchronous(access_kind kind) {
+  return kind != ACCESS_ASYNC_WRITE && !is_by_engine(kind);
+}
+
 static bool is_settled(const interpreter *m, const past_access *past) {
-  return past->time <= m->detector->times->settled &&
-         (past->kind != ACCESS_ASYNC_WRITE || !past->time);
+  return past->time <= m->detector->times->settled && (is_synchronous(past->kind) || !past->time);
 }
 
 static bool precedes(const cell_access *now, const past_access *past, unsigned past_lane,
                      unsigned lane) {
   const warp *w = now->c->w;
+  if (is_by_engine(past->kind))
+    return run_is_ordered(now->c->m, agent_of_engine(now->c->m, past->engine), past->time, w, lane);
   const bool copies = past->kind == ACCESS_ASYNC_WRITE;
   if (past->warp == w->index && !copies) {
     // The warp's matrix operations are taken to follow each other. Against a lane's own access,
@@ -134,12 +143,17 @@ static bool precedes(const cell_access *now, const past_access *past, unsigned p
   return run_is_ordered(now->c->m, agent, past->time, w, lane);
 }
 
-static void report(const cell_access *now, const past_access *past, unsigned past_lane,
-                   unsigned lane) {
+static bool has_value(access_kind kind) {
+  return kind == ACCESS_WRITE || kind == ACCESS_ASYNC_WRITE;
+}
+
+static void report(const cell_access *now, fault_kind kind, const past_access *past,
+                   unsigned past_lane, unsigned lane) {
   const past_access *access = &now->access;
-  const bool both_store = trail_for(access->kind) == TRAIL_WRITES && !by_any_lane(access->kind) &&
-                          trail_for(past->kind) == TRAIL_WRITES && !by_any_lane(past->kind);
-  const fault found = {.kind = FAULT_RACE,
+  const bool both_store = has_value(access->kind) && has_value(past->kind);
+  const fault found = {.kind = kind,
+                       .time = access->time,
+                       .other_time = past->time,
                        .inst = access->inst,
                        .other = past->inst,
                        .object = access->object,
@@ -166,6 +180,8 @@ static void report(const cell_access *now, const past_access *past, unsigned pas
     known->thread = found.thread;
     known->other_thread = found.other_thread;
     known->offset = found.offset;
+    known->time = found.time;
+    known->other_time = found.other_time;
     known->rests = found.rests;
   }
   known->across_warps |= found.across_warps;
@@ -180,16 +196,22 @@ static void check_against(const cell_access *now, const past_access *past) {
                               : past->lanes;
   FOR_LANES(past_lane, makers) FOR_LANES(lane, now->access.lanes) {
     if (precedes(now, past, past_lane, lane)) continue;
-    report(now, past, past_lane, lane);
+    report(now, FAULT_RACE, past, past_lane, lane);
     return;
   }
+  if (!now->crosses_proxies || !is_synchronous(past->kind)) return;
+  const unsigned lane = first_lane(now->access.lanes);
+  const lane_set unfenced = run_unfenced_lanes(now->c, lane, past->warp, past->lanes, past->time);
+  if (unfenced) report(now, FAULT_UNFENCED, past, first_lane(unfenced), lane);
 }
 
 static void check_trail(const cell_access *now, const access_trail *trail) {
   const past_access *access = &now->access;
   for (int i = 0; i < TRAIL_LENGTH; i++) {
     const past_access *past = &trail->entries[i];
-    if (is_settled(now->c->m, past) || (is_atomic(past->kind) && is_atomic(access->kind))) continue;
+    if ((now->crosses_proxies ? !past->time : is_settled(now->c->m, past)) ||
+        (is_atomic(past->kind) && is_atomic(access->kind)))
+      continue;
     // Where all writers store one value, each may read it back: that is no second race.
     if (access->own_value && past->kind == ACCESS_WRITE && !past->overwritten) continue;
     if (past->own_value && !now->changes) continue;
@@ -213,6 +235,8 @@ static int forgettable(const interpreter *m, const past_access *past, const past
   if (is_settled(m, past)) return 3;
   const bool *suspected = m->controls.suspected;
   if (suspected && suspected[past->inst] && past->inst != access->inst) return -1;
+  if (is_by_engine(past->kind) && past->kind == access->kind && past->engine == access->engine)
+    return 4;
   if (past->warp != access->warp) return 0;
   return past->kind == access->kind && !(past->lanes & ~access->lanes) ? 4 : 1;
 }
@@ -224,7 +248,7 @@ static void remember(const interpreter *m, access_trail *trail, const past_acces
     past_access *past = &trail->entries[i];
     if (past->time == access->time && past->inst == access->inst && past->warp == access->warp &&
         past->kind == access->kind && past->overwritten == access->overwritten &&
-        past->own_value == access->own_value) {
+        past->own_value == access->own_value && past->engine == access->engine) {
       past->lanes |= access->lanes;
       past->rests |= access->rests;
       return;
@@ -254,8 +278,8 @@ static void check_cell(cell_access *now, trail_page *page, unsigned cell) {
   remember(m, &trails_in_use(m, page, own)[cell], &now->access);
 }
 
-void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
-                     uint64_t changes) {
+static void check_bytes(cursor *c, lane_set lanes, const target *to, uint64_t bytes,
+                        access_kind kind, bool changes, unsigned engine) {
   cell_access now = {.c = c,
                      .access = {.time = c->m->detector->times->now,
                                 .inst = c->at->id,
@@ -263,10 +287,16 @@ void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes
                                 .object = (uint16_t)to->object,
                                 .rests = to->rests & ((1U << RESTS_BIT_COUNT) - 1),
                                 .warp = c->w->index & (MAX_WARPS - 1),
-                                .kind = (uint8_t)kind},
+                                .kind = (uint8_t)kind,
+                                .engine = (uint8_t)engine},
                      .bytes = bytes,
-                     .changes = changes != 0};
-  SMEM_ASSERT(c->m->arena, c->m->code->goal.races && to->address + bytes <= MAX_SHARED_BYTES);
+                     .changes = changes,
+                     .crosses_proxies =
+                         is_by_engine(kind) && smem_has_own_proxy(smem_queue_of(c->inst))};
+  SMEM_ASSERT(c->m->arena,
+              c->m->code->goal.races && to->address % MAX_SHARED_BYTES + bytes <= MAX_SHARED_BYTES);
+  if (to->block != c->w->block && kind != ACCESS_CLAIM)
+    run_note_remote(c, first_lane(lanes), to, kind, engine);
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t address = to->address + done;
     trail_page *page = page_at(c->m, address);
@@ -277,6 +307,16 @@ void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes
     check_cell(&now, page, (unsigned)(address % PAGE_BYTES / grain));
     done += grain;
   }
+}
+
+void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
+                     uint64_t changes) {
+  check_bytes(c, lanes, to, bytes, kind, changes != 0, 0);
+}
+
+void run_check_engine(cursor *c, unsigned lane, const target *to, uint64_t bytes, access_kind kind,
+                      unsigned engine) {
+  check_bytes(c, LANE_BIT(lane), to, bytes, kind, true, engine);
 }
 
 void run_note_overlapping_rows(cursor *c, unsigned lane, const target *to, uint64_t bytes) {

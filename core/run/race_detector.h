@@ -13,6 +13,9 @@ void run_reset_race_detector(interpreter *m);
 // the bytes as they were. Only for a goal that has `races`.
 void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,
                      uint64_t changes);
+// The same for an engine's access, which the lane has started.
+void run_check_engine(cursor *c, unsigned lane, const target *to, uint64_t bytes, access_kind kind,
+                      unsigned engine);
 // Two rows of the lane's matrix store both hold these bytes.
 void run_note_overlapping_rows(cursor *c, unsigned lane, const target *to, uint64_t bytes);
 

@@ -20,7 +20,7 @@ static uint64_t dynamic_start(const smem_kernel *kernel, uint64_t static_end) {
     if (object->dynamic && object->alignment > alignment) alignment = object->alignment;
     if (object->dynamic && object->shift > shift) shift = object->shift;
   }
-  return align_up(static_end + shift, alignment) - shift;
+  return align_up(static_end + shift, alignment) - shift + kernel->start;
 }
 
 struct region_table *run_new_regions(smem_arena *arena, const smem_kernel *kernel) {
@@ -69,7 +69,7 @@ bool run_reset_regions(interpreter *m) {
                        .bytes = kernel->insts[id].imm});
     table->frame_bytes += align_up(kernel->insts[id].imm, 16);
   }
-  if (table->frame_bytes * m->thread_count > MAX_LOCAL_BYTES) return false;
+  if (table->frame_bytes * thread_limit(m) > MAX_LOCAL_BYTES) return false;
   return table->dynamic_base <= MAX_SHARED_BYTES;
 }
 

@@ -20,7 +20,8 @@ typedef struct {
 enum {
   LOWEST_ADDRESS = 1 << 24, // of global memory
   FIRST_SHARED_ADDRESS = 1024,
-  MAX_SHARED_BYTES = 1 << 20
+  MAX_SHARED_BYTES = 1 << 20,
+  BLOCK_PITCH = 1 << 24, // a mapped address is higher by this, times one more than its block's rank
 };
 
 struct region_table *run_new_regions(smem_arena *arena, const smem_kernel *kernel);

@@ -52,6 +52,17 @@ typedef struct {
   int64_t offsets[SMEM_WARP_SIZE];
 } warp_request;
 
+// What a warp does in a pipeline, at one step.
+typedef struct {
+  smem_id inst;
+  unsigned thread; // its first lane's
+  uint32_t time;
+  smem_id object; // of the mbarrier or the copy, or SMEM_NONE
+  int64_t offset; // in that; or the number of a named barrier
+  uint32_t phase; // of an mbarrier or a named barrier: the one that it counts in, or sees end
+  bool is_stuck;  // a wait that never ends
+} run_signal;
+
 // How far a run goes, and what is watched on the way.
 typedef struct {
   uint64_t step_limit;
@@ -69,6 +80,7 @@ typedef struct {
   bool *announced;               // set if there is an observer, and it accepts the run
   // Called for each request that stays inside its object and rests on no guess; may be null.
   void (*on_request)(void *context, const warp_request *request);
+  void (*on_signal)(void *context, const run_signal *signal); // may be null
   void *context;
 } run_controls;
 
@@ -96,7 +108,8 @@ typedef struct interpreter interpreter;
 // The program may be planned anew between runs.
 interpreter *run_new_interpreter(smem_arena *arena, const program *code);
 
-// The block must have from 1 to SMEM_MAX_THREADS threads. The result is valid until the next run.
+// With a cluster, all its blocks run; their warps are numbered through. The block must have from 1
+// to SMEM_MAX_THREADS threads. The result is valid until the next run.
 const run_result *run_block(interpreter *m, const run_setup *setup, const run_controls *controls);
 
 // Buffers are so far apart that no index leads from one to the next. Those of the parameters come
@@ -107,7 +120,8 @@ static inline uint64_t run_buffer_address(uint64_t number) {
 }
 
 static inline bool access_writes(access_kind kind) {
-  return kind != ACCESS_READ && kind != ACCESS_ATOMIC_READ && kind != ACCESS_WARP_READ;
+  return kind != ACCESS_READ && kind != ACCESS_ATOMIC_READ && kind != ACCESS_WARP_READ &&
+         kind != ACCESS_BULK_READ && kind != ACCESS_OPERAND_READ;
 }
 
 // The finaliser of SplitMix64.

@@ -3,19 +3,23 @@
 #include "run/async_copies.h"
 #include "run/block_barriers.h"
 #include "run/branch.h"
+#include "run/cluster.h"
 #include "run/collectives.h"
 #include "run/compute.h"
-#include "run/counting_barriers.h"
+#include "run/engines.h"
 #include "run/fault_log.h"
 #include "run/happens_before.h"
 #include "run/marks.h"
+#include "run/mbarriers.h"
 #include "run/memory_access.h"
+#include "run/named_barriers.h"
+#include "run/proxy_fences.h"
 #include "run/telling.h"
 #include "run/wait_queues.h"
 
 #include <string.h>
 
-enum { TURN_STEPS = 2048, TURNS_TO_SHOW = 4 };
+enum { TURN_STEPS = 2048, LONG_TURN_STEPS = 65536, TURNS_TO_SHOW = 4 };
 
 typedef struct {
   uint32_t at; // its step
@@ -41,7 +45,8 @@ void run_reset_schedule(interpreter *m) {
   m->result.broken = SMEM_NONE;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
-    const unsigned left = m->thread_count - i * SMEM_WARP_SIZE;
+    const unsigned left = m->block_threads - i % m->block_warps * SMEM_WARP_SIZE;
+    w->block = i / m->block_warps;
     w->present = w->alive = left >= SMEM_WARP_SIZE ? ~(lane_set)0 : LANE_BIT(left) - 1;
     w->returned = 0;
     m->schedule->warps[i].group_count = 0;
@@ -78,6 +83,7 @@ void run_give_up(cursor *c, lane_set lanes) {
 void run_return(cursor *c) {
   c->w->alive &= ~c->lanes;
   c->w->returned |= c->lanes;
+  if (c->m->blocks > 1) run_leave_cluster(c);
   if (run_waiting(c->m, c->w, AT_COLLECTIVE)) run_complete_collectives(c->m, c->w, false);
 }
 
@@ -111,7 +117,15 @@ static void execute_inst(cursor *c) {
   case SMEM_OP_NAMED_BARRIER: run_arrive_at_named(c); break;
   case SMEM_OP_MBARRIER_INIT:
   case SMEM_OP_MBARRIER_ARRIVE:
+  case SMEM_OP_MBARRIER_BYTES:
   case SMEM_OP_MBARRIER_TEST: run_use_mbarrier(c); break;
+  case SMEM_OP_BULK_READ:
+  case SMEM_OP_BULK_WRITE:
+  case SMEM_OP_OPERAND_READ: run_start_work(c); break;
+  case SMEM_OP_QUEUE_COMMIT:
+  case SMEM_OP_QUEUE_WAIT: run_follow_queue(c); break;
+  case SMEM_OP_FENCE: run_fence(c); break;
+  case SMEM_OP_CLUSTER_BARRIER: run_use_cluster_barrier(c); break;
   default:
     if (!smem_op_has_effect(c->inst->op) || c->inst->op == SMEM_OP_ACTIVE_MASK)
       run_compute(c);
@@ -128,7 +142,9 @@ static void run_group(interpreter *m, warp *w, lane_group group) {
     m->result.steps++;
     switch (c.at->kind) {
     case STEP_INST: execute_inst(&c); break;
-    case STEP_WATCH: run_watch(&c); break;
+    case STEP_WATCH:
+      if (m->blocks == 1) run_watch(&c);
+      break;
     case STEP_TRIAL_BARRIER: run_arrive_at_barrier(&c); break;
     case STEP_TRIAL_WARP_BARRIER:
       if (c.lanes == w->present)
@@ -153,7 +169,9 @@ static void take_turn(interpreter *m, warp *w) {
     memmove(ready->groups, ready->groups + 1, --ready->group_count * sizeof *ready->groups);
     run_group(m, w, latest);
   }
-  const uint64_t end = m->result.steps + TURN_STEPS;
+  // A copy takes many steps here, but a producer that issues it gets ahead at once.
+  const bool runs_ahead = m->facts->has_engines && m->setup->order == ORDER_FORWARD;
+  const uint64_t end = m->result.steps + (runs_ahead ? LONG_TURN_STEPS : TURN_STEPS);
   ready->polled = false;
   while (ready->group_count && !m->schedule->stopped && m->result.steps < end) {
     run_group(m, w, ready->groups[--ready->group_count]);
@@ -171,6 +189,14 @@ static warp *warp_in_turn(const interpreter *m, unsigned turn) {
   }
 }
 
+static void collect_clocks(interpreter *m) {
+  run_keep_named_clocks(m);
+  run_keep_mbarrier_clocks(m);
+  run_keep_engine_clocks(m);
+  run_keep_cluster_clocks(m);
+  run_reuse_clocks(m);
+}
+
 void run_take_turns(interpreter *m) {
   for (unsigned turns = 0; !m->schedule->stopped;) {
     bool ran = false;
@@ -178,6 +204,7 @@ void run_take_turns(interpreter *m) {
       warp *w = warp_in_turn(m, i);
       ran |= m->schedule->warps[w->index].group_count > 0;
       take_turn(m, w);
+      if (run_lacks_clocks(m)) collect_clocks(m);
     }
     turns = ran ? turns + 1 : 0;
     if (!ran && !m->schedule->stopped && !run_unblock(m)) break;

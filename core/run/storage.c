@@ -21,7 +21,7 @@ typedef struct {
 } global_word;
 
 struct storage {
-  shared_page *pages[MAX_SHARED_BYTES / PAGE_BYTES];
+  shared_page **pages;
   uint32_t shared_rests;
 
   memory_byte *locals;
@@ -34,15 +34,20 @@ struct storage {
   const warp *first_to_load;           // a flag that the rival changes, or null
 };
 
-struct storage *run_new_storage(smem_arena *arena) { return SMEM_NEW(arena, struct storage, 1); }
+struct storage *run_new_storage(smem_arena *arena, const smem_kernel *kernel) {
+  struct storage *s = SMEM_NEW(arena, struct storage, 1);
+  s->pages = SMEM_NEW(arena, shared_page *,
+                      (size_t)smem_cluster_size(kernel) * MAX_SHARED_BYTES / PAGE_BYTES);
+  return s;
+}
 
 void run_reset_storage(interpreter *m) {
   struct storage *s = m->storage;
   s->shared_rests = 0;
-  const size_t local_bytes = run_frame_bytes(m) * m->thread_count;
+  const size_t local_bytes = run_frame_bytes(m) * thread_limit(m);
   s->locals = run_reserve(m->arena, s->locals, &s->local_capacity, local_bytes * sizeof *s->locals);
   memset(s->locals, 0, local_bytes * sizeof *s->locals);
-  memset(s->local_rests, 0, m->thread_count * sizeof *s->local_rests);
+  memset(s->local_rests, 0, thread_limit(m) * sizeof *s->local_rests);
   m->result.steps += local_bytes / 64;
   s->global_count = s->rival_writes.count = 0;
   s->first_to_load = NULL;
@@ -64,7 +69,7 @@ void run_rest_local_on(const cursor *c, unsigned lane, uint32_t rests) {
 }
 
 memory_byte *run_shared_byte(interpreter *m, uint64_t address) {
-  SMEM_ASSERT(m->arena, address < MAX_SHARED_BYTES);
+  SMEM_ASSERT(m->arena, address / MAX_SHARED_BYTES < m->blocks);
   shared_page **entry = &m->storage->pages[address / PAGE_BYTES];
   if (!*entry) *entry = SMEM_NEW(m->arena, shared_page, 1);
   shared_page *page = *entry;

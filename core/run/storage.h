@@ -23,7 +23,7 @@ static inline scalar join_bytes(const memory_byte *bytes, unsigned count) {
 
 enum { PAGE_BYTES = 256, GLOBAL_WORD_BYTES = 8 };
 
-struct storage *run_new_storage(smem_arena *arena);
+struct storage *run_new_storage(smem_arena *arena, const smem_kernel *kernel);
 // After the regions.
 void run_reset_storage(interpreter *m);
 

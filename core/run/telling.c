@@ -1,5 +1,6 @@
 #include "run/telling.h"
 
+#include "run/happens_before.h"
 #include "run/regions.h"
 
 bool run_tell_start(interpreter *m) {
@@ -47,4 +48,9 @@ void run_tell_end(const interpreter *m) {
   const run_result *result = &m->result;
   if (observer && observer->ends)
     observer->ends(observer->context, result->end, result->faults.items, result->faults.count);
+}
+
+void run_tell_signal(const interpreter *m, run_signal signal) {
+  signal.time = run_times_of(m)->now;
+  if (m->controls.on_signal) m->controls.on_signal(m->controls.context, &signal);
 }

@@ -9,4 +9,7 @@ bool run_tell_start(interpreter *m);
 void run_tell(const cursor *c);
 void run_tell_end(const interpreter *m);
 
+// Fills in the time.
+void run_tell_signal(const interpreter *m, run_signal signal);
+
 #endif

@@ -4,7 +4,15 @@
 
 #include "run/cursor.h"
 
-typedef enum { AT_BARRIER, AT_COLLECTIVE, AT_NAMED, AT_MBARRIER, WAIT_KINDS } wait_kind;
+typedef enum {
+  AT_BARRIER,
+  AT_COLLECTIVE,
+  AT_NAMED,
+  AT_MBARRIER,
+  AT_WARPGROUP,
+  AT_CLUSTER,
+  WAIT_KINDS
+} wait_kind;
 
 // Why a lane waits, with the operands that it brought.
 typedef struct {

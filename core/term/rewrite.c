@@ -38,7 +38,7 @@ static term *folded(terms *t, term *(*operation)(terms *, term *, term *), term 
   return result;
 }
 
-static term *rebuilt(terms *t, const term *x, term **args) {
+term *term_rebuild(terms *t, const term *x, term **args) {
   switch (x->kind) {
   case TERM_SUM: return summed(t, x, args);
   case TERM_SYMBOL: return term_apply(t, x->symbol, args, x->count);
@@ -84,7 +84,7 @@ static term *rewrite(const rewriting *r, term *x) {
     args[i] = rewrite(r, x->args[i]);
     changed |= args[i] != x->args[i];
   }
-  term *image = changed ? rebuilt(r->t, x, args) : x;
+  term *image = changed ? term_rebuild(r->t, x, args) : x;
   if (changed && r->t->samples) check_rebuilt(r->t, x, args, image);
   x->image = r->known && term_is_comparison(image) ? decided(r->t, image, r->known) : image;
   x->visit = r->visit;

@@ -44,6 +44,8 @@ enum {
   USES_GUESS = 1 << 5,        // an unknown that stands for something not modelled
   USES_HOST = 1 << 6,         // a value that only the host knows
   USES_PRODUCT = 1 << 7,
+  USES_STATE = 1 << 8, // a number that stands for many states of a pipeline
+  USES_PEEK = 1 << 9,  // the result of a test of an mbarrier that does not wait
 };
 
 typedef struct symbol {
@@ -224,6 +226,8 @@ typedef struct {
 term *term_substitute(terms *t, term *x, const binding *bindings, size_t count);
 // The same for a term that many questions have: a recent result is used again.
 term *term_substitute_again(terms *t, term *x, const binding *bindings, size_t count);
+// The same operation on other arguments.
+term *term_rebuild(terms *t, const term *x, term **args);
 term *term_replace(terms *t, term *x, term *from, term *to);
 // Puts what `stand_in` gives for each outermost subterm for which that is not null. It may make
 // variables, but must not traverse terms.

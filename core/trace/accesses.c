@@ -76,11 +76,19 @@ static void describe_shared_access(thread_state *here, event *e) {
   e->size = quantity(here, extent.bytes, false);
   e->guard = term_and(here->t, e->guard, term_at_least(here->t, e->size, 1));
 
-  bool has_value = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC;
+  e->is_setup = inst->op == SMEM_OP_MBARRIER_INIT;
+  bool has_value = inst->op == SMEM_OP_STORE || inst->op == SMEM_OP_ATOMIC || e->is_setup;
   if (has_value && here->tr->slice->insts[inst->operands[1]].matters)
     e->stored = signed_operand(here, inst, 1);
-  if (inst->op == SMEM_OP_ASYNC_COPY)
+  if (inst->op == SMEM_OP_ASYNC_COPY && !here->tr->is_stepwise)
     e->group = here->values[here->tr->kernel->inst_count + GROUPS_COMMITTED].x;
+  e->queue = smem_queue_of(inst);
+  if (smem_blocks_operand(inst) != SMEM_NONE)
+    e->blocks = unsigned_operand(here, inst, smem_blocks_operand(inst));
+  if (inst->op == SMEM_OP_OPERAND_READ) {
+    e->descriptor = here->values[inst->operands[1]].x;
+    e->shape = unsigned_operand(here, inst, 2);
+  }
   e->by_any_lane = smem_op_has(inst->op, SMEM_BY_ANY_LANE);
   term *ahead =
       repeat_event(here, quantity(here, extent.rows, true), quantity(here, extent.pitch, true));
@@ -125,6 +133,8 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
   if (inst->op != SMEM_OP_LOAD || all->count != 1 || at->lost || inst->when != SMEM_NONE ||
       inst->flags & SMEM_ATOMIC_ACCESS || here->tr->lessons->racy[id])
     return unknown_value(here, id, SCOPE_THREAD, guess);
+  if (at->offset && (here->tr->is_stepwise || f->has_detached))
+    return unknown_value(here, id, SCOPE_THREAD, guess);
   bool trusts_all = f->has_split_barriers || f->has_unmodelled || here->tr->may_race;
   bool contested =
       at->offset ? !here->tr->checked[at->region] || trusts_all : may_be_written(f, pointer);
@@ -152,8 +162,9 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
     contents->hi = range->most;
     latest_event(here)->is_ranged = true;
   }
-  term *args[MAX_FRAME_DEPTH + 1] = {at->offset ? at->offset : address};
+  term *args[MAX_FRAME_DEPTH + 2] = {at->offset ? at->offset : address};
   uint32_t count = 1;
+  if (changes && !term_is_constant(here->tr->cluster_rank)) args[count++] = here->tr->cluster_rank;
   for (const frame *loop = here->frame; loop && changes; loop = loop->parent)
     if (at->offset ? loop->writes_shared : loop->writes_elsewhere) args[count++] = loop->counter;
   return value_of(here, term_apply(here->t, contents, args, count), inst->bits);
@@ -189,6 +200,10 @@ void execute_access(memory_model *memory, smem_id id) {
     if (!matters || !inst->bits || is_mbarrier) continue;
     here->values[id] = loaded_value(memory, id, &all);
     if (inst->op == SMEM_OP_ATOMIC && all.count == 1 && inst->bits >= 32)
+      latest_event(here)->result = here->values[id].x;
+    if (inst->op == SMEM_OP_LOAD && all.count == 1 && here->tr->is_stepwise &&
+        latest_event(here)->offset && inst->bits == 8 * inst->imm &&
+        !(inst->flags & SMEM_ATOMIC_ACCESS))
       latest_event(here)->result = here->values[id].x;
   }
 }

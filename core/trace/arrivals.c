@@ -1,61 +1,51 @@
-// Named barriers and mbarriers. Their events only say what a thread does; core/order/phases.c
-// decides what that orders.
+// Named barriers and mbarriers. Their events only say what a thread does; pipeline/ decides what
+// that orders.
 #include "trace/arrivals.h"
 
 #include "trace/integers.h"
 #include "trace/question.h"
 #include "trace/unknowns.h"
 
-static term *simplified(thread_state *here, term *x) {
-  return term_tabulated(here->t, term_assuming(here->t, x, here->guard));
-}
-
-static term *operand_here(thread_state *here, const smem_inst *inst, unsigned operand) {
-  return simplified(here, unsigned_operand(here, inst, operand));
-}
-
 void execute_named_barrier(thread_state *here, smem_id id) {
   const smem_inst *inst = &here->tr->kernel->insts[id];
-  term *number = operand_here(here, inst, 0), *count = operand_here(here, inst, 1);
+  term *number = unsigned_operand(here, inst, 0), *count = unsigned_operand(here, inst, 1);
   event *arrival = record(here, EVENT_ARRIVAL, id);
   arrival->key = number;
-  arrival->expected = count;
-  if (inst->imm) record(here, EVENT_AWAIT, id)->key = number;
+  arrival->amount = count;
 }
 
-void execute_counted_barrier(thread_state *here, smem_id id) {
-  record(here, EVENT_ARRIVAL, id)->key = term_constant(here->t, 0);
-  record(here, EVENT_AWAIT, id)->key = term_constant(here->t, 0);
+static event_kind kind_of(const smem_inst *inst) {
+  if (inst->op == SMEM_OP_MBARRIER_INIT) return EVENT_SETUP;
+  if (inst->op == SMEM_OP_MBARRIER_TEST) return EVENT_AWAIT;
+  return inst->op == SMEM_OP_MBARRIER_BYTES || inst->imm == SMEM_ARRIVE_AFTER_COPIES
+             ? EVENT_HOLD
+             : EVENT_ARRIVAL;
 }
 
 void execute_mbarrier(thread_state *here, smem_id id) {
   terms *t = here->t;
   const smem_inst *inst = &here->tr->kernel->insts[id];
-  event *access = latest_event(here);
+  const event access = *latest_event(here);
   bool matters = here->tr->slice->insts[id].matters && inst->bits;
   if (matters) here->values[id] = unknown_value(here, id, SCOPE_THREAD, "the state of an mbarrier");
-  term *operand = operand_here(here, inst, 1);
-  bool arrives = inst->op == SMEM_OP_MBARRIER_ARRIVE;
-  if (access->path_decides || (arrives && (inst->imm == SMEM_ARRIVE_AND_DROP ||
-                                           !term_is_constant(operand) || operand->lo != 1))) {
+  if (access.path_decides) {
     record(here, EVENT_UNMODELLED, id)->what =
-        access->path_decides ? "an mbarrier in an object that is chosen at run time"
-                             : "an arrival that counts for several threads, or drops out";
+        "an mbarrier in an object that is chosen at run time";
     return;
   }
-  if (!access->offset || (inst->op == SMEM_OP_MBARRIER_TEST && !matters)) return;
-  access->offset = simplified(here, access->offset);
-  term *key = term_plus(t, access->offset, mbarrier_keys(access->region));
-  event_kind kind = inst->op == SMEM_OP_MBARRIER_INIT       ? EVENT_SETUP
-                    : !arrives                              ? EVENT_AWAIT
-                    : inst->imm == SMEM_ARRIVE_AFTER_COPIES ? EVENT_HOLD
-                                                            : EVENT_ARRIVAL;
-  event *e = record(here, kind, id);
-  e->key = key;
-  if (kind == EVENT_SETUP) e->expected = operand;
-  if (kind == EVENT_ARRIVAL && matters) e->result = here->values[id].x;
-  if (kind != EVENT_AWAIT) return;
-  e->guard = term_and(t, e->guard, here->values[id].x);
+  if (!access.offset || (inst->op == SMEM_OP_MBARRIER_TEST && !matters)) return;
+  term *operand = unsigned_operand(here, inst, 1);
+  event *e = record(here, kind_of(inst), id);
+  e->region = access.region;
+  e->key = access.offset;
+  e->block = access.block;
+  e->blocks = access.blocks;
+  if (matters) e->result = here->values[id].x;
+  if (e->kind != EVENT_AWAIT) {
+    e->amount = operand;
+    return;
+  }
+  e->guard = term_and(t, e->guard, e->result);
   e->awaited = inst->imm ? term_mod_by(t, operand, 2) : here->values[inst->operands[1]].x;
 }
 
@@ -80,6 +70,7 @@ void collapse_polling(thread_state *here, frame *f, const incoming *exits, term 
   for (event *e = access; e <= wait; e++) {
     e->frame = f->parent;
     e->guard = entered;
+    e->result = NULL;
     e->facts = here->facts;
   }
 }

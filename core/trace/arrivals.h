@@ -5,7 +5,6 @@
 #include "trace/paths.h"
 
 void execute_named_barrier(thread_state *here, smem_id id);
-void execute_counted_barrier(thread_state *here, smem_id id);
 // After its access has been recorded.
 void execute_mbarrier(thread_state *here, smem_id id);
 // Makes one wait of a loop that only polls. `entered` is the guard before the loop.

@@ -58,9 +58,7 @@ static bool close_cycle(thread_state *here, recurrences *r, unsigned period) {
 
 bool close_cycles(thread_state *here, recurrences *r) {
   bool all_closed = false;
-  // The parity of an mbarrier's phase takes two rounds to come back.
-  unsigned longest = here->tr->slice->has_split_barriers ? MAX_CYCLE : MAX_STAGES;
-  for (unsigned period = 1; period <= longest && !all_closed; period++)
+  for (unsigned period = 1; period <= MAX_STAGES && !all_closed; period++)
     all_closed = close_cycle(here, r, period);
   return all_closed;
 }

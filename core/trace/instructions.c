@@ -35,7 +35,7 @@ static value pure_unknown(executor *ex, smem_id id) {
     is_same &= is_uniform(here->values[inst->operands[i]].x);
     is_small &= here->values[inst->operands[i]].x->depth < MAX_PURE_DEPTH;
   }
-  bool is_function = inst->op == SMEM_OP_UNKNOWN || inst->op == SMEM_OP_FLOAT;
+  bool is_function = smem_op_is(inst->op, SMEM_KIND_FREE | SMEM_KIND_FLOATING);
   if (!is_pure || !is_small || !is_function)
     return unknown_value(here, id, is_pure && is_same ? SCOPE_BLOCK : SCOPE_THREAD,
                          inst->op == SMEM_OP_UNKNOWN ? inst->name : "a very long computation");
@@ -114,6 +114,11 @@ static value evaluate(executor *ex, smem_id id) {
     return (value){term_plus(here->t, a.x, SHARED_WINDOW), a.exact};
   case SMEM_OP_TO_SHARED: return (value){term_plus(here->t, a.x, -SHARED_WINDOW), a.exact};
   case SMEM_OP_IS_SHARED: return (value){is_shared(here, id, a.x), 0};
+  case SMEM_OP_IN_BLOCK:
+    return (value){
+        address_in_block(here, ex->bases, a.x, inst->imm ? NULL : unsigned_operand(here, inst, 1)),
+        0};
+  case SMEM_OP_BOX:
   case SMEM_OP_UNKNOWN:
   case SMEM_OP_FLOAT: return pure_unknown(ex, id);
   case SMEM_OP_SHUFFLE:
@@ -154,11 +159,18 @@ static void take_effect(executor *ex, smem_id id) {
   switch (inst->op) {
   case SMEM_OP_ASYNC_COMMIT:
   case SMEM_OP_ASYNC_WAIT:
-    if (here->tr->slice->has_async) count_groups(here, inst);
+  case SMEM_OP_QUEUE_COMMIT:
+  case SMEM_OP_QUEUE_WAIT:
+  case SMEM_OP_FENCE:
+    if (here->tr->is_stepwise)
+      record(here, EVENT_PROGRESS, id);
+    else if (here->tr->slice->has_async && smem_op_orders(inst->op) == SMEM_ORDERS_COPIES)
+      count_groups(here, inst);
     break;
+  case SMEM_OP_CLUSTER_BARRIER: record(here, inst->imm ? EVENT_AWAIT : EVENT_ARRIVAL, id); break;
   case SMEM_OP_BARRIER:
     if (is_counted_barrier(here->tr->slice, id))
-      execute_counted_barrier(here, id);
+      record(here, EVENT_ARRIVAL, id);
     else
       record(here, EVENT_BARRIER, id);
     break;
@@ -166,6 +178,7 @@ static void take_effect(executor *ex, smem_id id) {
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:
   case SMEM_OP_WARP_BARRIER:
+    if (inst->op == SMEM_OP_LANES_MEET && here->tr->is_stepwise) record(here, EVENT_PROGRESS, id);
     if (!is_followed(here->tr->slice, inst)) break;
     operand = unsigned_operand(here, inst, 0);
     record(here, inst->op == SMEM_OP_WARP_BARRIER ? EVENT_WARP_BARRIER : EVENT_COLLECTIVE, id)

@@ -2,6 +2,7 @@
 // unrolled. Any other runs once for an arbitrary iteration, so that the trace covers every trip
 // count: variables without a closed form become unknown functions of the counter.
 #include "trace/arrivals.h"
+#include "trace/integers.h"
 #include "trace/probe.h"
 #include "trace/question.h"
 #include "trace/steps.h"
@@ -154,7 +155,7 @@ static iteration run_summary(walker *w, summary *s) {
     here->guard = s->entered;
     s->learnt = here->facts;
     here->facts = facts;
-    again = !s->is_whole && learn_scope(here, loop_scope, pass.continues);
+    again = (!s->is_whole || s->frame->is_stepped) && learn_scope(here, loop_scope, pass.continues);
     for (uint32_t i = 0; i < s->r->count && pass.latch; i++) {
       smem_id id = s->r->variables[i].id;
       if (!s->unknowns[i]) continue;
@@ -223,6 +224,27 @@ static void bound_step(thread_state *here, frame *f, const recurrence *v) {
   }
 }
 
+static void describe_steps(thread_state *here, summary *s, const iteration *pass) {
+  frame *f = s->frame;
+  f->entered = s->entered;
+  f->continues = pass->continues;
+  f->completed = pass->latch ? pass->latch->guard : here->t->falsity;
+  for (uint32_t i = 0; i < s->r->count; i++) {
+    const recurrence *v = &s->r->variables[i];
+    if (!s->unknowns[i]) continue;
+    term *own = term_find(here->t, s->unknowns[i], is_guessed_anew, f->counter);
+    term *first = read_as_placeholder(here, v, v->first), *next = first;
+    if (pass->latch) next = read_as_placeholder(here, v, here->values[v->id]);
+    if (own != s->unknowns[i]) { // it is the distance from a first address
+      first = term_constant(here->t, 0);
+      next = pass->latch ? term_sub(here->t, here->values[v->id].x, v->first.x) : first;
+      next =
+          as_signed(here, (value){term_congruent(here->t, next, wide_power(v->bits)), 0}, v->bits);
+    }
+    if (own) SMEM_PUSH(here->t->arena, f->variables, (carried){own->symbol, first, next});
+  }
+}
+
 static void describe_iterations(thread_state *here, summary *s, const iteration *pass) {
   terms *t = here->t;
   frame *f = s->frame;
@@ -247,10 +269,12 @@ static void describe_iterations(thread_state *here, summary *s, const iteration 
 static void leave_loop(walker *w, summary *s, const iteration *pass, path *entry) {
   thread_state *here = w->here;
   terms *t = here->t;
-  term *closed = s->is_whole ? first_failure(here, s->monotone, s->frame->counter) : NULL;
+  term *closed = s->is_whole && !s->frame->is_stepped
+                     ? first_failure(here, s->monotone, s->frame->counter)
+                     : NULL;
   if (closed && closed->hi <= s->frame->counter->hi) s->last = closed;
   s->frame->last = s->last;
-  if (pass->exits && here->tr->slice->loops[s->r->loop].has_results) {
+  if (pass->exits && here->tr->slice->loops[s->r->loop].has_results && !s->frame->is_stepped) {
     if (s->last != closed) remember(here, was_reached(here, s, s->last));
     remember(here, at(here, s, s->frame->invariant, s->last));
     if (s->last != closed) remember(here, term_not(t, at(here, s, pass->continues, s->last)));
@@ -273,16 +297,19 @@ static void summarise(walker *w, const recurrences *r, path *entry, uint32_t unr
                .entered = entry->guard,
                .unknowns = SMEM_NEW(here->t->arena, term *, r->count),
                .scopes = SMEM_NEW(here->t->arena, scope, r->count)};
-  term *monotone = monotone_condition(here, r, &s.is_whole);
+  const bool is_stepped = is_run_in_steps(here, r->loop);
+  s.is_whole = true;
+  term *monotone = is_stepped ? here->t->truth : monotone_condition(here, r, &s.is_whole);
   wide limit = wide_min(r->last_iteration, iteration_limit(here, monotone, r->counter));
   s.frame = enter_loop_frame(here, r->loop, wide_max(limit, 1));
+  s.frame->is_stepped = is_stepped;
   s.monotone = term_replace(here->t, monotone, r->counter, s.frame->counter);
   term *outer_landed = w->next_landed;
   iteration pass = run_summary(w, &s);
   w->next_landed = outer_landed;
-  describe_iterations(here, &s, &pass);
+  (is_stepped ? describe_steps : describe_iterations)(here, &s, &pass);
   leave_frame(here);
-  collapse_polling(here, s.frame, pass.exits, s.entered);
+  if (!is_stepped) collapse_polling(here, s.frame, pass.exits, s.entered);
   leave_loop(w, &s, &pass, entry);
 }
 
@@ -295,6 +322,16 @@ static recurrences probe_keeping_tables(walker *w, smem_id loop) {
   return r;
 }
 
+// What does not change keeps its own. An offset from an address may go either way.
+static void forget_closed_forms(recurrences *r) {
+  r->last_iteration = MAX_ITERATIONS;
+  for (recurrence *v = r->variables; v < r->variables + r->count; v++) {
+    if (v->closed.x && v->next.x != v->placeholder) v->closed = (value){0};
+    v->cycle = NULL;
+    v->grows = false;
+  }
+}
+
 void run_loop(walker *w, smem_id loop, path *entry) {
   thread_state *here = w->here;
   const smem_loop *l = &here->tr->kernel->loops[loop];
@@ -305,7 +342,7 @@ void run_loop(walker *w, smem_id loop, path *entry) {
     return;
   }
   recurrences r = probe_keeping_tables(w, loop);
-  unsigned unrolled = iterations_to_unroll(here, &r);
+  unsigned unrolled = leaves_to_pipeline(here, loop) ? 0 : iterations_to_unroll(here, &r);
   for (unsigned i = 0; i < unrolled; i++) {
     smem_id outer = begin_pass(w, loop, i, NULL);
     run_blocks(w, entry, l->header, l->end);
@@ -314,6 +351,9 @@ void run_loop(walker *w, smem_id loop, path *entry) {
     if (!entry) return;
   }
   if (unrolled) r = probe_loop(w, loop);
-  if (!here->probing) bound_open_variables(here, &r);
+  if (is_run_in_steps(here, loop))
+    forget_closed_forms(&r);
+  else if (!here->probing)
+    bound_open_variables(here, &r);
   summarise(w, &r, entry, unrolled);
 }

@@ -64,6 +64,7 @@ static void find_closed_forms(void *context) {
     if (v->placeholder && v->bits > 1) close_affine(here, r, v, p->first_event);
     all_closed &= !v->placeholder || v->closed.x;
   }
+  if (leaves_to_pipeline(here, r->loop)) return;
   if (all_closed || close_copies(here, r) || close_cycles(here, r) || close_copies(here, r)) return;
   if (!close_by_induction(here, r)) close_steady_cycles(here, r);
 }

@@ -12,6 +12,7 @@ typedef struct {
   size_t waiting_count;
   bool *table_read; // for each root: a load from it matters
   bool stored_values;
+  const bool *thread_values; // null unless posts are wanted, and not yet needed
 } slicer;
 
 static void need(slicer *s, smem_id id) {
@@ -40,8 +41,12 @@ static bool is_collective(const smem_inst *inst) {
   return inst->op == SMEM_OP_SHUFFLE || inst->op == SMEM_OP_VOTE;
 }
 
+static bool is_detaching(const smem_inst *inst) {
+  return smem_op_orders(inst->op) == SMEM_ORDERS_QUEUE || inst->op == SMEM_OP_IN_BLOCK;
+}
+
 static bool is_split_barrier(const smem_inst *inst) {
-  return smem_op_orders(inst->op) == SMEM_ORDERS_PHASES;
+  return smem_op_orders(inst->op) == SMEM_ORDERS_PHASES || is_detaching(inst);
 }
 
 static bool orders_accesses(const smem_inst *inst) {
@@ -58,6 +63,7 @@ static void need_effect(slicer *s, smem_id id) {
     need(s, inst->operands[0]);
     enliven(s, loop_of(s->f, id));
   }
+  if (inst->op == SMEM_OP_FENCE && !(s->f->options & SLICE_STEPWISE)) return;
   bool is_effect = orders_accesses(inst) ||
                    !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);
   unsigned addresses = smem_op_addresses(inst->op);
@@ -134,6 +140,30 @@ static void need_rival_writes(slicer *s, smem_id address) {
   }
 }
 
+static bool *find_thread_values(smem_arena *arena, const smem_kernel *kernel) {
+  bool *varies = SMEM_NEW(arena, bool, kernel->inst_count);
+  for (smem_id id = 0; id < kernel->inst_count; id++) {
+    const smem_inst *inst = &kernel->insts[id];
+    varies[id] = smem_op_has(inst->op, SMEM_NAMES_THREAD);
+    for (uint32_t i = 0; i < inst->operand_count; i++) varies[id] |= varies[inst->operands[i]];
+  }
+  return varies;
+}
+
+// Roles steer each other by numbers that one thread posts in shared memory.
+static void need_posts(slicer *s, smem_id address) {
+  const slice *f = s->f;
+  if (!s->thread_values || !f->addresses->of[address].shared) return;
+  for (smem_id id = 0; id < f->kernel->inst_count; id++) {
+    const smem_inst *inst = &f->kernel->insts[id];
+    if (inst->op == SMEM_OP_STORE && smem_may_touch_shared(f->addresses, inst, 0) &&
+        !s->thread_values[inst->operands[0]] && !f->doomed[f->insts[id].block] &&
+        !(f->kernel->insts[inst->operands[1]].flags & SMEM_FLOATING))
+      need(s, inst->operands[1]);
+  }
+  s->thread_values = NULL;
+}
+
 static void need_inputs(slicer *s, smem_id id) {
   slice *f = s->f;
   const smem_inst *inst = &f->kernel->insts[id];
@@ -141,6 +171,7 @@ static void need_inputs(slicer *s, smem_id id) {
   if (is_collective(inst) && may_agree_across_lanes(inst)) need_collectives(s);
   if (inst->op == SMEM_OP_LOAD) need_table(s, smem_private_local(f->addresses, inst->operands[0]));
   if (inst->op == SMEM_OP_LOAD) need_rival_writes(s, inst->operands[0]);
+  if (inst->op == SMEM_OP_LOAD) need_posts(s, inst->operands[0]);
   if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !may_agree_across_lanes(inst))) return;
   need(s, inst->when);
   for (uint32_t i = 0; i < inst->operand_count; i++) {
@@ -188,6 +219,15 @@ static bool varies_in_loop(const slice *f, smem_id id, smem_id loop) {
   return loop_contains(&f->kernel->loops[loop], f->insts[id].block);
 }
 
+// A set-up is followed for each thread and iteration where it stands.
+static bool signals_in(const slice *f, smem_id id, smem_id loop) {
+  const smem_inst *inst = &f->kernel->insts[id];
+  if (inst->op == SMEM_OP_MBARRIER_TEST) return loop_of(f, id) != loop;
+  return inst->op != SMEM_OP_MBARRIER_INIT &&
+         !smem_op_is(inst->op, SMEM_KIND_ACCESS | SMEM_KIND_MARK) &&
+         inst->op != SMEM_OP_WARP_BARRIER && orders_accesses(inst);
+}
+
 static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   const smem_inst *inst = &f->kernel->insts[id];
   sliced_loop *l = &f->loops[loop];
@@ -195,9 +235,8 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
        writes = smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0);
   l->synchronises |= orders_accesses(inst) || (is_collective(inst) && f->trusts_collectives);
   l->synchronises |= has_wanted_mask(f, inst);
-  l->has_results |= is_counted_barrier(f, id) || inst->op == SMEM_OP_ASYNC_COMMIT ||
-                    inst->op == SMEM_OP_ASYNC_WAIT || inst->op == SMEM_OP_NAMED_BARRIER ||
-                    inst->op == SMEM_OP_MBARRIER_ARRIVE;
+  l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT;
+  l->signals |= signals_in(f, id, loop) && !f->doomed[f->insts[id].block];
   l->acts |=
       (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
   l->writes_shared |= smem_may_do_anything(inst);
@@ -210,7 +249,7 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
                 f->kernel->insts[inst->operands[0]].op == SMEM_OP_PHI &&
                 varies_in_loop(f, inst->operands[0], loop);
   if (matters && writes && smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE)
-    l->wants_constants = l->has_results = true;
+    l->wants_constants = l->fills_table = l->has_results = true;
 }
 
 static void describe(slice *f, smem_id id) {
@@ -218,7 +257,8 @@ static void describe(slice *f, smem_id id) {
   if (inst->op == SMEM_OP_THREAD_IDX && f->insts[id].matters) f->uses_axis[inst->imm] = true;
   f->has_split_barriers |= is_split_barrier(inst) || is_counted_barrier(f, id);
   f->has_unmodelled |= smem_may_do_anything(inst);
-  f->has_async |= inst->op == SMEM_OP_ASYNC_COPY;
+  f->has_detached |= is_detaching(inst);
+  f->has_async |= inst->op == SMEM_OP_ASYNC_COPY && !(f->options & SLICE_STEPWISE);
   f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
   for (smem_id loop = loop_of(f, id); loop != SMEM_NONE; loop = f->kernel->loops[loop].parent)
     describe_in_loop(f, id, loop);
@@ -243,7 +283,8 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned optio
   slicer s = {.f = f,
               .waiting = SMEM_NEW(arena, smem_id, kernel->inst_count),
               .table_read = SMEM_NEW(arena, bool, kernel->inst_count),
-              .stored_values = options & SLICE_STORED_VALUES};
+              .stored_values = options & SLICE_STORED_VALUES,
+              .thread_values = options & SLICE_STEPWISE ? find_thread_values(arena, kernel) : NULL};
   need_branches(&s, SMEM_NONE, 0, kernel->block_count);
   for (smem_id loop = 0; loop < kernel->loop_count; loop++)
     if (f->loops[loop].exit >= SMEM_LOST) {

@@ -18,7 +18,9 @@ typedef struct {
   bool synchronises; // the order of its iterations matters
   bool writes_shared, writes_elsewhere;
   bool acts;            // it accesses memory or synchronises, other than by testing an mbarrier
+  bool signals;         // it has a barrier or a group of copies, or waits in an inner loop
   bool wants_constants; // it shifts or divides by a changing value, or fills a local table
+  bool fills_table;     // of those, the second
   bool toggles;         // it takes an exclusive or of a number that it carries along
   smem_id exit;         // its only exit block; SMEM_NONE or SMEM_LOST
 } sliced_loop;
@@ -39,6 +41,7 @@ typedef struct {
   bool *aborts;         // of those: every path aborts the launch
   bool *is_inspected;   // for each parameter: it is a pointer whose bits may decide something
   bool uses_axis[3];
+  bool has_detached; // an access to another block, or one that is neither plain nor a cp.async
   bool has_async, has_split_barriers, has_warp_operations, has_unmodelled, trusts_collectives;
 } slice;
 
@@ -46,6 +49,7 @@ enum {
   SLICE_STORED_VALUES = 1 << 0,    // the values written to shared memory matter too
   SLICE_MASKS = 1 << 1,            // so does each call that has a mask
   SLICE_COUNTED_BARRIERS = 1 << 2, // the block barriers that meet anywhere are one split barrier
+  SLICE_STEPWISE = 1 << 3,         // for a stepwise trace
 };
 
 slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned options);

@@ -233,6 +233,16 @@ static void assume(trace *tr, term *condition) {
   for (uint32_t i = 0; i < conjunct_count(rest); i++) add_fact(tr, conjunct(rest, i));
 }
 
+lessons *new_lessons(smem_arena *arena, const smem_kernel *kernel) {
+  lessons *none = SMEM_NEW(arena, lessons, 1);
+  *none = (lessons){.insts = SMEM_NEW(arena, scope, kernel->inst_count + 2),
+                    .loops = SMEM_NEW(arena, scope, kernel->loop_count),
+                    .racy = SMEM_NEW(arena, bool, kernel->inst_count),
+                    .raced = SMEM_NEW(arena, bool, kernel->inst_count),
+                    .read_unwritten = SMEM_NEW(arena, bool, kernel->object_count)};
+  return none;
+}
+
 void trace_start(trace *tr, const scenario *s) {
   static const wide MAX_GRID[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
   tr->facts = NULL;
@@ -251,6 +261,12 @@ void trace_start(trace *tr, const scenario *s) {
     term_set_axis(tr->t, tr->other[axis], axis);
     tr->grid[axis] = launch_variable(tr, 1, MAX_GRID[axis], SMEM_OP_GRID_DIM, axis);
     tr->block_index[axis] = launch_variable(tr, 0, MAX_GRID[axis] - 1, SMEM_OP_BLOCK_IDX, axis);
+  }
+  tr->cluster_rank = term_constant(tr->t, 0);
+  for (int axis = 2; axis >= 0 && smem_cluster_size(tr->kernel) > 1; axis--) {
+    const wide extent = tr->kernel->cluster[axis];
+    tr->cluster_rank = term_add(tr->t, term_times(tr->t, tr->cluster_rank, extent),
+                                term_mod_by(tr->t, tr->block_index[axis], extent));
   }
   tr->dynamic_bytes = launch_variable(tr, 0, MAX_DYNAMIC_BYTES, SMEM_OP_DYNAMIC_BYTES, 0);
   tr->params = SMEM_NEW(tr->t->arena, term *, tr->kernel->param_count);

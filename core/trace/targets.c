@@ -5,8 +5,11 @@
 #include "trace/integers.h"
 #include "trace/unknowns.h"
 
+enum { BLOCK_PITCH = 1 << 24, DESCRIPTOR_BITS = 18 };
+
 struct region_bases {
-  term **of; // in units of the alignment
+  term **of;    // in units of the alignment
+  symbol *away; // of a block's rank: how far its memory is from the thread's own
 };
 
 region_bases *region_bases_new(const trace *tr) {
@@ -15,7 +18,12 @@ region_bases *region_bases_new(const trace *tr) {
   return bases;
 }
 
+static wide region_residue(const smem_kernel *kernel, smem_id region) {
+  return kernel->objects[region].dynamic ? kernel->start : 0;
+}
+
 static wide region_alignment(const smem_kernel *kernel, smem_id region) {
+  if (kernel->objects[region].dynamic && kernel->knows_start) return SMEM_SWIZZLE_PERIOD;
   return wide_min(wide_max(kernel->objects[region].alignment, 1), MAX_DYNAMIC_BYTES);
 }
 
@@ -30,7 +38,37 @@ term *object_address(thread_state *here, region_bases *bases, smem_id object) {
     (*base)->symbol->index = region;
   }
   return term_plus(here->t, term_times(here->t, *base, alignment),
-                   (wide)kernel->objects[object].shift - kernel->objects[region].shift);
+                   region_residue(kernel, region) + kernel->objects[object].shift -
+                       kernel->objects[region].shift);
+}
+
+static bool is_away(term *x, void *unused) {
+  (void)unused;
+  return x->symbol && x->symbol->origin == SMEM_OP_IN_BLOCK;
+}
+
+// Returns the rank of the block that the address has been moved to, or null.
+static term *take_block(terms *t, term **address) {
+  for (uint32_t i = 0; i < addend_count(*address); i++) {
+    term *part = addend(*address, i);
+    if (!is_away(part, NULL) || coefficient(*address, i) != BLOCK_PITCH) continue;
+    *address = term_sub(t, *address, term_times(t, part, BLOCK_PITCH));
+    return part->args[0];
+  }
+  return NULL;
+}
+
+// An address that is moved twice in a way that is not followed has two such terms, and is lost.
+term *address_in_block(thread_state *here, region_bases *bases, term *address, term *rank) {
+  terms *t = here->t;
+  if (!bases->away) {
+    bases->away = symbol_new(t, -SMEM_MAX_CLUSTER, SMEM_MAX_CLUSTER, USES_OBJECT);
+    bases->away->origin = SMEM_OP_IN_BLOCK;
+  }
+  address = term_congruent(t, address, wide_power(32));
+  term *before = take_block(t, &address);
+  if (!rank) rank = term_times(t, term_div_by(t, before ? before : here->tr->cluster_rank, 2), 2);
+  return term_add(t, address, term_times(t, term_apply(t, bases->away, &rank, 1), BLOCK_PITCH));
 }
 
 smem_id region_of(const smem_kernel *kernel, smem_id object) {
@@ -48,8 +86,8 @@ static void add_target(targets *all, target one) {
 
 // The width of the integer that an address went through, if `factor` * x is such a wrap; else 0.
 static unsigned wrap_width(const term *x, wide factor) {
-  if (!term_is_wrap(x) || !(x->uses & USES_OBJECT) || !wide_is_power(x->args[1]->lo) ||
-      !wide_is_power(factor))
+  if (!has_constant_divisor(x, TERM_MOD) || !(x->uses & USES_OBJECT) ||
+      !wide_is_power(x->args[1]->lo) || !wide_is_power(factor))
     return 0;
   unsigned width = wide_length(x->args[1]->lo) + wide_length(factor) - 2;
   return width >= 32 && width <= 64 ? width : 0;
@@ -70,8 +108,12 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
   wide alignment = region_alignment(here->tr->kernel, region);
   term *rest = term_sub(here->t, address, term_times(here->t, base, coefficient(address, at)));
   if (!all->in_shared_space) rest = term_plus(here->t, rest, -SHARED_WINDOW);
-  rest = term_plus(here->t, rest, here->tr->kernel->objects[region].shift);
-  bool lost = coefficient(address, at) != alignment;
+  rest =
+      term_plus(here->t, rest,
+                here->tr->kernel->objects[region].shift - region_residue(here->tr->kernel, region));
+  term *block = take_block(here->t, &rest);
+  bool lost = coefficient(address, at) != alignment ||
+              (rest->uses & USES_OBJECT && term_find(here->t, rest, is_away, NULL));
   for (uint32_t i = 0; i < addend_count(rest); i++)
     lost |= addend(rest, i)->symbol && addend(rest, i)->symbol->origin == SMEM_OP_OBJECT;
   // As integers, `a + stage * (b - a)` is an address in b.
@@ -79,9 +121,20 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
   // A run-time check sees the offset as the hardware does, so one that has wrapped around passes
   // it.
   if (!bits && here->tr->overruns_trap && here->tr->checked[region]) bits = 64;
-  term *offset = bits ? as_signed(here, (value){rest, 0}, bits) : rest;
+  term *offset = bits == DESCRIPTOR_BITS ? term_mod_by(here->t, rest, wide_power(bits))
+                 : bits                  ? as_signed(here, (value){rest, 0}, bits)
+                                         : rest;
   lost |= offset->lo > SHARED_WINDOW / 2 || offset->hi < -SHARED_WINDOW / 2;
-  add_target(all, (target){guard, region, offset, lost});
+  add_target(all, (target){guard, region, offset, lost, block});
+}
+
+// A descriptor keeps the low bits of an address, which tell apart all bytes of a block.
+static term *without_field_wraps(terms *t, term *address) {
+  for (term *before = NULL; address != before;) {
+    before = address;
+    address = term_congruent(t, address, wide_power(DESCRIPTOR_BITS));
+  }
+  return address;
 }
 
 static void resolve(thread_state *here, term *address, unsigned bits, term *guard, targets *all) {
@@ -98,12 +151,14 @@ static void resolve(thread_state *here, term *address, unsigned bits, term *guar
                   (part->uses & (USES_OBJECT | USES_WILD) || part->hi >= SHARED_WINDOW / 2);
     wide factor = coefficient(address, i);
     unsigned width = wrap_width(part, factor);
-    if (!width && !(splits && factor == 1)) continue;
+    if (!width && !(splits && (factor == 1 || bits == DESCRIPTOR_BITS))) continue;
     term *rest = term_sub(t, address, term_times(t, part, factor));
     if (splits) {
-      resolve(here, term_add(t, rest, part->args[1]), bits, term_and(t, guard, part->args[0]), all);
-      resolve(here, term_add(t, rest, part->args[2]), bits,
-              term_and(t, guard, term_not(t, part->args[0])), all);
+      for (int arm = 1; arm <= 2; arm++) {
+        term *chosen = term_add(t, rest, term_times(t, part->args[arm], factor));
+        resolve(here, bits == DESCRIPTOR_BITS ? without_field_wraps(t, chosen) : chosen, bits,
+                term_and(t, guard, arm == 1 ? part->args[0] : term_not(t, part->args[0])), all);
+      }
       return;
     }
     resolve(here, term_add(t, rest, term_times(t, part->args[0], factor)),
@@ -112,7 +167,7 @@ static void resolve(thread_state *here, term *address, unsigned bits, term *guar
   }
   bool lost = address->uses & (USES_OBJECT | USES_WILD) || all->in_shared_space ||
               constant_part(address) >= SHARED_WINDOW / 2;
-  add_target(all, (target){guard, REGION_ELSEWHERE, NULL, lost});
+  add_target(all, (target){guard, REGION_ELSEWHERE, NULL, lost, NULL});
 }
 
 void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all) {
@@ -122,12 +177,14 @@ void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all
   all->mixed = here->tr->slice->addresses->of[inst->operands[operand]].mixed;
   all->overflowed = false;
   value address = here->values[inst->operands[operand]];
-  if (smem_may_touch_shared(here->tr->slice->addresses, inst, operand))
+  if (inst->op == SMEM_OP_OPERAND_READ)
+    resolve(here, without_field_wraps(here->t, address.x), DESCRIPTOR_BITS, here->guard, all);
+  else if (smem_may_touch_shared(here->tr->slice->addresses, inst, operand))
     resolve(here, address.x, address.exact ? 0 : 64, here->guard, all);
   else
     add_target(all, (target){.guard = here->guard, .region = REGION_ELSEWHERE});
   if (all->overflowed)
-    all->items[MAX_CASES - 1] = (target){here->guard, REGION_ELSEWHERE, NULL, true};
+    all->items[MAX_CASES - 1] = (target){here->guard, REGION_ELSEWHERE, NULL, true, NULL};
 }
 
 term *is_shared(thread_state *here, smem_id id, term *address) {
@@ -137,7 +194,7 @@ term *is_shared(thread_state *here, smem_id id, term *address) {
     return shared;
   resolve(here, address, 64, here->t->truth, &all);
   for (unsigned i = 0; i < all.count; i++) {
-    if (all.items[i].lost || all.overflowed)
+    if (all.items[i].lost || all.items[i].block || all.overflowed)
       return unknown_value(here, id, SCOPE_THREAD, "an address").x;
     if (all.items[i].offset) shared = term_or(here->t, shared, all.items[i].guard);
   }
@@ -173,6 +230,7 @@ event *record_at(thread_state *here, event_kind kind, smem_id id, unsigned opera
   e->region = at->region;
   e->object = object_named(here, &here->tr->kernel->insts[id], operand, at->region);
   e->offset = at->offset;
+  e->block = at->block;
   here->has_accessed = true;
   return e;
 }

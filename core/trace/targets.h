@@ -11,6 +11,7 @@ typedef struct {
   smem_id region;
   term *offset; // null elsewhere, and where the address is lost
   bool lost;    // it may be anywhere in shared memory
+  term *block;  // as in event
 } target;
 
 typedef struct {
@@ -26,6 +27,9 @@ typedef struct region_bases region_bases;
 region_bases *region_bases_new(const trace *tr);
 // In the shared address space. Offsets count from the start of the object's region.
 term *object_address(thread_state *here, region_bases *bases, smem_id object);
+
+// The value of a SMEM_OP_IN_BLOCK. Without a rank, the block is the first of the address's pair.
+term *address_in_block(thread_state *here, region_bases *bases, term *address, term *rank);
 
 // Fills in the cases of an instruction's address. Their guards cover the thread's.
 void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all);

@@ -29,6 +29,18 @@ static inline unsigned bits_of(const thread_state *here, smem_id id) {
   return id < here->tr->kernel->inst_count ? here->tr->kernel->insts[id].bits : 64;
 }
 
+// Whether no effort goes into the loop's cursors. With work that only pipeline/ can order, a plain
+// trace has little use for them.
+static inline bool leaves_to_pipeline(const thread_state *here, smem_id loop) {
+  const slice *f = here->tr->slice;
+  return (here->tr->is_stepwise || f->has_detached) && f->loops[loop].signals &&
+         !f->loops[loop].fills_table;
+}
+
+static inline bool is_run_in_steps(const thread_state *here, smem_id loop) {
+  return here->tr->is_stepwise && here->tr->slice->loops[loop].signals;
+}
+
 // Adds an event that happens here. The result is valid until the next one is added.
 event *record(thread_state *here, event_kind kind, smem_id id);
 

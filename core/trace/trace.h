@@ -27,6 +27,12 @@ typedef struct fact {
   const struct fact *previous;
 } fact;
 
+// A variable of a stepped frame, which any application of the symbol stands for.
+typedef struct {
+  const symbol *symbol;
+  term *first, *next;
+} carried;
+
 typedef struct frame {
   struct frame *parent;
   unsigned depth;        // 1 for an outermost one
@@ -38,6 +44,12 @@ typedef struct frame {
       *growth; // relates iteration `counter` to a later one, `other`, that the other thread reaches
   size_t first, end; // its events
   bool synchronises, writes_shared, writes_elsewhere;
+
+  // In a stepwise trace, a loop that signals has no closed forms, and its guards do not say which
+  // iterations there are. It goes on while `continues` holds.
+  bool is_stepped;
+  term *entered, *continues;
+  SMEM_LIST(carried) variables;
 } frame;
 
 typedef enum {
@@ -49,8 +61,9 @@ typedef enum {
   EVENT_COLLECTIVE, // a shuffle or a vote
   EVENT_SETUP,      // of an mbarrier
   EVENT_ARRIVAL,    // at a split barrier
-  EVENT_HOLD,       // the phase stays open until the thread's copies have landed
+  EVENT_HOLD,       // the phase stays open for copies or bytes, or those have landed
   EVENT_AWAIT,      // the end of a wait
+  EVENT_PROGRESS,   // in a stepwise trace: a fence, a commit, a wait for a queue, or lanes meeting
   EVENT_CHECK,
   EVENT_UNIFORM,
   EVENT_UNMODELLED,
@@ -64,7 +77,7 @@ typedef struct {
   const fact *facts; // what is known by then
   term *guard;
   term *landed; // the thread's groups of copies below this number are complete
-  term *result; // of an atomic operation, a ballot or an arrival, if that matters
+  term *result; // of an atomic operation, a ballot, an arrival, a test or a load, if that matters
 
   // An access, a claim or a release.
   uint32_t operand; // the address
@@ -76,7 +89,12 @@ typedef struct {
   term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
   term *stored;        // the number that is written or added, if that matters
   term *group;         // of an asynchronous copy
+  term *block;         // the rank of the block that it is made in; null for the thread's own
+  term *blocks;        // or a bit for each, in a multicast
+  term *descriptor, *shape; // of a matrix operand, which starts at the offset
+  smem_queue queue;
   bool writes, atomic;
+  bool is_setup;     // of an mbarrier, whose count is what it has stored
   bool by_any_lane;  // of the thread's warp
   bool path_decides; // which object, if any, the pointer is in
   bool is_stable;    // a load whose value is modelled as if nobody wrote it meanwhile
@@ -90,9 +108,9 @@ typedef struct {
   term *votes_yes; // in a ballot
 
   // A split barrier.
-  term *key;      // which one
-  term *expected; // how many arrivals a setup, or an arrival at a named barrier, asks for
-  term *awaited;  // the token or the parity
+  term *key;     // its number, or its offset in the region; null for the cluster's
+  term *amount;  // of arrivals or bytes
+  term *awaited; // the token or the parity
 
   term *condition;  // EVENT_CHECK: it has to hold
   bool is_open;     // that was found to need a check while the trace was made
@@ -114,8 +132,9 @@ typedef struct {
   conditions any_of;                          // if there are any, one of them holds too
   const smem_launch *launch;                  // whose facts may be used, or null
   bool uses_bytes, uses_arguments, uses_grid; // of the launch, besides its shape
-  bool is_guessed;                            // so it may have no launch at all
-  bool enforceable;                           // use only what the kernel could check by itself
+  bool blocks_agree; // those of a cluster steer their pipelines alike, but for their ranks
+  bool is_guessed;   // so it may have no launch at all
+  bool enforceable;  // use only what the kernel could check by itself
 } scenario;
 
 typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;
@@ -125,6 +144,7 @@ typedef struct {
   scope *insts, *loops;
   bool *racy;           // for each instruction: it may take part in a race, so it can read anything
   bool *read_unwritten; // for each object: a load may get what its thread has not stored
+  bool *raced;          // of the racy ones: a race with it is a suspect
   bool collectives_diverge;
 } lessons;
 
@@ -138,10 +158,11 @@ typedef struct {
   bool exact_facts;     // leave out what nothing enforces
   bool overruns_trap;   // each access to a checked object is proved inside it, or checked
   bool may_race;        // no proof excludes races on the checked objects, now or before
+  bool is_stepwise;     // it is made for pipeline/, which runs the loops that signal
   derivations *derived; // null, unless the trace is to be replayed
 
   term *thread[3], *other[3], *block[3], *grid[3], *block_index[3];
-  term *rank, *warp, *dynamic_bytes;
+  term *rank, *warp, *cluster_rank, *dynamic_bytes;
   term **params;
   const fact *facts;        // those that hold from the start
   const fact *launch_facts; // of those, the ones that the scenario adds to the variables' ranges
@@ -150,6 +171,8 @@ typedef struct {
   const event *first_stray; // a block barrier that a thread may skip on its way to another, or null
   SMEM_LIST(event) events;
 } trace;
+
+lessons *new_lessons(smem_arena *arena, const smem_kernel *kernel);
 
 // Makes the variables and the first facts, and forgets any earlier trace. The caller has filled in
 // the fields before `thread`.
@@ -162,9 +185,6 @@ void trace_kernel(trace *tr);
 // All dynamic objects are one region.
 smem_id region_of(const smem_kernel *kernel, smem_id object);
 
-// The key of a named barrier is its number, and that of an mbarrier this plus its offset.
-static inline wide mbarrier_keys(smem_id region) { return ((wide)region + 1) * wide_power(32); }
-
 // The product of the block's greatest extents.
 static inline wide block_limit(const trace *tr) {
   return tr->block[0]->hi * tr->block[1]->hi * tr->block[2]->hi;
@@ -172,6 +192,11 @@ static inline wide block_limit(const trace *tr) {
 
 static inline bool is_signal(const event *e) {
   return e->kind == EVENT_ARRIVAL || e->kind == EVENT_HOLD || e->kind == EVENT_AWAIT;
+}
+
+// Whether only pipeline/ can tell what orders the access.
+static inline bool is_detached(const event *e) {
+  return e->block || e->blocks || (e->queue != SMEM_QUEUE_NONE && e->queue != SMEM_QUEUE_COPIES);
 }
 
 // Whether a rule may conclude something about other executions from this access being inside its

@@ -22,10 +22,13 @@ symbol *symbol_for(thread_state *here, smem_id id, const char *guess) {
 }
 
 term *apply_in_scope(thread_state *here, symbol *function, scope within, term *extra) {
-  term *args[MAX_FRAME_DEPTH + 4];
+  term *args[MAX_FRAME_DEPTH + 5];
   uint32_t count = 0;
   for (const frame *f = here->frame; f; f = f->parent) args[count++] = f->counter;
   if (extra) args[count++] = extra;
+  if ((function->guess || function->origin == SMEM_OP_BARRIER) &&
+      !term_is_constant(here->tr->cluster_rank))
+    args[count++] = here->tr->cluster_rank;
   if (within == SCOPE_WARP) args[count++] = here->tr->warp;
   for (int axis = 0; axis < 3 && within == SCOPE_THREAD; axis++)
     args[count++] = here->tr->thread[axis];
@@ -63,7 +66,9 @@ static bool same_function(const smem_kernel *kernel, smem_id first, smem_id seco
   for (uint32_t i = 0; i < a->operand_count; i++)
     if (kernel->insts[a->operands[i]].bits != kernel->insts[b->operands[i]].bits) return false;
   // An unknown's name is for people, and need not tell two functions apart.
-  return first == second || (a->op == SMEM_OP_FLOAT && is_exact((smem_float_op)a->imm));
+  return first == second || a->op == SMEM_OP_BOX ||
+         (a->op == SMEM_OP_UNKNOWN && a->imm > SMEM_FUNCTION_ELECTED) ||
+         (a->op == SMEM_OP_FLOAT && is_exact((smem_float_op)a->imm));
 }
 
 value pure_value(thread_state *here, function_table *known, smem_id id, term **args,
@@ -95,14 +100,28 @@ static term *source_lane(thread_state *here, const smem_inst *inst) {
       term_bit_and(t, here->values[inst->operands[2]].x, term_constant(t, 31 & ~segment)));
 }
 
+// In a stepwise trace these stand for what the thread itself has.
+static bool is_bound_in_steps(term *x, void *unused) {
+  (void)unused;
+  return x->symbol && x->symbol->per_thread &&
+         (x->symbol->origin == SMEM_OP_PHI || smem_op_addresses(x->symbol->origin));
+}
+
 // What another thread of a one-dimensional block computes is this thread's term with its index.
 // The source has to exist and be here too: lane 0 does exist, and any lane of whole warps.
 static term *value_in_lane(thread_state *here, term *x, term *lane) {
   const trace *tr = here->tr;
   terms *t = here->t;
   bool exists = lane->hi == 0 || (term_is_constant(tr->block[0]) && tr->block[0]->lo % 32 == 0);
-  if (tr->rank != tr->thread[0] || !exists || !is_uniform(here->guard)) return NULL;
-  return term_replace(t, x, tr->thread[0], term_add(t, term_times(t, tr->warp, 32), lane));
+  if (tr->rank != tr->thread[0] || !exists ||
+      (tr->is_stepwise && term_find(t, x, is_bound_in_steps, NULL)))
+    return NULL;
+  term *source = term_add(t, term_times(t, tr->warp, 32), lane);
+  if (!is_uniform(here->guard) &&
+      !(tr->slice->has_split_barriers &&
+        holds_here(here, t->truth, term_replace(t, here->guard, tr->thread[0], source))))
+    return NULL;
+  return term_replace(t, x, tr->thread[0], source);
 }
 
 // The lanes that one mask names get one result from a vote, and from a shuffle of one source lane.

@@ -41,6 +41,10 @@ static scalar launch_value(const input_space *space, smem_id node) {
   return (scalar){.bits = space->node_values[node], .rests = space->node_rests[node]};
 }
 
+static unsigned cluster_extent(const input_space *space, unsigned axis) {
+  return space->kernel->cluster[0] ? space->kernel->cluster[axis] : 1;
+}
+
 static bool set_up_launch(input_space *space, const choice *chosen, run_setup *setup,
                           obstacle *why) {
   const smem_launch *launch = space->launch;
@@ -56,6 +60,8 @@ static bool set_up_launch(input_space *space, const choice *chosen, run_setup *s
     if (!space->node_defined[node] || extent.bits == 0 || extent.bits > most ||
         (fixed && extent.bits != fixed))
       return fail(why, AT_EXTENTS + i, node, fixed ? fixed : i == 0 ? 2 * SMEM_WARP_SIZE : 2);
+    const unsigned unit = cluster_extent(space, axis);
+    if (i >= 3 && extent.bits % unit) return fail(why, AT_EXTENTS + i, node, unit);
     (i < 3 ? setup->block : setup->grid)[axis] = extent;
   }
   if (!space->knows_bytes) return true;
@@ -157,11 +163,14 @@ bool witness_set_up_run(input_space *space, const choice *chosen, run_setup *set
       const unsigned extent =
           space->fixed_block[axis] ? space->fixed_block[axis] : chosen->block[axis];
       setup->block[axis] = (scalar){.bits = extent, .rests = RESTS_LAUNCH};
-      setup->grid[axis] = (scalar){.bits = chosen->grid[axis], .rests = RESTS_LAUNCH};
+      setup->grid[axis] =
+          (scalar){.bits = (uint64_t)chosen->grid[axis] * cluster_extent(space, axis),
+                   .rests = RESTS_LAUNCH};
     }
     if (kernel->declared_block[0]) setup->block[axis].rests = 0;
     const uint64_t last = setup->grid[axis].bits - 1;
-    const uint64_t index = chosen->block_index[axis] < last ? chosen->block_index[axis] : last;
+    uint64_t index = chosen->block_index[axis] < last ? chosen->block_index[axis] : last;
+    index -= index % cluster_extent(space, axis);
     setup->block_index[axis] =
         (scalar){.bits = index, .rests = index ? setup->grid[axis].rests : 0};
   }

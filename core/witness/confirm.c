@@ -106,13 +106,18 @@ typedef struct {
   footprint *witness, *other; // null until they are needed
 } hearing;
 
+static bool is_of_signals(const search_context *cx, const fault *found) {
+  return found->kind == FAULT_UNFENCED || witness_tag_of(cx, found) == SMEM_TAG_DEADLOCK;
+}
+
 static testimony hear(hearing *h, choice inputs) {
   const search_context *cx = h->cx;
   const fault *found = &h->seen->fault;
   if (!witness_try_nearby(cx, &inputs, run_for(0))) return SAYS_NOTHING;
   const presence shown = witness_retry(cx, h->seen, &inputs, NULL);
   if (shown != ABSENT) return shown == PRESENT ? SHOWS_IT : SAYS_NOTHING;
-  if (found->kind != FAULT_RACE && witness_tag_of(cx, found) != SMEM_TAG_DIVERGENCE)
+  if (found->kind != FAULT_RACE && !is_of_signals(cx, found) &&
+      witness_tag_of(cx, found) != SMEM_TAG_DIVERGENCE)
     return AVOIDS_IT;
   if (!h->witness) {
     h->witness = witness_new_footprint(cx);

@@ -129,7 +129,9 @@ static uint32_t races_left(const search_context *cx, const sighting *seen, const
   uint32_t left = 0;
   for (size_t i = 0; i < run->faults.count; i++) {
     const fault *found = &run->faults.items[i];
-    if (witness_same_fault(found, &seen->fault) || witness_tag_of(cx, found) == SMEM_TAG_DIVERGENCE)
+    if (witness_same_fault(found, &seen->fault) ||
+        witness_tag_of(cx, found) == SMEM_TAG_DIVERGENCE ||
+        witness_tag_of(cx, found) == SMEM_TAG_DEADLOCK)
       return UINT32_MAX;
     left += found->kind == FAULT_RACE;
   }
@@ -140,7 +142,7 @@ barrier_cure witness_find_cure(const search_context *cx, const sighting *seen, b
                                const smem_place *at) {
   const fault *race = &seen->fault;
   barrier_cure best = {0};
-  if (race->same_instant || race->access == ACCESS_CLAIM ||
+  if (race->same_instant || race->access == ACCESS_CLAIM || is_by_engine(race->other_access) ||
       runner_goal(cx->runner).barrier_count + 1 >= MAX_TRIAL_BARRIERS)
     return best;
   // Warps that hand work to each other are not meant to meet in each round.

@@ -5,7 +5,8 @@ enum { DEPTH = 6 };
 static bool is_shared_along(const smem_inst *insts, smem_id id, unsigned axis, unsigned depth) {
   const smem_inst *inst = &insts[id];
   if (smem_op_is(inst->op, SMEM_KIND_LEAF))
-    return run_is_constant(inst->op) && (inst->op != SMEM_OP_BLOCK_IDX || inst->imm != axis);
+    return !smem_op_has(inst->op, SMEM_NAMES_THREAD) &&
+           (inst->op != SMEM_OP_BLOCK_IDX || inst->imm != axis);
   if (!depth || !smem_op_is(inst->op, SMEM_KINDS_INTEGER | SMEM_KIND_ADDRESS)) return false;
   for (uint32_t i = 0; i < inst->operand_count; i++)
     if (!is_shared_along(insts, inst->operands[i], axis, depth - 1)) return false;

@@ -241,7 +241,8 @@ static void read_kernel(input_space *space, const program *code) {
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     space->reads_data |= code->moves_data[id] && (run_reads(code->facts, id) & GLOBAL_MEMORY);
     const smem_op op = kernel->insts[id].op;
-    space->counts_arrivals |= op == SMEM_OP_NAMED_BARRIER || op == SMEM_OP_MBARRIER_TEST;
+    space->counts_arrivals |=
+        smem_op_orders(op) == SMEM_ORDERS_PHASES || smem_op_orders(op) == SMEM_ORDERS_QUEUE;
     if (code->needed[id]) witness_add_constants_of(&space->constants, kernel->insts, id);
   }
 }
@@ -331,6 +332,6 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
   find_sizes(space, code);
   doubt_open_arguments(space);
   for (unsigned axis = 0; axis < 3 && search->thorough; axis++)
-    if (may_have_rival(space, axis))
+    if (may_have_rival(space, axis) && smem_cluster_size(kernel) == 1)
       space->flags[axis] = witness_find_grid_flags(arena, code, axis);
 }

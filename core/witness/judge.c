@@ -91,7 +91,10 @@ static bool is_news(const judge *j, const fault *found) {
 
 // Whether `found` may be no more than an effect of `cause`, in the same run.
 static bool may_follow_from(const search_context *cx, const fault *found, const fault *cause) {
-  if (found->kind == FAULT_STUCK) return cause->kind != FAULT_UNWRITTEN;
+  if (witness_tag_of(cx, found) == SMEM_TAG_DEADLOCK)
+    return cause->kind != FAULT_UNWRITTEN && cause->kind != FAULT_UNFENCED;
+  // Of two accesses that nothing orders, one comes first in some rounds.
+  if (found->kind == FAULT_UNFENCED) return cause->kind == FAULT_RACE;
   switch (cause->kind) {
   case FAULT_RACE:
     if (found->kind == FAULT_UNWRITTEN)
@@ -181,7 +184,7 @@ static bool report_in_full(judge *j, sighting *seen) {
   if (!passes_assertions(j, seen)) return false;
   const smem_tag tag = witness_tag_of(cx, &seen->fault);
   barrier_cure cure = {0};
-  if (tag == SMEM_TAG_RACE || tag == SMEM_TAG_LOCKSTEP)
+  if (seen->fault.kind == FAULT_RACE && tag != SMEM_TAG_SAME_VALUE)
     cure = witness_find_cure(cx, seen, tag == SMEM_TAG_LOCKSTEP, NULL);
   const circumstances when = witness_explain(cx, seen, cure.place || tag == SMEM_TAG_LOCKSTEP);
   const bool cured = cure.place && j->cure_count + 1 < MAX_TRIAL_BARRIERS;

@@ -67,13 +67,16 @@ static subject finding_subject(const smem_finding *finding) {
 static bool same_subject(subject a, subject b,
                          bool (*same)(const smem_place *, const smem_place *)) {
   if (!same_family(a.tag, b.tag)) return false;
+  if (a.tag == SMEM_TAG_PROXY || a.tag == SMEM_TAG_PROXY_REUSE)
+    return same(a.place, b.place) && same(a.other, b.other);
   if (!gravity(a.tag)) return same(a.place, b.place);
   return (same(a.place, b.place) && same(a.other, b.other)) ||
          (same(a.place, b.other) && same(a.other, b.place));
 }
 
 static bool names_pair(const smem_suspicion *suspicion) {
-  return suspicion->tag != SMEM_TAG_UNPROVEN && suspicion->inst != SMEM_NONE;
+  return suspicion->tag != SMEM_TAG_UNPROVEN && suspicion->tag != SMEM_TAG_DEADLOCK &&
+         suspicion->inst != SMEM_NONE;
 }
 
 static subject suspicion_subject(const smem_kernel *kernel, const smem_suspicion *suspicion) {
@@ -120,7 +123,7 @@ static bool repeats_earlier(const smem_search *search, size_t index) {
 
 static bool fails_proof(smem_tag tag) {
   return gravity(tag) || tag == SMEM_TAG_DIVERGENCE || tag == SMEM_TAG_UNIFORM ||
-         tag == SMEM_TAG_RELEASED;
+         tag == SMEM_TAG_RELEASED || tag == SMEM_TAG_DEADLOCK || tag == SMEM_TAG_PROXY;
 }
 
 bool known_silences(const known_faults *known, const smem_finding *finding) {
@@ -267,7 +270,7 @@ bool known_add(known_faults *known, const fault *found, smem_finding finding, bo
                        .cured = cured,
                        .own = true,
                        .reviewed = true,
-                       .answers = fails_proof(finding.tag) && found->kind != FAULT_STUCK,
+                       .answers = fails_proof(finding.tag) && finding.tag != SMEM_TAG_DEADLOCK,
                        .by_data = by_data ? cx->facts->block_of[found->inst] : SMEM_NONE,
                        .collision = collides ? cx->facts->block_of[found->inst] : SMEM_NONE};
   SMEM_PUSH(cx->arena, *known->findings, finding);

@@ -16,6 +16,7 @@ enum {
   RECHECK_RUN_STEPS = 50000,
   THOROUGH_STEPS = 2500000,
   THOROUGH_RUN_STEPS = 600000,
+  WHOLE_PIPELINE_STEPS = 12000000,
   THOROUGH_MUTATIONS = 1000,
   STEPS_PER_PAIR = 60000,
   MAX_PAID_PAIRS = 64,
@@ -29,7 +30,9 @@ enum {
 };
 
 static const uint32_t NEED_ORDER = 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_SAME_VALUE |
-                                   1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE;
+                                   1U << SMEM_TAG_LOCKSTEP | 1U << SMEM_TAG_DIVERGENCE |
+                                   1U << SMEM_TAG_DEADLOCK | 1U << SMEM_TAG_PROXY |
+                                   1U << SMEM_TAG_PROXY_REUSE;
 
 typedef struct {
   const search_context *cx;
@@ -242,6 +245,9 @@ static void try_seeds(explorer *e) {
     choice inputs = witness_seed(cx, ROUND_SEED);
     inputs.idle_warps = 0;
     examine(e, &inputs, is_recheck(e->cx->search) ? cx->run_limit / 3 : cx->run_limit);
+    for (inputs.order = 0;
+         cx->space->counts_arrivals && inputs.order < ORDER_COUNT && has_budget(e); inputs.order++)
+      examine(e, &inputs, cx->run_limit / 3);
   }
 }
 
@@ -298,6 +304,23 @@ static void follow_precedents(explorer *e) {
     }
 }
 
+// A pipeline of a fixed size may reach its epilogue only after hundreds of rounds. So there is one
+// long run, of little more than the signals and the suspects.
+static void try_whole_pipeline(explorer *e) {
+  const search_context *cx = e->cx;
+  if (!cx->facts->has_engines || e->usual_steps || !is_thorough(e) || known_has_answer(e->known))
+    return;
+  const bool *focus = runner_goal(cx->runner).focus;
+  runner_set_focus(cx->runner, witness_suspected(cx->arena, cx->search));
+  choice inputs = witness_seed(cx, 0);
+  run_controls controls = run_for(WHOLE_PIPELINE_STEPS);
+  controls.sought = cx->search->suspicion_count ? cx->search->suspicions->inst : SMEM_NONE;
+  const run_result *run = witness_try_nearby(cx, &inputs, controls);
+  if (run) judge_within_budget(e, run, &inputs);
+  runner_set_focus(cx->runner, focus);
+  e->budget = 0;
+}
+
 static void explore(explorer *e) {
   const search_context *cx = e->cx;
   if (cx->search->precedents) {
@@ -309,6 +332,7 @@ static void explore(explorer *e) {
   // The seeds may use up a recheck's budget, and a wrong proof is often wrong about a loop.
   if (is_recheck(e->cx->search)) try_aimed(e, witness_late_iterations(cx), cx->run_limit);
   try_seeds(e);
+  try_whole_pipeline(e);
   try_other_shapes(e);
   if (is_thorough(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
   if (is_thorough(e)) try_aimed(e, witness_needles(cx), cx->run_limit / 8);

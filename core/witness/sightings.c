@@ -13,8 +13,13 @@ smem_tag witness_tag_of(const search_context *cx, const fault *found) {
     if (!found->values_differ) return SMEM_TAG_SAME_VALUE;
     return lockstep_explains(found) ? SMEM_TAG_LOCKSTEP : SMEM_TAG_RACE;
   case FAULT_OTHER_BARRIER:
-  case FAULT_SKIPPED_BARRIER:
-  case FAULT_STUCK: return SMEM_TAG_DIVERGENCE;
+  case FAULT_SKIPPED_BARRIER: return SMEM_TAG_DIVERGENCE;
+  case FAULT_STUCK:
+  case FAULT_MISSED_PHASE:
+  case FAULT_ARRIVES_TWICE: return SMEM_TAG_DEADLOCK;
+  case FAULT_UNFENCED:
+    return access_writes(found->other_access) ? SMEM_TAG_PROXY : SMEM_TAG_PROXY_REUSE;
+  case FAULT_ABSENT_PEER: return SMEM_TAG_RACE;
   case FAULT_UNWRITTEN: return SMEM_TAG_UNINIT;
   case FAULT_MISALIGNED: return SMEM_TAG_MISALIGNED;
   case FAULT_OUTSIDE_MASK:
@@ -38,6 +43,7 @@ bool witness_collides_by_data(const search_context *cx, const fault *found) {
 
 bool witness_same_fault(const fault *a, const fault *b) {
   if (a->kind != b->kind) return false;
+  if (a->kind == FAULT_UNFENCED && a->other != b->other) return false;
   if (a->kind != FAULT_RACE) return a->inst == b->inst;
   return (a->inst == b->inst && a->other == b->other && a->object == b->object) ||
          (a->inst == b->other && a->other == b->inst && a->object == b->other_object);

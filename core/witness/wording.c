@@ -2,89 +2,20 @@
 
 #include "ir/describe.h"
 #include "ir/evaluate.h"
+#include "witness/signal_wording.h"
+#include "witness/timeline.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-typedef struct {
-  const search_context *cx;
-  smem_arena *arena;
-  smem_findings *worded; // holds the one finding
-  const fault *fault;
-  smem_tag tag;
-  unsigned block[3];
-  bool has_requirement;
-  const char *when; // ", when n = 17", or nothing
-} writer;
 
 // One of the two accesses of a race.
 typedef struct {
   smem_id inst, object;
   unsigned thread;
   access_kind kind;
-} party;
+} race_party;
 
-static const smem_place *place_of(const writer *w, smem_id inst) {
-  const smem_place *place = w->cx->kernel->insts[inst].place;
-  return place ? place : w->cx->kernel->place;
-}
-
-static const char *thread_name(const writer *w, unsigned rank) {
-  return smem_format(w->arena, "thread %s", smem_describe_thread(w->arena, w->block, rank));
-}
-
-static const char *actor(const writer *w, unsigned rank, access_kind kind) {
-  if (kind != ACCESS_WARP_READ && kind != ACCESS_WARP_WRITE) return thread_name(w, rank);
-  return smem_format(w->arena, "a lane of warp %u", rank / SMEM_WARP_SIZE);
-}
-
-static const char *noun(access_kind kind) {
-  static const char *const NOUNS[] = {"read", "write", "atomic read",       "atomic update",
-                                      "read", "write", "asynchronous copy", "claim"};
-  return NOUNS[kind];
-}
-
-static const char *verb(access_kind kind) {
-  static const char *const VERBS[] = {"reads", "writes", "atomically reads", "atomically updates",
-                                      "reads", "writes", "starts a copy to", "claims"};
-  return VERBS[kind];
-}
-
-static const char *preposition(access_kind kind) {
-  if (kind == ACCESS_CLAIM) return "on";
-  return kind == ACCESS_WRITE || kind == ACCESS_WARP_WRITE || kind == ACCESS_ASYNC_WRITE ? "to"
-                                                                                         : "of";
-}
-
-static const char *object_name(const writer *w, smem_id object) {
-  return w->cx->kernel->objects[object].name;
-}
-
-static const char *element(const writer *w, smem_id object) {
-  const smem_object *objects = w->cx->kernel->objects;
-  const int64_t shift = (int64_t)(objects[w->fault->object].shift - objects[object].shift);
-  return smem_describe_bytes(w->arena, &objects[object], w->fault->offset + shift, w->fault->bytes);
-}
-
-// "this read of 'tile'"
-static const char *this_access(const writer *w, access_kind kind, smem_id object) {
-  return smem_format(w->arena, "this %s %s '%s'", noun(kind), preposition(kind),
-                     object_name(w, object));
-}
-
-static smem_finding *begin(const writer *w, smem_id inst, smem_id object, const char *text) {
-  smem_finding *finding =
-      smem_add_finding(w->arena, w->worded, w->tag, place_of(w, inst), object, text);
-  finding->has_offset = object != SMEM_NONE && w->fault->kind != FAULT_PARTIAL_RELEASE;
-  finding->offset = w->fault->offset;
-  return finding;
-}
-
-static void note(const writer *w, smem_finding *finding, smem_id inst, const char *text) {
-  smem_add_note(w->arena, finding, place_of(w, inst), text);
-}
-
-static const char *race_text(const writer *w, party here, party there) {
+static const char *race_text(const writer *w, race_party here, race_party there) {
   const char *access = this_access(w, here.kind, here.object);
   if (here.kind == ACCESS_CLAIM)
     return smem_format(w->arena, "%s overlaps another thread's claim", access);
@@ -93,11 +24,11 @@ static const char *race_text(const writer *w, party here, party there) {
   if (w->tag == SMEM_TAG_LOCKSTEP)
     return smem_format(
         w->arena, "%s races with another lane's %s; the lanes of a warp do not run in lock step",
-        access, noun(there.kind));
+        access, access_noun(there.kind));
   const bool own = here.thread == there.thread &&
-                   (here.kind == ACCESS_ASYNC_WRITE || there.kind == ACCESS_ASYNC_WRITE);
+                   (here.kind >= ACCESS_ASYNC_WRITE || there.kind >= ACCESS_ASYNC_WRITE);
   return smem_format(w->arena, "%s races with %s %s", access,
-                     own ? "the thread's own" : "another thread's", noun(there.kind));
+                     own ? "the thread's own" : "another thread's", access_noun(there.kind));
 }
 
 // Both threads are in one execution of one statement.
@@ -108,8 +39,8 @@ static bool collides(const writer *w) {
          (race->inst == race->other && w->cx->kernel->blocks[block].loop == SMEM_NONE);
 }
 
-static void advise_on_race(const writer *w, smem_finding *finding, party here, party there,
-                           const barrier_cure *cure) {
+static void advise_on_race(const writer *w, smem_finding *finding, race_party here,
+                           race_party there, const barrier_cure *cure) {
   if (cure->place) {
     const char *call = cure->barrier.warp_only ? "__syncwarp();" : "__syncthreads();";
     SMEM_PUSH(w->arena, finding->notes,
@@ -118,59 +49,64 @@ static void advise_on_race(const writer *w, smem_finding *finding, party here, p
                           .insertion = call,
                           .is_aside = true});
   } else if (w->fault->other_access == ACCESS_ASYNC_WRITE) {
-    note(w, finding, w->fault->other,
-         "the copy is in flight until its thread waits for it; other threads need a barrier after "
-         "that wait");
+    add_note(
+        w, finding, w->fault->other,
+        "the copy is in flight until its thread waits for it; other threads need a barrier after "
+        "that wait");
+  } else if (is_by_engine(w->fault->other_access)) {
+    add_note(w, finding, w->fault->other, end_of_work(&w->cx->kernel->insts[w->fault->other]));
   } else if (w->tag == SMEM_TAG_SAME_VALUE) {
-    note(w, finding, here.inst,
-         "let one thread store it, or allow this with '// NOLINT(smem-same-value)'");
+    add_note(w, finding, here.inst,
+             "let one thread store it, or allow this with '// NOLINT(smem-same-value)'");
   } else if (collides(w) && !w->has_requirement) {
     const char *other_way = access_writes(here.kind) == access_writes(there.kind)
                                 ? ", or let only one of them write"
                                 : ", or update it atomically";
-    note(w, finding, here.inst,
-         smem_format(w->arena, "no barrier helps: give each thread its own element%s",
-                     here.kind == ACCESS_CLAIM ? "s" : other_way));
+    add_note(w, finding, here.inst,
+             smem_format(w->arena, "no barrier helps: give each thread its own element%s",
+                         here.kind == ACCESS_CLAIM ? "s" : other_way));
   } else if (w->cx->space->counts_arrivals && w->tag == SMEM_TAG_RACE) {
-    note(w, finding, here.inst,
-         "one thread must arrive at a barrier after its access, and the other must wait for that "
-         "arrival before its own; check the counts and the phases");
+    add_note(
+        w, finding, here.inst,
+        "one thread must arrive at a barrier after its access, and the other must wait for that "
+        "arrival before its own; check the counts and the phases");
   } else if (w->tag == SMEM_TAG_LOCKSTEP) {
-    note(w, finding, here.inst,
-         smem_format(
-             w->arena,
-             "put '__syncwarp();' between each %s and the next %s, where all the lanes reach it",
-             noun(there.kind), noun(here.kind)));
+    add_note(
+        w, finding, here.inst,
+        smem_format(
+            w->arena,
+            "put '__syncwarp();' between each %s and the next %s, where all the lanes reach it",
+            access_noun(there.kind), access_noun(here.kind)));
   }
 }
 
 // The error stands at the access that the cure goes before, or else at the later one.
 static smem_finding *word_race(const writer *w, const barrier_cure *cure) {
   const fault *race = w->fault;
-  party here = {race->inst, race->object, race->thread, race->access};
-  party there = {race->other, race->other_object, race->other_thread, race->other_access};
+  race_party here = {race->inst, race->object, race->thread, race->access};
+  race_party there = {race->other, race->other_object, race->other_thread, race->other_access};
   const bool cure_first = cure && cure->place && cure->barrier.before <= here.inst &&
                           cure->barrier.before <= there.inst;
   if (cure_first ? here.inst > there.inst : here.inst < there.inst) {
-    const party first = here;
+    const race_party first = here;
     here = there;
     there = first;
   }
-  smem_finding *finding = begin(w, here.inst, here.object, race_text(w, here, there));
-  finding->other_place = smem_user_place(place_of(w, there.inst));
-  const char *first = actor(w, there.thread, there.kind),
-             *second = actor(w, here.thread, here.kind);
+  smem_finding *finding = begin_finding(w, here.inst, here.object, race_text(w, here, there));
+  finding->other_place = smem_user_place(place_in_finding(w, there.inst));
+  const char *first = actor_name(w, there.thread, there.kind),
+             *second = actor_name(w, here.thread, here.kind);
   const bool alone = strcmp(first, second) == 0;
-  const char *again = smem_format(w->arena, "%s it%s", verb(here.kind),
+  const char *again = smem_format(w->arena, "%s it%s", access_verb(here.kind),
                                   here.kind != there.kind ? ""
                                   : alone                 ? " again"
                                                           : " too");
   if (here.object != there.object)
-    again = smem_format(w->arena, "%s %s, which is the same dynamic memory", verb(here.kind),
-                        element(w, here.object));
-  note(w, finding, there.inst,
-       smem_format(w->arena, "%s %s %s here, and %s %s%s", first, verb(there.kind),
-                   element(w, there.object), alone ? "also" : second, again, w->when));
+    again = smem_format(w->arena, "%s %s, which is the same dynamic memory", access_verb(here.kind),
+                        element_name(w, here.object));
+  add_note(w, finding, there.inst,
+           smem_format(w->arena, "%s %s %s here, and %s %s%s", first, access_verb(there.kind),
+                       element_name(w, there.object), alone ? "also" : second, again, w->when));
   if (cure) advise_on_race(w, finding, here, there, cure);
   return finding;
 }
@@ -179,38 +115,28 @@ static smem_finding *word_divergence(const writer *w) {
   const fault *f = w->fault;
   const bool of_warp = w->cx->kernel->insts[f->inst].op == SMEM_OP_WARP_BARRIER;
   smem_finding *finding =
-      begin(w, f->inst, SMEM_NONE,
-            of_warp ? "only some of the lanes in its mask reach this warp barrier"
-                    : "only some threads of the block reach this barrier");
+      begin_finding(w, f->inst, SMEM_NONE,
+                    of_warp ? "only some of the lanes in its mask reach this warp barrier"
+                            : "only some threads of the block reach this barrier");
   const char *waits = thread_name(w, f->thread), *skips = thread_name(w, f->other_thread);
   const char *instead = f->kind == FAULT_SKIPPED_BARRIER ? "goes on to this access, which both make"
                                                          : "goes on to this one";
   if (f->inst == f->other) instead = "reaches it in another iteration";
-  smem_add_aside(w->arena, finding, place_of(w, f->other),
+  smem_add_aside(w->arena, finding, place_in_finding(w, f->other),
                  smem_format(w->arena, "%s takes that barrier, but %s skips it and %s%s", waits,
                              skips, instead, w->when));
-  finding->other_place = smem_user_place(place_of(w, f->other));
-  return finding;
-}
-
-static smem_finding *word_stuck(const writer *w) {
-  const fault *f = w->fault;
-  smem_finding *finding =
-      begin(w, f->inst, SMEM_NONE, "this barrier waits for more threads than reach it");
-  note(w, finding, f->inst,
-       smem_format(w->arena, "%s waits for %" PRIu64 " arrivals, but %" PRIu64 " come%s",
-                   thread_name(w, f->thread), f->value, f->other_value, w->when));
+  finding->other_place = smem_user_place(place_in_finding(w, f->other));
   return finding;
 }
 
 static smem_finding *word_access(const writer *w, const char *problem, const char *detail) {
   const fault *f = w->fault;
   smem_finding *finding =
-      begin(w, f->inst, f->object,
-            smem_format(w->arena, "%s %s", this_access(w, f->access, f->object), problem));
-  note(w, finding, f->inst,
-       smem_format(w->arena, "%s %s %s%s%s", actor(w, f->thread, f->access), verb(f->access),
-                   element(w, f->object), detail, w->when));
+      begin_finding(w, f->inst, f->object,
+                    smem_format(w->arena, "%s %s", this_access(w, f->access, f->object), problem));
+  add_note(w, finding, f->inst,
+           smem_format(w->arena, "%s %s %s%s%s", actor_name(w, f->thread, f->access),
+                       access_verb(f->access), element_name(w, f->object), detail, w->when));
   return finding;
 }
 
@@ -241,7 +167,7 @@ static smem_finding *word_outside_claim(const writer *w) {
                                  f->value == 1 ? "" : "s");
   if (f->other_value != 1)
     text = smem_format(w->arena, "%s, %" PRIu64 " apart", text, f->other_value);
-  note(w, finding, f->other, text);
+  add_note(w, finding, f->other, text);
   return finding;
 }
 
@@ -256,11 +182,12 @@ static smem_finding *word_failed_check(const writer *w) {
   const smem_inst *inst = &w->cx->kernel->insts[w->fault->inst];
   const bool is_check = inst->op == SMEM_OP_CHECK && inst->imm <= SMEM_CHECK_RETYPE;
   smem_finding *finding =
-      begin(w, w->fault->inst, SMEM_NONE,
-            is_check ? TEXTS[inst->imm] : "the stride of a chunk must be positive");
+      begin_finding(w, w->fault->inst, SMEM_NONE,
+                    is_check ? TEXTS[inst->imm] : "the stride of a chunk must be positive");
   if (is_check && inst->imm == SMEM_CHECK_BOUNDS)
-    note(w, finding, w->fault->inst,
-         smem_format(w->arena, "%s fails the check%s", thread_name(w, w->fault->thread), w->when));
+    add_note(
+        w, finding, w->fault->inst,
+        smem_format(w->arena, "%s fails the check%s", thread_name(w, w->fault->thread), w->when));
   return finding;
 }
 
@@ -271,22 +198,23 @@ static smem_finding *word_not_uniform(const writer *w) {
   const char *scope = inst->imm
                           ? smem_format(w->arena, "all lanes of a tile of %" PRIu64, inst->imm)
                           : "all threads of the block";
-  smem_finding *finding = begin(
+  smem_finding *finding = begin_finding(
       w, f->inst, SMEM_NONE, smem_format(w->arena, "a value here must be the same for %s", scope));
-  note(w, finding, f->inst,
-       smem_format(w->arena, "%s has %" PRId64 ", and %s has %" PRId64 "%s",
-                   thread_name(w, f->other_thread), smem_signed_value(f->other_value, bits),
-                   thread_name(w, f->thread), smem_signed_value(f->value, bits), w->when));
+  add_note(w, finding, f->inst,
+           smem_format(w->arena, "%s has %" PRId64 ", and %s has %" PRId64 "%s",
+                       thread_name(w, f->other_thread), smem_signed_value(f->other_value, bits),
+                       thread_name(w, f->thread), smem_signed_value(f->value, bits), w->when));
   return finding;
 }
 
 static smem_finding *word_partial_release(const writer *w) {
   const fault *f = w->fault;
-  smem_finding *finding = begin(w, f->inst, f->object,
-                                smem_format(w->arena, "only some threads of the block release '%s'",
-                                            object_name(w, f->object)));
+  smem_finding *finding =
+      begin_finding(w, f->inst, f->object,
+                    smem_format(w->arena, "only some threads of the block release '%s'",
+                                object_name(w, f->object)));
   const bool returns = f->other == SMEM_NONE;
-  smem_add_aside(w->arena, finding, place_of(w, returns ? f->inst : f->other),
+  smem_add_aside(w->arena, finding, place_in_finding(w, returns ? f->inst : f->other),
                  smem_format(w->arena, "%s has released it, but %s %s without%s",
                              thread_name(w, f->thread), thread_name(w, f->other_thread),
                              returns ? "returns" : "reaches this barrier", w->when));
@@ -296,26 +224,27 @@ static smem_finding *word_partial_release(const writer *w) {
 static smem_finding *word_misaligned(const writer *w) {
   const fault *f = w->fault;
   const char *access = this_access(w, f->access, f->object);
-  smem_finding *finding =
-      begin(w, f->inst, f->object,
-            smem_format(w->arena, "%s is not aligned to %" PRIu64 " bytes", access, f->value));
-  note(w, finding, f->inst,
-       smem_format(w->arena, "%s %s from byte %" PRId64 " of '%s'%s", thread_name(w, f->thread),
-                   access_writes(f->access) ? "writes" : "reads", f->offset,
-                   object_name(w, f->object), w->when));
+  smem_finding *finding = begin_finding(
+      w, f->inst, f->object,
+      smem_format(w->arena, "%s is not aligned to %" PRIu64 " bytes", access, f->value));
+  add_note(w, finding, f->inst,
+           smem_format(w->arena, "%s %s from byte %" PRId64 " of '%s'%s", thread_name(w, f->thread),
+                       access_writes(f->access) ? "writes" : "reads", f->offset,
+                       object_name(w, f->object), w->when));
   return finding;
 }
 
 static smem_finding *word_mask(const writer *w) {
   const fault *f = w->fault;
   const bool omits = f->kind == FAULT_OUTSIDE_MASK;
-  smem_finding *finding = begin(w, f->inst, SMEM_NONE,
-                                omits ? "the mask of this call omits a lane that makes it"
-                                      : "the mask of this call names a lane that never makes it");
+  smem_finding *finding =
+      begin_finding(w, f->inst, SMEM_NONE,
+                    omits ? "the mask of this call omits a lane that makes it"
+                          : "the mask of this call names a lane that never makes it");
   const char *passes = smem_format(w->arena, "%s is lane %u and passes 0x%08" PRIx64,
                                    thread_name(w, f->thread), f->thread % SMEM_WARP_SIZE, f->value);
   if (omits) {
-    note(w, finding, f->inst, smem_format(w->arena, "%s%s", passes, w->when));
+    add_note(w, finding, f->inst, smem_format(w->arena, "%s%s", passes, w->when));
     return finding;
   }
   const char *instead = "waits at this barrier";
@@ -323,7 +252,7 @@ static smem_finding *word_mask(const writer *w) {
     instead = f->value == f->other_value
                   ? "waits at this call of another kind"
                   : smem_format(w->arena, "passes 0x%08" PRIx64 " here", f->other_value);
-  smem_add_aside(w->arena, finding, place_of(w, f->other),
+  smem_add_aside(w->arena, finding, place_in_finding(w, f->other),
                  smem_format(w->arena, "%s, but lane %u %s%s", passes,
                              f->other_thread % SMEM_WARP_SIZE, instead, w->when));
   return finding;
@@ -335,7 +264,11 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
   case FAULT_RACE: return word_race(w, cure);
   case FAULT_OTHER_BARRIER:
   case FAULT_SKIPPED_BARRIER: return word_divergence(w);
-  case FAULT_STUCK: return word_stuck(w);
+  case FAULT_STUCK:
+  case FAULT_MISSED_PHASE:
+  case FAULT_ARRIVES_TWICE: return word_hang(w);
+  case FAULT_UNFENCED: return word_unfenced(w);
+  case FAULT_ABSENT_PEER: return word_absent_peer(w);
   case FAULT_OUTSIDE_OBJECT: return word_overrun(w);
   case FAULT_OUTSIDE_CLAIM: return word_outside_claim(w);
   case FAULT_UNWRITTEN:
@@ -344,8 +277,8 @@ static smem_finding *word_fault(const writer *w, const barrier_cure *cure) {
     finding = word_access(w, "comes after its release",
                           w->fault->value ? " once its copies land, and nothing has waited for them"
                                           : "");
-    note(w, finding, w->fault->other,
-         smem_format(w->arena, "'%s' is released here", object_name(w, w->fault->object)));
+    add_note(w, finding, w->fault->other,
+             smem_format(w->arena, "'%s' is released here", object_name(w, w->fault->object)));
     return finding;
   case FAULT_PARTIAL_RELEASE: return word_partial_release(w);
   case FAULT_NOT_UNIFORM: return word_not_uniform(w);
@@ -388,6 +321,7 @@ smem_finding witness_word(const search_context *cx, const sighting *seen, const 
               .when = when->values ? smem_format(cx->arena, ", when %s", when->values) : ""};
   for (int axis = 0; axis < 3; axis++) w.block[axis] = (unsigned)setup.block[axis].bits;
   smem_finding *finding = word_fault(&w, cure);
+  if (cure && cx->space->counts_arrivals) add_timeline(&w, seen, finding);
   note_launch(&w, finding, &setup);
   if (when->requirement)
     SMEM_PUSH(cx->arena, finding->notes,

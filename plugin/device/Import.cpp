@@ -342,7 +342,7 @@ smem_id Importer::addressOf(GlobalValue &Global) {
                smem_build(&Builder, SMEM_OP_OBJECT, {64, SMEM_POINTER | SMEM_SHARED_SPACE},
                           Into.addObject(*Variable, Names), 0, nullptr);
   smem_global Described = {Names.nameOf(Global), 0, nullptr,
-                           Global.getAddressSpace() == GlobalSpace};
+                           Global.getAddressSpace() == GlobalSpace, 0};
   if (Variable && Variable->getValueType()->isSized()) {
     Described.bytes = Layout.getTypeAllocSize(Variable->getValueType());
     Described.contents = contentsOf(*Variable, Described.bytes, Builder.arena);

@@ -133,7 +133,8 @@ smem_id Importer::addressInArgument(const ArgumentAddress &Address) {
     Names.describe(Whole);
     const char *Name = Names.save(StringRef(Whole.name).split('.').first);
     uint64_t Bytes = Layout.getTypeAllocSize(Address.Parameter->getParamByValType());
-    Base->second = smem_build_global(&Builder, {Name, Bytes, nullptr, /*in_global_space=*/false});
+    Base->second = smem_build_global(&Builder, {Name, Bytes, nullptr, /*in_global_space=*/false,
+                                                Address.Parameter->getArgNo() + 1});
   }
   return smem_build_offset(&Builder, Base->second, Address.Offset, SMEM_NO_SIGNED_WRAP);
 }

@@ -1,5 +1,6 @@
 #include "device/PrivateModule.h"
 
+#include "Compat.h"
 #include "Marks.h"
 #include "device/OtherFiles.h"
 
@@ -219,6 +220,9 @@ const FunctionDecl *PrivateModule::select(const llvm::Function &Kernel, const Re
     for (const FunctionDecl *Each : Written->redecls())
       Into.in_header |= !Sources.isInMainFile(Sources.getExpansionLoc(Each->getLocation()));
   llvm::copy(declaredBlock(Selected), Into.declared_block);
+  for (const auto [Axis, Extent] : llvm::enumerate(compat::declaredCluster(*Selected)))
+    if (const auto Known = Extent ? Extent->getIntegerConstantExpr(AST) : llvm::APSInt::get(1))
+      Into.cluster[Axis] = Known->getLimitedValue(SMEM_MAX_CLUSTER + 1);
   if (const auto *Bounds = Selected->getAttr<CUDALaunchBoundsAttr>()) {
     auto Threads = Bounds->getMaxThreads()->getIntegerConstantExpr(AST);
     if (Threads && Threads->isStrictlyPositive())

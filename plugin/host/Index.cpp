@@ -46,6 +46,10 @@ bool Index::want() {
   }
   spread(&Function::LeadsToKernel);
   spread(&Function::Launches);
+  const bool HasSettings = llvm::any_of(
+      Functions, [](const Function &F) { return F.Checked && smem_has_settings(F.Checked); });
+  for (Function &F : Functions) F.Prepares &= HasSettings;
+  spread(&Function::Prepares);
   chooseFollowed();
   return Any;
 }
@@ -304,6 +308,13 @@ void Index::noteVariable(const Stmt *S, const VarDecl *Var, Function *In) {
     scanCode(Var->getInit(), In);
 }
 
+static bool isOfSetting(const ValueDecl &Named) {
+  const auto *Owner = dyn_cast<TagDecl>(Named.getDeclContext());
+  return Owner && Owner->getIdentifier() &&
+         llvm::is_contained<StringRef>({"cudaLaunchAttribute_st", "CUtensorMapInterleave_enum"},
+                                       Owner->getName());
+}
+
 void Index::scanCode(const Stmt *Code, Function *In) {
   SmallVector<const Stmt *, 32> Work{Code};
   const bool IsUsers = !In || !inSystemHeader(In->Decl);
@@ -366,6 +377,7 @@ void Index::scanCode(const Stmt *Code, Function *In) {
     if (const auto *Var = dyn_cast_or_null<VarDecl>(Named)) noteVariable(S, Var, In);
     if (const auto *Object = dyn_cast_or_null<TemplateParamObjectDecl>(Named))
       noteConstant(Object->getValue(), In);
+    if (Named && In) In->Prepares |= isOfSetting(*Named);
     if (Named && IsUsers) Pass.noteParsed(cast<Expr>(S)->getExprLoc());
     for (const Stmt *Child : S->children()) Work.push_back(Child);
   }
@@ -381,16 +393,16 @@ void Index::spread(bool Function::*Property) {
       if (!std::exchange(Namer->*Property, true)) Work.push_back(Namer);
 }
 
-bool Index::isWorthFollowing(Function &F, unsigned Depth) {
+bool Index::isWorthFollowing(Function &F, bool IsNear) {
   const FunctionDecl *Fn = F.Decl;
   if (!hasHostCode(*Fn) || F.IsWanted) return false;
-  if (F.LeadsToKernel) return true;
+  if (F.LeadsToKernel || F.Prepares) return true;
   if (smem_callee_is_quiet(kindOf(Fn)) || Fn->isVariadic()) return false;
   auto Takes = [&](auto Test) {
     return llvm::any_of(Fn->parameters(), [&](const ParmVarDecl *P) { return Test(P->getType()); });
   };
   if (F.Launches && Takes([](QualType T) { return !T->isArithmeticType(); })) return true;
-  if (Depth > SMEM_HOST_MAX_HELPER_DEPTH) return false;
+  if (!IsNear) return false;
   // The standard library's containers and streams keep their values out of reach.
   const auto *Method = dyn_cast<CXXMethodDecl>(Fn);
   if (inSystemHeader(Fn) && ((Method && !Method->getParent()->hasTrivialDestructor()) ||
@@ -409,16 +421,21 @@ bool Index::isWorthFollowing(Function &F, unsigned Depth) {
 }
 
 void Index::chooseFollowed() {
-  std::deque<std::pair<Function *, unsigned>> Work;
-  llvm::DenseSet<Function *> Seen;
+  std::deque<std::pair<Function *, int>> Work; // with the depth that is left
+  llvm::DenseMap<Function *, int> Seen;
   for (Function &F : Functions)
-    if (F.LeadsToKernel && Seen.insert(&F).second) Work.emplace_back(&F, 0);
+    if (F.LeadsToKernel) Work.emplace_back(&F, Seen[&F] = SMEM_HOST_MAX_HELPER_DEPTH);
   for (; !Work.empty(); Work.pop_front()) {
-    const auto [F, Depth] = Work.front();
-    F->IsFollowed = isWorthFollowing(*F, Depth) && !F->NeedsHostTarget && !Pass.differs(F->Decl);
+    auto [F, Left] = Work.front();
+    F->IsFollowed =
+        isWorthFollowing(*F, Left >= 0) && !F->NeedsHostTarget && !Pass.differs(F->Decl);
     if (!F->IsFollowed) continue;
+    if (F->Launches) Left = SMEM_HOST_MAX_HELPER_DEPTH;
+    if (F->Prepares) Left = SMEM_HOST_MAX_LAYOUT_DEPTH;
     for (Function *Named : F->Names)
-      if (Seen.insert(Named).second) Work.emplace_back(Named, F->Launches ? 1 : Depth + 1);
+      if (const auto [Known, IsNew] = Seen.try_emplace(Named, Left - 1);
+          IsNew || (Left > SMEM_HOST_MAX_HELPER_DEPTH && Known->second < Left - 1))
+        Work.emplace_back(Named, Known->second = Left - 1);
   }
 }
 

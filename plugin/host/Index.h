@@ -23,6 +23,7 @@ struct Function {
   bool IsKernel = false, IsWanted = false; // its launches, or its calls, are to be read
   bool LeadsToKernel = false;              // one that is wanted
   bool Launches = false;                   // some kernel, itself or through a callee
+  bool Prepares = false;                   // a tensor map or a launch's attributes, likewise
   bool Catches = false;                    // or cleans up
   bool NeedsHostTarget = false;            // assembly, and the like
   bool IsFollowed = false;
@@ -80,7 +81,7 @@ private:
   void noteConstant(const clang::APValue &Value, Function *In);
   void noteVariable(const clang::Stmt *S, const clang::VarDecl *Var, Function *In);
   void spread(bool Function::*Property);
-  bool isWorthFollowing(Function &F, unsigned Depth);
+  bool isWorthFollowing(Function &F, bool IsNear);
   void chooseFollowed();
 
   clang::ASTContext &Context;

@@ -96,6 +96,32 @@ static void addShape(IRBuilder<> &Builder, SmallVectorImpl<Value *> &Operands, V
     Operands.push_back(loadAt(Builder, Builder.getInt32Ty(), Address, Offset + 4 * Axis));
 }
 
+// A cluster as SMEM_CLUSTER_ARGUMENT has it; 0 if that is not known.
+constexpr uint32_t OneBlock = 0x010101;
+
+// The offsets are those of cudaLaunchConfig_t and cudaLaunchAttribute.
+static Value *clusterOf(IRBuilder<> &Builder, Value *Configuration) {
+  constexpr uint32_t Most = 6, Bytes = 72, Dimension = 4, PreferredDimension = 11;
+  Type *Word = Builder.getInt32Ty();
+  Value *List = loadAt(Builder, Builder.getPtrTy(), Configuration, 40);
+  Value *Count = loadAt(Builder, Word, Configuration, 48), *Cluster = Builder.getInt32(OneBlock);
+  Value *IsOpen = Builder.CreateICmpUGT(Count, Builder.getInt32(Most));
+  for (uint32_t I = 0; I < Most; ++I) {
+    SmallVector<Value *, 3> Extents;
+    addShape(Builder, Extents, List, I * Bytes + 8);
+    Value *Packed = Builder.getInt32(0);
+    for (Value *Extent : reverse(Extents))
+      Packed = Builder.CreateOr(Builder.CreateShl(Packed, 8), Extent);
+    Value *Kind = Builder.CreateSelect(Builder.CreateICmpUGT(Count, Builder.getInt32(I)),
+                                       loadAt(Builder, Word, List, I * Bytes), Builder.getInt32(0));
+    Cluster = Builder.CreateSelect(Builder.CreateICmpEQ(Kind, Builder.getInt32(Dimension)), Packed,
+                                   Cluster);
+    IsOpen =
+        Builder.CreateOr(IsOpen, Builder.CreateICmpEQ(Kind, Builder.getInt32(PreferredDimension)));
+  }
+  return Builder.CreateSelect(IsOpen, Builder.getInt32(0), Cluster);
+}
+
 static bool isFollowedScalar(const Type *Type) {
   return Type->isPointerTy() || (Type->isIntegerTy() && Type->getIntegerBitWidth() <= 64);
 }
@@ -163,6 +189,7 @@ void Simplifier::markChevrons(CallBase &Configure) {
   addShape(Builder, Found.Operands, Configure.getArgOperand(Grid + 1));
   Found.Operands.push_back(
       Builder.CreateZExtOrTrunc(Configure.getArgOperand(Grid + 2), Builder.getInt64Ty()));
+  Found.Operands.push_back(Builder.getInt32(OneBlock));
   Builder.SetInsertPoint(Call);
   for (unsigned I = 0; I < Call->arg_size(); ++I) {
     Value *Argument = Call->getArgOperand(I);
@@ -192,18 +219,19 @@ void Simplifier::listRuntimeLaunch(CallBase &Call, smem_callee Kind) {
   if (Plain) {
     Operands.push_back(Call.getArgOperand(0));
     for (const unsigned I : {1, 2}) addShape(Builder, Operands, Call.getArgOperand(I));
-    Operands.append({Call.getArgOperand(4), Call.getArgOperand(3)});
+    Operands.append({Call.getArgOperand(4), Builder.getInt32(OneBlock), Call.getArgOperand(3)});
   } else if (Node) { // the offsets are those of cudaKernelNodeParams
     Value *Params = Call.getArgOperand(Call.arg_size() - 1);
     Operands.push_back(loadAt(Builder, Pointer, Params, 0));
     for (const uint64_t Offset : {8, 20}) addShape(Builder, Operands, Params, Offset);
     Operands.push_back(Builder.CreateZExt(loadAt(Builder, Builder.getInt32Ty(), Params, 32), Wide));
-    Operands.push_back(loadAt(Builder, Pointer, Params, 40));
+    Operands.append({Builder.getInt32(0), loadAt(Builder, Pointer, Params, 40)});
   } else { // and these of cudaLaunchConfig_t
     Operands.push_back(Call.getArgOperand(1));
     for (const uint64_t Offset : {0, 12})
       addShape(Builder, Operands, Call.getArgOperand(0), Offset);
-    Operands.append({loadAt(Builder, Wide, Call.getArgOperand(0), 24), Call.getArgOperand(2)});
+    Operands.append({loadAt(Builder, Wide, Call.getArgOperand(0), 24),
+                     clusterOf(Builder, Call.getArgOperand(0)), Call.getArgOperand(2)});
   }
   Builder.CreateCall(Listed, Operands);
   for (Use &Operand : Call.args())
@@ -250,7 +278,7 @@ void Simplifier::markCall(CallBase &Call) {
   Launch Found;
   Builder.SetInsertPoint(&Call);
   Found.Operands.append(MarkBytes - MarkGrid, Builder.getInt32(1));
-  Found.Operands.push_back(Builder.getInt64(0));
+  Found.Operands.append({Builder.getInt64(0), Builder.getInt32(0)});
   for (const Argument &Parameter : Callee->args()) {
     const unsigned I = Parameter.getArgNo();
     bool IsAddress = false;
@@ -351,7 +379,11 @@ void Simplifier::describeLibraryCall(CallBase &Call, smem_callee Kind) {
                        {Builder.getInt32(0), Call.getArgOperand(0),
                         Asked ? Builder.CreateZExt(Call.getArgOperand(2), Builder.getInt64Ty())
                               : PoisonValue::get(Builder.getInt64Ty())});
-  bool SeeksKernel = Kind == SMEM_CALLEE_QUERY || Kind == SMEM_CALLEE_SETS;
+  // A kernel that is given a cluster in this way is launched in ways that are not followed.
+  constexpr uint64_t ClusterWidth = 11, ClusterDepth = 13; // cudaFuncAttributeRequiredCluster...
+  const bool SetsCluster =
+      Asked && Asked->getZExtValue() >= ClusterWidth && Asked->getZExtValue() <= ClusterDepth;
+  bool SeeksKernel = Kind == SMEM_CALLEE_QUERY || (Kind == SMEM_CALLEE_SETS && !SetsCluster);
   for (unsigned I = 0; I < Call.arg_size(); ++I) {
     Type *Type = Call.getArgOperand(I)->getType();
     if (!Type->isPointerTy() || Call.isByValArgument(I)) continue;
@@ -386,11 +418,63 @@ void Simplifier::describeLibraryCall(CallBase &Call, smem_callee Kind) {
   }
 }
 
+// The driver's functions are mostly called through pointers, and no other has this type.
+static bool isLikeEncoder(const CallBase &Call) {
+  constexpr StringLiteral Kinds = "piipppppiiii";
+  return Call.arg_size() == Kinds.size() && Call.getType()->isIntegerTy(32) &&
+         all_of(zip(Call.args(), Kinds), [](const auto &Both) {
+           const Type *Given = std::get<0>(Both)->getType();
+           return std::get<1>(Both) == 'p' ? Given->isPointerTy() : Given->isIntegerTy(32);
+         });
+}
+
+// The map then starts with SMEM_BOX_MARK and the bytes of its box. Those are 0 unless the box is
+// dense: without strides, interleaving, packed elements, or rows that are short of their swizzle.
+void Simplifier::noteBox(CallBase &Call) {
+  enum : unsigned { Map, Element, Rank, Box = 6, Strides, Interleave, Swizzle };
+  constexpr uint32_t MostRank = 5, Types = 13, MostSwizzle = 3;
+  constexpr uint64_t ElementBytes = 0x4442842884421; // a digit for each CUtensorMapDataType
+  CallBase &Plain = withoutUnwinding(Call);
+  auto Given = [&](unsigned I) { return Plain.getArgOperand(I); };
+  Builder.SetInsertPoint(Plain.getNextNode());
+  Type *Word = Builder.getInt32Ty(), *Wide = Builder.getInt64Ty();
+  Value *Digit =
+      Builder.CreateShl(Builder.CreateZExt(Builder.CreateAnd(Given(Element), 15), Wide), 2);
+  Value *Bytes = Builder.CreateAnd(Builder.CreateLShr(Builder.getInt64(ElementBytes), Digit), 15);
+  Value *IsDense =
+      Builder.CreateAnd({Builder.CreateICmpULT(Given(Element), Builder.getInt32(Types)),
+                         Builder.CreateIsNull(Given(Interleave)),
+                         Builder.CreateICmpULE(Given(Swizzle), Builder.getInt32(MostSwizzle))});
+  for (uint32_t Axis = 0; Axis < MostRank; ++Axis) {
+    auto Entry = [&](unsigned I) {
+      return Builder.CreateSelect(Builder.CreateICmpUGT(Given(Rank), Builder.getInt32(Axis)),
+                                  loadAt(Builder, Word, Given(I), 4ULL * Axis),
+                                  Builder.getInt32(1));
+    };
+    Bytes = Builder.CreateMul(Bytes, Builder.CreateZExt(Entry(Box), Wide));
+    IsDense = Builder.CreateAnd(IsDense, Builder.CreateICmpEQ(Entry(Strides), Builder.getInt32(1)));
+    if (Axis) continue;
+    Value *Span = Builder.CreateShl(Builder.getInt64(16),
+                                    Builder.CreateZExt(Builder.CreateAnd(Given(Swizzle), 3), Wide));
+    IsDense = Builder.CreateAnd(IsDense, Builder.CreateOr(Builder.CreateIsNull(Given(Swizzle)),
+                                                          Builder.CreateICmpEQ(Bytes, Span)));
+  }
+  Bytes = Builder.CreateSelect(IsDense, Bytes, Builder.getInt64(0));
+  Builder.CreateStore(Builder.CreateAdd(Bytes, Builder.getInt64(SMEM_BOX_MARK)), Given(Map));
+  for (Use &Operand : Plain.args()) Operand = Constant::getNullValue(Operand->getType());
+  Plain.setAttributes({});
+  Plain.setOnlyAccessesInaccessibleMemory();
+}
+
 void Simplifier::prepare(llvm::Function &Code) {
   replaceFacts(Code);
   for (Value *Next : callsIn(Code)) {
     auto *Call = cast_or_null<CallBase>(Next);
     const llvm::Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    if (Call && isLikeEncoder(*Call) && (!Callee || Host.kindOf(*Callee) == SMEM_CALLEE_ENCODES)) {
+      noteBox(*Call);
+      continue;
+    }
     if (!Callee || !Callee->isDeclaration()) continue;
     if (const smem_callee Kind = Host.kindOf(*Callee); Kind == SMEM_CALLEE_CONFIGURE)
       markChevrons(*Call);
@@ -427,14 +511,14 @@ bool Simplifier::resolve(CallBase &Call, size_t &Size, unsigned Depth) {
   const size_t Added = Sizes.lookup(Callee);
   const Function &Source = *Host.sourceOf(Callee);
   // What only uses a kernel as a key takes it nowhere, and is not worth taking in.
-  if (Added && Callee->arg_size() == 1 && Callee->getArg(0)->use_empty() &&
-      Source.Decl->getNumParams() == 1 &&
+  if (Added > SMEM_HOST_MAX_PARSER_SIZE && Callee->arg_size() == 1 &&
+      Callee->getArg(0)->use_empty() && Source.Decl->getNumParams() == 1 &&
       Index::mayHoldKernel(Source.Decl->getParamDecl(0)->getType()) && !Source.LeadsToKernel &&
       !Source.Launches) {
     Call.setArgOperand(0, PoisonValue::get(Callee->getArg(0)->getType()));
     return false;
   }
-  const bool Matters = Source.LeadsToKernel || Source.Launches ||
+  const bool Matters = Source.LeadsToKernel || Source.Launches || Source.Prepares ||
                        any_of(Call.args(), [](Value *V) { return isa<llvm::Function>(V); });
   if (!Added || (Added > SMEM_HOST_MAX_HELPER_SIZE && !Matters) ||
       Size + Added > SMEM_HOST_MAX_INSTRUCTIONS || Inlined + Added > SMEM_HOST_MAX_INLINED ||

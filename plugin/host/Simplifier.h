@@ -12,7 +12,15 @@ namespace smem::host {
 
 // The operands of a launch's mark, whose arguments are scalars. An opt-in has its bytes after the
 // kernel.
-enum : unsigned { MarkSite, MarkKernel, MarkGrid, MarkBlock = 5, MarkBytes = 8, MarkArguments };
+enum : unsigned {
+  MarkSite,
+  MarkKernel,
+  MarkGrid,
+  MarkBlock = 5,
+  MarkBytes = 8,
+  MarkCluster,
+  MarkArguments
+};
 
 // The metadata of a load that only feeds a mark. Its pointer may be null.
 constexpr unsigned AddedLoad = llvm::LLVMContext::MD_nosanitize;
@@ -47,6 +55,7 @@ private:
   void markCall(llvm::CallBase &Call);
   void addArgument(Launch &Into, llvm::Value *Address, llvm::Type *Type, ArgumentPlace At);
   void emitMark(llvm::Value *Kernel, Launch &Found);
+  void noteBox(llvm::CallBase &Call);
   void describeLibraryCall(llvm::CallBase &Call, smem_callee Kind);
   llvm::Value *emitFact(smem_gpu_fact Known, int Table, llvm::Type *Type);
   void replaceFacts(llvm::Function &Code);

@@ -160,6 +160,9 @@ void Slice::launch(CallBase &Mark, const Turn *In, llvm::Function &Callee, Path 
     }
     Addresses.push_back({Of.Index, Of.Offset, Value});
   }
+  if (Kernel.IsKernel && !Own && compat::KnowsDeclaredClusters &&
+      (!Kernel.Checked || smem_needs_cluster(Kernel.Checked)))
+    Numbers.push_back({SMEM_CLUSTER_ARGUMENT, 0, Operand(MarkCluster)});
   Launch.argument_count = Numbers.size();
   Launch.arguments = Numbers.data();
   Launch.alias_count = Shared.size();

@@ -276,9 +276,10 @@ smem_id Slice::readOnEntry(Place Where) {
   if (at(Where.Offset).op != SMEM_OP_CONST) return forgotten(Where);
   const Object &Whole = Objects[Where.Object];
   const uint64_t Offset = at(Where.Offset).imm;
-  // Clang's own constants, such as the initial value of a local array.
+  // Clang's own constants, such as the initial value of a local array, and a function's.
   if (auto *Global = dyn_cast<GlobalVariable>(Whole.Root);
-      Global && Global->hasPrivateLinkage() && Global->isConstant())
+      Global && Global->isConstant() && Global->hasDefinitiveInitializer() &&
+      (Global->hasPrivateLinkage() || Global->getName().starts_with("_ZZ")))
     return part(Global->getInitializer(), nullptr, Offset, 8 * Where.Bytes);
   const std::optional<Variable> Scalar = Host.scalarAt(Whole.Source, Offset);
   if (!Scalar) return forgotten(Where);

@@ -16,6 +16,7 @@ LAYERS = [
     "solver",
     "trace",
     "order",
+    "pipeline",
     "proof",
     "run",
     "witness",

@@ -12,6 +12,11 @@
 
 #include "builtins.cuh"
 
+// Cooperative groups offer clusters only to nvcc, unless told that the intrinsics are there.
+#ifndef _CG_CLUSTER_INTRINSICS_AVAILABLE
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
+#endif
+
 // Clang has no managed variables for CUDA. For a kernel, one is like any variable in global memory.
 #undef __managed__
 #define __managed__ __device__
@@ -104,5 +109,12 @@ template <class T> struct __smem_assignment {
 template <class T> __host__ __device__ __smem_assignment<T> operator->*(T &to, __smem_own_type) {
   return __smem_assignment<T>(to);
 }
+
+// CCCL's host code asserts on these traits of nvcc's. To Clang each lambda is an ordinary one.
+#ifndef __CUDA_ARCH__
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+#endif
 
 #include "identity.cuh"

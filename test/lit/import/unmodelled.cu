@@ -10,28 +10,8 @@
     asm volatile(text ::"r"(AT(s)), "l"(global) : "memory");                                       \
   }
 
-// expected-warning@+1 {{a TMA bulk copy [smem-unproven]}}
-WITH(bulk, "cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 128;")
-// expected-warning@+1 {{a TMA bulk copy}}
-WITH(tensor, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {0}], [%0];")
-// expected-warning@+1 {{a TMA bulk copy}}
-WITH(reduction, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%1], [%0], 128;")
-// expected-warning@+1 {{a TMA bulk copy}}
+// expected-warning@+1 {{an asynchronous multimem access [smem-unproven]}}
 WITH(multicast, "multimem.cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 128;")
-// expected-warning@+1 {{a TMA transaction count on an mbarrier}}
-WITH(transactions, "mbarrier.arrive.expect_tx.shared.b64 _, [%0], 128;")
-// expected-warning@+1 {{a warpgroup matrix instruction (wgmma)}}
-WITH(warpgroup, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {a,b,c,d}, %1, %1, 1,1,1,0,0;")
-// expected-warning@+1 {{a tensor-memory instruction (tcgen05)}}
-WITH(tensor_memory, "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], 32;")
-// expected-warning@+1 {{cluster shared memory}}
-WITH(mapped, "{ .reg .u32 remote; mapa.shared::cluster.u32 remote, %0, 1; }")
-// expected-warning@+1 {{cluster shared memory}}
-WITH(remote_store, "st.shared::cluster.u32 [%0], 1;")
-// expected-warning@+1 {{a cluster barrier}}
-WITH(cluster_barrier, "barrier.cluster.arrive; barrier.cluster.wait;")
-// expected-warning@+1 {{a bulk store (st.bulk)}}
-WITH(bulk_store, "st.bulk.weak.shared::cta [%0], 128, 0;")
 // expected-warning@+1 {{the PTX instruction 'future.shared'}}
 WITH(unknown, "future.shared [%0];")
 // expected-warning@+1 {{the PTX instruction 'ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8'}}
@@ -91,8 +71,8 @@ WITH(second_type, "st.shared.u8.u32 [%0], %0;")
 WITH(further_operand, "st.shared.u32 [%0], %0, %0;")
 // expected-warning@+1 {{the PTX instruction 'bar.sync.relaxed' [smem-unproven]}}
 WITH(unknown_barrier, "bar.sync.relaxed 0;")
-// expected-warning@+1 {{the PTX instruction 'mbarrier.arrive.relaxed.cta.shared.b64' [smem-unproven]}}
-WITH(relaxed_arrival, "mbarrier.arrive.relaxed.cta.shared.b64 _, [%0];")
+// expected-warning@+1 {{the PTX instruction 'mbarrier.arrive.future.shared.b64' [smem-unproven]}}
+WITH(unknown_arrival, "mbarrier.arrive.future.shared.b64 _, [%0];")
 // expected-warning@+1 {{the PTX instruction 'add.future.u32' [smem-unproven]}}
 WITH(unknown_arithmetic, "{ .reg .u32 x; add.future.u32 x, %0, 1; }")
 // expected-warning@+1 {{the PTX instruction 'prefetch.shared' [smem-unproven]}}

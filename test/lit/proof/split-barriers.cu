@@ -156,7 +156,7 @@ KERNEL(held_for_copies, 2, 128) {
 }
 
 // Without the wait, a fast thread's second arrival could complete the first phase.
-KERNEL(running_ahead, 1, 64) { // 1: divergence
+KERNEL(running_ahead, 1, 64) { // 1: deadlock
   __shared__ int s[64];
   __shared__ mbarrier b;
   if (TID == 0) init(&b, 64);

@@ -35,8 +35,8 @@ __global__ void named_count_too_low(float *io) {
 __global__ void named_count_too_high(float *io) {
   __shared__ float s[256];
   s[T] = io[T];
-  SYNC(1 + T / 128, SLIP ? 256 : 128); // expected-warning {{waits for more threads than reach it}}
-  // expected-note@-1 {{waits for 256 arrivals, but 128 come}}
+  SYNC(1 + T / 128, SLIP ? 256 : 128); // expected-warning {{never ends [smem-deadlock]}}
+  // expected-note@-1 {{128 of its 256 arrivals come}}
   io[T] = s[T ^ 127];
 }
 
@@ -82,7 +82,7 @@ __global__ void consumers_undercounted(float *io, int n) {
       s[stage][T] = io[i];
       SIGNAL(full[stage]);
     } else {
-      AWAIT(full[stage], parity);
+      AWAIT(full[stage], parity); // expected-warning {{[smem-deadlock]}}
       sum += s[stage][T / 4]; // expected-warning {{[smem-race]}}
       SIGNAL(empty[stage]);
     }
@@ -147,7 +147,7 @@ __global__ void expects_too_many(float *io) {
   if (T == 0) INIT(done, SLIP ? 65 : 64);
   __syncthreads();
   SIGNAL(done);
-  AWAIT(done, 0); // expected-warning {{waits for more threads than reach it}}
+  AWAIT(done, 0); // expected-warning {{never ends [smem-deadlock]}}
 }
 
 void launch(float *f, int n) {
