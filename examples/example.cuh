@@ -21,6 +21,16 @@ inline void require_gpu() {
   exit(77);
 }
 
+// For code that runs on one architecture alone.
+inline void require_gpu(int major, int minor) {
+  require_gpu();
+  cudaDeviceProp device;
+  check(cudaGetDeviceProperties(&device, 0));
+  if (device.major == major && device.minor == minor) return;
+  printf("skipped: the GPU is not sm_%d%d\n", major, minor);
+  exit(77);
+}
+
 // Waits for the launches so far.
 inline void finish() {
   check(cudaGetLastError());

@@ -34,7 +34,7 @@ bool has_fewer_barriers(const json_t *counts, const json_t *than) {
 }
 
 void show_case(json_t *finding, const json_t *one_case) {
-  static const char *const SHOWN[] = {"message", "notes", "offset", "element"};
+  static const char *const SHOWN[] = {"message", "notes", "offset", "element", "timeline"};
   for (size_t i = 0; one_case && i < COUNT(SHOWN); i++)
     json_object_set(finding, SHOWN[i], json_object_get(one_case, SHOWN[i]));
 }

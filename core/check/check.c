@@ -242,6 +242,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   const variants all = find_variants(&task);
   const char *further = NULL;
   size_t open = 0;
+  bool rests_on_host = plain; // no check on entry can see a box
   if (annotated) {
     const variant only = only_variant(arena, kernel, &all);
     work = KERNEL_WORK;
@@ -253,6 +254,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     const smem_proofs *proofs = run_task(&task, &only, result);
     open += proofs->open_launches;
     further = unenforced(arena, &only, proofs);
+    rests_on_host |= only.read != NULL;
     may_share = enforce(&task, proofs, result);
     if (task.slice) result->pins = smem_find_pins(arena, task.slice->addresses);
     result->needs_defining = task.slice && needs_defining(arena, task.slice);
@@ -271,7 +273,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
   task.kernel = kernel;
   result->rests_on_buffers = task.slice && rests_on_buffers(&task);
   result->for_launches_seen =
-      plain && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
+      rests_on_host && kernel->launched_elsewhere && kernel->launch_count && result->relied_on;
   place(&task, may_share, result);
   pronounce(arena, kernel, options, open, result);
 }

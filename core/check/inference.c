@@ -121,6 +121,9 @@ static bool may_rest_on_argument(inference *in) {
            !smem_arguments_are_entangled(rehearsal_of(in)));
 }
 
+static const method FIRST_ROUNDS = {.effort = EFFORT_NORMAL, .work = 30000000};
+static const method ALL_ROUNDS = {.effort = EFFORT_NORMAL, .work = 240000000};
+
 // A size that the failed proof has taken to be zero or less; else SMEM_NONE.
 static smem_id empty_size(const task *task, const outcome *failed) {
   const smem_hints *lead = &suspects_of(failed)->items->lead;
@@ -131,28 +134,36 @@ static smem_id empty_size(const task *task, const outcome *failed) {
   return SMEM_NONE;
 }
 
-static bool may_hang(const outcome *o) {
-  return !o->gave_up && suspects_of(o)->count && suspects_of(o)->items->tag == SMEM_TAG_DEADLOCK;
+// A wait may lack its signal, or a block may have ended before its peer is done with it.
+static bool may_lack_rounds(const outcome *o) {
+  const suspect *first = suspects_of(o)->items;
+  return !o->gave_up && suspects_of(o)->count &&
+         (first->tag == SMEM_TAG_DEADLOCK ||
+          (first->tag == SMEM_TAG_RACE && first->is_in_pipeline && first->other.inst == SMEM_NONE));
 }
 
+// `failed` is an attempt without that condition.
 static bool tries_positive_size(const task *task, scenario s, const outcome *failed, proof *p) {
-  const smem_id size = may_hang(failed) ? empty_size(task, failed) : SMEM_NONE;
+  const smem_id size = may_lack_rounds(failed) ? empty_size(task, failed) : SMEM_NONE;
   s.given.argument = (smem_requirement){.relation = SMEM_AT_LEAST, .param = size, .factor = 1};
-  return size != SMEM_NONE && tries(task, s, &PLAIN, p) && !p->outcome.infeasible;
+  return size != SMEM_NONE && tries(task, s, &ALL_ROUNDS, p) && !p->outcome.infeasible;
 }
 
 bool infer_rounds(inference *in, proof *result) {
   const task *task = in->runs->task;
   scenario s = in->base;
   s.is_guessed = true;
-  proof p;
+  proof p, agreeing;
   bool holds = tries_positive_size(task, s, in->failed, &p);
-  if (!holds && may_hang(in->failed) && smem_cluster_size(task->kernel) > 1 && !task->enforces) {
-    proof agreeing;
-    s.blocks_agree = true;
-    holds = tries(task, s, &PLAIN, &agreeing);
+  s.blocks_agree = true;
+  if (!holds && may_lack_rounds(in->failed) && smem_cluster_size(task->kernel) > 1 &&
+      !task->enforces) {
+    // That a size has to be positive shows early, if at all.
+    holds = tries(task, s, &FIRST_ROUNDS, &agreeing);
     p = agreeing;
-    holds = holds || tries_positive_size(task, s, &agreeing.outcome, &p);
+    const outcome *failed = agreeing.outcome.gave_up ? in->failed : &agreeing.outcome;
+    holds = holds || tries_positive_size(task, s, failed, &p) ||
+            (agreeing.outcome.gave_up && tries(task, s, &ALL_ROUNDS, &p));
   }
   if (holds) *result = p;
   return holds;

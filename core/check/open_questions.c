@@ -83,7 +83,9 @@ static const char *advice(const task *task, const suspect *s) {
   if (s->tag == SMEM_TAG_BOUNDS)
     return "bound its address with a test or a mask, or state its range with SMEM_REQUIRES";
   if (s->is_in_pipeline && s->other.inst == SMEM_NONE)
-    return "put a cluster barrier before the first such access, and another after the last";
+    return kernel->cluster[0]
+               ? "put a cluster barrier before the first such access, and another after the last"
+               : "let a thread wait for the copy's mbarrier before the block exits";
   if (s->is_in_pipeline)
     return "wait for the end of the earlier access before the signal that lets the later one begin";
   if (s->tag == SMEM_TAG_UNPROVEN)

@@ -183,10 +183,11 @@ bool smem_ptx_transaction(smem_ptx_step *step, int kind) {
 bool smem_ptx_fence(smem_ptx_step *step, int variant) {
   (void)variant;
   const bool of_proxy = smem_ptx_has(step, "proxy"), of_setup = smem_ptx_has(step, "mbarrier_init");
+  const bool is_for_own_block = of_proxy && smem_ptx_choice(step, "shared::cta shared_cta") >= 0;
   step->b->has_fences |= !of_proxy && !of_setup;
   if (of_setup || (smem_ptx_choice(step, "async async::generic async_generic") >= 0 &&
                    !smem_ptx_has(step, "global")))
-    smem_build(step->b, SMEM_OP_FENCE, smem_integer(0),
+    smem_build(step->b, SMEM_OP_FENCE, (smem_scalar){0, is_for_own_block ? SMEM_OWN_BLOCK : 0},
                of_setup ? SMEM_FENCE_SETUP : SMEM_FENCE_PROXY, 0, NULL);
   return true;
 }

@@ -88,6 +88,9 @@ bool smem_ptx_tensor_product(smem_ptx_step *step, int variant) {
   const bool is_sparse = smem_ptx_has(step, "sp"), is_paired = smem_ptx_has(step, "cta_group::2");
   if (step->in_count < 5U + is_sparse || !(step->in_brackets & 1)) return false;
   const smem_id word = smem_ptx_source(step, 3 + is_sparse, 32);
+  smem_id is_unknown = field(b, word, 31, 1); // a wider K; or with .ws, a shift of B
+  if (smem_ptx_has(step, "ws"))
+    is_unknown = smem_build_binary(b, SMEM_OP_OR, is_unknown, field(b, word, 30, 1), 0);
   const int kind = smem_ptx_choice(step, "kind::f16 kind::tf32");
   for (int is_a = !(step->in_brackets >> 1 & 1); is_a >= 0; is_a--) {
     const smem_id eighths =
@@ -95,7 +98,7 @@ bool smem_ptx_tensor_product(smem_ptx_step *step, int variant) {
     read_matrix(step, is_a ? 1 : 2, SMEM_QUEUE_TENSOR,
                 (matrix){.lines = smem_build_with(b, SMEM_OP_MUL, eighths, is_paired ? 4 : 8),
                          .transposed = field(b, word, is_a ? 15 : 16, 1),
-                         .is_unknown = field(b, word, 31, 1),
+                         .is_unknown = is_unknown,
                          .depth = DENSE_DEPTH << (is_sparse && !is_a),
                          .element = kind < 0 ? 1 : 2U << kind});
   }

@@ -20,6 +20,8 @@ bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
   (void)variant;
   static const smem_vote_op reductions[] = {SMEM_VOTE_ALL, SMEM_VOTE_ANY, SMEM_VOTE_COUNT};
   smem_builder *b = step->b;
+  const bool aligned = !smem_after(step->opcode, "barrier") || smem_ptx_has(step, "aligned");
+  const smem_scalar type = {0, aligned ? 0 : SMEM_UNALIGNED};
   int kind = smem_ptx_choice(step, "arrive sync red");
   if (kind < 0 || step->in_count < (kind == 1 ? 1U : 2U) || step->in_count > 2) return false;
   uint64_t number = 0;
@@ -31,13 +33,11 @@ bool smem_ptx_barrier(smem_ptx_step *step, int variant) {
     step->out[0] = smem_build(b, SMEM_OP_BARRIER, smem_integer(reduction == 2 ? 32 : 1),
                               reductions[reduction], 1, &predicate);
   } else if (first && kind == 1 && step->in_count == 1) {
-    bool aligned = !smem_after(step->opcode, "barrier") || smem_ptx_has(step, "aligned");
-    smem_build(b, SMEM_OP_BARRIER, (smem_scalar){0, aligned ? 0 : SMEM_UNALIGNED}, SMEM_VOTE_NONE,
-               0, NULL);
+    smem_build(b, SMEM_OP_BARRIER, type, SMEM_VOTE_NONE, 0, NULL);
   } else {
     smem_id count = step->in_count > 1 ? smem_ptx_source(step, 1, 32) : threads_in_whole_warps(b);
-    smem_build(b, SMEM_OP_NAMED_BARRIER, smem_integer(0), (uint64_t)kind << (step->in_count == 1),
-               2, (smem_id[]){smem_ptx_source(step, 0, 32), count});
+    smem_build(b, SMEM_OP_NAMED_BARRIER, type, (uint64_t)kind << (step->in_count == 1), 2,
+               (smem_id[]){smem_ptx_source(step, 0, 32), count});
   }
   return true;
 }

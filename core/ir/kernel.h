@@ -137,10 +137,11 @@ enum {
   // The source leaves the value undefined for some operands, and the compiler relies on that. The
   // code agrees with the IR only once the plugin has flattened it.
   SMEM_MAY_BE_POISON = 1 << 9,
-  SMEM_UNALIGNED = 1 << 10, // on a block barrier without a vote: barrier.sync without .aligned
+  SMEM_UNALIGNED = 1 << 10, // on a barrier without a vote: barrier.sync without .aligned
   SMEM_PROPOSED = 1 << 11,  // on a barrier that the source does not have; see check/points.h
   SMEM_RELAXED = 1 << 12,   // on an arrival or a wait: it orders no memory
   SMEM_GUESSED = 1 << 13,   // on a constant: a box or a cluster that is only a verdict's condition
+  SMEM_OWN_BLOCK = 1 << 14, // on a proxy fence: it leaves out the memory of other blocks
 };
 
 typedef struct {

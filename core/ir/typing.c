@@ -214,6 +214,8 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_MBARRIER_ARRIVE:
   case SMEM_OP_MBARRIER_TEST:
   case SMEM_OP_CLUSTER_BARRIER: return flags | SMEM_RELAXED;
+  case SMEM_OP_FENCE: return SMEM_OWN_BLOCK;
+  case SMEM_OP_NAMED_BARRIER: return SMEM_UNALIGNED;
   case SMEM_OP_WARP_BARRIER: return SMEM_PROPOSED;
   case SMEM_OP_BARRIER: return inst->imm == SMEM_VOTE_NONE ? SMEM_UNALIGNED : flags;
   case SMEM_OP_COPY:

@@ -211,10 +211,12 @@ static bool completes(explorer *x) {
   return true;
 }
 
-// What the launch and the kernel's first assertions say.
+// What the launch says, and the assertions before the first signal; a hang keeps later ones away.
 static void gather_premises(explorer *x) {
   const trace *tr = x->tr;
-  const fact *f = tr->events.count ? tr->events.items[tr->events.count - 1].facts : tr->facts;
+  const fact *f = tr->facts;
+  for (size_t i = 0; i < tr->events.count && !(i && is_signal(&tr->events.items[i - 1])); i++)
+    f = tr->events.items[i].facts;
   x->premises.count = 0;
   for (; f; f = f->previous) {
     if (f->guard != x->t->truth || f->holds->uses & (USES_THREAD | USES_COUNTER | USES_GUESS))
@@ -373,11 +375,13 @@ explorer *new_explorer(trace *tr, const scenario *s, const lessons *known) {
   return x;
 }
 
-const pipeline *follow_pipeline(const trace *plain, const scenario *s, bool lists_all) {
+const pipeline *follow_pipeline(const trace *plain, barrier_index *index, const scenario *s,
+                                bool lists_all) {
   trace *tr = SMEM_NEW(plain->t->arena, trace, 1);
   *tr = *plain;
   explorer *x = new_explorer(tr, s, plain->lessons);
   x->lists_all = lists_all;
+  x->trusts_warp_barriers = !x->script->skips_warp_barriers || warp_barriers_meet(index);
   x->is_lost_in_plain = new_flags(x);
   for (const event *e = plain->events.items; e < plain->events.items + plain->events.count; e++)
     x->is_lost_in_plain[e->inst] |= e->kind == EVENT_UNMODELLED;

@@ -88,8 +88,9 @@ typedef struct {
   inquiry in;
   pipeline *result;
   bool lists_all, blocks_agree;
-  bool *is_lost_in_plain; // for each instruction; null in a survey
-  struct survey *survey;  // or null
+  bool trusts_warp_barriers; // lanes do not pair one that is a move with one that is not
+  bool *is_lost_in_plain;    // for each instruction; null in a survey
+  struct survey *survey;     // or null
   jmp_buf leave;
   bool starts_again;
   bool keeps_knowledge; // states that differ in who knows of what stay apart
@@ -172,6 +173,7 @@ bool land_unknown_bytes(explorer *x);
 // meetings.c; likewise.
 bool come_to_meeting(explorer *x, unsigned team);
 bool resume_meeting(explorer *x, unsigned team);
+bool stall(explorer *x, unsigned team);
 uint32_t barrier_for(explorer *x, barrier wanted);
 
 // widening.c

@@ -36,7 +36,8 @@ void find_variables(script *s) {
     add_frame(s, e->frame);
     const bool is_load = tr->kernel->insts[e->inst].op == SMEM_OP_LOAD;
     if (!e->result || !(is_signal(e) || is_load) || (e->frame && !e->frame->is_stepped) ||
-        tr->lessons->raced[e->inst] || e->block)
+        tr->lessons->raced[e->inst] || e->block ||
+        (is_load && e->offset && !tr->checked[e->region]))
       continue;
     const term *own = term_find(s->t, e->result, is_application, NULL);
     if (own) add_variable(s, (variable){.symbol = own->symbol, .source = e});
@@ -100,7 +101,7 @@ typedef struct {
   expression *of;
 } sum_search;
 
-static bool is_of_grid(term *x, void *unused) {
+bool is_of_grid(term *x, void *unused) {
   (void)unused;
   return x->symbol &&
          (x->symbol->origin == SMEM_OP_BLOCK_IDX || x->symbol->origin == SMEM_OP_GRID_DIM);

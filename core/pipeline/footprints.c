@@ -100,6 +100,7 @@ static bool is_block_index(term *part, void *unused) {
 
 static void add_piece(explorer *x, footprint *to, piece one) {
   one.number = x->footprints->piece_count++;
+  to->has_atomics |= one.e->atomic;
   term *parts[] = {one.offset, one.size, one.guard};
   for (int i = 0; i < 3 && x->blocks > 1; i++)
     one.names_block |= term_find(x->t, parts[i], is_block_index, NULL) != NULL;
@@ -240,6 +241,15 @@ static term *in_other_iteration(terms *t, const frame *f) {
   return differ;
 }
 
+// The moves of a loop that is not stepped are made once, in the order of its body.
+static term *in_earlier_iteration(terms *t, const event *of, const event *than) {
+  term *is_earlier = t->falsity;
+  for (const frame *f = of->frame; f && !f->is_stepped; f = f->parent)
+    if (encloses(f, than->frame))
+      is_earlier = term_or(t, is_earlier, term_lt(t, f->other, f->counter));
+  return is_earlier;
+}
+
 // Any lane may stand behind a matrix access, but it is the same one for the same instruction. All
 // lanes name a whole fragment.
 static term *rivals(explorer *x, const piece *a, const piece *b, relation how) {
@@ -251,6 +261,8 @@ static term *rivals(explorer *x, const piece *a, const piece *b, relation how) {
     return term_or(x->t, term_not(x->t, same_warp(x->tr)), in_other_iteration(x->t, e->frame));
   }
   if (how == UNORDERED || e->by_any_lane || b->e->by_any_lane) return x->t->truth;
+  if (how == IN_THREAD_ORDER && b->e->queue)
+    return term_or(x->t, threads_differ(x->tr), in_earlier_iteration(x->t, b->e, e));
   if (how == IN_THREAD_ORDER || !e->queue) return threads_differ(x->tr);
   return a != b ? x->t->truth
                 : term_or(x->t, threads_differ(x->tr), in_other_iteration(x->t, e->frame));

@@ -18,7 +18,7 @@ typedef struct {
   SMEM_LIST(piece) pieces;
   term *block; // as in event
   smem_queue queue;
-  bool writes, is_fenced;
+  bool writes, is_fenced, has_atomics;
   bool is_of_barriers;        // it only sets up or uses mbarriers
   bool is_use;                // of those, the second
   index_list barriers, cells; // that it may touch, of so many

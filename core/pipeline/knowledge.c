@@ -19,7 +19,8 @@ struct knowledge {
   entry *entries;
   size_t count;
   table numbers;
-  uint64_t *made_by, *in_queue, *reaching, *foreign, *pledges; // by team, queue, block or barrier
+  uint64_t *made_by, *in_queue, *reaching, *may_outlive,
+      *pledges; // by team, queue, block or barrier
   uint64_t *accesses, *uses, *plain, *plain_reads, *setups, *promises, *all_pledges, *detached;
   uint64_t *filter, *gathered, *unborrowed;
   bool *busy; // for each barrier
@@ -71,7 +72,7 @@ struct knowledge *new_knowledge(explorer *x) {
   k->made_by = SMEM_NEW(arena, uint64_t, x->teams.count * x->words);
   k->in_queue = SMEM_NEW(arena, uint64_t, (size_t)SMEM_QUEUE_COUNT * x->words);
   k->reaching = SMEM_NEW(arena, uint64_t, (size_t)x->blocks * x->words);
-  k->foreign = SMEM_NEW(arena, uint64_t, (size_t)x->blocks * x->words);
+  k->may_outlive = SMEM_NEW(arena, uint64_t, (size_t)x->blocks * x->words);
   k->busy = SMEM_NEW(arena, bool, x->barrier_room);
   k->pledges = SMEM_NEW(arena, uint64_t, (size_t)x->barrier_room * x->words);
   uint64_t **single[] = {&k->accesses, &k->uses,     &k->plain,       &k->plain_reads,
@@ -220,7 +221,8 @@ static size_t entry_for(explorer *x, unsigned team, const footprint *f, uint32_t
     const bool is_foreign = block != x->teams.items[team].block;
     if (!(blocks >> block & 1)) continue;
     set_bit(mask(x, k->reaching, block), index);
-    if (is_foreign) set_bit(mask(x, k->foreign, block), index);
+    if (is_foreign || (ends_at_barrier(f->queue) && !f->is_use))
+      set_bit(mask(x, k->may_outlive, block), index);
     if (is_foreign || f->queue) set_bit(k->detached, index);
   }
   return index;
@@ -269,18 +271,17 @@ static void find_conflicts(explorer *x, unsigned team, size_t index) {
 }
 
 void make_accesses(explorer *x, unsigned team, const footprint *f, uint32_t blocks) {
+  if (x->survey) return;
   const size_t before = x->knowledge->count, index = entry_for(x, team, f, blocks);
-  if (!x->survey) {
-    if (index >= before) note_conflicts(x, (deed){f, team}, (deed){f, team}, AT_ONCE, false);
-    find_conflicts(x, team, index);
-  }
-  for (unsigned block = 0; block < x->blocks && !x->survey; block++)
+  if (index >= before) note_conflicts(x, (deed){f, team}, (deed){f, team}, AT_ONCE, false);
+  find_conflicts(x, team, index);
+  for (unsigned block = 0; block < x->blocks; block++)
     if (blocks >> block & 1 && block != x->teams.items[team].block &&
         (has_finished(x, block) || !knows_token(x, team, (token){TOKEN_STARTED, block, 0})))
       note_outliving(x, f);
-  // Such copies do not end in order, so the earlier one could not be forgotten.
-  if (f->queue == SMEM_QUEUE_LOADS && !f->writes && !f->is_use && has_bit(row(x, LIVE), index) &&
-      !has_bit(known(x, of_team(team)), index))
+  // Such copies neither end in order nor conflict, so the earlier one could not be forgotten.
+  if (ends_at_barrier(f->queue) && (!f->writes || f->has_atomics) && !f->is_use &&
+      has_bit(row(x, LIVE), index) && !has_bit(known(x, of_team(team)), index))
     give_up_at(x, HITCH_RUNS_AHEAD, f->pieces.items->e);
   renew(x, index);
   // A wgmma is ended by its group's wait alone, so that its own thread does not know of it.
@@ -291,7 +292,8 @@ void make_accesses(explorer *x, unsigned team, const footprint *f, uint32_t bloc
 void make_use(explorer *x, unsigned team, const footprint *f, uint32_t barrier) {
   const uint32_t blocks = 1U << x->barriers.items[barrier].block;
   make_accesses(x, team, f, blocks);
-  if (f->writes) set_bit(known(x, of_arrivals(x, barrier)), entry_for(x, team, f, blocks));
+  if (f->writes && !x->survey)
+    set_bit(known(x, of_arrivals(x, barrier)), entry_for(x, team, f, blocks));
 }
 
 static uint64_t queued(const explorer *x, unsigned team, smem_queue queue, size_t w) {
@@ -299,12 +301,12 @@ static uint64_t queued(const explorer *x, unsigned team, smem_queue queue, size_
 }
 
 void hand_over_queue(explorer *x, unsigned team, smem_queue queue, uint32_t blocks, holder to) {
-  const bool is_own_bytes = queue == SMEM_QUEUE_LOADS || queue == SMEM_QUEUE_MESSAGES;
   EACH_WORD(w) {
     uint64_t reaching = 0;
     for (unsigned block = 0; block < x->blocks; block++)
       if (blocks >> block & 1) reaching |= mask(x, x->knowledge->reaching, block)[w];
-    known(x, to)[w] |= queued(x, team, queue, w) & reaching & row(x, is_own_bytes ? AGE : LIVE)[w];
+    known(x, to)[w] |=
+        queued(x, team, queue, w) & reaching & row(x, ends_at_barrier(queue) ? AGE : LIVE)[w];
   }
 }
 
@@ -333,15 +335,18 @@ void wait_for_queue(explorer *x, unsigned team, smem_queue queue, uint64_t pendi
   }
 }
 
-void make_fence(explorer *x, unsigned team, smem_fence kind) {
+void make_fence(explorer *x, unsigned team, const smem_inst *fence) {
   const struct knowledge *k = x->knowledge;
   EACH_WORD(w) {
     const uint64_t own = row(x, OWN)[w] & mask(x, k->made_by, team)[w];
-    if (kind == SMEM_FENCE_SETUP) {
+    uint64_t covered = k->plain[w];
+    for (unsigned block = 0; block < x->blocks && fence->flags & SMEM_OWN_BLOCK; block++)
+      if (block != x->teams.items[team].block) covered &= ~mask(x, k->reaching, block)[w];
+    if (fence->imm == SMEM_FENCE_SETUP) {
       row(x, PUBLISHED)[w] |= own & k->setups[w];
     } else if (x->script->has_proxies) {
-      row(x, OWN_FENCED)[w] |= own & k->plain[w];
-      fenced(x, of_team(team))[w] |= known(x, of_team(team))[w] & k->plain[w];
+      row(x, OWN_FENCED)[w] |= own & covered;
+      fenced(x, of_team(team))[w] |= known(x, of_team(team))[w] & covered;
     }
   }
 }
@@ -358,18 +363,19 @@ void note_release(explorer *x, unsigned team, const event *release) {
   }
 }
 
-// A block lives until its last thread ends, so an access to it is safe if any of them knows of it.
+// A block lives until its last thread ends, so a peer's access to it, or a load into it, is safe if
+// any of them knows of it. Real code leaves its stores pending.
 void finish_team(explorer *x, unsigned team) {
   const unsigned block = x->teams.items[team].block;
   x->now[team] = (team_state){.status = FINISHED};
   EACH_WORD(w)
   known(x, of_block(x, block))[w] |=
-      known(x, of_team(team))[w] & mask(x, x->knowledge->foreign, block)[w];
+      known(x, of_team(team))[w] & mask(x, x->knowledge->may_outlive, block)[w];
   forget_all(x, of_team(team));
-  if (x->blocks == 1 || x->survey || !has_finished(x, block)) return;
+  if (!has_finished(x, block)) return;
   EACH_WORD(w)
   EACH_BIT(at, w,
-           row(x, LIVE)[w] & mask(x, x->knowledge->foreign, block)[w] &
+           row(x, LIVE)[w] & mask(x, x->knowledge->may_outlive, block)[w] &
                ~known(x, of_block(x, block))[w])
   note_outliving(x, x->knowledge->entries[at].deed.footprint);
 }
@@ -391,6 +397,7 @@ static size_t entry_for_token(explorer *x, token wanted) {
 }
 
 void make_token(explorer *x, token made, holder to) {
+  if (x->survey) return;
   const size_t index = entry_for_token(x, made);
   if (made.kind != TOKEN_STARTED) renew(x, index);
   set_bit(row(x, LIVE), index);
@@ -427,7 +434,7 @@ const token *find_late_token(explorer *x, uint32_t barrier) {
   EACH_BIT(at, w,
            mask(x, k->pledges, barrier)[w] & row(x, LIVE)[w] &
                ~known(x, of_arrivals(x, barrier))[w])
-  if (!x->survey) return &k->entries[at].token;
+  return &k->entries[at].token;
   return NULL;
 }
 

@@ -10,6 +10,11 @@
 
 enum { MATRIX_GROUPS = 4 };
 
+// Its copies count their bytes in an mbarrier.
+static inline bool ends_at_barrier(smem_queue queue) {
+  return queue == SMEM_QUEUE_LOADS || queue == SMEM_QUEUE_MESSAGES;
+}
+
 typedef unsigned holder;
 
 static inline holder of_team(unsigned team) { return team; }
@@ -50,7 +55,7 @@ void hand_over_queue(explorer *x, unsigned team, smem_queue queue, uint32_t bloc
 void leave_queue(explorer *x, unsigned team, smem_queue queue);
 void commit_queue(explorer *x, unsigned team, smem_queue queue);
 void wait_for_queue(explorer *x, unsigned team, smem_queue queue, uint64_t pending);
-void make_fence(explorer *x, unsigned team, smem_fence kind);
+void make_fence(explorer *x, unsigned team, const smem_inst *fence);
 void note_release(explorer *x, unsigned team, const event *release);
 void finish_team(explorer *x, unsigned team);
 

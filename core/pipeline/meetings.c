@@ -50,7 +50,8 @@ static bool are_gathered(const explorer *x, party p, unsigned team, bool at_one_
   for (unsigned other = p.first; other < p.end; other++) {
     const team_state *s = &x->now[other];
     if (!has_finished(x, other) &&
-        (s->status != GATHERING || s->barrier != x->now[team].barrier ||
+        (s->status != GATHERING || move_of(x, other)->kind == MOVE_STALL ||
+         s->barrier != x->now[team].barrier ||
          (at_one_move ? s->at != x->now[team].at : inst_at(x, move_of(x, other)->e)->op != op)))
       return false;
   }
@@ -63,13 +64,42 @@ static void let_others_go(explorer *x, party p, unsigned team) {
     if (other != team && !has_finished(x, other)) let_go(x, other);
 }
 
+static bool may_come_to(const explorer *x, unsigned team, uint32_t at) {
+  const uint32_t *next = x->scratch[team].next_move;
+  bool may_come = !has_finished(x, team) && next[at] == at;
+  for (uint32_t before = 0; before < at && may_come; before++) {
+    const move *m = &x->script->moves.items[before];
+    may_come = m->kind != MOVE_ENTER || m->partner < at || next[before] == before;
+  }
+  return may_come;
+}
+
+// It waits for each team of its crew that has the move, and learns nothing.
+bool stall(explorer *x, unsigned index) {
+  const team *own = &x->teams.items[index];
+  const uint32_t at = x->now[index].at;
+  x->now[index].status = GATHERING;
+  for (unsigned other = own->crew; other < own->crew_end; other++)
+    if ((x->now[other].status != GATHERING || x->now[other].at != at) && may_come_to(x, other, at))
+      return false;
+  for (unsigned other = own->crew; other < own->crew_end; other++)
+    if (other != index && x->now[other].status == GATHERING && x->now[other].at == at)
+      let_go(x, other);
+  return true;
+}
+
 // Any exchange between all lanes tells each that the others have come that far.
 static bool meet_in_warp(explorer *x, unsigned index) {
   const team *own = &x->teams.items[index];
   const party crew = {own->crew, own->crew_end};
-  if (!are_gathered(x, crew, index, false)) return false;
   const event *e = move_of(x, index)->e;
-  share_among(x, crew.first, crew.end, e->kind == EVENT_WARP_BARRIER ? ALL_ENTRIES : TOKENS);
+  if (own->crew_size->hi > SMEM_WARP_SIZE) {
+    x->result->lacks_threads[e->inst] = true;
+    return stall(x, index);
+  }
+  if (!are_gathered(x, crew, index, false)) return false;
+  if (e->kind != EVENT_WARP_BARRIER || x->trusts_warp_barriers)
+    share_among(x, crew.first, crew.end, e->kind == EVENT_WARP_BARRIER ? ALL_ENTRIES : TOKENS);
   for (unsigned other = crew.first; other < crew.end; other++)
     if (has_finished(x, other) || x->now[other].at != x->now[index].at) {
       x->result->lacks_threads[e->inst] = true;
@@ -138,7 +168,10 @@ static bool arrive_as_crew(explorer *x, unsigned index) {
   const uint32_t number = x->now[index].barrier;
   term *count = x->now[index].count;
   barrier_state *b = &x->phases[number];
-  if (count && !are_gathered(x, crew, index, false)) return false;
+  if (count && !are_gathered(x, crew, index,
+                             !smem_meets_anywhere(x->tr->kernel, e->inst) &&
+                                 own->crew_size->hi <= SMEM_WARP_SIZE))
+    return false;
   if (!b->is_set_up) *b = (barrier_state){true, 0, b->phases, 0, count, count, NULL};
   if (b->expected != count) give_up_at(x, HITCH_MISCOUNTED, e);
   answer is_last = NO;
@@ -225,7 +258,7 @@ static void make_progress(explorer *x, unsigned team, const smem_inst *inst) {
   const uint64_t pending =
       inst->op == SMEM_OP_QUEUE_WAIT ? x->tr->kernel->insts[inst->operands[0]].imm : inst->imm;
   if (inst->op == SMEM_OP_FENCE)
-    make_fence(x, team, (smem_fence)inst->imm);
+    make_fence(x, team, inst);
   else if (inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_QUEUE_COMMIT)
     commit_queue(x, team, queue);
   else if (queue != SMEM_QUEUE_MATRICES)
@@ -241,10 +274,6 @@ bool come_to_meeting(explorer *x, unsigned team) {
   if (inst->op == SMEM_OP_CLUSTER_BARRIER) return come_to_cluster(x, team);
   if (inst->op == SMEM_OP_BARRIER || inst->op == SMEM_OP_NAMED_BARRIER)
     return come_to_named(x, team);
-  if (is_of_warp && x->teams.items[team].crew_size->hi > SMEM_WARP_SIZE) {
-    x->result->lacks_threads[m->e->inst] = true;
-    return true;
-  }
   if (!is_of_warp && m->is_optional) {
     make_progress(x, team, inst);
     return true;
@@ -254,6 +283,7 @@ bool come_to_meeting(explorer *x, unsigned team) {
 }
 
 bool resume_meeting(explorer *x, unsigned team) {
+  if (move_of(x, team)->kind == MOVE_STALL) return stall(x, team);
   const smem_op op = inst_at(x, move_of(x, team)->e)->op;
   if (op == SMEM_OP_CLUSTER_BARRIER) return wait_for_cluster(x, team);
   if (op == SMEM_OP_QUEUE_COMMIT) return commit_matrices(x, team);

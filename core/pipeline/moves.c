@@ -176,7 +176,8 @@ static void post(explorer *x, unsigned team, const move *m) {
     if (c->bytes < m->e->size->lo)
       value = in_range_of(t, term_div_by(t, value, wide_power(8 * (unsigned)skipped->lo)),
                           -wide_power(8 * (unsigned)c->bytes - 1), c->bytes);
-    x->posts[at * x->blocks + x->teams.items[team].block] = value;
+    // A test's outcome is only kept where it can be outdated.
+    x->posts[at * x->blocks + x->teams.items[team].block] = value->uses & USES_PEEK ? NULL : value;
   }
 }
 
@@ -184,6 +185,13 @@ static void post(explorer *x, unsigned team, const move *m) {
 static void note_lost(explorer *x, const event *e) {
   x->result->is_lost[e->inst] = true;
   if (x->is_lost_in_plain && !x->is_lost_in_plain[e->inst]) give_up_at(x, HITCH_LOST, e);
+}
+
+// Whether it is enough to take the move as made, or an optional one as not made.
+static bool may_rest_on_test(const explorer *x, const move *m) {
+  if (m->is_optional) return !smem_op_has(inst_at(x, m->e)->op, SMEM_HAS_MASK);
+  return m->kind == MOVE_ACCESS || m->kind == MOVE_UNKNOWN || m->kind == MOVE_STALL ||
+         (m->kind == MOVE_SIGNAL && m->e->awaited);
 }
 
 // Returns whether the team goes on to the next move.
@@ -196,10 +204,7 @@ static bool make_move(explorer *x, unsigned team, const move *m) {
   }
   answer happens = decide_guard(x, team, &m->guard, NULL);
   if (happens == UNDECIDED) return false;
-  if (happens == PEEKED && m->is_optional) x->result->lacks_threads[m->e->inst] = true;
-  if (happens == PEEKED && !m->is_optional && m->kind != MOVE_ACCESS && m->kind != MOVE_UNKNOWN &&
-      !(m->kind == MOVE_SIGNAL && m->e->awaited))
-    give_up_at(x, HITCH_TEST_STEERS, m->e);
+  if (happens == PEEKED && !may_rest_on_test(x, m)) give_up_at(x, HITCH_TEST_STEERS, m->e);
   if (happens == NO || (happens == PEEKED && m->is_optional)) {
     if (m->result)
       values_of(x, team)[m->result - 1] = m->kind == MOVE_LOAD ? NULL : term_constant(x->t, 0);
@@ -213,6 +218,7 @@ static bool make_move(explorer *x, unsigned team, const move *m) {
   case MOVE_REPEAT: own->status = AT_BACK_EDGE; return false;
   case MOVE_ACCESS: return (happens == PEEKED ? access_after_test : access)(x, team, m);
   case MOVE_SIGNAL: return make_signal(x, team);
+  case MOVE_STALL: return stall(x, team);
   case MOVE_LOAD: load(x, team, m); break;
   case MOVE_UNKNOWN: note_lost(x, m->e); break;
   case MOVE_POST: post(x, team, m); break;

@@ -198,21 +198,28 @@ static bool is_fenced_at_once(script *s, const event *access) {
     terms_spend(s->t, 1);
     if (e->kind == EVENT_ACCESS && !e->queue) continue;
     return inst_of(s, e)->op == SMEM_OP_FENCE && inst_of(s, e)->imm == SMEM_FENCE_PROXY &&
+           !(access->block && inst_of(s, e)->flags & SMEM_OWN_BLOCK) &&
            encloses(e->frame, access->frame) && term_implies(access->guard, e->guard) &&
            stepped_frame(e) == stepped_frame(access);
   }
   return false;
 }
 
+static bool has_same_guard(const move *a, const move *b) {
+  bool is_same = a->guard.count == b->guard.count;
+  for (size_t i = 0; is_same && i < a->guard.count; i++)
+    is_same = a->guard.items[i] == b->guard.items[i];
+  return is_same;
+}
+
 static bool can_join(const move *old, const move *next) {
   const event *a = old->e, *b = next->e;
-  bool is_alike = a->writes == b->writes && a->queue == b->queue && a->block == b->block &&
-                  a->blocks == b->blocks && a->kind == b->kind &&
-                  old->is_fenced == next->is_fenced && old->guard.count == next->guard.count;
-  for (size_t i = 0; is_alike && i < old->guard.count; i++)
-    is_alike = old->guard.items[i] == next->guard.items[i];
-  return is_alike;
+  return a->writes == b->writes && a->queue == b->queue && a->block == b->block &&
+         a->blocks == b->blocks && a->kind == b->kind && old->is_fenced == next->is_fenced &&
+         has_same_guard(old, next);
 }
+
+static bool leaves_order(const move *m) { return m->kind == MOVE_ACCESS || m->kind == MOVE_STALL; }
 
 static void note_cursors(script *s, move *m, term *x) {
   const index_list all = x ? variables_in(s, x) : (index_list){0};
@@ -231,7 +238,7 @@ static void add_access(script *s, const event *e) {
                      .blocks = expression_for(s, e->blocks),
                      .is_fenced = is_fenced_at_once(s, e)};
   move *into = NULL;
-  for (size_t i = s->moves.count; !into && i-- > 0 && s->moves.items[i].kind == MOVE_ACCESS;) {
+  for (size_t i = s->moves.count; !into && i-- > 0 && leaves_order(&s->moves.items[i]);) {
     if (can_join(&s->moves.items[i], &next)) into = &s->moves.items[i];
     if (e->queue || s->moves.items[i].e->queue) break;
   }
@@ -244,9 +251,25 @@ static void add_access(script *s, const event *e) {
   note_cursors(s, into, e->block);
 }
 
-static bool is_whole_warp_meeting(const script *s, const event *e) {
-  const smem_inst *mask = &s->tr->kernel->insts[inst_of(s, e)->operands[0]];
-  return mask->op == SMEM_OP_CONST && mask->imm == UINT32_MAX;
+static bool can_order(script *s, const event *meeting) {
+  const smem_inst *mask = &s->tr->kernel->insts[inst_of(s, meeting)->operands[0]];
+  const bool is_paired =
+      meeting->kind == EVENT_COLLECTIVE
+          ? !s->tr->lessons->collectives_diverge
+          : meeting->kind == EVENT_WARP_BARRIER || inst_of(s, meeting)->op == SMEM_OP_LANES_MEET;
+  return is_paired && mask->op == SMEM_OP_CONST && mask->imm == UINT32_MAX &&
+         can_follow(s, meeting, false);
+}
+
+// Whatever does not steer is taken to hold, since to wait too often cannot hide a hang.
+static void add_stall(script *s, const event *e) {
+  const move next = {.kind = MOVE_STALL,
+                     .e = e,
+                     .guard = guard_parts(s, e->guard, stepped_frame(e), STEERING_PARTS)};
+  s->skips_warp_barriers |= e->kind == EVENT_WARP_BARRIER;
+  for (size_t i = s->moves.count; i-- > 0 && leaves_order(&s->moves.items[i]);)
+    if (s->moves.items[i].kind == MOVE_STALL && has_same_guard(&s->moves.items[i], &next)) return;
+  add_move(s, next, stepped_frame(e));
 }
 
 static void add_event(script *s, const event *e) {
@@ -256,7 +279,8 @@ static void add_event(script *s, const event *e) {
     add_move(s, signal_move(s, e), in);
   } else if (e->kind == EVENT_PROGRESS || is_meeting_of_lanes(s, e)) {
     const bool meets = is_meeting_of_lanes(s, e);
-    if (!can_follow(s, e, !meets) || (meets && !is_whole_warp_meeting(s, e))) return;
+    if (meets && !can_order(s, e)) add_stall(s, e);
+    if (meets ? !can_order(s, e) : !can_follow(s, e, true)) return;
     move m = signal_move(s, e);
     m.is_optional = true;
     add_move(s, m, in);

@@ -45,6 +45,7 @@ typedef enum {
   MOVE_LOAD,
   MOVE_POST,
   MOVE_SIGNAL,
+  MOVE_STALL, // an operation of a warp that orders nothing here, but still waits for its lanes
   MOVE_UNKNOWN
 } move_kind;
 
@@ -75,6 +76,7 @@ typedef struct {
   term *stride; // a number that the kernel is given and that a cursor is moved on by; or null
   wide period;  // of that cursor
   bool has_proxies, has_releases, has_matrices;
+  bool skips_warp_barriers; // some are only stalls
   hitch hitch;
   const event *stopped_at;
 } script;
@@ -99,6 +101,8 @@ variable *variable_in(const script *s, const term *x);
 term *outline_for(const script *s, term *x, smem_id rank);
 term *expression_outline(const script *s, expression *of, smem_id rank);
 index_list variables_in(const script *s, term *x);
+// As for term_find.
+bool is_of_grid(term *x, void *unused);
 // Whether the term is the wrap-around of a count that grows; as for term_find.
 bool wraps_count(term *x, void *of_script);
 void find_variables(script *s);

@@ -225,8 +225,7 @@ static bool arrive(explorer *x, unsigned team) {
     apply_change(x, team, c);
   }
   const smem_queue queue = queue_behind(m->e, inst);
-  if (count && (queue == SMEM_QUEUE_LOADS || queue == SMEM_QUEUE_MESSAGES))
-    leave_queue(x, team, queue);
+  if (count && ends_at_barrier(queue)) leave_queue(x, team, queue);
   return count;
 }
 

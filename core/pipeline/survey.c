@@ -103,6 +103,7 @@ static void meet_argument(const explorer *x, term *balance, uint32_t *bytes) {
 bool survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes) {
   explorer *x = new_explorer(tr, s, NULL);
   struct survey *found = x->survey = SMEM_NEW(x->t->arena, struct survey, 1);
+  x->words = 1; // it makes no entries
   explore(x);
   for (const start *one = found->starts.items; one < found->starts.items + found->starts.count;
        one++) {

@@ -9,7 +9,32 @@ typedef struct {
   const term_list *sums;
   term *images[MAX_SUMS];
   size_t known;
+  const index_list *variables; // or null
 } instance;
+
+typedef struct {
+  terms *t;
+  term *in;
+} marker_search;
+
+static bool is_shared_marker(term *part, void *context) {
+  const marker_search *search = context;
+  return part->symbol && part->uses & USES_PEEK &&
+         term_mentions(search->t, search->in, part->symbol);
+}
+
+// Two tests of one phase have one marker, but need not have one outcome.
+static bool repeats_marker(const instance *in, size_t index) {
+  term *const *values = values_of(in->x, in->team);
+  for (size_t i = 0; in->variables && i < in->variables->count && in->variables->items[i] != index;
+       i++) {
+    term *earlier = values[in->variables->items[i]];
+    if (earlier &&
+        term_find(in->x->t, values[index], is_shared_marker, &(marker_search){in->x->t, earlier}))
+      return true;
+  }
+  return false;
+}
 
 // A variable that has no value may have any.
 static term *instance_part(term *part, void *context) {
@@ -31,7 +56,10 @@ static term *instance_part(term *part, void *context) {
   }
   const variable *v = variable_in(x->script, part);
   if (!v) return NULL;
-  term *value = values_of(x, in->team)[v - x->script->variables.items];
+  const size_t index = (size_t)(v - x->script->variables.items);
+  term *value = values_of(x, in->team)[index];
+  if (value && value->uses & USES_PEEK && repeats_marker(in, index))
+    return term_variable(x->t, part->lo, part->hi, USES_PEEK);
   return value ? value : term_variable(x->t, part->lo, part->hi, USES_STATE);
 }
 
@@ -39,10 +67,25 @@ term *value_in_thread(explorer *x, unsigned team, unsigned rank, term *of) {
   return term_generalise(x->t, of, instance_part, &(instance){.x = x, .team = team, .rank = rank});
 }
 
+static bool is_count(term *part, void *of_script) {
+  return part->symbol &&
+         (part->uses & USES_STATE || variable_in(of_script, part) || is_of_grid(part, NULL));
+}
+
+// What it comes to at most before any round or tile is counted.
+static wide uncounted_part(const explorer *x, term *sum) {
+  wide most = constant_part(sum);
+  for (uint32_t i = 0; i < addend_count(sum); i++)
+    if (!term_find(x->t, addend(sum, i), is_count, x->script))
+      most += term_times(x->t, addend(sum, i), coefficient(sum, i))->hi;
+  return most;
+}
+
 // A count of steps that wrapped around would leave a ring of three stages out of step, after four
 // thousand million of them. The verdict says that none is taken to.
 term *unwrapped(explorer *x, term *sum, term *modulus) {
-  if (term_is_constant(sum) || sum->lo < 0 || sum->lo >= modulus->lo || sum->hi < modulus->lo)
+  if (term_is_constant(sum) || sum->lo < 0 || sum->lo >= modulus->lo || sum->hi < modulus->lo ||
+      uncounted_part(x, sum) >= modulus->lo)
     return term_mod(x->t, sum, modulus);
   x->result->assumes_no_overflow = true;
   return sum;
@@ -60,7 +103,11 @@ term *value_for(explorer *x, unsigned team, const expression *of) {
   terms_spend(x->t, 2);
   void **known = table_entry(x->t->arena, &x->instances, key);
   if (*known && is_repeatable) return *known;
-  instance in = {.x = x, .team = team, .rank = x->teams.items[team].rank, .sums = &of->sums};
+  instance in = {.x = x,
+                 .team = team,
+                 .rank = x->teams.items[team].rank,
+                 .sums = &of->sums,
+                 .variables = &of->variables};
   for (; in.known < of->sums.count && in.known < MAX_SUMS; in.known++) {
     term *const *parts = of->sums.items[in.known]->args;
     in.images[in.known] =

@@ -103,7 +103,7 @@ typedef struct {
 typedef struct {
   explorer *x;
   terms *t;
-  unsigned symbol_count;
+  unsigned earlier_joins, symbol_count;
   match symbols[MAX_SYMBOLS];
   table lifted;
 } join;
@@ -305,7 +305,7 @@ static bool lift_fact(join *j, known_fact old, bool has_changed, known_fact *bot
       both->slack = lift(j, old.slack, other->slack);
       term *now = both->slack ? NULL : renamed(j, old.slack, true);
       const term *gap = now ? term_sub(j->t, other->slack, now) : NULL;
-      if (gap && term_is_constant(gap) && gap->lo == 1)
+      if (gap && term_is_constant(gap) && gap->lo == 1 && j->earlier_joins < FIRST_ROUNDS)
         both->slack = term_plus(j->t, renamed(j, old.slack, false), 1);
       if (both->slack) both->holds = term_at_least(j->t, both->slack, 0);
     } else if (old.holds != j->t->truth) {
@@ -320,7 +320,7 @@ static bool lift_fact(join *j, known_fact old, bool has_changed, known_fact *bot
 // Returns whether the checkpoint has changed.
 static bool join_into(explorer *x, checkpoint *c) {
   const struct checkpoints *all = x->checkpoints;
-  join j = {.x = x, .t = x->t};
+  join j = {.x = x, .t = x->t, .earlier_joins = c->joins};
   bool has_changed = false;
   // Those with a remainder go first, so that the others can be explained by their coarser steps.
   for (int has_modulus = 1; has_modulus >= 0; has_modulus--)

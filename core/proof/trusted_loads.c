@@ -11,6 +11,12 @@ static bool may_alias(const inquiry *in, const event *load, const event *write) 
   return load->offset || smem_may_share_buffer(in->tr->kernel, a, b);
 }
 
+// A bulk store is a fill of global memory, which no barrier completes.
+static bool may_land_late(const trace *tr, const event *write) {
+  return tr->slice->has_detached && !write->offset &&
+         tr->kernel->insts[write->inst].op == SMEM_OP_FILL;
+}
+
 static bool may_run_beside(inquiry *in, barrier_index *index, const event *a, const event *b) {
   ordering o = {.first = a, .second = b};
   for (bool more = first_ordering(&o); more; more = next_ordering(&o)) {
@@ -114,7 +120,8 @@ distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
     for (const event *write = events; trusted && !*racy && write < end; write++) {
       terms_spend(in->t, 1);
       if (!may_alias(in, load, write)) continue;
-      *racy = may_run_beside(in, index, load, write) || may_run_beside(in, index, write, load);
+      *racy = may_land_late(in->tr, write) || may_run_beside(in, index, load, write) ||
+              may_run_beside(in, index, write, load);
       if (!*racy && !load->offset && other_block_may_write(in, load, write))
         *racy = found.other_blocks = true;
       found.any |= *racy;

@@ -86,6 +86,21 @@ static json_t *element_json(const smem_object *object, int64_t offset) {
   return text;
 }
 
+static json_t *timeline_json(smem_report *report, const smem_finding *finding) {
+  static const char *const KINDS[] = {[SMEM_MOMENT_WAIT] = "wait",
+                                      [SMEM_MOMENT_SIGNAL] = "signal",
+                                      [SMEM_MOMENT_WORK] = "work",
+                                      [SMEM_MOMENT_FAULT] = "fault"};
+  json_t *moments = json_array();
+  for (size_t i = 0; i < finding->timeline.count; i++) {
+    const smem_moment *one = &finding->timeline.items[i];
+    append(report, moments,
+           json_pack("{ss so so so}", "kind", KINDS[one->kind], "role", smem_json_text(one->role),
+                     "text", smem_json_text(one->text), "place", place_json(report, one->place)));
+  }
+  return moments;
+}
+
 static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
                             const smem_finding *finding) {
   static const char *const SEVERITIES[] = {
@@ -105,7 +120,7 @@ static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
   const smem_id object = kernel ? finding->object : SMEM_NONE;
   const bool has_element = object != SMEM_NONE && finding->has_offset;
   return json_pack(
-      "{ss+ ss sb sb so so so so so so so so so so so* so*}", "tag", "smem-",
+      "{ss+ ss sb sb so so so so so so so so so so so so* so*}", "tag", "smem-",
       smem_tag_name(finding->tag), "severity", SEVERITIES[finding->severity], "silenced",
       finding->silenced, "folded", finding->folded, "place", place_json(report, finding->place),
       "message", smem_json_text(finding->text), "notes", notes, "other_place",
@@ -115,8 +130,8 @@ static json_t *finding_json(smem_report *report, const smem_kernel *kernel,
       "object", index_json(object), "offset",
       has_element ? json_integer(finding->offset) : json_null(), "element",
       has_element ? element_json(&kernel->objects[object], finding->offset) : json_null(),
-      "annotation", finding->annotation ? place_json(report, finding->annotation) : NULL, "fixes",
-      fixes);
+      "timeline", timeline_json(report, finding), "annotation",
+      finding->annotation ? place_json(report, finding->annotation) : NULL, "fixes", fixes);
 }
 
 // The unused bytes between an object and the end of the static ones below it.

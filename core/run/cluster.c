@@ -34,7 +34,7 @@ void run_reset_cluster(interpreter *m) {
   struct cluster_state *s = m->cluster;
   *s = (struct cluster_state){.accesses = s->accesses, .latest = s->latest};
   s->accesses.count = 0;
-  if (m->blocks > 1 && !s->latest)
+  if ((m->blocks > 1 || m->facts->has_engines) && !s->latest)
     s->latest = SMEM_NEW(m->arena, uint32_t, (size_t)m->blocks *AGENT_LIMIT);
 }
 
@@ -142,7 +142,8 @@ void run_note_remote(const cursor *c, unsigned lane, const target *to, access_ki
                         .agent = is_by_engine(kind) ? agent_of_engine(m, engine)
                                                     : agent_of(thread_of(c->w, lane), false)};
   made.access.value = to->block;
-  made.access.other_value = s->rounds || run_has_heard_of(m, c->w, lane, to->block);
+  made.access.other_value =
+      s->rounds || to->block == c->w->block || run_has_heard_of(m, c->w, lane, to->block);
   if (!made.access.other_value || has_ended(m, to->block)) run_add_fault(m, &made.access);
   if (c->inst->op == SMEM_OP_MBARRIER_BYTES ||
       (m->facts->has_relaxed && c->inst->op == SMEM_OP_MBARRIER_ARRIVE))

@@ -295,7 +295,8 @@ static void check_bytes(cursor *c, lane_set lanes, const target *to, uint64_t by
                          is_by_engine(kind) && smem_has_own_proxy(smem_queue_of(c->inst))};
   SMEM_ASSERT(c->m->arena,
               c->m->code->goal.races && to->address % MAX_SHARED_BYTES + bytes <= MAX_SHARED_BYTES);
-  if (to->block != c->w->block && kind != ACCESS_CLAIM)
+  if (kind != ACCESS_CLAIM && (to->block != c->w->block ||
+                               (is_by_engine(kind) && smem_queue_of(c->inst) == SMEM_QUEUE_LOADS)))
     run_note_remote(c, first_lane(lanes), to, kind, engine);
   for (uint64_t done = 0; done < bytes;) {
     const uint64_t address = to->address + done;

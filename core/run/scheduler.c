@@ -83,7 +83,7 @@ void run_give_up(cursor *c, lane_set lanes) {
 void run_return(cursor *c) {
   c->w->alive &= ~c->lanes;
   c->w->returned |= c->lanes;
-  if (c->m->blocks > 1) run_leave_cluster(c);
+  if (c->m->blocks > 1 || c->m->facts->has_engines) run_leave_cluster(c);
   if (run_waiting(c->m, c->w, AT_COLLECTIVE)) run_complete_collectives(c->m, c->w, false);
 }
 

@@ -178,8 +178,10 @@ static void take_effect(executor *ex, smem_id id) {
   case SMEM_OP_SHUFFLE:
   case SMEM_OP_VOTE:
   case SMEM_OP_WARP_BARRIER:
-    if (inst->op == SMEM_OP_LANES_MEET && here->tr->is_stepwise) record(here, EVENT_PROGRESS, id);
-    if (!is_followed(here->tr->slice, inst)) break;
+    if (!is_followed(here->tr->slice, inst)) {
+      if (here->tr->is_stepwise) record(here, EVENT_PROGRESS, id);
+      break;
+    }
     operand = unsigned_operand(here, inst, 0);
     record(here, inst->op == SMEM_OP_WARP_BARRIER ? EVENT_WARP_BARRIER : EVENT_COLLECTIVE, id)
         ->mask = operand;

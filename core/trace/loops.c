@@ -116,6 +116,7 @@ static term *was_reached(thread_state *here, const summary *s, term *iteration) 
 static term *unknown_last(thread_state *here, const summary *s, scope within) {
   symbol *last = symbol_new(here->t, 0, s->frame->counter->hi, USES_GUESS);
   last->guess = "the trip count of a loop";
+  if (s->frame->is_stepped) last->origin = SMEM_OP_PHI; // each team has its own, as of a variable
   last->place = here->tr->kernel->loops[s->r->loop].place;
   frame *inside = here->frame;
   here->frame = s->frame->parent;

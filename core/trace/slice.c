@@ -63,6 +63,7 @@ static void need_effect(slicer *s, smem_id id) {
     need(s, inst->operands[0]);
     enliven(s, loop_of(s->f, id));
   }
+  if (is_collective(inst) && s->f->options & SLICE_STEPWISE) enliven(s, loop_of(s->f, id));
   if (inst->op == SMEM_OP_FENCE && !(s->f->options & SLICE_STEPWISE)) return;
   bool is_effect = orders_accesses(inst) ||
                    !smem_op_is(inst->op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE);

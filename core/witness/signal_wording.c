@@ -74,18 +74,21 @@ smem_finding *word_unfenced(const writer *w) {
 
 smem_finding *word_absent_peer(const writer *w) {
   const fault *f = w->fault;
+  const bool is_own = f->value == f->thread / SMEM_WARP_SIZE / warps_in_block(w);
   smem_finding *finding = begin_finding(
       w, f->inst, f->object,
-      smem_format(w->arena, "%s races with the %s of the block that it reaches into",
-                  this_access(w, f->access, f->object), f->other_value ? "exit" : "start"));
+      smem_format(w->arena, "%s races with the %s of %s", this_access(w, f->access, f->object),
+                  f->other_value ? "exit" : "start",
+                  is_own ? "its block" : "the block that it reaches into"));
   add_note(w, finding, f->inst,
            smem_format(w->arena, "%s %s %s in block %" PRIu64 ", which may %s%s",
                        thread_name(w, f->thread), access_verb(f->access),
                        element_name(w, f->object), f->value,
                        f->other_value ? "have exited" : "not have started", w->when));
   add_note(w, finding, f->inst,
-           f->other_value ? "put a cluster barrier after the last such access"
-                          : "put a cluster barrier before the first such access");
+           is_own           ? "let a thread wait for the copy's mbarrier before the block exits"
+           : f->other_value ? "put a cluster barrier after the last such access"
+                            : "put a cluster barrier before the first such access");
   return finding;
 }
 

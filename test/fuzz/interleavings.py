@@ -91,13 +91,13 @@ class Run:
         self.writes: dict[tuple[int, int, int], int] = {}
         self.plain_writes = 0
         self.plain_reads = 0
-        self.foreign = [0] * pipeline.blocks
+        self.may_outlive = [0] * pipeline.blocks
         self.in_flight: list[Callable[[], None]] = []
 
     def new_access(self, agent: Agent, block: int) -> int:
         bit, self.next_bit = self.next_bit, self.next_bit << 2
         if block != agent.block:
-            self.foreign[block] |= bit
+            self.may_outlive[block] |= bit
             if all(other.is_done for other in self.agents if other.block == block):
                 raise Fault("race")
         return bit
@@ -146,6 +146,7 @@ class Run:
     def load(self, agent: Agent, tile: int, name: int, block: int) -> None:
         barrier = self.barrier(agent, block, name)
         bit = self.access(agent, [(block, tile, 0), (block, tile, 1)], "engine write")
+        self.may_outlive[block] |= bit
         self.in_flight.append(lambda: self.signal(barrier, 0, -TILE_BYTES, bit))
 
     def arrive_later(self, agent: Agent, name: int, known: int) -> None:
@@ -212,7 +213,7 @@ class Run:
         elif op == "arrive_after_copies":
             self.arrive_later(agent, args[0], agent.open.get("copy", 0))
         elif op in ("load", "multicast"):
-            for block in range(len(self.foreign)):
+            for block in range(len(self.may_outlive)):
                 if (args[2] if op == "multicast" else 1 << own) >> block & 1:
                     self.load(agent, args[0], args[1], block)
         elif op in ("store", "multiply", "multiply_in_tensor_memory"):
@@ -242,7 +243,7 @@ class Run:
         agent.is_done = True
         block = [other for other in self.agents if other.block == agent.block]
         if all(other.is_done for other in block):
-            unknown = self.foreign[agent.block]
+            unknown = self.may_outlive[agent.block]
             for other in block:
                 unknown &= ~other.known
             if unknown:

@@ -5,10 +5,12 @@ import json
 import re
 import shutil
 import unittest
+from pathlib import Path
 
 from harness import RACY, SAFE, Case
 
 BROWSER = shutil.which("chromium")
+SIGNALS = Path(__file__).resolve().parent.parent / "lit/Inputs/signals.h"
 MARKUP = "</script><img src=x onerror=document.title=1><!--"
 
 COLUMNS = """\
@@ -19,6 +21,27 @@ __global__ void columns(float *data) {
   data[threadIdx.x] = tile[threadIdx.y][threadIdx.x];
 }
 void launch(float *data) { columns<<<1, dim3(32, 32)>>>(data); }
+"""
+
+EARLY_RELEASE = """\
+#include "signals.h"
+__global__ void ring(int *io, int n) {
+  __shared__ tile stages[2];
+  __shared__ mbarrier full[2], empty[2];
+  if (threadIdx.x < 2) init(full + threadIdx.x, 1), init(empty + threadIdx.x, COUNT);
+  __syncthreads();
+  for (int k = 0; k < n; k++)
+    if (threadIdx.x == 64) {
+      wait(empty + k % 2, k / 2 % 2 ^ 1);
+      expect(full + k % 2, sizeof(tile));
+      load(io, stages + k % 2, full + k % 2);
+    } else if (threadIdx.x < 64) {
+      wait(full + k % 2, k / 2 % 2);
+      arrive(empty + k % 2);
+      drain(io, stages + k % 2);
+    }
+}
+void launch(int *io, int n) { ring<<<1, 96>>>(io, n); }
 """
 
 
@@ -48,6 +71,24 @@ class InBrowser(Case):
         self.assertRegex(self.text(race), r"tile\[\d+\], at byte \d+")
         self.assertGreaterEqual(race.count("<canvas"), 2)
         self.assertIn("32-way", self.text(self.shown("#1")))
+
+    def timeline(self, count):
+        self.write("signals.h", SIGNALS.read_text())
+        self.write("a.cu", EARLY_RELEASE.replace("COUNT", count))
+        self.quick("report", "a.cu")
+        document = self.shown()
+        lanes = re.findall(r'class="lane"[^>]*><b>(.*?)</b>', document)
+        return lanes, re.findall(r'class="moment fault"[^>]*><span>(.*?)</span>', document)
+
+    def test_a_timeline_marks_the_collision(self):
+        lanes, marked = self.timeline("64")
+        self.assertCountEqual(lanes, ["warps 0-1", "warp 2"])
+        self.assertEqual(
+            [text.partition(" 'stages[0]")[0] for text in marked], ["reads", "starts a copy to"]
+        )
+
+    def test_a_timeline_marks_the_stuck_wait(self):
+        self.assertEqual(self.timeline("65")[1], ["waits for ever on 'empty[0]'"])
 
     def test_names_and_source_stay_text(self):
         name = "<img src=x onerror=alert(1)>.cu"

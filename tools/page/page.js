@@ -4,12 +4,13 @@
 const results = JSON.parse(document.getElementById("results").textContent);
 const WORST_FIRST = ["faulty", "unproven", "silenced", "conditional", "proved"];
 const MEANINGS = {
-  proved: "No race and no divergent barrier.",
-  conditional: "Safe if a condition on the block's shape holds, which nothing enforces.",
+  proved: "No race, no divergent barrier and no hang at a barrier.",
+  conditional: "Safe if a condition on its launch holds, which nothing enforces.",
   silenced: "Not proved: the findings that stand in the way were silenced.",
   unproven: "Neither proved nor refuted.",
   faulty: "A fault was found.",
 };
+const MOMENT_KINDS = ["wait", "signal", "work", "fault"];
 const UNTOUCHED = -1;
 const SEVERAL_THREADS = -2;
 const BANKS = 32;
@@ -137,8 +138,31 @@ function caseIn(kernel, finding) {
   return {...finding, ...finding.cases?.find((one) => one.kernels.includes(kernel.name))};
 }
 
+// A lane for each role, and a row for each moment.
+function timeline(finding) {
+  const moments = finding.timeline ?? [];
+  const roles = [...new Set(moments.map(({role}) => role))];
+  if (!roles.length) return null;
+  const lanes = styled(element("div", "timeline"), {
+    gridTemplateColumns: `repeat(${roles.length}, minmax(190px, 1fr))`,
+  });
+  roles.forEach((role, i) => lanes.append(styled(element("div", "lane", element("b", "", role)), {
+    gridColumn: i + 1, gridRow: `1 / ${moments.length + 2}`,
+  })));
+  moments.forEach(({kind, role, text, place}, i) => {
+    const classes = `moment ${MOMENT_KINDS.includes(kind) ? kind : ""}`;
+    const line = place && element("span", "faint", `${fileName(place.file)}:${place.line}`);
+    lanes.append(styled(element("div", classes, element("span", "", text), line), {
+      gridColumn: roles.indexOf(role) + 1, gridRow: i + 2,
+    }));
+  });
+  return element("div", "story", lanes,
+                 element("p", "caption", "The last steps of each role in the witness, from the top."));
+}
+
 function findingCard(finding) {
-  const open = ["smem-unproven", "smem-assumes", "smem-bank", "smem-uninit"].includes(finding.tag);
+  const open = ["smem-unproven", "smem-assumes", "smem-bank", "smem-uninit", "smem-proxy-reuse"]
+    .includes(finding.tag);
   const kind = finding.silenced ? "silenced" : open ? "unproven" : "faulty";
   const badge = element("span", "badge", finding.tag, finding.silenced && ", silenced");
   const text = element("div", "", element("p", "", badge, element("b", "", finding.message)),
@@ -156,7 +180,7 @@ function findingCard(finding) {
     show(note.place);
   }
   show(finding.other_place);
-  return element("div", `card finding ${kind}`, text, collision(finding));
+  return element("div", `card finding ${kind}`, text, collision(finding), timeline(finding));
 }
 
 // Objects that take the bytes of released ones go on a further bar.
