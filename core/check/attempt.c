@@ -37,7 +37,7 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
   if (how->extent == READ_LAUNCH_ONLY) return;
   if (how->extent == SURVEY_ONLY) {
     result->boxes = SMEM_NEW(task->arena, uint32_t, task->kernel->inst_count);
-    result->gets_on = survey_pipeline(tr, s, result->boxes);
+    result->hitch = survey_pipeline(tr, s, result->boxes);
     return;
   }
   if (task->enforces) result->entry = entry_condition(task->arena, tr);

@@ -51,7 +51,7 @@ typedef struct {
   smem_findings moves;
   suspicions leads;
   uint32_t *boxes; // with SURVEY_ONLY, as in pipeline/survey.h; and its result
-  bool gets_on;
+  hitch hitch;
 } outcome;
 
 void attempt(const task *whole, const scenario *s, const method *method, outcome *result);

@@ -234,15 +234,15 @@ static bool repeats_launch(strategy *s, scenario informed) {
 }
 
 // If what is open without any launch's facts is no more than a faulty launch has left open, other
-// launches of those shapes can add nothing.
+// launches of those shapes can add nothing. Nor can they to a proof that has given up.
 static void widen_fault(strategy *s, proof *p) {
   proof wider;
-  if (!p->refuted || p->stands_for_others || s->task->enforces ||
-      !shape_is_fixed(&s->runs.shapes) || s->task->kernel->launch_count <= FEW_LAUNCHES ||
-      s->widened++)
+  if (!(p->refuted || (p->outcome.gave_up && s->task->slice->has_detached)) ||
+      p->stands_for_others || s->task->enforces || !shape_is_fixed(&s->runs.shapes) ||
+      s->task->kernel->launch_count <= FEW_LAUNCHES || s->widened++)
     return;
   p->stands_for_others =
-      !p->scenario.launch ||
+      !p->scenario.launch || p->outcome.gave_up ||
       (!tries_exhaustively(s, (scenario){.given = s->runs.shapes}, &LIST, &wider) &&
        !wider.outcome.gave_up &&
        are_among(suspects_of(&wider.outcome), suspects_of(&p->outcome), true));

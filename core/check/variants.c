@@ -22,18 +22,19 @@ static bool lacks_box(const smem_kernel *kernel, setting s) {
   return false;
 }
 
-// Fills in the boxes that it has a guess for. Returns whether the pipeline gets on with them.
-static bool survey(const task *whole, setting *used) {
+// Fills in the boxes that it has a guess for. Returns what keeps the pipeline from getting on.
+static hitch survey(const task *whole, setting *used) {
   task own = *whole;
   own.kernel = own.to_run = with_setting(own.arena, whole->kernel, *used, *used);
   own.slice = slice_kernel(own.arena, own.kernel, 0);
-  own.checked = SMEM_NEW(own.arena, bool, own.kernel->object_count + 1);
+  const size_t objects = own.kernel->object_count + 1;
+  own.checked = memset(SMEM_NEW(own.arena, bool, objects), true, objects);
   own.enforces = false;
   scenario s = {.launch = own.kernel->launch_count ? own.kernel->launches : NULL,
                 .uses_bytes = true,
                 .blocks_agree = true};
   smem_findings ignored = {0};
-  if (!read_launch(&own, s.launch, &s.given, &ignored)) return false;
+  if (!read_launch(&own, s.launch, &s.given, &ignored)) return HITCH_LOST;
   if (!shape_is_fixed(&s.given) && own.kernel->max_threads)
     s.given = with_block(s.given, (unsigned[]){own.kernel->max_threads, 1, 1});
   outcome found;
@@ -42,11 +43,11 @@ static bool survey(const task *whole, setting *used) {
   for (smem_id id = 0; id < own.kernel->inst_count; id++)
     boxes[id] = used->boxes[id] || !found.boxes ? used->boxes[id] : found.boxes[id];
   used->boxes = boxes;
-  return !found.gave_up && found.gets_on;
+  return found.gave_up ? HITCH_TOO_LARGE : found.hitch;
 }
 
 // The commonest clusters are tried in turn, and the first stands if none does better.
-static setting completed(const task *whole, setting known) {
+static setting completed(const task *whole, setting known, hitch *met) {
   static const uint32_t CLUSTERS[] = {0x010102, 0x010101, 0x010201, 0x010104,
                                       0x010202, 0x010204, 0x010108};
   const bool lacks_cluster = !known.cluster && uses_peers(whole->kernel);
@@ -54,7 +55,9 @@ static setting completed(const task *whole, setting known) {
   setting first = known;
   for (size_t i = 0; i < (lacks_cluster ? sizeof CLUSTERS / sizeof *CLUSTERS : 1); i++) {
     setting tried = {lacks_cluster ? CLUSTERS[i] : known.cluster, known.boxes};
-    if (survey(whole, &tried)) return tried;
+    const hitch found = survey(whole, &tried);
+    if (!i || !found) *met = found;
+    if (!found) return tried;
     if (!i) first = tried;
   }
   return first;
@@ -88,10 +91,13 @@ static variant variant_for(const task *whole, const group *g) {
   launched.launched_unseen &= g->has_unseen;
   task own = *whole;
   own.kernel = &launched;
-  const setting used = completed(&own, g->known);
+  hitch met = HITCH_NONE;
+  const setting used = completed(&own, g->known, &met);
   smem_kernel *kernel = with_setting(arena, &launched, used, g->known);
   if (lacks_box(kernel, used))
-    kernel->refusal = "the box of a tensor map is not known, and its pipeline does not tell it";
+    kernel->refusal = smem_format(arena, "the box of a tensor map is not known, and %s",
+                                  met == HITCH_TOO_LARGE ? "its pipeline is too large to follow"
+                                                         : "its pipeline does not tell it");
   const setting declared = {.cluster = launched.cluster[0] ? g->known.cluster : 0};
   const char *read = describe_setting(arena, &launched, g->known, declared);
   if (kernel->knows_start)

@@ -117,12 +117,19 @@ bool smem_ptx_tensor_copy(smem_ptx_step *step, int variant) {
   return true;
 }
 
+// On the GPUs that have tcgen05, the low word of a generic address is the address in the window.
+// ThunderKittens passes each for the other.
+static smem_id shared_operand(const smem_ptx_step *step) {
+  const bool is_pointer = step->b->insts.items[step->in[0]].flags & SMEM_POINTER;
+  return is_pointer ? smem_build_space(step->b, step->in[0], true) : smem_ptx_address(step, 0);
+}
+
 bool smem_ptx_tensor_commit(smem_ptx_step *step, int variant) {
   (void)variant;
   smem_builder *b = step->b;
   const bool multicasts = smem_ptx_has(step, "multicast::cluster");
   if (step->in_count != 1U + multicasts || step->is_intrinsic) return false;
-  smem_id operands[] = {smem_ptx_address(step, 0), number(b, 1), SMEM_NONE};
+  smem_id operands[] = {shared_operand(step), number(b, 1), SMEM_NONE};
   if (multicasts) operands[2] = smem_build_resize(b, smem_ptx_source(step, 1, 16), 32, false);
   smem_build_access(b, SMEM_OP_MBARRIER_ARRIVE, smem_integer(64), SMEM_ARRIVE_AFTER_TENSOR_WORK,
                     2 + multicasts, operands);
@@ -142,7 +149,7 @@ bool smem_ptx_tensor_allocate(smem_ptx_step *step, int variant) {
   smem_builder *b = step->b;
   if (step->in_count != 2) return false;
   const smem_id operands[] = {
-      smem_ptx_address(step, 0),
+      shared_operand(step),
       smem_build_unknown(b, "an address in tensor memory", smem_integer(32), 0, NULL)};
   b->when =
       smem_build_with(b, SMEM_OP_EQ, smem_build(b, SMEM_OP_LANE, smem_integer(32), 0, 0, NULL), 0);

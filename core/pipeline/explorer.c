@@ -206,7 +206,6 @@ static void explore_once(explorer *x) {
 static bool completes(explorer *x) {
   if (setjmp(x->leave)) return !x->starts_again;
   if (x->script->hitch) give_up_at(x, x->script->hitch, x->script->stopped_at);
-  if (!x->teams.count) give_up_at(x, HITCH_THREADS_PART, NULL);
   explore_once(x);
   return true;
 }
@@ -367,9 +366,10 @@ explorer *new_explorer(trace *tr, const scenario *s, const lessons *known) {
   x->footprints = new_footprints(x);
   for (variable *v = x->script->variables.items;
        v < x->script->variables.items + x->script->variables.count; v++)
-    if (v->modulus > 0)
-      v->rounds = symbol_new(x->t, wide_floor(v->symbol->lo, v->modulus),
-                             v->symbol->hi / v->modulus, USES_GUESS);
+    for (int is_natural = 0; is_natural < 2 && v->modulus > 0; is_natural++)
+      v->rounds[is_natural] =
+          symbol_new(x->t, is_natural ? 0 : wide_floor(v->symbol->lo, v->modulus),
+                     v->symbol->hi / v->modulus, USES_GUESS);
   place_blocks(x);
   for (unsigned team = 0; team < x->teams.count; team++) find_own_moves(x, team);
   return x;

@@ -16,7 +16,8 @@ struct footprints *new_footprints(explorer *x) {
 typedef struct {
   explorer *x;
   const move *m;
-  term **values; // for each of its cursors: the value, or its remainder
+  term **values;    // for each of its cursors: the value, or its remainder
+  uint64_t natural; // a bit for each of the first ones that is not negative
 } placing;
 
 // What is not put in stays a function of the thread and of the loops' counters, as in any trace.
@@ -27,7 +28,8 @@ static term *place_part(term *part, void *context) {
   for (size_t i = 0; v && i < p->m->cursors.count; i++) {
     if (v != &s->variables.items[p->m->cursors.items[i]] || !p->values[i]) continue;
     if (v->modulus == KEPT_EXACTLY) return p->values[i];
-    term *rounds = term_apply(s->t, v->rounds, part->args, part->count);
+    term *rounds =
+        term_apply(s->t, v->rounds[i < 64 && p->natural >> i & 1], part->args, part->count);
     return term_add(s->t, term_times(s->t, rounds, v->modulus), p->values[i]);
   }
   return NULL;
@@ -128,15 +130,18 @@ static footprint *new_footprint(explorer *x, const event *like) {
 
 footprint *footprint_of(explorer *x, unsigned team, const move *m) {
   term *few[8] = {0};
-  placing p = {x, m, m->cursors.count <= 8 ? few : SMEM_NEW(x->t->arena, term *, m->cursors.count)};
+  placing p = {x, m, m->cursors.count <= 8 ? few : SMEM_NEW(x->t->arena, term *, m->cursors.count),
+               0};
   table_key key = KEY((uint64_t)(m - x->script->moves.items));
   for (size_t i = 0; i < m->cursors.count; i++) {
     const wide modulus = x->script->variables.items[m->cursors.items[i]].modulus;
     term *value = values_of(x, team)[m->cursors.items[i]];
+    if (value && value->lo >= 0 && i < 64) p.natural |= UINT64_C(1) << i;
     if (value && modulus > 0) value = term_mod_by(x->t, value, modulus);
     p.values[i] = value && modulus && term_is_constant(value) ? value : NULL;
     key_add(&key, p.values[i] ? p.values[i]->id : UINT64_MAX);
   }
+  key_add(&key, p.natural);
   const footprint *known = *table_entry(x->t->arena, &x->footprints->known, key);
   if (known) return (footprint *)known;
   footprint *f = new_footprint(x, m->e);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_CURSOR_VALUES = 80, MAX_CELLS = 64 };
+enum { MAX_CURSOR_VALUES = 36, MAX_CELLS = 24 };
 
 // It is then a function of the loop's counter in all footprints, as in any trace.
 _Noreturn static void give_up_cursor(explorer *x, variable *v) {

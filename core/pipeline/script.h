@@ -33,8 +33,8 @@ typedef struct {
   expression *first, *next;
   // A cursor picks a barrier or an address. States are kept apart by its remainder, or by all of
   // it.
-  wide modulus; // 0 for another variable
-  symbol *rounds;
+  wide modulus;      // 0 for another variable
+  symbol *rounds[2]; // its quotient; the second for when that is not negative
   term_list seen;
 } variable;
 

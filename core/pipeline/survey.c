@@ -100,7 +100,7 @@ static void meet_argument(const explorer *x, term *balance, uint32_t *bytes) {
       bytes[id] = (uint32_t)sum;
 }
 
-bool survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes) {
+hitch survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes) {
   explorer *x = new_explorer(tr, s, NULL);
   struct survey *found = x->survey = SMEM_NEW(x->t->arena, struct survey, 1);
   x->words = 1; // it makes no entries
@@ -123,5 +123,5 @@ bool survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes) {
     if (g && g->bytes > 0 && (g->is_exact || e->queue == SMEM_QUEUE_STORES))
       bytes[inst_at(x, e)->operands[1]] = (uint32_t)g->bytes;
   }
-  return !x->result->hitch;
+  return x->result->hitch;
 }

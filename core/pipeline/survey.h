@@ -3,11 +3,10 @@
 #ifndef SMEM_PIPELINE_SURVEY_H
 #define SMEM_PIPELINE_SURVEY_H
 
-#include "trace/trace.h"
+#include "pipeline/pipeline.h"
 
-// `tr` is as for trace_start. Sets `bytes` for each SMEM_OP_BOX that it has a guess for, and
-// for an SMEM_OP_PARAM that says how many bytes to expect. Returns
-// whether the pipeline got on as far as it was followed.
-bool survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes);
+// `tr` is as for trace_start. Sets `bytes` for each SMEM_OP_BOX that it has a guess for, and for an
+// SMEM_OP_PARAM that says how many bytes to expect.
+hitch survey_pipeline(trace *tr, const scenario *s, uint32_t *bytes);
 
 #endif

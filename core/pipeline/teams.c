@@ -107,13 +107,19 @@ static bool holds_in_all_rows(const script *s, const team *one) {
   return true;
 }
 
+static team_list no_teams(script *s, hitch why) {
+  if (!s->hitch) s->hitch = why;
+  return (team_list){0};
+}
+
 team_list form_teams(script *s) {
   const trace *tr = s->tr;
   team_list all = teams_of_block(s);
   const unsigned each = (unsigned)all.count, blocks = smem_cluster_size(tr->kernel);
-  if (each * blocks > MAX_TEAMS || (s->has_matrices && !has_fixed_block(tr))) return (team_list){0};
+  if (each * blocks > MAX_TEAMS) return no_teams(s, HITCH_TOO_LARGE);
+  if (s->has_matrices && !has_fixed_block(tr)) return no_teams(s, HITCH_THREADS_PART);
   for (unsigned i = 0; i < each && !has_fixed_block(tr) && tr->rank != tr->thread[0]; i++)
-    if (!holds_in_all_rows(s, &all.items[i])) return (team_list){0};
+    if (!holds_in_all_rows(s, &all.items[i])) return no_teams(s, HITCH_THREADS_PART);
   form_crews(tr, &all);
   for (unsigned i = each; i < each * blocks; i++) {
     team copy = all.items[i - each];

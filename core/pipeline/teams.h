@@ -16,7 +16,7 @@ typedef struct {
 
 typedef SMEM_LIST(team) team_list;
 
-// For all blocks of the cluster, one after the other. Empty if there would be too many.
+// For all blocks of the cluster, one after the other. Empty with a hitch in the script.
 team_list form_teams(script *s);
 
 static inline bool is_one_thread(const team *one) { return one->size->hi == 1; }
