@@ -152,6 +152,18 @@ bool isLibrary(const Decl *D) {
          smem_is_library_namespace(Outermost->getName().data(), Outermost->getName().size());
 }
 
+bool isBelowUserCode(const NamedDecl *D) {
+  const NamedDecl *Outer = D, *Inner = D;
+  for (const DeclContext *In = D->getDeclContext(); In; In = In->getParent())
+    if (const auto *Named = dyn_cast<NamedDecl>(In); Named && !In->isInlineNamespace())
+      Inner = std::exchange(Outer, Named);
+  const auto NameOf = [](const NamedDecl *Of) {
+    return Of->getIdentifier() ? Of->getIdentifier()->getNameStart() : "";
+  };
+  return isLibrary(D) ||
+         (isa<NamespaceDecl>(Outer) && smem_wraps_instructions(NameOf(Outer), NameOf(Inner)));
+}
+
 bool isUnderTypeRules(const Decl *D) {
   const SourceManager &Sources = D->getASTContext().getSourceManager();
   if (D->getLocation().isInvalid() || Sources.isInSystemHeader(D->getLocation())) return false;

@@ -52,6 +52,9 @@ std::array<unsigned, 3> declaredBlock(const clang::FunctionDecl *Kernel);
 // In a system header, or in one of the namespaces that the type rules trust to take a view.
 bool isLibrary(const clang::Decl *D);
 
+// A library, or other code whose findings are shown at the call that leads into it.
+bool isBelowUserCode(const clang::NamedDecl *D);
+
 // Everything but a library's own code.
 bool isUnderTypeRules(const clang::Decl *D);
 

@@ -166,6 +166,13 @@ smem_lead smem_assembly_may_store(smem_lead input, const char *text, smem_carrie
   return output == SMEM_CARRIES_INTEGER ? as_window_address(input) : as_pointer(input);
 }
 
+bool smem_wraps_instructions(const char *outer, const char *inner) {
+  if (strcmp(outer, "kittens") == 0) return strcmp(inner, "prototype") != 0;
+  if (strcmp(outer, "cutlass") == 0)
+    return strcmp(inner, "arch") == 0 || strstr(inner, "Pipeline") || strstr(inner, "Barrier");
+  return strcmp(outer, "cute") == 0;
+}
+
 bool smem_is_library_namespace(const char *name, size_t length) {
   static const char *const TRUSTED[] = {"smem", "cuda", "cub", "nvcuda", "cooperative_groups"};
   for (size_t i = 0; i < sizeof TRUSTED / sizeof *TRUSTED; i++)

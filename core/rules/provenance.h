@@ -108,6 +108,8 @@ smem_lead smem_assembly_may_store(smem_lead input, const char *text, smem_carrie
 
 // Whether the code in this top-level namespace is trusted to take a view.
 bool smem_is_library_namespace(const char *name, size_t length);
+// Whether `outer::inner` only wraps instructions, so that its caller is the place to look at.
+bool smem_wraps_instructions(const char *outer, const char *inner);
 
 #ifdef __cplusplus
 }

@@ -132,11 +132,13 @@ static void note_last_wait(const story *s, const party *one, smem_finding *findi
   if (!last) return;
   unsigned round = 0;
   for (const run_signal *at = first; at <= last; at++)
-    round += at->inst == last->inst && warp_of(at->thread) == warp_of(one->thread);
+    round += at->inst == last->inst && warp_of(at->thread) == warp_of(one->thread) &&
+             !(at->is_stuck && inst_of(s, at)->op != SMEM_OP_MBARRIER_TEST); // told on arrival too
   smem_add_aside(s->w->arena, finding, place_in_finding(s->w, last->inst),
                  smem_format(s->w->arena, "%s has the role of %s, and in its round %u %s %s",
                              thread_name(s->w, one->thread), role_name(s, warp_of(one->thread)),
-                             round, last->is_stuck ? "waits for" : "has last waited for",
+                             round ? round : 1,
+                             last->is_stuck ? "waits for" : "has last waited for",
                              subject_of(s, last)));
 }
 
@@ -154,10 +156,19 @@ static void note_other_waits(const story *s, smem_finding *finding) {
   }
 }
 
+// A signal is mostly a call of a small wrapper, whose own line would tell little.
+static const smem_place *place_of_moment(const story *s, smem_id inst) {
+  const smem_place *own = place_in_finding(s->w, inst);
+  const bool is_wrapped = !own->in_library && own->caller &&
+                          (!smem_op_is(s->w->cx->kernel->insts[inst].op, SMEM_KIND_ACCESS) ||
+                           smem_queue_of(&s->w->cx->kernel->insts[inst]));
+  return smem_user_place(is_wrapped ? own->caller : own);
+}
+
 static void add_moment(const story *s, smem_finding *finding, smem_moment_kind kind, party what) {
   SMEM_PUSH(s->w->arena, finding->timeline,
             (smem_moment){kind, role_name(s, warp_of(what.thread)), what.text,
-                          smem_user_place(place_in_finding(s->w, what.inst))});
+                          place_of_moment(s, what.inst)});
 }
 
 static bool is_party(const story *s, const run_signal *one) {
@@ -227,7 +238,9 @@ void add_timeline(const writer *w, const sighting *seen, smem_finding *finding) 
   if (!shows_again || !s->signals.count) return;
   find_parties(s);
   find_roles(s);
-  for (unsigned i = 0; i < s->party_count; i++) note_last_wait(s, &s->parties[i], finding);
+  const bool is_one_thread = s->parties->thread == s->parties[s->party_count - 1].thread;
+  for (unsigned i = is_one_thread ? s->party_count - 1 : 0; i < s->party_count; i++)
+    note_last_wait(s, &s->parties[i], finding);
   note_other_waits(s, finding);
   add_moments(s, finding);
 }

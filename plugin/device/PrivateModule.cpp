@@ -238,7 +238,7 @@ void PrivateModule::describe(const llvm::DISubprogram &Function, smem_place &Pla
     if (!Code || !describeLinked(*Code, Store, Frame->second)) {
       const NamedDecl *D = Code ? declOf(*Code) : nullptr;
       Frame->second.function = D ? save(writtenName(D, false)) : "";
-      Frame->second.in_library = D && isLibrary(D);
+      Frame->second.in_library = D && isBelowUserCode(D);
     }
   }
   Place.function = Frame->second.function;
@@ -247,7 +247,7 @@ void PrivateModule::describe(const llvm::DISubprogram &Function, smem_place &Pla
 
 void PrivateModule::listLibraryFunctions() {
   for (auto [Description, Code] : Functions)
-    if (const NamedDecl *D = declOf(*Code); Description && D && isLibrary(D))
+    if (const NamedDecl *D = declOf(*Code); Description && D && isBelowUserCode(D))
       Store.LibraryFunctions.insert(keyOf(*Description));
 }
 

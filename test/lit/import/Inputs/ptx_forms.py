@@ -143,7 +143,7 @@ NOT_FOLDED: dict[str, Callable[..., int]] = {
     "prmt": lambda _, a, b, c: permute(a, b, c),
     "lop3": lambda _, a, b, c, table: look_up(a, b, c, table),
 }
-# Nor these, whose values are addresses or opaque. accesses.cu, spaces.cu and clusters.cu test them.
+# Nor these, whose values are addresses or opaque. accesses.cu and spaces.cu test the first.
 OF_ADDRESSES = ["cvta", "isspacep", "clusterlaunchcontrol.query_cancel"]
 
 
