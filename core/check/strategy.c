@@ -208,10 +208,15 @@ static bool repeats_witnesses(strategy *s, scenario informed) {
 // What has stayed open in several of them, whatever was tried, gets one attempt.
 static bool repeats_failure(strategy *s, scenario informed) {
   proof p;
-  if (tries_exhaustively(s, informed, &LIST, &p) || !has_precedents(s->task, &p.outcome, false))
+  if (tries_exhaustively(s, informed, &LIST, &p) || !has_precedents(s->task, &p.outcome, true))
     return false;
-  p.refuted = shows_fault(s, &p.outcome, false);
-  keep(s, p);
+  if (has_precedents(s->task, &p.outcome, false)) {
+    p.refuted = shows_fault(s, &p.outcome, false);
+    keep(s, p);
+    return true;
+  }
+  if (!repeats_precedent(&s->runs, &p.outcome)) return false;
+  keep_refuted(s, p);
   return true;
 }
 

@@ -43,6 +43,7 @@ typedef struct {
   bool orders;    // races, barriers and lifetimes
   bool bounds;    // and the conditions of marks
   bool lists_all; // go on after a suspect that is not silenced
+  const smem_precedents *precedents; // or null
 } proof_goal;
 
 // What became of the obligations.

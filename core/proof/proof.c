@@ -72,7 +72,7 @@ static bool settle(const proof_request *request, proof_goal goal, inquiry *in, b
     prove_absence(in, signals, l);
     prove_convergence(in, index, signals, l);
     if (signals && !may_stop(l)) prove_signals(in, signals, l);
-    if (!prove_no_races(in, index, signals, l, goal.lists_all) ||
+    if (!prove_no_races(in, index, signals, l, goal) ||
         (signals && goal.lists_all &&
          distrust_posts(in->tr, signals, &result->obligations.suspects)))
       return false;

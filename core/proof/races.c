@@ -14,6 +14,7 @@ typedef struct {
   barrier_index *index;
   const pipeline *signals; // null unless it has found the pairs that are open
   ledger *ledger;
+  const smem_precedents *precedents; // or null
   bool lines_apart;
   tickets tickets;
   ballot_ranks ranks;
@@ -120,18 +121,33 @@ static void distrust_values(race_proof *p, const event *reader, const event *riv
   }
 }
 
+// A milder grade has to be proved for each copy of the pair. That is not tried where it has failed in
+// another instantiation, in a kernel that stays unproved anyway.
+static bool may_be_mild(const race_proof *p, const suspect *s) {
+  const smem_place *at = smem_user_place(s->at.place), *other = smem_user_place(s->other.place);
+  for (size_t i = 0; p->precedents && p->in->tr->solver->is_lost_cause && i < p->precedents->count; i++) {
+    const smem_precedent *old = &p->precedents->items[i];
+    if ((old->tag == SMEM_TAG_RACE || old->tag == SMEM_TAG_UNPROVEN) &&
+        ((smem_same_lines(old->place, at) && smem_same_lines(old->other, other)) ||
+         (smem_same_lines(old->place, other) && smem_same_lines(old->other, at))))
+      return false;
+  }
+  return p->lines_apart;
+}
+
 // For the latest question. Without a viewpoint, it was about one thread.
 static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view) {
   inquiry *in = p->in;
   const event *a = o->first, *b = o->second;
   suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
   in->tr->solver->is_lost_cause |= !may_be_silenced(p->ledger, &s);
-  if (view && p->lines_apart && a->stored && b->stored && !a->atomic && !b->atomic &&
+  const bool is_graded = view && may_be_mild(p, &s);
+  if (is_graded && a->stored && b->stored && !a->atomic && !b->atomic &&
       a->size == b->size && a->is_setup == b->is_setup)
     s.same_value = refuted_with(
         in, term_or(in->t, term_ne(in->t, a->stored, seen_from(in->tr, view, b->stored)),
                     term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
-  s.same_warp = view && p->lines_apart && refuted_with(in, term_not(in->t, same_warp(in->tr)));
+  s.same_warp = is_graded && refuted_with(in, term_not(in->t, same_warp(in->tr)));
   s.warp_barriers_stray = view && warp_barriers_stray(p->index);
   if (view && may_lack_pairing(in->tr, a, b))
     s.stray_barrier = in->tr->kernel->insts[in->tr->first_stray->inst].place;
@@ -217,19 +233,18 @@ static void prove_span(race_proof *p, const span *a) {
     discharge(p->ledger, a->e, OWES_NO_RACE, p->strongest);
 }
 
-bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l,
-                    bool lines_apart) {
+bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l, proof_goal goal) {
   if (may_stop(l)) return true;
   race_proof p = {.in = in,
                   .index = index,
                   .signals = is_complete(signals) ? signals : NULL,
                   .ledger = l,
-                  .lines_apart = lines_apart};
+                  .precedents = goal.precedents, .lines_apart = goal.lists_all};
   p.tickets = find_tickets(in);
   p.ranks = find_ranks(in);
   p.spans = gather_spans(in, index, l,
                          p.signals     ? MERGE_NOTHING
-                         : lines_apart ? MERGE_IN_LINES
+                         : p.lines_apart ? MERGE_IN_LINES
                                        : MERGE_ALL);
   for (size_t i = 0; i < p.spans.count && !may_stop(l); i++) prove_span(&p, &p.spans.items[i]);
   return !p.found_racy_value;

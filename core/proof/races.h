@@ -4,9 +4,8 @@
 
 #include "proof/obligations.h"
 
-// `understood` is null if no split barrier can be relied on. With `lines_apart` each suspect stands
+// `signals` is null for a kernel that has none. Where the goal lists all, each suspect stands
 // for its own two lines alone. Returns whether the trace stands; if not, it has a lesson more.
-bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l,
-                    bool lines_apart);
+bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l, proof_goal goal);
 
 #endif

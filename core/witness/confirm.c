@@ -208,7 +208,7 @@ static bool holds_for_usual_blocks(hearing *h) {
 }
 
 // A read does no harm if the kernel does the same whatever it gets: zero, NaN or -1, or a huge
-// value of either sign.
+// value of either sign. A run that is too long is judged as far as it gets.
 static bool unwritten_matters(const search_context *cx, const sighting *seen) {
   enum { STEP_LIMIT = 800000 };
   static const uint8_t GARBAGE[] = {0, 0xff, 0x7e, 0xfe};
@@ -227,7 +227,7 @@ static bool unwritten_matters(const search_context *cx, const sighting *seen) {
     matters = !run;
     if (!run) break;
     if (i == 0) first = run->effects;
-    matters = run->end != RUN_FINISHED || run->effects != first;
+    matters = (run->end != RUN_FINISHED && !run->out_of_steps) || run->effects != first;
   }
   runner_set_goal(cx->runner, &goal);
   return matters;

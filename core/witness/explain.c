@@ -107,6 +107,31 @@ static int64_t admitted_value(sweep *s, requirement r, const sample *admitted, u
                                : admitted->variable + away;
 }
 
+static bool admits_seen_launches(const sweep *s, requirement r) {
+  const smem_kernel *kernel = s->cx->kernel;
+  const smem_param *param = &kernel->params[s->param];
+  for (const smem_launch *l = kernel->launches; l < kernel->launches + kernel->launch_count; l++)
+    for (const smem_argument *a = l->arguments; a < l->arguments + l->argument_count; a++) {
+      const smem_inst *given = &l->code.insts[a->value];
+      if (a->index == param->index && a->offset == param->offset && given->op == SMEM_OP_CONST &&
+          !satisfies(r, witness_argument_value(param, (scalar){.bits = given->imm})))
+        return false;
+    }
+  return true;
+}
+
+// A requirement that only keeps the threads from the fault's place would turn the kernel off.
+static bool still_gets_there(const sweep *s, const sample *admitted) {
+  const search_context *cx = s->cx;
+  choice inputs = s->seen->inputs;
+  inputs.values[s->variable] = admitted->variable;
+  const run_result *run = runner_try(cx->runner, &inputs, run_for(cx->run_limit / 4));
+  const fault *f = &s->seen->fault;
+  const bool is_pair = f->kind == FAULT_RACE;
+  return run && (run->out_of_steps || (run->visits[cx->facts->block_of[f->inst]] &&
+                                       (!is_pair || run->visits[cx->facts->block_of[f->other]])));
+}
+
 // It must admit some runs and no faulty one, also when the other inputs change.
 static bool excludes_fault(sweep *s, requirement r) {
   enum { PROBES = 36, FEWEST_PROBES = 6 };
@@ -120,8 +145,9 @@ static bool excludes_fault(sweep *s, requirement r) {
         (!admitted || llabs(other->argument - r.bound) < llabs(admitted->argument - r.bound)))
       admitted = other;
   }
+  if (!admitted || !admits_seen_launches(s, r) || !still_gets_there(s, admitted)) return false;
   unsigned probes = 0;
-  for (; probes < PROBES && admitted && runner_steps(cx->runner) < s->give_up; probes++) {
+  for (; probes < PROBES && runner_steps(cx->runner) < s->give_up; probes++) {
     choice inputs = s->seen->inputs;
     const int64_t value = admitted_value(s, r, admitted, probes / 2);
     for (unsigned v = 0; v < cx->space->count && probes % 4 == 1; v++)

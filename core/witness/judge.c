@@ -76,6 +76,33 @@ static void dismiss(judge *j, const fault *found) {
   find_dismissal(j, found)->count++;
 }
 
+static bool is_calculated(const search_context *cx, smem_id id, unsigned depth) {
+  const smem_inst *inst = &cx->kernel->insts[id];
+  if (inst->op == SMEM_OP_LOAD) return run_reads(cx->facts, id) & LOCAL_MEMORY;
+  bool calculated = inst->op == SMEM_OP_FLOAT || inst->op == SMEM_OP_UNKNOWN;
+  for (uint32_t i = 0; depth && i < inst->operand_count && i < 3; i++)
+    calculated |= is_calculated(cx, inst->operands[i], depth - 1);
+  return calculated;
+}
+
+// Computing values can make a run ten times as long. Two different calculations seldom agree, and
+// `smem-race` is true of them even then.
+static bool may_store_same(const search_context *cx, const fault *race) {
+  enum { DEPTH = 3 };
+  if (race->kind != FAULT_RACE ||
+      (race->access != ACCESS_WRITE && race->access != ACCESS_ASYNC_WRITE) ||
+      (race->other_access != ACCESS_WRITE && race->other_access != ACCESS_ASYNC_WRITE))
+    return false;
+  const smem_id a = cx->kernel->insts[race->inst].operands[1];
+  const smem_id b = cx->kernel->insts[race->other].operands[1];
+  return a == b || (!is_calculated(cx, a, DEPTH) && !is_calculated(cx, b, DEPTH));
+}
+
+static bool lacks_values(const search_context *cx, const fault *found) {
+  return may_store_same(cx, found) && run_writes(cx->facts, found->inst) & SHARED_MEMORY &
+                                          ~runner_goal(cx->runner).stored_values;
+}
+
 static bool is_news(const judge *j, const fault *found) {
   const smem_search *search = j->cx->search;
   if (found->object != SMEM_NONE && !search->checked[found->object] &&
@@ -85,6 +112,10 @@ static bool is_news(const judge *j, const fault *found) {
   if (!(search->tags >> witness_tag_of(j->cx, found) & 1) || !witness_is_definite(j->cx, found) ||
       (before && before->count >= MAX_DISMISSALS))
     return false;
+  // A run without the values cannot show that they differ, where another has seen them agree.
+  fault agreeing = *found;
+  agreeing.values_differ = false;
+  if (lacks_values(j->cx, found) && known_record_of(j->known, &agreeing) != UNRECORDED) return false;
   const fault_record record = known_record_of(j->known, found);
   return record == UNRECORDED || record == RECORDED_MILDLY;
 }
@@ -261,28 +292,6 @@ static void judge_by_precedent(judge *j, const sighting *seen, const smem_recipe
   add(j, seen, finding, false);
 }
 
-static bool is_calculated(const search_context *cx, smem_id id, unsigned depth) {
-  const smem_inst *inst = &cx->kernel->insts[id];
-  if (inst->op == SMEM_OP_LOAD) return run_reads(cx->facts, id) & LOCAL_MEMORY;
-  bool calculated = inst->op == SMEM_OP_FLOAT || inst->op == SMEM_OP_UNKNOWN;
-  for (uint32_t i = 0; depth && i < inst->operand_count && i < 3; i++)
-    calculated |= is_calculated(cx, inst->operands[i], depth - 1);
-  return calculated;
-}
-
-// Computing values can make a run ten times as long. Two different calculations seldom agree, and
-// `smem-race` is true of them even then.
-static bool may_store_same(const search_context *cx, const fault *race) {
-  enum { DEPTH = 3 };
-  if (race->kind != FAULT_RACE ||
-      (race->access != ACCESS_WRITE && race->access != ACCESS_ASYNC_WRITE) ||
-      (race->other_access != ACCESS_WRITE && race->other_access != ACCESS_ASYNC_WRITE))
-    return false;
-  const smem_id a = cx->kernel->insts[race->inst].operands[1];
-  const smem_id b = cx->kernel->insts[race->other].operands[1];
-  return a == b || (!is_calculated(cx, a, DEPTH) && !is_calculated(cx, b, DEPTH));
-}
-
 // Where the run then no longer gets to the store, the race goes without the milder tag.
 static void compute_values(judge *j, smem_id store, const choice *inputs) {
   const search_context *cx = j->cx;
@@ -322,13 +331,11 @@ static bool judge_in_turn(judge *j, sighting run, judging how) {
 
 bool judge_run(judge *j, const run_result *run, const choice *inputs, judging how) {
   const search_context *cx = j->cx;
-  const memory_set computed = runner_goal(cx->runner).stored_values;
   const size_t count = run->faults.count;
   bool any_news = false;
   for (size_t i = 0; i < count; i++) {
     const fault *found = &run->faults.items[i];
-    if (may_store_same(cx, found) && !j->values_cost_too_much &&
-        (run_writes(cx->facts, found->inst) & SHARED_MEMORY & ~computed)) {
+    if (!j->values_cost_too_much && lacks_values(cx, found)) {
       compute_values(j, found->inst, inputs);
       return true;
     }

@@ -71,12 +71,8 @@ static void advise_on_race(const writer *w, smem_finding *finding, race_party he
         "one thread must arrive at a barrier after its access, and the other must wait for that "
         "arrival before its own; check the counts and the phases");
   } else if (w->tag == SMEM_TAG_LOCKSTEP) {
-    add_note(
-        w, finding, here.inst,
-        smem_format(
-            w->arena,
-            "put '__syncwarp();' between each %s and the next %s, where all the lanes reach it",
-            access_noun(there.kind), access_noun(here.kind)));
+    add_note(w, finding, here.inst,
+             "no single barrier that was tried cures it; 'smem fix' tries several together");
   }
 }
 
