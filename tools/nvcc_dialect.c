@@ -135,12 +135,22 @@ static bool may_lack_template_keyword(const char *complaint) {
   return false;
 }
 
-// The complaint points into a name such as "a.b->f" or "T::f".
+// The token after the template arguments that begin there, if "::" follows; else the same one.
+static size_t past_class_arguments(const scanned *source, size_t at) {
+  size_t end = at + 1;
+  for (int depth = token_is(source, at, "<"); depth; end++) {
+    if (end >= source->tokens.count || token_is(source, end, ";")) return at;
+    depth += token_is(source, end, "<") - token_is(source, end, ">");
+  }
+  return end > at + 1 && token_is(source, end, ":") && token_is(source, end + 1, ":") ? end : at;
+}
+
+// The complaint points into a name such as "a.b->f" or "T<1>::f".
 static void add_template_keyword(const scanned *source, size_t at, edits *edits) {
   static const char *const ACCESSES[] = {".", "-", ">", ":", NULL};
   while (is_one_of(source, at, ACCESSES) ||
          (at < source->tokens.count && is_word_byte(*spelling_of(source, at))))
-    at++;
+    at = past_class_arguments(source, at + 1);
   if (token_is(source, at, "<") && is_one_of(source, at - 2, ACCESSES))
     insert(source, at - 1, "template ", edits);
 }

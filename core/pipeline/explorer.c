@@ -375,13 +375,11 @@ explorer *new_explorer(trace *tr, const scenario *s, const lessons *known) {
   return x;
 }
 
-const pipeline *follow_pipeline(const trace *plain, barrier_index *index, const scenario *s,
-                                bool lists_all) {
+const pipeline *follow_pipeline(const trace *plain, const scenario *s, bool lists_all) {
   trace *tr = SMEM_NEW(plain->t->arena, trace, 1);
   *tr = *plain;
   explorer *x = new_explorer(tr, s, plain->lessons);
   x->lists_all = lists_all;
-  x->trusts_warp_barriers = !x->script->skips_warp_barriers || warp_barriers_meet(index);
   x->is_lost_in_plain = new_flags(x);
   for (const event *e = plain->events.items; e < plain->events.items + plain->events.count; e++)
     x->is_lost_in_plain[e->inst] |= e->kind == EVENT_UNMODELLED;

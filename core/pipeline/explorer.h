@@ -88,9 +88,8 @@ typedef struct {
   inquiry in;
   pipeline *result;
   bool lists_all, blocks_agree;
-  bool trusts_warp_barriers; // lanes do not pair one that is a move with one that is not
-  bool *is_lost_in_plain;    // for each instruction; null in a survey
-  struct survey *survey;     // or null
+  bool *is_lost_in_plain; // for each instruction; null in a survey
+  struct survey *survey;  // or null
   jmp_buf leave;
   bool starts_again;
   bool keeps_knowledge; // states that differ in who knows of what stay apart

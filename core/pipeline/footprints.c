@@ -111,12 +111,20 @@ static void add_piece(explorer *x, footprint *to, piece one) {
   SMEM_PUSH(x->t->arena, to->pieces, one);
 }
 
-// The parts that steer and have variables are left out, so that all rounds ask one question.
+static bool bounds_offset(const explorer *x, const expression *part, const event *e) {
+  for (size_t i = 0; i < part->variables.count; i++) {
+    const variable *v = &x->script->variables.items[part->variables.items[i]];
+    if (v->modulus || !term_mentions(x->t, e->offset, v->symbol)) return false;
+  }
+  return true;
+}
+
+// The parts that only steer are left out, so that all rounds ask one question.
 static term *own_guard(explorer *x, const event *e) {
   term *guard = x->t->truth;
   for (uint32_t i = 0; i < conjunct_count(e->guard); i++) {
     term *part = conjunct(e->guard, i);
-    if (!has_expression(x->script, part) || !expression_for(x->script, part)->variables.count)
+    if (!has_expression(x->script, part) || bounds_offset(x, expression_for(x->script, part), e))
       guard = term_and(x->t, guard, part);
   }
   return guard;

@@ -98,7 +98,7 @@ static bool meet_in_warp(explorer *x, unsigned index) {
     return stall(x, index);
   }
   if (!are_gathered(x, crew, index, false)) return false;
-  if (e->kind != EVENT_WARP_BARRIER || x->trusts_warp_barriers)
+  if (e->kind != EVENT_WARP_BARRIER || !x->script->mispairs_warps)
     share_among(x, crew.first, crew.end, e->kind == EVENT_WARP_BARRIER ? ALL_ENTRIES : TOKENS);
   for (unsigned other = crew.first; other < crew.end; other++)
     if (has_finished(x, other) || x->now[other].at != x->now[index].at) {

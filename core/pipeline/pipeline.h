@@ -12,7 +12,7 @@
 #define SMEM_PIPELINE_PIPELINE_H
 
 #include "base/finding.h"
-#include "order/gaps.h"
+#include "trace/trace.h"
 
 // What keeps the signals from being followed.
 typedef enum {
@@ -56,10 +56,9 @@ typedef struct {
   bool assumes_no_overflow;
 } pipeline;
 
-// `plain` is a finished trace of the same scenario, and has that index. With `lists_all` it goes on
-// after a race that no other rule could exclude.
-const pipeline *follow_pipeline(const trace *plain, barrier_index *index, const scenario *s,
-                                bool lists_all);
+// `plain` is a finished trace of the same scenario. With `lists_all` it goes on after a race that
+// no other rule could exclude.
+const pipeline *follow_pipeline(const trace *plain, const scenario *s, bool lists_all);
 
 // Whether an access's place in its thread's program does not tell when it is made, or where.
 bool has_own_order(const smem_kernel *kernel, const event *access);

@@ -2,6 +2,8 @@
 // its guard that steers holds; the rest goes into the questions about it.
 #include "pipeline/script.h"
 
+#include "order/agreement.h"
+
 enum { NEAR_BYTES = 16 };
 
 static const smem_inst *inst_of(const script *s, const event *e) {
@@ -261,12 +263,18 @@ static bool can_order(script *s, const event *meeting) {
          can_follow(s, meeting, false);
 }
 
+// Lanes that skip it could meet those that take it at another barrier with the full mask.
+static bool may_pair_with_another(const script *s, const event *e) {
+  if (e->kind != EVENT_WARP_BARRIER || (e->mask->lo >= 0 && e->mask->hi < UINT32_MAX)) return false;
+  return !warp_agrees_on(&(inquiry){.tr = s->tr, .t = s->t, .effort = EFFORT_NORMAL}, e);
+}
+
 // Whatever does not steer is taken to hold, since to wait too often cannot hide a hang.
 static void add_stall(script *s, const event *e) {
   const move next = {.kind = MOVE_STALL,
                      .e = e,
                      .guard = guard_parts(s, e->guard, stepped_frame(e), STEERING_PARTS)};
-  s->skips_warp_barriers |= e->kind == EVENT_WARP_BARRIER;
+  s->mispairs_warps = s->mispairs_warps || may_pair_with_another(s, e);
   for (size_t i = s->moves.count; i-- > 0 && leaves_order(&s->moves.items[i]);)
     if (s->moves.items[i].kind == MOVE_STALL && has_same_guard(&s->moves.items[i], &next)) return;
   add_move(s, next, stepped_frame(e));

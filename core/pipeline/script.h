@@ -76,7 +76,7 @@ typedef struct {
   term *stride; // a number that the kernel is given and that a cursor is moved on by; or null
   wide period;  // of that cursor
   bool has_proxies, has_releases, has_matrices;
-  bool skips_warp_barriers; // some are only stalls
+  bool mispairs_warps; // lanes may pair a warp barrier that is a signal with one that is a stall
   hitch hitch;
   const event *stopped_at;
 } script;

@@ -95,7 +95,7 @@ void prove_scenario(const proof_request *request, trace *tr, const scenario *s,
   for (;;) {
     while (!index) index = make_trace(request, goal, &in, s, result);
     if (has_signals && (!signals || signals->is_partial))
-      signals = follow_pipeline(tr, index, s, goal.lists_all || !goal.orders);
+      signals = follow_pipeline(tr, s, goal.lists_all || !goal.orders);
     if (!settle(request, goal, &in, index, signals, result)) {
       index = NULL;
       signals = NULL;

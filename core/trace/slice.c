@@ -238,6 +238,9 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   l->synchronises |= has_wanted_mask(f, inst);
   l->has_results |= inst->op == SMEM_OP_ASYNC_COMMIT || inst->op == SMEM_OP_ASYNC_WAIT;
   l->signals |= signals_in(f, id, loop) && !f->doomed[f->insts[id].block];
+  // A fence can only cover the work that follows it if its loop is stepped.
+  l->has_fence |= inst->op == SMEM_OP_FENCE;
+  l->signals |= l->has_fence && smem_has_own_proxy(smem_queue_of(inst));
   l->acts |=
       (smem_op_addresses(inst->op) || orders_accesses(inst)) && inst->op != SMEM_OP_MBARRIER_TEST;
   l->writes_shared |= smem_may_do_anything(inst);

@@ -17,7 +17,8 @@ typedef struct {
   bool has_results;  // what follows depends on how it ends
   bool synchronises; // the order of its iterations matters
   bool writes_shared, writes_elsewhere;
-  bool acts;            // it accesses memory or synchronises, other than by testing an mbarrier
+  bool acts; // it accesses memory or synchronises, other than by testing an mbarrier
+  bool has_fence;
   bool signals;         // it has a barrier or a group of copies, or waits in an inner loop
   bool wants_constants; // it shifts or divides by a changing value, or fills a local table
   bool fills_table;     // of those, the second

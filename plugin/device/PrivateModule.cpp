@@ -3,6 +3,7 @@
 #include "Compat.h"
 #include "Marks.h"
 #include "device/OtherFiles.h"
+#include "device/VectorCasts.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
@@ -128,6 +129,7 @@ void PrivateModule::generate(ArrayRef<Decl *> Decls, bool OnlyUsed) {
   // This marks where a function ends without its value; see supplyMissingReturn.
   llvm::SaveAndRestore<SanitizerSet> Sanitizers(Compiler.getLangOpts().Sanitize);
   Compiler.getLangOpts().Sanitize.set(SanitizerKind::Return, true);
+  const VectorCasts AsUnderNvcc(AST, Decls);
   Generator.reset();
   Context = std::make_unique<llvm::LLVMContext>();
   Generator = std::unique_ptr<CodeGenerator>(CreateLLVMCodeGen(

@@ -3,6 +3,7 @@
 #include "host/Simplifier.h"
 
 #include "Compat.h"
+#include "host/KernelTables.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclCXX.h"
@@ -468,6 +469,7 @@ void Simplifier::noteBox(CallBase &Call) {
 
 void Simplifier::prepare(llvm::Function &Code) {
   replaceFacts(Code);
+  expandKernelTables(Host, Code);
   for (Value *Next : callsIn(Code)) {
     auto *Call = cast_or_null<CallBase>(Next);
     const llvm::Function *Callee = Call ? Call->getCalledFunction() : nullptr;

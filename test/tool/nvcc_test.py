@@ -246,11 +246,13 @@ struct Pick {
   __host__ __device__ int both();
 };
 __device__ int Pick::both() { return 0; }
+template <int> struct Sized : Pick {};
 template <class T> __device__ int same(T a) { return a; }
 template <class T, int N> __device__ int place(T pick) {
   auto thread = threadIdx;
   if constexpr (N > 0) asm volatile("st.global.u32 [%0], %7;" ::"l"(0l), "r"(0));
-  _Pragma("unroll") return same<T::type>(pick.member<0>(T::alone<N>(thread.x))) + pick.both();
+  _Pragma("unroll") return same<T::type>(pick.member<0>(T::alone<N>(thread.x))) + pick.both() +
+    Sized<N>::alone<N>(0);
 }
 """
 

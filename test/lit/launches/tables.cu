@@ -96,3 +96,22 @@ void launch_kept() {
   kept<<<1, 32>>>(nullptr);
   all.insert(Key{kept}).first->kernel<<<1, 64>>>(nullptr);
 }
+
+// CHECK-LABEL: listed<1>: 1
+// CHECK-NEXT: {{.*}}<<<1, 64, 0>>>(){{.*}}
+// CHECK-LABEL: listed<2>: 1
+// CHECK-NEXT: {{.*}}<<<1, 64, 0>>>(){{.*}}
+template <int> static __global__ void listed() BODY
+void launch_listed(int size) {
+  void (*table[])() = {listed<1>, listed<2>};
+  table[size]<<<1, 64>>>();
+}
+
+// CHECK-LABEL: exchanged<1>: {{.*}}unseen{{.*}}
+template <int> static __global__ void exchanged() BODY
+void exchange(void (**)());
+void launch_exchanged(int size) {
+  void (*table[])() = {exchanged<1>, exchanged<2>};
+  exchange(table);
+  table[size]<<<1, 64>>>();
+}

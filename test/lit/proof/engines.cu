@@ -252,3 +252,27 @@ KERNEL(two_outcomes, 1, 1) { // 1: deadlock
   arrive(&b);
   if (before != peek<false>(&b) && fault) wait(&b, 1);
 }
+
+KERNEL(fence_in_the_loop_of_stores, 1, 32) { // 1: proxy
+  __shared__ tile t[4];
+  for (int i = 0; i < 4; i++) fill(io, t + i);
+  __syncthreads();
+  for (int i = 0; i < 4 && TID == 0; i++) {
+    if (!fault) fence();
+    store(io, t + i);
+    if (fault) fence();
+  }
+}
+
+// Only the loop's bound keeps the reads off the tile.
+KERNEL(table_before_a_tile, 1, 32) {
+  __shared__ struct { int table[64]; tile t; } s;
+  READY(full, 1);
+  const int *words = s.table;
+  for (unsigned i = 0; i < 64 + fault; i++) {
+    __syncwarp();
+    if (TID == 0) expect(&full, sizeof s.t), load(io, &s.t, &full);
+    io[TID] += words[i];
+    wait(&full, i & 1);
+  }
+}

@@ -23,6 +23,18 @@ KERNEL(padded_by_four, 32) {
   ((Four *)io)[X] = *(Four *)&((float *)tile)[X * 36];
 }
 
+#define CAST(name, pitch, read)                                                                    \
+  KERNEL(name, 32) {                                                                               \
+    alignas(16) __shared__ float tile[32][pitch];                                                  \
+    for (int i = 0; i < 32; i++) tile[i][X] = io[i];                                               \
+    __syncthreads();                                                                               \
+    ((Four *)io)[X] = read;                                                                        \
+  }
+CAST(cast_of_a_pointer, 33, *(Four *)&tile[X][0])                  // expected-warning {{[smem-misaligned]}}
+CAST(cast_of_a_reference, 33, reinterpret_cast<Four &>(tile[X][0])) // expected-warning {{[smem-misaligned]}}
+CAST(aligned_pointer, 36, *(Four *)&tile[X][0])
+CAST(aligned_reference, 36, reinterpret_cast<Four &>(tile[X][0]))
+
 KERNEL(omits_caller, 32) {
   io[X] = __shfl_sync(0xffff, (int)io[X], 0); // expected-warning {{omits a lane that makes it [smem-mask]}}
 }
