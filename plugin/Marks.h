@@ -15,6 +15,7 @@ namespace clang {
 class Decl;
 class Expr;
 class FunctionDecl;
+class NamedDecl;
 class QualType;
 class VarDecl;
 } // namespace clang

@@ -47,7 +47,8 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
       .effort = how->effort,
       .goal = {.orders = how->extent == PROVE_ALL,
                .bounds = task->enforces && how->extent != FIND_MOVES_ONLY,
-               .lists_all = how->exhaustive, .precedents = task->precedents}};
+               .lists_all = how->exhaustive,
+               .precedents = task->precedents}};
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
   result->lists_all = how->exhaustive;

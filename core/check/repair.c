@@ -122,7 +122,7 @@ static remainder add_best_barrier(repairer *r, remainder before) {
   remainder best = before;
   size_t best_point = 0;
   barrier_kind best_kind = NO_BARRIER;
-  bool *is_sound = SMEM_NEW(r->task->arena, bool, r->points.count);
+  uint8_t *sound = SMEM_NEW(r->task->arena, uint8_t, r->points.count); // the strongest kind
   for (barrier_kind kind = before.is_in_warp ? r->weakest : BLOCK_BARRIER; kind <= BLOCK_BARRIER;
        kind++) {
     unsigned tried = 0;
@@ -135,7 +135,7 @@ static remainder add_best_barrier(repairer *r, remainder before) {
       r->chosen[i] = (uint8_t)kind;
       const remainder left = what_is_left(r);
       r->chosen[i] = old;
-      is_sound[i] = kind == BLOCK_BARRIER && left.targets < DIVERGES;
+      if (left.targets < DIVERGES) sound[i] = (uint8_t)kind;
       if (left.targets >= before.targets || !is_better(left, best)) continue;
       best = left;
       best_point = i;
@@ -147,7 +147,7 @@ static remainder add_best_barrier(repairer *r, remainder before) {
     return best;
   }
   for (size_t i = 0; i < r->points.count; i++)
-    if (is_sound[i]) r->chosen[i] = BLOCK_BARRIER;
+    if (sound[i]) r->chosen[i] = sound[i];
   return what_is_left(r);
 }
 

@@ -22,7 +22,7 @@ static inline holder of_team(unsigned team) { return team; }
 holder of_arrivals(const explorer *x, uint32_t barrier);
 holder of_phases(const explorer *x, uint32_t barrier);
 // What came before the commit of a warpgroup's newest group, or of one that is so much older.
-holder of_group(const explorer *x, unsigned team, unsigned age);
+holder of_group(const explorer *x, unsigned index, unsigned age);
 
 typedef enum {
   ALL_ENTRIES,

@@ -240,9 +240,10 @@ static void add_access(script *s, const event *e) {
                      .blocks = expression_for(s, e->blocks),
                      .is_fenced = is_fenced_at_once(s, e)};
   move *into = NULL;
-  for (size_t i = s->moves.count; !into && i-- > 0 && leaves_order(&s->moves.items[i]);) {
-    if (can_join(&s->moves.items[i], &next)) into = &s->moves.items[i];
-    if (e->queue || s->moves.items[i].e->queue) break;
+  for (size_t i = s->moves.count; !into && i > 0 && leaves_order(&s->moves.items[i - 1]); i--) {
+    move *earlier = &s->moves.items[i - 1];
+    if (can_join(earlier, &next)) into = earlier;
+    if (e->queue || earlier->e->queue) break;
   }
   if (!into) add_move(s, next, stepped_frame(e));
   if (!into) into = &s->moves.items[s->moves.count - 1];
@@ -275,8 +276,10 @@ static void add_stall(script *s, const event *e) {
                      .e = e,
                      .guard = guard_parts(s, e->guard, stepped_frame(e), STEERING_PARTS)};
   s->mispairs_warps = s->mispairs_warps || may_pair_with_another(s, e);
-  for (size_t i = s->moves.count; i-- > 0 && leaves_order(&s->moves.items[i]);)
-    if (s->moves.items[i].kind == MOVE_STALL && has_same_guard(&s->moves.items[i], &next)) return;
+  for (size_t i = s->moves.count; i > 0 && leaves_order(&s->moves.items[i - 1]); i--) {
+    const move *earlier = &s->moves.items[i - 1];
+    if (earlier->kind == MOVE_STALL && has_same_guard(earlier, &next)) return;
+  }
   add_move(s, next, stepped_frame(e));
 }
 

@@ -40,9 +40,9 @@ typedef enum {
 const char *rule_name(rule by);
 
 typedef struct {
-  bool orders;    // races, barriers and lifetimes
-  bool bounds;    // and the conditions of marks
-  bool lists_all; // go on after a suspect that is not silenced
+  bool orders;                       // races, barriers and lifetimes
+  bool bounds;                       // and the conditions of marks
+  bool lists_all;                    // go on after a suspect that is not silenced
   const smem_precedents *precedents; // or null
 } proof_goal;
 

@@ -121,11 +121,12 @@ static void distrust_values(race_proof *p, const event *reader, const event *riv
   }
 }
 
-// A milder grade has to be proved for each copy of the pair. That is not tried where it has failed in
-// another instantiation, in a kernel that stays unproved anyway.
+// A milder grade has to be proved for each copy of the pair. That is not tried where it has failed
+// in another instantiation, in a kernel that stays unproved anyway.
 static bool may_be_mild(const race_proof *p, const suspect *s) {
   const smem_place *at = smem_user_place(s->at.place), *other = smem_user_place(s->other.place);
-  for (size_t i = 0; p->precedents && p->in->tr->solver->is_lost_cause && i < p->precedents->count; i++) {
+  for (size_t i = 0; p->precedents && p->in->tr->solver->is_lost_cause && i < p->precedents->count;
+       i++) {
     const smem_precedent *old = &p->precedents->items[i];
     if ((old->tag == SMEM_TAG_RACE || old->tag == SMEM_TAG_UNPROVEN) &&
         ((smem_same_lines(old->place, at) && smem_same_lines(old->other, other)) ||
@@ -142,8 +143,8 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
   in->tr->solver->is_lost_cause |= !may_be_silenced(p->ledger, &s);
   const bool is_graded = view && may_be_mild(p, &s);
-  if (is_graded && a->stored && b->stored && !a->atomic && !b->atomic &&
-      a->size == b->size && a->is_setup == b->is_setup)
+  if (is_graded && a->stored && b->stored && !a->atomic && !b->atomic && a->size == b->size &&
+      a->is_setup == b->is_setup)
     s.same_value = refuted_with(
         in, term_or(in->t, term_ne(in->t, a->stored, seen_from(in->tr, view, b->stored)),
                     term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
@@ -233,19 +234,21 @@ static void prove_span(race_proof *p, const span *a) {
     discharge(p->ledger, a->e, OWES_NO_RACE, p->strongest);
 }
 
-bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l, proof_goal goal) {
+bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, ledger *l,
+                    proof_goal goal) {
   if (may_stop(l)) return true;
   race_proof p = {.in = in,
                   .index = index,
                   .signals = is_complete(signals) ? signals : NULL,
                   .ledger = l,
-                  .precedents = goal.precedents, .lines_apart = goal.lists_all};
+                  .precedents = goal.precedents,
+                  .lines_apart = goal.lists_all};
   p.tickets = find_tickets(in);
   p.ranks = find_ranks(in);
   p.spans = gather_spans(in, index, l,
-                         p.signals     ? MERGE_NOTHING
+                         p.signals       ? MERGE_NOTHING
                          : p.lines_apart ? MERGE_IN_LINES
-                                       : MERGE_ALL);
+                                         : MERGE_ALL);
   for (size_t i = 0; i < p.spans.count && !may_stop(l); i++) prove_span(&p, &p.spans.items[i]);
   return !p.found_racy_value;
 }

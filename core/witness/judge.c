@@ -115,7 +115,8 @@ static bool is_news(const judge *j, const fault *found) {
   // A run without the values cannot show that they differ, where another has seen them agree.
   fault agreeing = *found;
   agreeing.values_differ = false;
-  if (lacks_values(j->cx, found) && known_record_of(j->known, &agreeing) != UNRECORDED) return false;
+  if (lacks_values(j->cx, found) && known_record_of(j->known, &agreeing) != UNRECORDED)
+    return false;
   const fault_record record = known_record_of(j->known, found);
   return record == UNRECORDED || record == RECORDED_MILDLY;
 }
