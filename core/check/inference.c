@@ -162,8 +162,12 @@ bool infer_rounds(inference *in, proof *result) {
     holds = tries(task, s, &FIRST_ROUNDS, &agreeing);
     p = agreeing;
     const outcome *failed = agreeing.outcome.gave_up ? in->failed : &agreeing.outcome;
-    holds = holds || tries_positive_size(task, s, failed, &p) ||
-            (agreeing.outcome.gave_up && tries(task, s, &ALL_ROUNDS, &p));
+    holds = holds || tries_positive_size(task, s, failed, &p);
+    if (!holds && agreeing.outcome.gave_up) {
+      holds = tries(task, s, &ALL_ROUNDS, &agreeing);
+      p = agreeing;
+      holds = holds || tries_positive_size(task, s, &agreeing.outcome, &p);
+    }
   }
   if (holds) *result = p;
   return holds;
