@@ -96,6 +96,12 @@ typedef struct {
 
 typedef SMEM_LIST(smem_precedent) smem_precedents;
 
+// What a kernel's check may take over from those before it.
+typedef struct {
+  smem_precedents precedents;
+  struct answer_book *answers; // or null
+} smem_experience;
+
 // "race" for SMEM_TAG_RACE.
 const char *smem_tag_name(smem_tag tag);
 

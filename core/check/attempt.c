@@ -80,7 +80,7 @@ static void attempt_once(const task *task, const scenario *s, const method *meth
   jmp_buf *outer = smem_arena_guard(task->arena, &escape, RESULT_BYTES);
   smem_arena_guard(scratch, &escape, ATTEMPT_BYTES);
   terms t = {0};
-  solver tiers = {.t = &t, .rechecks = task->options->self_check};
+  solver tiers = {.t = &t, .book = task->answers, .rechecks = task->options->self_check};
   derivations derived = {0};
   trace tr = {.t = &t,
               .solver = &tiers,

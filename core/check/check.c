@@ -214,15 +214,19 @@ static variant only_variant(smem_arena *arena, const smem_kernel *kernel, const 
 }
 
 static void check(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                  const smem_precedents *precedents, smem_result *result) {
+                  const smem_experience *past, smem_result *result) {
   const smem_kernel *marked = smem_with_extern_shifts(arena, kernel);
   kernel = without_points(arena, marked);
   smem_verify_kernel(arena, kernel);
   int64_t work = KERNEL_WORK;
   const bool *annotated = select_objects(arena, kernel, true), *may_share = NULL;
   const bool *plain = options->audit ? select_objects(arena, kernel, false) : NULL;
-  task task = {
-      .arena = arena, .kernel = kernel, .to_run = kernel, .options = options, .work = &work};
+  task task = {.arena = arena,
+               .kernel = kernel,
+               .to_run = kernel,
+               .options = options,
+               .answers = past ? past->answers : NULL,
+               .work = &work};
   if (options->repair) {
     repair(task, marked, result);
     return;
@@ -264,7 +268,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     take_variant(&task, &all.items[i]);
     task.checked = plain;
     task.enforces = false;
-    if (precedents && precedents->count && !annotated) task.precedents = precedents;
+    if (past && past->precedents.count && !annotated) task.precedents = &past->precedents;
     const smem_proofs *proofs = run_task(&task, &all.items[i], result);
     open += proofs->open_launches;
     further = joined(arena, i ? further : NULL, ", or ", unenforced(arena, &all.items[i], proofs));
@@ -330,7 +334,7 @@ static void abandon(const smem_kernel *kernel, const smem_options *options, cons
 }
 
 void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                       const smem_precedents *precedents, smem_result *result) {
+                       const smem_experience *past, smem_result *result) {
   *result = (smem_result){0};
   smem_finding *const spare = SMEM_NEW(arena, smem_finding, 1);
   jmp_buf escape;
@@ -338,7 +342,7 @@ void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_
   if (setjmp(escape))
     abandon(kernel, options, smem_failure(arena), spare, result);
   else
-    check(arena, kernel, options, precedents, result);
+    check(arena, kernel, options, past, result);
   smem_arena_guard(arena, outer, RESULT_BYTES);
 }
 

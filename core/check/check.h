@@ -10,9 +10,9 @@ extern "C" {
 #endif
 
 // The result lives in `arena`. Exhausting a budget or memory gives SMEM_VERDICT_UNPROVEN.
-// `precedents` may be null.
+// `past` may be null.
 void smem_check_kernel(smem_arena *arena, const smem_kernel *kernel, const smem_options *options,
-                       const smem_precedents *precedents, smem_result *result);
+                       const smem_experience *past, smem_result *result);
 
 // Finds the run-time checks for `emitted`, the kernel as Clang generates it at the user's
 // optimisation level, whose instructions differ from those that `verdict` names. It relies on

@@ -21,7 +21,7 @@ typedef struct {
   smem_arena *scratch, *keep; // what is read goes into the second
   const smem_kernel *kernel;
   const smem_options *options;
-  smem_precedents precedents;
+  smem_experience past;
   smem_kernel_key key;
   answers *comments; // for each place, as are the lines
   unsigned *old_lines;
@@ -238,7 +238,8 @@ static smem_digest key_for(const entry *e, bool has_findings) {
   smem_digester d = smem_digest_start();
   smem_digest_text(&d, e->key.digest.hex);
   smem_digest_text(&d, has_findings ? e->kernel->name : NULL);
-  for (size_t i = 0; i < e->precedents.count; i++) digest_precedent(&d, e, &e->precedents.items[i]);
+  for (size_t i = 0; i < e->past.precedents.count; i++)
+    digest_precedent(&d, e, &e->past.precedents.items[i]);
   return smem_digest_finish(d);
 }
 
@@ -300,14 +301,14 @@ void smem_recall_or_check(smem_arena *arena, const smem_kernel *kernel, const sm
              .keep = arena,
              .kernel = kernel,
              .options = options,
-             .precedents = smem_precedents_for(arena, siblings, kernel)};
+             .past = smem_experience_for(arena, siblings, kernel)};
   if (!e.scratch || !succeeds(make_key, &e, NULL)) {
-    smem_check_kernel(arena, kernel, options, &e.precedents, result);
+    smem_check_kernel(arena, kernel, options, &e.past, result);
   } else if (!succeeds(read_clean, &e, result) && !succeeds(read_named, &e, result)) {
     smem_options noting = *options;
     noting.line_silences = ask_and_note;
     noting.context = &e;
-    smem_check_kernel(arena, kernel, &noting, &e.precedents, result);
+    smem_check_kernel(arena, kernel, &noting, &e.past, result);
     if (!e.has_stray_place && !smem_failure(arena)) (void)succeeds(write_entry, &e, result);
   }
   smem_arena_free(e.scratch);

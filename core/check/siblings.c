@@ -1,5 +1,6 @@
 #include "check/siblings.h"
 
+#include "solver/answers.h"
 #include "witness/precedents.h"
 #include "witness/sightings.h"
 
@@ -12,6 +13,7 @@ typedef struct {
 
 struct smem_siblings {
   smem_arena *arena;
+  answer_book *answers;
   SMEM_LIST(family) families;
 };
 
@@ -19,14 +21,16 @@ smem_siblings *smem_siblings_new(void) {
   smem_arena *arena = smem_arena_new();
   smem_siblings *all = arena ? SMEM_NEW(arena, smem_siblings, 1) : NULL;
   if (all)
-    all->arena = arena;
+    *all = (smem_siblings){.arena = arena, .answers = answer_book_new()};
   else
     smem_arena_free(arena);
   return all;
 }
 
 void smem_siblings_free(smem_siblings *all) {
-  if (all) smem_arena_free(all->arena);
+  if (!all) return;
+  answer_book_free(all->answers);
+  smem_arena_free(all->arena);
 }
 
 static family *family_of(const smem_siblings *all, const smem_kernel *kernel) {
@@ -65,8 +69,8 @@ static void project(smem_arena *arena, const family *known, const smem_kernel *k
   }
 }
 
-smem_precedents smem_precedents_for(smem_arena *arena, const smem_siblings *all,
-                                    const smem_kernel *kernel) {
+static smem_precedents precedents_for(smem_arena *arena, const smem_siblings *all,
+                                      const smem_kernel *kernel) {
   const family *const known = family_of(all, kernel);
   smem_precedents *const found = known ? SMEM_NEW(arena, smem_precedents, 1) : NULL;
   if (!found) return (smem_precedents){0};
@@ -75,6 +79,11 @@ smem_precedents smem_precedents_for(smem_arena *arena, const smem_siblings *all,
   if (!setjmp(escape)) project(arena, known, kernel, found);
   smem_arena_guard(arena, outer, MAX_BYTES);
   return *found;
+}
+
+smem_experience smem_experience_for(smem_arena *arena, const smem_siblings *all,
+                                    const smem_kernel *kernel) {
+  return (smem_experience){precedents_for(arena, all, kernel), all ? all->answers : NULL};
 }
 
 static const smem_place *copy_place(smem_arena *arena, const smem_place *place) {

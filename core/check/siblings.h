@@ -16,8 +16,9 @@ typedef struct smem_siblings smem_siblings;
 smem_siblings *smem_siblings_new(void);
 void smem_siblings_free(smem_siblings *all);
 
-// Those at places that the kernel has, the latest first. None if memory runs out.
-smem_precedents smem_precedents_for(smem_arena *arena, const smem_siblings *all,
+// Its precedents are those at places that the kernel has, the latest first; none if memory runs
+// out.
+smem_experience smem_experience_for(smem_arena *arena, const smem_siblings *all,
                                     const smem_kernel *kernel);
 void smem_remember_result(smem_siblings *all, const smem_kernel *kernel, const smem_result *result);
 

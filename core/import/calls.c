@@ -159,7 +159,9 @@ static bool build_known(smem_builder *b, const smem_call *call) {
   if ((name = smem_after(call->text, "llvm.")))
     return smem_build_llvm_intrinsic(b, call, name) || call->is_pure;
   if ((name = smem_after(call->text, "__smem_"))) return build_mark(b, call, name);
-  if (strcmp(call->text, SMEM_MISSING_RETURN) == 0)
+  if (smem_is_of_wide_tiles(call->text))
+    smem_build_wide_tile_call(b, call);
+  else if (strcmp(call->text, SMEM_MISSING_RETURN) == 0)
     b->lacks_return = true;
   else if (strcmp(call->text, SMEM_POINT) == 0)
     smem_build(b, SMEM_OP_WARP_BARRIER, (smem_scalar){0, SMEM_PROPOSED}, 0, 1,

@@ -37,6 +37,9 @@ typedef struct {
 // Whether the function's meaning is known, so that a body is neither needed nor wanted.
 bool smem_is_known_function(const char *symbol);
 
+// The same for one that a header defines: part of cooperative groups' tiles of several warps.
+bool smem_is_of_wide_tiles(const char *symbol);
+
 // Whether this intrinsic, or this assembly, may be a barrier or have a mask; by its text alone.
 bool smem_text_may_wait(const char *text);
 

@@ -30,6 +30,8 @@ bool smem_build_nvvm_intrinsic(smem_builder *b, const smem_call *call, const cha
 bool smem_build_llvm_intrinsic(smem_builder *b, const smem_call *call, const char *name);
 bool smem_build_libdevice(smem_builder *b, const smem_call *call, const char *name);
 
+void smem_build_wide_tile_call(smem_builder *b, const smem_call *call);
+
 // What printf or vprintf reads of the thread's memory.
 void smem_build_print(smem_builder *b, const smem_call *call);
 

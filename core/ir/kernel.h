@@ -10,6 +10,20 @@
 #include <stddef.h>
 
 enum { SMEM_WARP_SIZE = 32, SMEM_MAX_THREADS = 1024, SMEM_MAX_BLOCK_Z = 64 };
+
+// The barriers of tiles of several warps are numbered after those that the hardware has.
+enum { SMEM_NAMED_BARRIERS = 16, SMEM_NUMBERED_BARRIERS = SMEM_NAMED_BARRIERS + 30 };
+
+typedef enum {
+  SMEM_ARRIVE_ONLY,
+  SMEM_WAIT_FOR_COUNT,
+  SMEM_WAIT_FOR_BLOCK, // no count was written, so threads that have left are not waited for
+  SMEM_WAIT_FOR_TILE,
+} smem_named_wait;
+
+static inline unsigned smem_barrier_numbers(uint64_t named_wait) {
+  return named_wait == SMEM_WAIT_FOR_TILE ? SMEM_NUMBERED_BARRIERS : SMEM_NAMED_BARRIERS;
+}
 enum { SMEM_WARPGROUP_SIZE = 128, SMEM_MAX_CLUSTER = 16, SMEM_SWIZZLE_PERIOD = 1024 };
 
 typedef enum {
@@ -110,7 +124,8 @@ enum {
 typedef enum {
   SMEM_FUNCTION_OWN,
   SMEM_FUNCTION_ELECTED,
-  SMEM_FUNCTION_JOINED,   // the halves of a 128-bit value
+  SMEM_FUNCTION_JOINED,       // the halves of a 128-bit value
+  SMEM_FUNCTION_ARRIVES_LAST, // [warp, warps of its tile]
   SMEM_FUNCTION_CANCELED, // whether try_cancel has succeeded; the next three are its block's index
   SMEM_FUNCTION_COUNT = SMEM_FUNCTION_CANCELED + 4,
 } smem_function;

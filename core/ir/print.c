@@ -58,7 +58,9 @@ static void put_immediate(printer *p, const smem_inst *inst) {
     if (inst->imm) put_word(p, ".", "none all any count ballot", inst->imm);
     break;
   case SMEM_OP_SHUFFLE: put_word(p, ".", "index up down xor", inst->imm); break;
-  case SMEM_OP_NAMED_BARRIER: put_word(p, ".", "arrive wait wait_for_block", inst->imm); break;
+  case SMEM_OP_NAMED_BARRIER:
+    put_word(p, ".", "arrive wait wait_for_block wait_for_tile", inst->imm);
+    break;
   case SMEM_OP_MBARRIER_ARRIVE:
     put_word(p, ".", "now drop copies copies_counted tensor_work", inst->imm);
     break;

@@ -183,7 +183,7 @@ static bool immediate_fits(const smem_kernel *kernel, const smem_inst *inst) {
   case SMEM_OP_VOTE: return imm == SMEM_VOTE_ALL || imm == SMEM_VOTE_ANY || imm == SMEM_VOTE_BALLOT;
   case SMEM_OP_SHUFFLE: return imm <= SMEM_SHUFFLE_XOR;
   case SMEM_OP_LANES_MEET:
-  case SMEM_OP_NAMED_BARRIER: return imm <= 2;
+  case SMEM_OP_NAMED_BARRIER: return imm <= SMEM_WAIT_FOR_TILE;
   case SMEM_OP_MBARRIER_ARRIVE: return imm <= SMEM_ARRIVE_AFTER_TENSOR_WORK;
   case SMEM_OP_IN_BLOCK:
   case SMEM_OP_CLUSTER_BARRIER:

@@ -2,7 +2,7 @@
 // has the same rounds in each schedule if each arrival comes after the end of the round before.
 #include "pipeline/knowledge.h"
 
-enum { NAMED_BARRIERS = 16, MAX_BARRIERS = 512 };
+enum { MAX_BARRIERS = 512 };
 
 uint32_t barrier_for(explorer *x, barrier wanted) {
   for (uint32_t i = 0; i < x->barriers.count; i++) {
@@ -206,10 +206,11 @@ static bool come_to_named(explorer *x, unsigned team) {
   term *number = m->key ? pin_down(x, team, value_for(x, team, m->key), m->key->number)
                         : term_constant(x->t, 0);
   if (!number) return false;
-  if (!term_is_constant(number) || number->lo < 0 || number->lo >= NAMED_BARRIERS)
+  if (!term_is_constant(number) || number->lo < 0 ||
+      number->lo >= smem_barrier_numbers(m->key ? inst_at(x, m->e)->imm : 0))
     give_up_at(x, HITCH_BARRIER_UNKNOWN, m->e);
   term *count = NULL;
-  if (m->key && inst_at(x, m->e)->imm < 2 &&
+  if (m->key && inst_at(x, m->e)->imm != SMEM_WAIT_FOR_BLOCK &&
       !(count = pin_down(x, team, value_for(x, team, m->amount), m->amount->number)))
     return false;
   if (count && count->uses & USES_STATE) give_up_at(x, HITCH_MISCOUNTED, m->e);

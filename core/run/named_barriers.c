@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-enum { NAMED_BARRIER_COUNT = 16 };
-
 typedef struct {
   run_time *clock; // of the arrivals so far, or null
   uint32_t warps;  // a bit for each that has arrived
@@ -17,8 +15,8 @@ typedef struct {
 } named_barrier;
 
 struct named_barriers {
-  named_barrier of[SMEM_MAX_CLUSTER][NAMED_BARRIER_COUNT];
-  smem_id latest[MAX_WARPS][NAMED_BARRIER_COUNT]; // arrival
+  named_barrier of[SMEM_MAX_CLUSTER][SMEM_NUMBERED_BARRIERS];
+  smem_id latest[MAX_WARPS][SMEM_NUMBERED_BARRIERS]; // arrival
 };
 
 struct named_barriers *run_new_named_barriers(smem_arena *arena) {
@@ -52,7 +50,8 @@ void run_arrive_at_named(cursor *c) {
   warp *w = c->w;
   const unsigned lane = first_lane(c->lanes);
   const scalar number = operand(c, 0, lane), count = operand(c, 1, lane);
-  if (((number.rests | count.rests) & RESTS_GUESS) || number.bits >= NAMED_BARRIER_COUNT ||
+  if (((number.rests | count.rests) & RESTS_GUESS) ||
+      number.bits >= smem_barrier_numbers(c->inst->imm) ||
       c->lanes != (w->present & ~w->returned) || count.bits % SMEM_WARP_SIZE) {
     run_give_up(c, c->lanes);
     return;
@@ -83,5 +82,6 @@ void run_arrive_at_named(cursor *c) {
 
 void run_keep_named_clocks(const interpreter *m) {
   for (unsigned block = 0; block < m->blocks; block++)
-    for (unsigned i = 0; i < NAMED_BARRIER_COUNT; i++) run_keep_clock(m->named->of[block][i].clock);
+    for (unsigned i = 0; i < SMEM_NUMBERED_BARRIERS; i++)
+      run_keep_clock(m->named->of[block][i].clock);
 }

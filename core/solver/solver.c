@@ -1,6 +1,7 @@
 // Tries the tiers in the order of their cost, and settles equal questions once.
 #include "solver/solver.h"
 
+#include "solver/answers.h"
 #include "solver/recheck.h"
 
 #include <string.h>
@@ -58,6 +59,7 @@ static const tier CASES = {.name = "arithmetic"}, ENUMERATION = {.name = "enumer
 static const tier RESIDUES = {.name = "arithmetic on residues", .substitutes = true};
 static const tier FACTORS = {.name = "trying each value of a factor", .substitutes = true};
 static const tier SMT = {.name = "Z3", .is_z3 = true};
+static const tier RECALL = {.name = "an earlier answer", .substitutes = true};
 
 static bool is_spent(const solver *s) { return s->is_lost_cause && s->wasted > MOST_WASTED; }
 
@@ -121,9 +123,26 @@ static uint8_t decide(solver *s, const question *q, effort level, model *example
   return t.refuter ? REFUTED : (uint8_t)(level + 1);
 }
 
+// Z3 is always asked, for its example.
+static uint8_t recall_or_decide(solver *s, const question *q, effort level, model *example) {
+  if (!s->book || level == EFFORT_FULL) return decide(s, q, level, example);
+  const unsigned manner = level == EFFORT_QUICK ? 0 : 1U + s->is_lost_cause + is_spent(s);
+  const past_answer *past = recall_answer(s, q, manner);
+  if (past) {
+    if (past->outcome != REFUTED) s->wasted += past->work;
+    terms_spend(s->t, past->work);
+    if (past->outcome == REFUTED && s->rechecks) recheck_refutation(s, q, &RECALL);
+    return past->outcome;
+  }
+  const int64_t before = s->t->work;
+  const uint8_t outcome = decide(s, q, level, example);
+  note_answer(s, (past_answer){outcome, before - s->t->work});
+  return outcome;
+}
+
 static bool ask(solver *s, const question *q, effort level, model *example) {
   uint8_t *answer = answer_to(s, q);
-  if (*answer <= level) *answer = decide(s, q, level, example);
+  if (*answer <= level) *answer = recall_or_decide(s, q, level, example);
   return *answer == REFUTED;
 }
 

@@ -31,8 +31,12 @@ typedef enum {
   EFFORT_FULL,   // Z3 too
 } effort;
 
+typedef struct answer_book answer_book;
+
 typedef struct {
   terms *t;
+  answer_book *book; // or null
+  struct spelling *spelling;
   struct case_search *search;
   bool search_was_cut; // the latest search of cases ran out of budget
   struct enumeration *enumeration;

@@ -66,7 +66,7 @@ static void find_closed_forms(void *context) {
   }
   if (leaves_to_pipeline(here, r->loop)) return;
   if (all_closed || close_copies(here, r) || close_cycles(here, r) || close_copies(here, r)) return;
-  if (!close_by_induction(here, r)) close_steady_cycles(here, r);
+  if (!close_carries(here, r) && !close_by_induction(here, r)) close_steady_cycles(here, r);
 }
 
 recurrences probe_loop(walker *w, smem_id loop) {

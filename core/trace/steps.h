@@ -44,6 +44,9 @@ bool close_copies(thread_state *here, recurrences *r);
 bool close_cycles(thread_state *here, recurrences *r);
 void close_steady_cycles(thread_state *here, recurrences *r);
 
+// carries.c
+bool close_carries(thread_state *here, recurrences *r);
+
 // induction.c
 bool close_by_induction(thread_state *here, recurrences *r);
 

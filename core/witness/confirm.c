@@ -208,7 +208,7 @@ static bool holds_for_usual_blocks(hearing *h) {
 }
 
 // A read does no harm if the kernel does the same whatever it gets: zero, NaN or -1, or a huge
-// value of either sign. A run that is too long is judged as far as it gets.
+// value of either sign. A run that is too long is judged as far as it gets, on the first two.
 static bool unwritten_matters(const search_context *cx, const sighting *seen) {
   enum { STEP_LIMIT = 800000 };
   static const uint8_t GARBAGE[] = {0, 0xff, 0x7e, 0xfe};
@@ -228,6 +228,7 @@ static bool unwritten_matters(const search_context *cx, const sighting *seen) {
     if (!run) break;
     if (i == 0) first = run->effects;
     matters = (run->end != RUN_FINISHED && !run->out_of_steps) || run->effects != first;
+    if (i && run->out_of_steps) break;
   }
   runner_set_goal(cx->runner, &goal);
   return matters;
@@ -280,6 +281,6 @@ confirmation witness_confirm(const search_context *cx, sighting *seen) {
   } else if (!holds_for_usual_blocks(&h)) {
     return DISMISSED;
   }
-  if (!holds_for_usual_values(&h)) return DISMISSED;
-  return kind != FAULT_UNWRITTEN || unwritten_matters(cx, seen) ? CONFIRMED : DISMISSED;
+  if (kind == FAULT_UNWRITTEN && !unwritten_matters(cx, seen)) return DISMISSED;
+  return holds_for_usual_values(&h) ? CONFIRMED : DISMISSED;
 }

@@ -69,6 +69,7 @@ const char *this_access(const writer *w, access_kind kind, smem_id object) {
 const char *barrier_name(const writer *w, smem_id inst, smem_id object, int64_t offset) {
   const smem_kernel *kernel = w->cx->kernel;
   if (kernel->insts[inst].op == SMEM_OP_CLUSTER_BARRIER) return "the cluster's barrier";
+  if (object == SMEM_NONE && offset >= SMEM_NAMED_BARRIERS) return "the barrier of its tile";
   if (object == SMEM_NONE) return smem_format(w->arena, "barrier %" PRId64, offset);
   return smem_format(
       w->arena, "'%s'",

@@ -52,7 +52,7 @@ Flattener::~Flattener() {
 bool isKnown(const Function &Function) {
   bool IsOwn = !Function.isDeclaration() &&
                (Function.getSubprogram() || !Function.getName().starts_with("__nv_"));
-  return !IsOwn && smem_is_known_function(Function.getName().str().c_str());
+  return (IsOwn ? smem_is_of_wide_tiles : smem_is_known_function)(Function.getName().str().c_str());
 }
 
 static Function *inlinableCallee(const Instruction &Inst) {

@@ -227,3 +227,20 @@ def pointer_counters(g: Builder) -> None:
     )
     with g.block(f"for ({head})"):
         g.emit(g.pick("*p = t;", "*p ^= 1;", f"p[{g.slip('0', '-1')}] = t;"))
+
+
+@idiom(1)
+def carried_rows(g: Builder) -> None:
+    """A column that wraps around, and a row that takes the carry."""
+    kind, width, step = g.pick("int", "unsigned"), g.pick(3, 5, 8, 35), g.pick("T", "T", 7, 40)
+    start = g.pick(f"t % {width}", f"t % {width}", "t", f"(t + u) % {width + 1}")
+    g.emit(f"{kind} row = t / {width}, column = {start};")
+    probed = g.pick("", "row", "column", f"row * {width} + column")
+    with g.block(f"for (int n = 0; n < {'3 * u + 2' if probed else 'u + 1'}; n++)"):
+        if probed:
+            g.emit(f"const int y = {probed};")
+            at_edge(g, "y")
+        else:
+            g.emit(f"s[(row * {g.slip(width, width - 1)} + column) % (4 * T)] = t;")
+        g.emit(f"column += {step if probed else 'T'};")
+        g.emit(f"row += column / {g.slip(width, width + 1)};", f"column %= {width};")

@@ -214,3 +214,36 @@ KERNEL(stepping_over, 1, 64) {
     if (!fault || k < 300) __syncthreads();
   }
 }
+
+// A row and a column that advance together.
+template <class Int> __device__ void fill_rows(int *s, int rounds, int pitch, int carried) {
+  Int row = TID / 35, column = TID % 35;
+  for (int i = 0; i < rounds; i++) {
+    s[row * pitch + column] = TID;
+    column += 128;
+    row += column / carried;
+    column %= 35;
+  }
+}
+
+KERNEL(carried_rows, 2, 128) {
+  __shared__ int s[8192];
+  fill_rows<int>(s, min(n, 50), 36 - 2 * (fault == 1), fault == 2 ? 70 : 35);
+}
+
+KERNEL(unsigned_carried_rows, 1, 128) {
+  __shared__ int s[8192];
+  fill_rows<unsigned>(s, min(n, 50), 36 - 2 * fault, 35);
+}
+
+// A first column past the width is no remainder.
+KERNEL(column_past_width, 1, 32) { // 1: lockstep
+  __shared__ int s[64];
+  int column = TID + 32 * (fault && TID == 0);
+  for (int i = 0; i < n; i++) {
+    if (column == 32) s[1] = 0;
+    s[column] = TID;
+    __syncthreads();
+    column = (column + 5) % 32;
+  }
+}

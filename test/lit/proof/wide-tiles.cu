@@ -1,0 +1,76 @@
+// Cooperative groups' tiles of several warps.
+// REQUIRES: cuda
+// RUN: %twins-cuda %s
+
+#include <cuda/atomic>
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
+namespace cg = cooperative_groups;
+
+KERNEL(within_a_tile, 2, 256) {
+  __shared__ int s[256];
+  auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  for (int i = 0; i < n; i++) {
+    s[TID] = io[i];
+    tile.sync();
+    io[TID] += s[TID ^ (fault == 1 ? 128 : 64)];
+    if (fault != 2) tile.sync();
+  }
+}
+
+KERNEL(two_sizes, 1, 256) {
+  __shared__ int s[256];
+  auto half = cg::tiled_partition<128>(cg::this_thread_block());
+  auto quarter = cg::tiled_partition<64>(half);
+  s[TID] = io[TID];
+  if (fault) quarter.sync(); else half.sync();
+  io[TID] = s[TID ^ 64];
+}
+
+KERNEL(warp_stays_away, 1, 256) { // 1: deadlock
+  __shared__ int s[256];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  s[TID] = io[TID];
+  if (TID < 128 - 32 * fault) tile.sync();
+  __syncthreads();
+  io[TID] = s[TID ^ 1];
+}
+
+KERNEL(sums_of_tiles, 1, 256) {
+  __shared__ int sums[2];
+  auto block = cg::this_thread_block();
+  auto tile = cg::tiled_partition<128>(block);
+  const int sum = cg::reduce(tile, io[TID], cg::plus<int>());
+  if (tile.thread_rank() == 0) sums[tile.meta_group_rank()] = sum;
+  if (!fault) block.sync();
+  io[TID] = sums[0] + sums[1];
+}
+
+// Each collective is a barrier of its tile.
+KERNEL(collectives, 1, 256) {
+  __shared__ int s[256];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  s[TID] = io[TID];
+  int x = tile.shfl(io[TID], 40);
+  x += s[TID ^ (32 << fault)];
+  x += tile.any(x);
+  s[TID] = cg::inclusive_scan(tile, x);
+}
+
+// The lanes of one warp do not tell what the whole tile's result is.
+KERNEL(result_as_index, 1, 64) { // 1: unproven
+  __shared__ int s[128];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  const int sum = cg::reduce(tile, (int)(TID == 0), cg::plus<int>());
+  s[fault ? TID % 32 + 32 * sum : TID] = TID;
+}
+
+// The warp that arrives last stores the result, after the others have gone on.
+KERNEL(stored_later, 1, 64) {
+  __shared__ cuda::atomic<int, cuda::thread_scope_block> total;
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  cg::reduce_store_async(tile, total, io[TID], cg::plus<int>());
+  if (!fault) tile.sync();
+  if (TID == 0) io[0] = reinterpret_cast<int &>(total);
+}
