@@ -2,6 +2,7 @@
 // kind that it is there for, and running out of anything is never a refutation.
 #include "expressions.h"
 #include "outcome.h"
+#include "solver/answers.h"
 #include "solver/lemmas.h"
 #include "solver/linear.h"
 #include "solver/recheck.h"
@@ -10,6 +11,7 @@ enum { WORLDS = 300, WORLDS_WITH_Z3 = 100, QUESTIONS = 12, SYSTEMS = 4000, BUDGE
 enum { CASES, ENUMERATION, RESIDUES, FACTORS, SMT, TIERS };
 
 static bool with_z3;
+static answer_book *book; // all worlds share it
 static unsigned refutations[TIERS], unsolvable;
 
 static bool tier_refutes(solver *s, int which, const question *q) {
@@ -121,7 +123,7 @@ static void test_random_questions(world *w) {
     add_formula(w);
   }
   for (int i = 0; i < 4; i++) terms_try(&w->t, check_lemmas, w);
-  solver s = {.t = &w->t, .rechecks = w->t.samples != NULL};
+  solver s = {.t = &w->t, .book = book, .rechecks = w->t.samples != NULL};
   for (int i = 0; i < (with_z3 ? 2 : QUESTIONS); i++) terms_try(&w->t, ask_one, &(asking){w, &s});
   solver_close(&s);
 }
@@ -280,6 +282,30 @@ static void failure_does_not_bind_more_effort(solver *s) {
 }
 
 // 65 * 64 is 64 in the twelve bits that hold a block's threads.
+static question below(terms *t, wide most, bool has_two_variables) {
+  term *x = term_variable(t, 0, most, 0);
+  term *y = has_two_variables ? term_variable(t, 0, most, 0) : x;
+  question q = {0};
+  add_goal(t, &q, term_at_least(t, term_mod_by(t, x, 7), 3));
+  add_given(t, &q, term_at_most(t, term_div_by(t, y, 3), 5));
+  return q;
+}
+
+static void answers_pass_between_equal_questions(solver *s) {
+  s->book = book;
+  question q = below(s->t, 100, false);
+  EXPECT(!recall_answer(s, &q, 0));
+  note_answer(s, (past_answer){.outcome = 9, .work = 5000});
+  q = below(s->t, 100, false);
+  const past_answer *past = recall_answer(s, &q, 0);
+  EXPECT(past && past->outcome == 9 && past->work == 5000);
+  EXPECT(!recall_answer(s, &q, 1));
+  q = below(s->t, 101, false);
+  EXPECT(!recall_answer(s, &q, 0));
+  q = below(s->t, 100, true);
+  EXPECT(!recall_answer(s, &q, 0));
+}
+
 static void a_product_of_extents_does_not_wrap(solver *s) {
   terms *t = s->t;
   term *extents[2];
@@ -359,6 +385,7 @@ static void test_exhaustion(void) {
 }
 
 int main(void) {
+  book = answer_book_new();
   for (uint64_t seed = 0; seed < WORLDS + WORLDS_WITH_Z3; seed++) {
     with_z3 = seed >= WORLDS;
     in_world(seed, test_random_questions);
@@ -369,6 +396,8 @@ int main(void) {
   EXPECT_EQ(ending_of(failure_does_not_bind_more_effort, CHECKED).end, FINISHED);
   EXPECT_EQ(ending_of(a_product_of_extents_does_not_wrap, CHECKED).end, FINISHED);
   EXPECT_EQ(ending_of(a_solution_keeps_all_its_bits, CHECKED).end, FINISHED);
+  EXPECT_EQ(ending_of(answers_pass_between_equal_questions, CHECKED).end, FINISHED);
+  answer_book_free(book);
   test_rechecks();
   test_exhaustion();
   return 0;
