@@ -92,17 +92,15 @@ static const char *joined(smem_arena *arena, const char *first, const char *word
                          : second;
 }
 
-static bool assumes_no_overflow(const smem_proofs *proofs) {
-  bool any = false;
-  for (size_t i = 0; i < proofs->all.count; i++)
-    any |= proofs->all.items[i].outcome.proof.assumes_no_overflow;
-  return any;
-}
-
 // What no check on entry can see.
 static const char *unenforced(smem_arena *arena, const variant *one, const smem_proofs *proofs) {
-  return joined(arena, one->read, " and ",
-                assumes_no_overflow(proofs) ? "no count of rounds or tiles wraps around" : NULL);
+  const char *counts = NULL, *types = NULL;
+  for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
+    if (p->outcome.proof.assumes_no_overflow) counts = "no count of rounds or tiles wraps around";
+    if (p->outcome.proof.relies_on_types)
+      types = "no integer or pointer is loaded from where a loaded pointer stores floats";
+  }
+  return joined(arena, joined(arena, one->read, " and ", counts), " and ", types);
 }
 
 static const smem_proofs *run_task(const task *task, const variant *one, smem_result *result) {

@@ -15,7 +15,8 @@ enum {
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
-static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
+static const method LAST = {
+    .effort = EFFORT_FULL, .work = 200000000, .exhaustive = true, .follows_sums = true};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
 
 typedef struct {

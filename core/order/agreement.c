@@ -7,7 +7,7 @@ bool ballots_are_known(const inquiry *in) {
 }
 
 bool is_full_ballot(const event *e) {
-  return e->kind == EVENT_COLLECTIVE && e->result && e->mask->lo == UINT32_MAX;
+  return e->kind == EVENT_COLLECTIVE && e->votes_yes && e->mask->lo == UINT32_MAX;
 }
 
 // Whether the thread is in a mask that is the result of a ballot; else null. A lane that has left

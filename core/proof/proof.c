@@ -38,6 +38,7 @@ static barrier_index *make_trace(const proof_request *request, proof_goal goal, 
   barrier_index *index = index_barriers(in);
   distrust found = distrust_contested_loads(in, index);
   result->rests_on_grid |= found.other_blocks;
+  result->relies_on_types = found.relies_on_types;
   return found.any ? NULL : index;
 }
 

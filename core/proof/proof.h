@@ -19,6 +19,7 @@ typedef struct {
   breaches breaches;
   suspects unfenced_reuse;
   bool assumes_no_overflow; // of a count of rounds
+  bool relies_on_types;     // to keep a load from global memory apart from a store
   bool *may_share;          // as for smem_place_objects
   bool rests_on_grid;       // knowing the grid might settle a suspect
   unsigned widest[3];       // the greatest extents of the block that every thread's accesses allow

@@ -6,6 +6,7 @@
 
 #include "order/pairing.h"
 #include "proof/ranks.h"
+#include "proof/scans.h"
 #include "proof/spans.h"
 #include "proof/tickets.h"
 
@@ -18,6 +19,7 @@ typedef struct {
   bool lines_apart;
   tickets tickets;
   ballot_ranks ranks;
+  scans *scans;
   spans spans;
   rule strongest; // that the span in hand has needed
   bool found_racy_value;
@@ -184,6 +186,7 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   inquiry_goal(in, rivals(in, o));
   tell_of_tickets(in, &p->tickets, a->e, b->e, view);
   tell_of_ranks(in, &p->ranks, a->e, b->e, view);
+  tell_of_scans(in, p->scans, a->e, b->e, view);
   return refuted_in_any_way(in, a, b, view) ? RULE_APART : RULE_NONE;
 }
 
@@ -245,10 +248,11 @@ bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, 
                   .lines_apart = goal.lists_all};
   p.tickets = find_tickets(in);
   p.ranks = find_ranks(in);
+  p.scans = find_scans(in);
   p.spans = gather_spans(in, index, l,
-                         p.signals       ? MERGE_NOTHING
-                         : p.lines_apart ? MERGE_IN_LINES
-                                         : MERGE_ALL);
+                         p.signals || p.scans ? MERGE_NOTHING
+                         : p.lines_apart      ? MERGE_IN_LINES
+                                              : MERGE_ALL);
   for (size_t i = 0; i < p.spans.count && !may_stop(l); i++) prove_span(&p, &p.spans.items[i]);
   return !p.found_racy_value;
 }

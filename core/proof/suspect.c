@@ -1,5 +1,10 @@
 #include "proof/suspect.h"
 
+static bool is_exchanged(term *x, void *unused) {
+  (void)unused;
+  return x->symbol && (x->symbol->origin == SMEM_OP_LOAD || x->symbol->origin == SMEM_OP_SHUFFLE);
+}
+
 static bool is_guess(term *x, void *unused) {
   (void)unused;
   return x->symbol && x->symbol->guess;
@@ -77,6 +82,7 @@ suspect describe_suspect(const inquiry *in, smem_tag tag, const event *e, const 
                    .at = party_of(in, e),
                    .other = party_of(in, other),
                    .guess = guess ? guess->guess : NULL,
+                   .rests_on_exchange = symbol_behind(in, events, is_exchanged) != NULL,
                    .guess_place = guess ? guess->place : NULL,
                    .argument = argument ? argument->index : SMEM_NONE,
                    .rests_on_grid = symbol_behind(in, events, is_of_grid) != NULL};

@@ -24,6 +24,7 @@ typedef struct {
   bool is_in_pipeline;
   const char *guess; // an approximation that the question rests on, or null
   const smem_place *guess_place;
+  bool rests_on_exchange;          // on a value that is loaded or shuffled
   bool warp_barriers_stray;        // so they were left out of the question
   const smem_place *stray_barrier; // after which the barriers between the two are unpaired, or null
   smem_id argument;                // a parameter that the question depends on, or SMEM_NONE

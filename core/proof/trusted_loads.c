@@ -11,6 +11,19 @@ static bool may_alias(const inquiry *in, const event *load, const event *write) 
   return load->offset || smem_may_share_buffer(in->tr->kernel, a, b);
 }
 
+// A pointer that is loaded from a table may lead anywhere. But C++ leaves it undefined to read an
+// integer or a pointer from where a floating-point number is stored. No check can see that, so only
+// audit relies on it, and its verdict says so.
+static bool differ_in_type(const trace *tr, const event *load, const event *write) {
+  const smem_inst *insts = tr->kernel->insts, *read = &insts[load->inst],
+                  *store = &insts[write->inst];
+  const smem_address *of = tr->slice->addresses->of;
+  return !tr->exact_facts && !load->offset && write->kind == EVENT_ACCESS &&
+         store->op == SMEM_OP_STORE && of[store->operands[0]].root == SMEM_LOST &&
+         insts[store->operands[1]].flags & SMEM_FLOATING && !(read->flags & SMEM_FLOATING) &&
+         read->bits >= 32 && !(read->flags & SMEM_VOLATILE);
+}
+
 // A bulk store is a fill of global memory, which no barrier completes.
 static bool may_land_late(const trace *tr, const event *write) {
   return tr->slice->has_detached && !write->offset &&
@@ -120,6 +133,10 @@ distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
     for (const event *write = events; trusted && !*racy && write < end; write++) {
       terms_spend(in->t, 1);
       if (!may_alias(in, load, write)) continue;
+      if (differ_in_type(in->tr, load, write)) {
+        found.relies_on_types = true;
+        continue;
+      }
       *racy = may_land_late(in->tr, write) || may_run_beside(in, index, load, write) ||
               may_run_beside(in, index, write, load);
       if (!*racy && !load->offset && other_block_may_write(in, load, write))

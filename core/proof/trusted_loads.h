@@ -5,8 +5,9 @@
 #include "order/gaps.h"
 
 typedef struct {
-  bool any;          // the trace has to be made again
-  bool other_blocks; // are why, for one of them
+  bool any;             // the trace has to be made again
+  bool other_blocks;    // are why, for one of them
+  bool relies_on_types; // a load is trusted only since the kernel stores another type
 } distrust;
 
 // Marks those as `racy` that a write of the kernel may run beside, in any block.

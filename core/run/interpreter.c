@@ -101,6 +101,7 @@ static void reset_result(interpreter *m) {
   result->steps = 16 + m->kernel->inst_count / 32;
   memset(result->visits, 0, m->kernel->block_count);
   memset(result->warp_visits, 0, m->kernel->block_count);
+  result->visits[0] = 1;
 }
 
 // False if the run cannot be made.

@@ -201,7 +201,8 @@ void execute_access(memory_model *memory, smem_id id) {
     here->values[id] = loaded_value(memory, id, &all);
     if (inst->op == SMEM_OP_ATOMIC && all.count == 1 && inst->bits >= 32)
       latest_event(here)->result = here->values[id].x;
-    if (inst->op == SMEM_OP_LOAD && all.count == 1 && here->tr->is_stepwise &&
+    if (inst->op == SMEM_OP_LOAD && all.count == 1 &&
+        (here->tr->is_stepwise || here->tr->slice->options & SLICE_SUMS) &&
         latest_event(here)->offset && inst->bits == 8 * inst->imm &&
         !(inst->flags & SMEM_ATOMIC_ACCESS))
       latest_event(here)->result = here->values[id].x;

@@ -213,6 +213,15 @@ static void note_ballot(thread_state *here, smem_id id) {
   e->result = here->values[id].x;
 }
 
+static void note_shuffle_up(thread_state *here, smem_id id) {
+  const smem_inst *inst = &here->tr->kernel->insts[id];
+  event *e = latest_event(here);
+  SMEM_ASSERT(here->t->arena, e->kind == EVENT_COLLECTIVE && e->inst == id);
+  e->stored = signed_operand(here, inst, 1);
+  e->amount = unsigned_operand(here, inst, 2);
+  e->result = here->values[id].x;
+}
+
 void execute(executor *ex, smem_id id) {
   thread_state *here = ex->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
@@ -231,6 +240,7 @@ void execute(executor *ex, smem_id id) {
     take_effect(ex, id);
     if (matters) here->values[id] = evaluate(ex, id);
     if (matters && inst->op == SMEM_OP_VOTE && inst->imm == SMEM_VOTE_BALLOT) note_ballot(here, id);
+    if (matters && may_pass_sum(here->tr->slice, inst)) note_shuffle_up(here, id);
   }
   here->guard = guard;
 }

@@ -210,6 +210,22 @@ static value unary(thread_state *here, const smem_inst *inst, value a, unsigned 
   }
 }
 
+static bool is_moved_pointer(const smem_inst *inst) {
+  return inst->flags & SMEM_POINTER && inst->bits == 64 &&
+         (inst->op == SMEM_OP_PHI ||
+          (inst->op == SMEM_OP_OFFSET && inst->flags & SMEM_NO_SIGNED_WRAP));
+}
+
+// No object lies at 2^63 or above, so addresses have the same order when read as signed. Then a
+// base that is not known drops out.
+static bool orders_addresses(const smem_inst *insts, const smem_inst *inst) {
+  return (inst->op == SMEM_OP_ULT || inst->op == SMEM_OP_ULE) &&
+         is_moved_pointer(&insts[inst->operands[0]]) &&
+         is_moved_pointer(&insts[inst->operands[1]]) &&
+         (insts[inst->operands[0]].op == SMEM_OP_OFFSET ||
+          insts[inst->operands[1]].op == SMEM_OP_OFFSET);
+}
+
 static value operation(thread_state *here, const smem_inst *insts, const value *values,
                        smem_id id) {
   const smem_inst *inst = &insts[id];
@@ -231,6 +247,9 @@ static value operation(thread_state *here, const smem_inst *insts, const value *
   }
   if (smem_op_is(inst->op, SMEM_KIND_RESIZE | SMEM_KIND_BIT_COUNT))
     return unary(here, inst, a, from);
+  if (orders_addresses(insts, inst) && a.exact & b.exact & IS_SIGNED)
+    return (value){
+        comparison(here, inst->op == SMEM_OP_ULT ? SMEM_OP_SLT : SMEM_OP_SLE, a, b, from), 0};
   if (smem_op_is(inst->op, SMEM_KIND_COMPARISON))
     return (value){comparison(here, inst->op, a, b, from), 0};
   SMEM_ASSERT(here->t->arena, smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS));

@@ -57,6 +57,17 @@ static bool has_wanted_mask(const slice *f, const smem_inst *inst) {
   return (f->options & SLICE_MASKS) && smem_op_has(inst->op, SMEM_HAS_MASK);
 }
 
+static bool is_integer_word(const smem_inst *value) {
+  return value->bits == 32 && !(value->flags & (SMEM_FLOATING | SMEM_POINTER));
+}
+
+bool may_pass_sum(const slice *f, const smem_inst *inst) {
+  if (!(f->options & SLICE_SUMS) || inst->op != SMEM_OP_SHUFFLE || inst->imm != SMEM_SHUFFLE_UP)
+    return false;
+  const smem_inst *control = &f->kernel->insts[inst->operands[3]];
+  return is_integer_word(inst) && control->op == SMEM_OP_CONST && control->imm == 0;
+}
+
 static void need_effect(slicer *s, smem_id id) {
   const smem_inst *inst = &s->f->kernel->insts[id];
   if (has_wanted_mask(s->f, inst)) {
@@ -80,6 +91,9 @@ static void need_effect(slicer *s, smem_id id) {
   if (inst->op == SMEM_OP_UNMODELLED || inst->op == SMEM_OP_BARRIER ||
       inst->op == SMEM_OP_ASYNC_COPY)
     return;
+  if (s->f->options & SLICE_SUMS && inst->op == SMEM_OP_STORE &&
+      is_integer_word(&s->f->kernel->insts[inst->operands[1]]))
+    need(s, inst->operands[1]);
   if ((inst->op == SMEM_OP_ATOMIC || (inst->op == SMEM_OP_STORE && !s->stored_values)) &&
       s->f->kernel->insts[inst->operands[1]].op != SMEM_OP_CONST)
     return;
@@ -169,11 +183,13 @@ static void need_inputs(slicer *s, smem_id id) {
   slice *f = s->f;
   const smem_inst *inst = &f->kernel->insts[id];
   enliven(s, loop_of(f, id));
-  if (is_collective(inst) && may_agree_across_lanes(inst)) need_collectives(s);
+  const bool is_followed =
+      is_collective(inst) && (may_agree_across_lanes(inst) || may_pass_sum(f, inst));
+  if (is_followed) need_collectives(s);
   if (inst->op == SMEM_OP_LOAD) need_table(s, smem_private_local(f->addresses, inst->operands[0]));
   if (inst->op == SMEM_OP_LOAD) need_rival_writes(s, inst->operands[0]);
   if (inst->op == SMEM_OP_LOAD) need_posts(s, inst->operands[0]);
-  if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !may_agree_across_lanes(inst))) return;
+  if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !is_followed)) return;
   need(s, inst->when);
   for (uint32_t i = 0; i < inst->operand_count; i++) {
     need(s, inst->operands[i]);

@@ -51,9 +51,13 @@ enum {
   SLICE_MASKS = 1 << 1,            // so does each call that has a mask
   SLICE_COUNTED_BARRIERS = 1 << 2, // the block barriers that meet anywhere are one split barrier
   SLICE_STEPWISE = 1 << 3,         // for a stepwise trace
+  SLICE_SUMS = 1 << 4,             // the integers that go through shared memory or up a warp matter
 };
 
 slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned options);
+
+// A shuffle up a whole warp, where sums are followed.
+bool may_pass_sum(const slice *f, const smem_inst *inst);
 
 static inline bool is_counted_barrier(const slice *f, smem_id id) {
   return (f->options & SLICE_COUNTED_BARRIERS) && smem_meets_anywhere(f->kernel, id);

@@ -77,7 +77,8 @@ typedef struct {
   const fact *facts; // what is known by then
   term *guard;
   term *landed; // the thread's groups of copies below this number are complete
-  term *result; // of an atomic operation, a ballot, an arrival, a test or a load, if that matters
+  term *
+      result; // of an atomic operation, a collective, an arrival, a test or a load, if that matters
 
   // An access, a claim or a release.
   uint32_t operand; // the address
@@ -87,7 +88,7 @@ typedef struct {
   term *unwrapped;     // or null: the offset is right only where this holds, as inside the object
   term *implied;       // or null: what follows from the access staying inside in each iteration
   term *on_claim;      // that it stays on the elements of the claim that it derives from, or null
-  term *stored;        // the number that is written or added, if that matters
+  term *stored;        // the number that is written, added or shuffled up, if that matters
   term *group;         // of an asynchronous copy
   term *block;         // the rank of the block that it is made in; null for the thread's own
   term *blocks;        // or a bit for each, in a multicast
@@ -109,7 +110,7 @@ typedef struct {
 
   // A split barrier.
   term *key;     // its number, or its offset in the region; null for the cluster's
-  term *amount;  // of arrivals or bytes
+  term *amount;  // of arrivals or bytes; in a shuffle, of lanes
   term *awaited; // the token or the parity
 
   term *condition;  // EVENT_CHECK: it has to hold

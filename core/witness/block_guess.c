@@ -56,7 +56,8 @@ static void add_planes(const search_context *cx, block_shapes *list) {
     const uint64_t height = extent_of(rows), width = extent_of(rows->element);
     add_shape(cx, list, power_below(width), power_below(height), 1);
     add_shape(cx, list, width, height, 1);
-    // Each thread often takes several elements of a long row.
+    // Each thread often takes several elements of a column, or of a long row.
+    if (height >= 16) add_shape(cx, list, power_below(width), power_below(height) / 4, 1);
     for (uint64_t x = 32; x >= 16 && x < width / 2; x /= 2)
       add_shape(cx, list, x, power_below(height), 1);
   }

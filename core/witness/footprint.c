@@ -86,7 +86,7 @@ const run_result *witness_track_run(footprint *f, const choice *inputs, run_cont
                          .shares = a->shares + (run && a->shares_now)};
   if (!run) return NULL;
   for (smem_id block = 0; block < kernel->block_count; block++)
-    f->reached[block] |= block == 0 || run->visits[block] > 0;
+    f->reached[block] |= run->visits[block] > 0;
   for (smem_id loop = 0; loop < kernel->loop_count; loop++) {
     const uint8_t trips = trips_of(kernel, run, &kernel->loops[loop]);
     if (trips > f->trips[loop]) f->trips[loop] = trips;

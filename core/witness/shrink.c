@@ -32,6 +32,7 @@ static void shrink_variable(const search_context *cx, sighting *seen, unsigned v
     return;
   }
   if (*value == 1 || shrinks_to(cx, seen, variable, 1)) return;
+  if (*value < 0 && shrinks_to(cx, seen, variable, 0)) return;
   if (*value < -1) shrinks_to(cx, seen, variable, -1);
   int64_t fails = 1;
   for (int64_t next = 2; next < *value && next < INT32_MAX && runner_steps(cx->runner) < give_up;

@@ -62,6 +62,9 @@ def judge_fault(seen: Observation, said: Findings, fault: str) -> str:
     # A condition on the shape is a claim too. For annotated objects, other shapes trap.
     if "proved" in said and (not seen.kernel.annotated or admits(said["proved"], fault)):
         return "MISSED"
+    # To the watcher, lanes that a mask waits for in vain have diverged.
+    if "mask" in said and fault == seen.events.get("divergence"):
+        return "faulty, named"
     tags = said.keys() - {"uninit", "bank", *MISUSES}
     if not tags or (tags == {"assumes"} and admits(said["assumes"], fault)):
         return "MISSED"

@@ -53,7 +53,8 @@ def build_watcher(clang: str, folder: Path) -> Path:
 class Watcher:
     PARTS = ("threads", "barriers", "signals", "memory", "inputs", "edges")
     UNDEFINED = (
-        "signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,array-bounds"
+        "signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,array-bounds,"
+        "alignment"
     )
     FLAGS = (
         "-std=c++17", "-O0", "-w", "-fno-exceptions", "-fno-pic", "-ffp-contract=off", f"-I{HERE}",

@@ -86,6 +86,12 @@ class Fix(Case):
         self.assertIn(loop, text)
         self.assertEqual(text.count("__sync"), 1)
 
+    def test_two_warp_barriers_go_where_the_warps_differ_in_their_trips(self):
+        text = TILES.replace("i < n;", "i < n + threadIdx.x / 32;")
+        text = self.fixed(text.replace("sum += s[k]", "sum += s[threadIdx.x / 32 * 32 + k / 2]"))
+        self.assertEqual(text.count("__syncwarp"), 2)
+        self.assertNotIn("__syncthreads", text)
+
     def test_no_barrier_goes_into_divergent_code(self):
         self.left_alone(exchanging("threadIdx.x ^ 32", "threadIdx.x < 64"), "left 'exchange' alone")
 

@@ -136,3 +136,13 @@ def lanes_that_left(g: Builder) -> None:
     value = g.pick(f"__ballot_sync({FULL}, true)", f"MATCH({FULL}, u)", f"ALL({FULL}, t < T - 1)")
     g.emit(f"const unsigned x = {value};")
     at_edge(g, "x")
+
+
+@idiom(0.7, "warps")
+def partial_masks(g: Builder) -> None:
+    """A mask names the lanes that make the call, and no others."""
+    width = g.pick(8, 16, 24)
+    ones = g.slip(2**width - 1, 2 ** (width - 1) - 1)
+    with g.block(f"if (t % 32 < {width})"):
+        g.emit("s[t] = t;", f"__syncwarp({hex(ones)}u);")
+        g.emit(f"acc += s[t ^ 1] + __ballot_sync({hex(2**width - 1)}u, t & 1);")

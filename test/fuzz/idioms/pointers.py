@@ -81,3 +81,14 @@ def helpers(g: Builder) -> None:
     body = ["__shared__ __align__(16) int cell[1];", "if (t == 0) cell[0] = x;", "__syncthreads();"]
     function = g.helper("int", "int t, int x", *body, "x = cell[0];", meet, "return x;")
     g.emit(f"acc += {function}(t, t + u);", f"acc += {function}(t, t + 1);")
+
+
+@idiom(0.7)
+def vector_accesses(g: Builder) -> None:
+    """An access of several elements at once starts at a multiple of their number."""
+    width = g.pick(2, 4)
+    start = g.slip(f"t * {width}", f"t * {width} + (u == 3 && t == 0)", f"t * {width} / 2")
+    g.emit(f"typedef int vector __attribute__((ext_vector_type({width})));")
+    g.emit(f"*(vector *)(s + {start}) = t;")
+    g.barrier()
+    g.emit(f"acc += (*(const vector *)(s + (T - 1 - t) * {width})).y;")

@@ -86,3 +86,29 @@ def counter_limit(g: Builder) -> None:
         )
         if resets:
             g.emit("__syncthreads();", reset, "__syncthreads();")
+
+
+@idiom(2, "once")
+def scanned_places(g: Builder) -> None:
+    """A scan of the block gives each thread the end of its own places."""
+    kind, most = g.pick("int", "unsigned"), g.pick(1, 1, 3)
+    amount = g.pick(f"{g.datum()} & {most}", f"(t * 5 + u) % {most + 1}")
+    g.emit(f"const int own = {g.slip(amount, f'({amount}) - (t == 2)')};")
+    g.emit(f"{kind} sum = own;")
+    if g.shape.all_divisible_by(32) and g.chance(0.5):
+        with g.block(f"for (int d = 1; d < {g.slip(32, 16)}; d *= 2)"):
+            g.emit("const int lower = SHUFFLE(up, 0xffffffffu, sum, d, 0);")
+            g.emit(f"if (t % 32 {g.slip('>=', '>')} d) sum += lower;")
+        g.emit(f"if (t % 32 == {g.slip(31, 30)}) r[t / 32] = sum;")
+        g.barrier()
+        for warp in range(min(max(g.shape.counts) // 32, 4)):
+            g.emit(f"if (t / 32 > {warp}) sum += r[{warp}];")
+    else:
+        g.emit("r[t] = sum;")
+        with g.block(f"for (int d = {g.slip(1, 2)}; d < {g.slip('T', 'T / 2')}; d *= 2)"):
+            g.barrier()
+            g.emit(f"const {kind} lower = t {g.slip('>=', '>')} d ? r[t - d] : 0;")
+            g.barrier()
+            g.emit("r[t] += lower;")
+        g.emit(g.slip("", "if (t == 1 && u == 3) r[t] = 0;"), "sum = r[t];")
+    g.emit(f"for (int i = 0; i < {g.slip('own', 'own + (t == 1)')}; i++) s[sum - own + i] = t;")

@@ -64,3 +64,38 @@ KERNEL(beside_a_masked_halo, 2, 64) {
   const int *pair = s + 2 * t + (fault == 2 ? 1 : -1), left = pair[0], right = pair[1];
   io[t] = (t < 63 ? right : 0) + (t ? left : 0);
 }
+
+// A size is not among the floats that a table's pointers lead to. It may be among integers.
+template <int fault, class T> __global__ void batched(const int *sizes, T **rows) { // 1: unproven
+  __shared__ T s[64];
+  T *row = rows[blockIdx.x];
+  for (int i = 0; i < sizes[blockIdx.x]; i++) {
+    s[TID] = row[i * 64 + TID];
+    __syncthreads();
+    row[i * 64 + TID] = s[63 - TID];
+    __syncthreads();
+  }
+}
+void launch_batched(const int *sizes, float **floats, int **integers) {
+  batched<0><<<100, 64>>>(sizes, floats);
+  batched<1><<<100, 64>>>(sizes, integers);
+}
+
+// The threads agree on how far a pointer has to go, whatever it is.
+template <int fault> __global__ void to_an_end(float **rows, int n) { // 1: divergence
+  __shared__ float s[64];
+  const float *at = rows[TID], *end = at + n + fault * TID;
+  float sum = 0;
+  do {
+    s[TID] = *at;
+    __syncthreads();
+    sum += s[63 - TID];
+    __syncthreads();
+    at += 16;
+  } while (at < end);
+  rows[TID][0] = sum;
+}
+void launch_to_an_end(float **rows, int n) {
+  to_an_end<0><<<1, 64>>>(rows, n);
+  to_an_end<1><<<1, 64>>>(rows, n);
+}

@@ -122,3 +122,12 @@ void launch_with_mode(int *io) {
   const int mode = unseen(0);
   if (mode >= 1 && mode <= 3) one_of_few_modes<<<1, 64>>>(io, mode);
 }
+
+// Each thread takes four rows of the tile, so a quarter as many rows of threads are plausible.
+// expected-warning@+1 {{free of races if blockDim.x <= 16 and blockDim.y <= 4}}
+__global__ void quarter_of_the_rows(const float *in, float *out) {
+  __shared__ float s[16][17];
+  for (int j = 0; j < 16; j += 4) s[threadIdx.x][threadIdx.y + j] = in[threadIdx.x + 16 * j];
+  __syncthreads();
+  out[threadIdx.x] = s[threadIdx.y][threadIdx.x];
+}
