@@ -10,8 +10,8 @@ enum { MAX_DEFAULT_DEPTH = 8 };
 
 typedef SMEM_LIST(unsigned) numbers;
 
-static void add_bound(const task *task, numbers *bounds, uint64_t bound) {
-  bool wanted = bound >= LEAST_BOUND && bound <= LARGEST_BOUND && bounds->count < MAX_BOUNDS;
+static void add_bound(const task *task, numbers *bounds, uint64_t bound, uint64_t least) {
+  bool wanted = bound >= least && bound <= LARGEST_BOUND && bounds->count < MAX_BOUNDS;
   for (size_t i = 0; i < bounds->count; i++) wanted &= bounds->items[i] != bound;
   if (wanted) SMEM_PUSH(task->arena, *bounds, (unsigned)bound);
 }
@@ -30,13 +30,17 @@ static numbers bounds_mentioned(const task *task) {
       for (const smem_shape *shape = kernel->objects[i].shape;
            task->checked[i] && shape && shape->element && shape->element->bytes;
            shape = shape->element)
-        add_bound(task, &bounds, shape->bytes / shape->element->bytes / share);
+        add_bound(task, &bounds, shape->bytes / shape->element->bytes / share, LEAST_BOUND);
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
-    if (task->slice->insts[id].matters &&
-        (inst->op == SMEM_OP_ADD || smem_op_has(inst->op, SMEM_INEQUALITY)) &&
-        kernel->insts[inst->operands[1]].op == SMEM_OP_CONST)
-      add_bound(task, &bounds, kernel->insts[inst->operands[1]].imm);
+    const bool compares = smem_op_has(inst->op, SMEM_INEQUALITY);
+    if (!task->slice->insts[id].matters || !(compares || inst->op == SMEM_OP_ADD) ||
+        kernel->insts[inst->operands[1]].op != SMEM_OP_CONST)
+      continue;
+    const bool counts_threads =
+        compares && kernel->insts[inst->operands[0]].op == SMEM_OP_THREAD_IDX;
+    add_bound(task, &bounds, kernel->insts[inst->operands[1]].imm,
+              counts_threads ? 2 : LEAST_BOUND);
   }
   if (bounds.count) qsort(bounds.items, bounds.count, sizeof *bounds.items, largest_first);
   return bounds;

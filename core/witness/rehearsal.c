@@ -169,6 +169,11 @@ static bool reaches_suspects(const smem_rehearsal *r) {
   return true;
 }
 
+static bool has_room_below(const smem_condition *c) {
+  return c->argument.relation == SMEM_AT_MOST && c->argument.unit == SMEM_UNIT_ONE &&
+         c->argument.factor > 1;
+}
+
 bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
   if (runner_steps(r->cx->runner) > ALL_STEPS ||
       (r->focused && runner_steps(r->focused->runner) > FOCUSED_STEPS))
@@ -183,7 +188,10 @@ bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
   for (unsigned i = 0; i < shapes.count; i++)
     for (size_t j = 0; j < (i == 0 ? sizeof SEEDS : i + 1 == shapes.count); j++) {
       const size_t seed = (r->first_seed + j) % sizeof SEEDS;
+      // A size that is exactly at its bound often has a path of its own.
+      r->assumed.argument.factor -= SEEDS[seed] == RAGGED_SEED && has_room_below(condition);
       const run_result *run = rehearse(r, r->narrowed, SEEDS[seed], shapes.items[i]);
+      r->assumed = *condition;
       if (run && refutes(r, run)) {
         r->first_seed = seed;
         return false;
