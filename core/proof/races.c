@@ -123,6 +123,16 @@ static void distrust_values(race_proof *p, const event *reader, const event *riv
   }
 }
 
+// Of two stores that race, either may be the last.
+static void distrust_kept_pointers(race_proof *p, const event *a, const event *b) {
+  const trace *tr = p->in->tr;
+  if (!p->lines_apart || !a->writes || !b->writes) return;
+  terms_spend(tr->t, (int64_t)tr->events.count / 8);
+  for (const event *e = tr->events.items; e < tr->events.items + tr->events.count; e++)
+    if (e->is_forwarded && e->region == a->region)
+      p->found_racy_value = tr->lessons->racy[e->inst] = true;
+}
+
 // A milder grade has to be proved for each copy of the pair. That is not tried where it has failed
 // in another instantiation, in a kernel that stays unproved anyway.
 static bool may_be_mild(const race_proof *p, const suspect *s) {
@@ -157,6 +167,7 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   leave_open(p->ledger, a, OWES_NO_RACE, &s);
   distrust_values(p, a, b);
   distrust_values(p, b, a);
+  distrust_kept_pointers(p, a, b);
 }
 
 // A copy in flight also races with its own thread. What a barrier does for any two threads, it also

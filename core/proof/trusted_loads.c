@@ -1,6 +1,7 @@
 #include "proof/trusted_loads.h"
 
 #include "proof/spans.h"
+#include "trace/kept_pointers.h"
 
 static bool may_alias(const inquiry *in, const event *load, const event *write) {
   const smem_inst *insts = in->tr->kernel->insts;
@@ -128,6 +129,8 @@ distrust distrust_contested_loads(inquiry *in, barrier_index *index) {
     if (load->is_ranged && !in->tr->lessons->read_unwritten[load->region] && !was_written(in, load))
       found.any = in->tr->lessons->read_unwritten[load->region] = true;
     bool *racy = &in->tr->lessons->racy[load->inst];
+    if (load->is_forwarded && (in->tr->has_lost_write || is_overwritten_in_loop(in->tr, load)))
+      found.any = *racy = true;
     // The proof of races does not see a write whose address is lost.
     bool trusted = load->trusted || (load->is_stable && load->offset && in->tr->has_lost_write);
     for (const event *write = events; trusted && !*racy && write < end; write++) {

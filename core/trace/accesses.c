@@ -5,6 +5,7 @@
 #include "trace/arrivals.h"
 #include "trace/claims.h"
 #include "trace/integers.h"
+#include "trace/kept_pointers.h"
 #include "trace/targets.h"
 #include "trace/unknowns.h"
 
@@ -148,6 +149,12 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
   }
   latest_event(here)->trusted = contested;
   latest_event(here)->is_stable = true;
+
+  term *kept = at->offset && !contested && !here->tr->exact_facts && may_load_shared_address(f, id)
+                   ? kept_pointer(here)
+                   : NULL;
+  latest_event(here)->is_forwarded = kept != NULL;
+  if (kept) return (value){kept, IS_SIGNED};
 
   SMEM_ASSERT(here->t->arena, inst->imm <= 8);
   const bool changes = at->offset || contested;

@@ -11,7 +11,7 @@ typedef struct {
   smem_id *waiting;
   size_t waiting_count;
   bool *table_read; // for each root: a load from it matters
-  bool stored_values;
+  bool stored_values, has_kept_pointers;
   const bool *thread_values; // null unless posts are wanted, and not yet needed
 } slicer;
 
@@ -179,6 +179,17 @@ static void need_posts(slicer *s, smem_id address) {
   s->thread_values = NULL;
 }
 
+static void need_kept_pointers(slicer *s) {
+  const slice *f = s->f;
+  for (smem_id id = 0; id < f->kernel->inst_count && !s->has_kept_pointers; id++) {
+    const smem_inst *inst = &f->kernel->insts[id];
+    if (inst->op == SMEM_OP_STORE && smem_may_touch_shared(f->addresses, inst, 0) &&
+        f->kernel->insts[inst->operands[1]].flags & SMEM_POINTER && !f->doomed[f->insts[id].block])
+      need(s, inst->operands[1]);
+  }
+  s->has_kept_pointers = true;
+}
+
 static void need_inputs(slicer *s, smem_id id) {
   slice *f = s->f;
   const smem_inst *inst = &f->kernel->insts[id];
@@ -189,6 +200,7 @@ static void need_inputs(slicer *s, smem_id id) {
   if (inst->op == SMEM_OP_LOAD) need_table(s, smem_private_local(f->addresses, inst->operands[0]));
   if (inst->op == SMEM_OP_LOAD) need_rival_writes(s, inst->operands[0]);
   if (inst->op == SMEM_OP_LOAD) need_posts(s, inst->operands[0]);
+  if (inst->op == SMEM_OP_LOAD && may_load_shared_address(f, id)) need_kept_pointers(s);
   if (inst->op == SMEM_OP_BARRIER || (is_collective(inst) && !is_followed)) return;
   need(s, inst->when);
   for (uint32_t i = 0; i < inst->operand_count; i++) {

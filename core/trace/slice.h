@@ -59,6 +59,12 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned optio
 // A shuffle up a whole warp, where sums are followed.
 bool may_pass_sum(const slice *f, const smem_inst *inst);
 
+static inline bool may_load_shared_address(const slice *f, smem_id load) {
+  const smem_inst *inst = &f->kernel->insts[load];
+  return inst->flags & SMEM_POINTER && inst->bits == 64 && f->addresses->of[load].shared &&
+         smem_may_touch_shared(f->addresses, inst, 0);
+}
+
 static inline bool is_counted_barrier(const slice *f, smem_id id) {
   return (f->options & SLICE_COUNTED_BARRIERS) && smem_meets_anywhere(f->kernel, id);
 }

@@ -100,6 +100,7 @@ typedef struct {
   bool path_decides; // which object, if any, the pointer is in
   bool is_stable;    // a load whose value is modelled as if nobody wrote it meanwhile
   bool is_ranged;    // of those, one that is taken to get a number that some store can write
+  bool is_forwarded; // of those, one that is taken to get the address that a store has kept
   bool trusted;      // of those, one for which the absence of races does not show that
 
   bool is_unpaired; // a block barrier: its threads may have taken different numbers before it

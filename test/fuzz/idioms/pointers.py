@@ -92,3 +92,25 @@ def vector_accesses(g: Builder) -> None:
     g.emit(f"*(vector *)(s + {start}) = t;")
     g.barrier()
     g.emit(f"acc += (*(const vector *)(s + (T - 1 - t) * {width})).y;")
+
+
+@idiom(1, "once")
+def kept_pointers(g: Builder) -> None:
+    """Addresses wait in shared memory, where a later store may replace one."""
+    if g.annotated:
+        g.emit("s[t] = t;")
+        return
+    g.emit("typedef int *address;", "__shared__ __align__(16) address kept[2];")
+    second = g.slip("r", "s", "(u == 3 ? s : r)")
+    g.emit(
+        g.pick(
+            f"if (t < 2) kept[t] = t ? {second} : s;", f"if (!t) kept[0] = s, kept[1] = {second};"
+        )
+    )
+    g.barrier()
+    with g.block("for (int j = 0; j <= u; j++)" if g.chance(0.5) else ""):
+        g.emit("kept[0][t] = t;", "acc += kept[1][T - 1 - t];")
+        g.barrier()
+        g.emit(g.slip("", f"if (t == {g.pick(0, 1)} && v == 2) kept[1] = s;"))
+        g.barrier()
+    g.emit("s[t] = 1;", "acc += kept[1][T - 1 - t];")
