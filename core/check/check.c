@@ -98,7 +98,7 @@ static const char *unenforced(smem_arena *arena, const variant *one, const smem_
   for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
     if (p->outcome.proof.assumes_no_overflow) counts = "no count of rounds or tiles wraps around";
     if (p->outcome.proof.relies_on_types)
-      types = "no integer or pointer is loaded from where a loaded pointer stores floats";
+      types = "no store through a loaded pointer changes a size or a pointer that is loaded";
   }
   return joined(arena, joined(arena, one->read, " and ", counts), " and ", types);
 }

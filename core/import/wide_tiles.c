@@ -1,10 +1,10 @@
 // Cooperative groups' tiles of several warps. The library makes their barrier of atomics on a
 // scratch area, through which it also passes the values of their collectives. Here each such
-// operation is one barrier of the tile, as it is in effect, and what the area holds is unknown.
-// That needs an area that nothing else reaches, as the one that sm_80 and later reserve.
+// operation is one or two barriers of the tile, as it is in effect, and what the area holds is
+// unknown. That needs an area that nothing else reaches, as the one that sm_80 and later reserve.
 #include "import/known.h"
 
-typedef enum { SCRATCH, RESET, MEET, MEET_AND_PICK_LAST, ALREADY_MET, NO_ROLE } role;
+typedef enum { SCRATCH, RESET, MEET, MEET_AND_PICK_LAST, RELEASE, ALREADY_MET, NO_ROLE } role;
 
 static const char AREA[] = "the scratch area of tiles";
 
@@ -17,7 +17,7 @@ static role role_of(const char *symbol) {
                    {"L10sync_warpsEPjjj", MEET},
                    {"L17sync_warps_arriveEPjjj", MEET},
                    {"L24sync_warps_last_releasesEPjjj", MEET_AND_PICK_LAST},
-                   {"L18sync_warps_releaseEPjbjj", ALREADY_MET},
+                   {"L18sync_warps_releaseEPjbjj", RELEASE},
                    {"L15sync_warps_waitEPjj", ALREADY_MET},
                    {"33sync_warps_wait_for_specific_warpEPjj", ALREADY_MET}};
   const char *name = smem_after(symbol, "_ZN18cooperative_groups4__v17details");
@@ -42,13 +42,15 @@ static bool build_meeting(smem_builder *b, smem_id rank, smem_id warps) {
   return true;
 }
 
-// Any warp may be the last to arrive. That it is the same each time matters to no order, since the
-// tile meets in between.
-static smem_id build_is_last(smem_builder *b, smem_id rank, smem_id warps) {
-  const smem_id operands[] = {smem_build_with(b, SMEM_OP_UDIV, rank, SMEM_WARP_SIZE), warps};
-  return smem_build_truth(b, smem_build_function(b, SMEM_FUNCTION_ARRIVES_LAST,
-                                                 "the order in which a tile's warps arrive", 32, 2,
-                                                 operands));
+// The last warp to arrive combines the values while the others wait. That lies between two barriers
+// of the tile, so the first warp may stand for it, if the operator keeps no state.
+static smem_id build_pick_of_last(smem_builder *b, smem_id rank, smem_id warps) {
+  const smem_id warp = smem_build_with(b, SMEM_OP_UDIV, rank, SMEM_WARP_SIZE);
+  const smem_id waits = smem_build_truth(b, smem_build_binary(b, SMEM_OP_UREM, warp, warps, 0));
+  const smem_id is_last = smem_build_not(b, waits), before = smem_build_if(b, waits);
+  build_meeting(b, rank, warps);
+  smem_build_end_if(b, before);
+  return is_last;
 }
 
 static smem_id build_scratch(smem_builder *b) {
@@ -77,8 +79,9 @@ static bool build_role(smem_builder *b, const smem_call *call) {
   case MEET: return build_meeting(b, call->arguments[1], call->arguments[2]);
   case MEET_AND_PICK_LAST:
     if (!build_meeting(b, call->arguments[1], call->arguments[2])) return false;
-    call->results[0] = build_is_last(b, call->arguments[1], call->arguments[2]);
+    call->results[0] = build_pick_of_last(b, call->arguments[1], call->arguments[2]);
     return true;
+  case RELEASE: return build_meeting(b, call->arguments[2], call->arguments[3]);
   case ALREADY_MET: return true;
   default: return false;
   }

@@ -124,8 +124,7 @@ enum {
 typedef enum {
   SMEM_FUNCTION_OWN,
   SMEM_FUNCTION_ELECTED,
-  SMEM_FUNCTION_JOINED,       // the halves of a 128-bit value
-  SMEM_FUNCTION_ARRIVES_LAST, // [warp, warps of its tile]
+  SMEM_FUNCTION_JOINED,   // the halves of a 128-bit value
   SMEM_FUNCTION_CANCELED, // whether try_cancel has succeeded; the next three are its block's index
   SMEM_FUNCTION_COUNT = SMEM_FUNCTION_CANCELED + 4,
 } smem_function;
@@ -157,6 +156,7 @@ enum {
   SMEM_RELAXED = 1 << 12,   // on an arrival or a wait: it orders no memory
   SMEM_GUESSED = 1 << 13,   // on a constant: a box or a cluster that is only a verdict's condition
   SMEM_OWN_BLOCK = 1 << 14, // on a proxy fence: it leaves out the memory of other blocks
+  SMEM_OF_FLOAT = 1 << 15,  // on a store: the source stores a floating-point type
 };
 
 typedef struct {

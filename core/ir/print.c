@@ -112,7 +112,7 @@ static void put_inst(printer *p, const smem_kernel *kernel, const smem_inst *ins
   put(p, "%s", smem_op_table[inst->op].text);
   put_immediate(p, inst);
   for (unsigned bit = 0; inst->flags >> bit; bit++)
-    if ((inst->flags & ~(SMEM_POINTER | SMEM_FLOATING)) >> bit & 1)
+    if ((inst->flags & ~(SMEM_POINTER | SMEM_FLOATING | SMEM_OF_FLOAT)) >> bit & 1)
       put_word(p, ".", flag_names, bit);
   if (inst->flags & SMEM_POINTER)
     put(p, " ptr");

@@ -208,7 +208,7 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_OFFSET: return flags | SMEM_NO_SIGNED_WRAP;
   case SMEM_OP_UNKNOWN: return flags | SMEM_PURE;
   case SMEM_OP_LOAD: return flags | of_access;
-  case SMEM_OP_STORE: return flags | of_access | SMEM_INVALIDATES;
+  case SMEM_OP_STORE: return flags | of_access | SMEM_INVALIDATES | SMEM_OF_FLOAT;
   case SMEM_OP_ATOMIC: return flags | SMEM_CONTINUES;
   case SMEM_OP_BULK_WRITE: return flags | SMEM_ATOMIC_ACCESS;
   case SMEM_OP_MBARRIER_ARRIVE:

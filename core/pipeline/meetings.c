@@ -172,6 +172,9 @@ static bool arrive_as_crew(explorer *x, unsigned index) {
                              !smem_meets_anywhere(x->tr->kernel, e->inst) &&
                                  own->crew_size->hi <= SMEM_WARP_SIZE))
     return false;
+  // The first lane arrives and waits for a tile's whole warp.
+  if (count && inst_at(x, e)->imm == SMEM_WAIT_FOR_TILE && has_finished(x, crew.first))
+    give_up_at(x, HITCH_MISCOUNTED, e);
   if (!b->is_set_up) *b = (barrier_state){true, 0, b->phases, 0, count, count, NULL};
   if (b->expected != count) give_up_at(x, HITCH_MISCOUNTED, e);
   answer is_last = NO;

@@ -92,10 +92,10 @@ static bool is_word(const term *offset) {
 
 static bool is_of_words(const event *e) { return e->size->lo == WORD && e->size->hi == WORD; }
 
-// False if the region is no longer known.
+// False if the region is no longer known. Atomic stores do not race, so they keep to no order.
 static bool follow_store(simulation *s, const event *e) {
   const trace *tr = s->u->tr;
-  if (e->frame != s->u->frame || !e->stored || e->is_setup || !is_of_words(e) ||
+  if (e->frame != s->u->frame || !e->stored || e->atomic || !is_of_words(e) ||
       tr->kernel->insts[e->inst].op != SMEM_OP_STORE)
     return false;
   if (!s->words[e->region]) s->words[e->region] = SMEM_NEW(s->t->arena, term *, MAX_WORDS);

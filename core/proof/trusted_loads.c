@@ -12,17 +12,38 @@ static bool may_alias(const inquiry *in, const event *load, const event *write) 
   return load->offset || smem_may_share_buffer(in->tr->kernel, a, b);
 }
 
+enum { MAX_STEPS = 200 };
+
+typedef struct {
+  const smem_inst *insts;
+  smem_id phis[MAX_STEPS];
+  unsigned phi_count, steps;
+} ancestry;
+
+static bool is_loaded_pointer(ancestry *a, smem_id id) {
+  const smem_inst *inst = &a->insts[id];
+  if (a->steps++ >= MAX_STEPS) return false;
+  if (inst->op == SMEM_OP_OFFSET) return is_loaded_pointer(a, inst->operands[0]);
+  if (inst->op != SMEM_OP_PHI && inst->op != SMEM_OP_SELECT)
+    return inst->op == SMEM_OP_LOAD && inst->flags & SMEM_POINTER;
+  for (unsigned i = 0; i < a->phi_count; i++)
+    if (a->phis[i] == id) return true;
+  a->phis[a->phi_count++] = id;
+  for (uint32_t i = inst->op == SMEM_OP_SELECT; i < inst->operand_count; i++)
+    if (!is_loaded_pointer(a, inst->operands[i])) return false;
+  return true;
+}
+
 // A pointer that is loaded from a table may lead anywhere. But C++ leaves it undefined to read an
 // integer or a pointer from where a floating-point number is stored. No check can see that, so only
 // audit relies on it, and its verdict says so.
 static bool differ_in_type(const trace *tr, const event *load, const event *write) {
   const smem_inst *insts = tr->kernel->insts, *read = &insts[load->inst],
                   *store = &insts[write->inst];
-  const smem_address *of = tr->slice->addresses->of;
   return !tr->exact_facts && !load->offset && write->kind == EVENT_ACCESS &&
-         store->op == SMEM_OP_STORE && of[store->operands[0]].root == SMEM_LOST &&
-         insts[store->operands[1]].flags & SMEM_FLOATING && !(read->flags & SMEM_FLOATING) &&
-         read->bits >= 32 && !(read->flags & SMEM_VOLATILE);
+         store->op == SMEM_OP_STORE && store->flags & SMEM_OF_FLOAT && read->bits >= 32 &&
+         !(read->flags & (SMEM_FLOATING | SMEM_VOLATILE)) &&
+         is_loaded_pointer(&(ancestry){.insts = insts}, store->operands[0]);
 }
 
 // A bulk store is a fill of global memory, which no barrier completes.

@@ -77,8 +77,6 @@ static scalar unknown_result(const cursor *c, unsigned lane) {
   if (!inst->operand_count && !c->m->facts->demanded[c->at->id]) return (scalar){0};
   // There may be no block left to cancel.
   if (inst->imm == SMEM_FUNCTION_CANCELED) return (scalar){0};
-  if (inst->imm == SMEM_FUNCTION_ARRIVES_LAST)
-    return (scalar){.bits = (operand(c, 0, lane).bits + 1) % operand(c, 1, lane).bits == 0};
   const bool pure = inst->flags & SMEM_PURE;
   scalar result = {.bits = pure ? 0 : ++c->m->result.guesses};
   uint64_t operands = 0;

@@ -52,7 +52,8 @@ void run_arrive_at_named(cursor *c) {
   const scalar number = operand(c, 0, lane), count = operand(c, 1, lane);
   if (((number.rests | count.rests) & RESTS_GUESS) ||
       number.bits >= smem_barrier_numbers(c->inst->imm) ||
-      c->lanes != (w->present & ~w->returned) || count.bits % SMEM_WARP_SIZE) {
+      c->lanes != (w->present & ~w->returned) || count.bits % SMEM_WARP_SIZE ||
+      (c->inst->imm == SMEM_WAIT_FOR_TILE && lane)) {
     run_give_up(c, c->lanes);
     return;
   }

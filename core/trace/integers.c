@@ -210,20 +210,22 @@ static value unary(thread_state *here, const smem_inst *inst, value a, unsigned 
   }
 }
 
-static bool is_moved_pointer(const smem_inst *inst) {
-  return inst->flags & SMEM_POINTER && inst->bits == 64 &&
-         (inst->op == SMEM_OP_PHI ||
-          (inst->op == SMEM_OP_OFFSET && inst->flags & SMEM_NO_SIGNED_WRAP));
+static bool is_inside_object(const smem_inst *inst) {
+  return inst->op == SMEM_OP_OFFSET && inst->flags & SMEM_NO_SIGNED_WRAP && inst->bits == 64;
+}
+
+static bool is_moved_pointer(const smem_inst *insts, smem_id id) {
+  if (insts[id].op != SMEM_OP_PHI) return is_inside_object(&insts[id]);
+  for (uint32_t i = 0; i < insts[id].operand_count; i++)
+    if (!is_inside_object(&insts[insts[id].operands[i]])) return false;
+  return true;
 }
 
 // No object lies at 2^63 or above, so addresses have the same order when read as signed. Then a
 // base that is not known drops out.
 static bool orders_addresses(const smem_inst *insts, const smem_inst *inst) {
   return (inst->op == SMEM_OP_ULT || inst->op == SMEM_OP_ULE) &&
-         is_moved_pointer(&insts[inst->operands[0]]) &&
-         is_moved_pointer(&insts[inst->operands[1]]) &&
-         (insts[inst->operands[0]].op == SMEM_OP_OFFSET ||
-          insts[inst->operands[1]].op == SMEM_OP_OFFSET);
+         is_moved_pointer(insts, inst->operands[0]) && is_moved_pointer(insts, inst->operands[1]);
 }
 
 static value operation(thread_state *here, const smem_inst *insts, const value *values,

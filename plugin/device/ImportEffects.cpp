@@ -125,6 +125,7 @@ void Importer::store(StoreInst &Store) {
     smem_id Operands[] = {advance(Base, Part.Offset),
                           smem_build_resize(&Builder, Id, 8 * Part.Bytes, false)};
     smem_scalar Type = {0, static_cast<uint16_t>(orderingOf(Store) | continuation(Store, Part))};
+    if (Part.Type.flags & SMEM_FLOATING) Type.flags |= SMEM_OF_FLOAT;
     alignVector(smem_build_access(&Builder, SMEM_OP_STORE, Type, Part.Bytes, 2, Operands), Type);
   }
 }

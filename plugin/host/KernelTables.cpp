@@ -80,8 +80,9 @@ void expandKernelTables(HostModule &Host, llvm::Function &Code) {
       else if (auto *Copy = dyn_cast<MemCpyInst>(By))
         expandLocal(*Copy, Entries);
     }
-    // The kernels of a table that is left count as launched from anywhere.
-    if (!Table->use_empty() || !Table->hasLocalLinkage()) continue;
+    // The kernels of a table that is left count as launched from anywhere. A static one is left,
+    // since code that is not in this module may use it.
+    if (!Table->use_empty() || !Table->hasPrivateLinkage()) continue;
     auto *Contents = cast<ConstantArray>(Table->getInitializer());
     Table->setInitializer(Constant::getNullValue(Contents->getType()));
     if (Contents->use_empty()) Contents->destroyConstant();

@@ -115,3 +115,12 @@ void launch_exchanged(int size) {
   exchange(table);
   table[size]<<<1, 64>>>();
 }
+
+// CHECK-LABEL: lent<1>: {{.*}}unseen{{.*}}
+template <int> static __global__ void lent() BODY
+void lend(void (*)(int));
+void launch_lent(int size) {
+  static void (*const table[])() = {lent<1>, lent<2>};
+  table[size]<<<1, 64>>>();
+  lend([](int other) { table[other]<<<1, 128>>>(); });
+}

@@ -84,3 +84,22 @@ KERNEL(select_bin, 2, 128) {
   }
   if (TID < 64 && at_least[TID] >= m && at_least[TID + 1] < m) chosen = TID;
 }
+
+// Two atomic stores to one word do not race, so either may be the last. The data is rare, so that
+// no run stands in for the proof.
+KERNEL(atomic_stores, 1, 64) { // 1: unproven
+  __shared__ int sums[64], packed[65];
+  const bool keeps = io[TID] * 7919 % 100003 == 12345;
+  __atomic_store_n(&sums[fault ? 63 - TID : TID], 0, __ATOMIC_RELAXED);
+  if (fault)
+    __atomic_store_n(&sums[TID], keeps, __ATOMIC_RELAXED);
+  else
+    sums[TID] = keeps;
+  for (int step = 1; step < 64; step *= 2) {
+    __syncthreads();
+    const int lower = TID >= step ? sums[TID - step] : 0;
+    __syncthreads();
+    sums[TID] += lower;
+  }
+  if (keeps) packed[sums[TID]] = TID;
+}

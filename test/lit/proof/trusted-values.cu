@@ -99,3 +99,31 @@ void launch_to_an_end(float **rows, int n) {
   to_an_end<0><<<1, 64>>>(rows, n);
   to_an_end<1><<<1, 64>>>(rows, n);
 }
+
+// The bits of a float may be stored as an integer, and two arguments may be one buffer.
+template <int fault> __global__ void as_bits(const int *size, float **rows, float *a, int n) { // 1: unproven, 2: unproven
+  __shared__ float s[64];
+  for (int i = 0; i < *size; i++) {
+    s[TID] = i;
+    __syncthreads();
+    const float x = s[63 - TID] * 3;
+    if (fault == 1)
+      ((int **)rows)[0][TID] = __builtin_bit_cast(int, x);
+    else
+      (fault && n ? (float *)size : rows[0])[TID] = x;
+    __syncthreads();
+  }
+}
+void launch_as_bits(const int *size, float **rows, float *a, int n) {
+  as_bits<0><<<100, 64>>>(size, rows, a, n);
+  as_bits<1><<<100, 64>>>(size, rows, a, n);
+  as_bits<2><<<100, 64>>>(size, rows, a, n);
+}
+
+// A pointer of all ones is above every address.
+KERNEL(sentinel, 1, 64) { // 1: unproven
+  __shared__ int s[64], cell;
+  int *limit = fault ? (int *)~0ull : nullptr;
+  if (n > 0) limit = s + 1;
+  if (s + TID < limit) cell = TID;
+}

@@ -66,11 +66,20 @@ KERNEL(result_as_index, 1, 64) { // 1: unproven
   s[fault ? TID % 32 + 32 * sum : TID] = TID;
 }
 
-// The warp that arrives last stores the result, after the others have gone on.
-KERNEL(stored_later, 1, 64) {
+// The others wait while one warp updates the total.
+KERNEL(updated_in_between, 1, 128) {
   __shared__ cuda::atomic<int, cuda::thread_scope_block> total;
-  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
-  cg::reduce_store_async(tile, total, io[TID], cg::plus<int>());
-  if (!fault) tile.sync();
+  auto tile = cg::tiled_partition<64 << !fault>(cg::this_thread_block());
+  io[TID] = cg::exclusive_scan_update(tile, total, io[TID]);
   if (TID == 0) io[0] = reinterpret_cast<int &>(total);
+}
+
+// Only a warp's first lane waits for the other warps.
+KERNEL(lane_has_left, 1, 64) { // 1: unproven
+  __shared__ int s[64];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  if (TID == (fault ? 32 : 34)) return;
+  s[TID] = 1;
+  tile.sync();
+  io[TID] = s[(TID ^ 32) | 1];
 }
