@@ -3,6 +3,8 @@
 // equal launches compare equal.
 #include "launch/record.h"
 
+#include "ir/limits.h"
+
 #include <string.h>
 
 enum { MAX_EXACT_LAUNCHES = 24, MAX_LAUNCHES = 64, MAX_SHAPES = 64, MAX_TEST_DEPTH = 8 };
@@ -27,8 +29,9 @@ typedef struct {
   smem_arena *arena;
   id_list facts, atoms;
   map rewritten, used, weakened, copied;
-  smem_id untold;  // stands for the tests that were left out but may matter
-  bool tests_room; // a test compares an unknown with what may be a number of bytes
+  smem_id untold; // stands for the tests that were left out but may matter
+  uint64_t
+      tested_room; // the greatest that may be a number of bytes and is compared with an unknown
   SMEM_LIST(smem_inst) code;
 } recorder;
 
@@ -171,8 +174,9 @@ static void find_atoms(recorder *r, map *seen, smem_id condition) {
     const smem_host_value test = smem_host_at(r->values, condition);
     if (!smem_op_is(test.op, SMEM_KIND_COMPARISON)) return;
     const smem_host_value lesser = smem_host_at(r->values, test.operands[0]);
-    r->tests_room |=
-        lesser.op == SMEM_OP_CONST && lesser.imm >= LEAST_ROOM && lesser.imm < INT32_MAX;
+    if (lesser.op == SMEM_OP_CONST && lesser.imm >= LEAST_ROOM && lesser.imm < INT32_MAX &&
+        lesser.imm > r->tested_room)
+      r->tested_room = lesser.imm;
   }
 }
 
@@ -348,6 +352,10 @@ static void record(smem_host_values *values, const smem_launch *launch, const sm
   if (blurred) blur(&r, roots, root_count);
   smem_id condition = condition_for(&r, roots, root_count);
   if (smem_host_is(values, condition, 0)) return;
+  // The host has asked whether these bytes fit, so it is no fault that they fit on no GPU.
+  if (r.tested_room > SMEM_LARGEST_LIMIT && smem_host_is(values, roots[BYTES], r.tested_room))
+    roots[BYTES] = smem_host_unknown(values, smem_host_at(values, roots[BYTES]).bits,
+                                     "bytes that fit on the GPU", SMEM_NONE);
   smem_launch result = *launch;
   for (int axis = 0; axis < 3; axis++) result.block[axis] = copy_out(&r, roots[BLOCK + axis]);
   for (int axis = 0; axis < 3; axis++) result.grid[axis] = copy_out(&r, roots[GRID + axis]);
@@ -359,7 +367,7 @@ static void record(smem_host_values *values, const smem_launch *launch, const sm
     arguments[i].value = copy_out(&r, roots[ARGUMENTS + i]);
   }
   result.arguments = arguments;
-  result.may_pick_gpu |= r.tests_room || blurred;
+  result.may_pick_gpu |= r.tested_room || blurred;
   result.condition = copy_out(&r, condition);
   result.code = (smem_expression){(uint32_t)r.code.count, r.code.items};
   smem_add_launch(result, keep, set);

@@ -62,6 +62,7 @@ KERNEL(asks_first)
 void launch_asks_first(int n) {
   if (n <= 20000 && 4 * n <= room()) asks_first<<<1, 32, 4 * n>>>();
   if (64 * KIB <= room()) asks_first<<<1, 32, 64 * KIB>>>();
+  if (300 * KIB <= room()) asks_first<<<1, 32, 300 * KIB>>>();
 }
 
 KERNEL(past_the_gpu)
