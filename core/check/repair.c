@@ -25,6 +25,7 @@ typedef struct {
   scenario scenarios[MAX_SCENARIOS];
   smem_findings witnessed; // the races to cure; without any, each open pair counts as one
   barrier_kind weakest;
+  const method *how;
   int64_t work;
 } repairer;
 
@@ -70,7 +71,7 @@ static void count_in(repairer *r, smem_arena *arena, remainder *left) {
   const task trial = task_with_choice(r, arena);
   for (unsigned i = 0; i < r->scenario_count && left->targets < DIVERGES; i++) {
     outcome o;
-    attempt(&trial, &r->scenarios[i], &LIST, &o);
+    attempt(&trial, &r->scenarios[i], r->how, &o);
     count_suspects(r, &o, left);
   }
 }
@@ -165,6 +166,11 @@ static bool cures_targets(repairer *r) {
   uint8_t *start = SMEM_NEW(r->task->arena, uint8_t, r->points.count + 1);
   memcpy(start, r->chosen, r->points.count);
   remainder left = what_is_left(r);
+  // Where too many pairs are open to list them, the first has to stand for all.
+  if (left.targets >= DIVERGES) {
+    r->how = &PLAIN;
+    left = what_is_left(r);
+  }
   const bool has_targets = left.targets > 0;
   for (unsigned added = 0; left.targets && left.targets < DIVERGES && added < MAX_BARRIERS;
        added++) {
@@ -229,6 +235,7 @@ void find_repair(const task *task, const smem_kernel *marked, smem_findings *fin
                 .marked = marked,
                 .points = find_points(task->arena, marked, task->slice->addresses),
                 .weakest = WARP_BARRIER,
+                .how = &LIST,
                 .work = REPAIR_WORK};
   if (!r.points.count) return;
   qsort(r.points.items, r.points.count, sizeof(point), cheapest_first);

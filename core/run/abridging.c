@@ -4,6 +4,7 @@
 // may rest. So what the run still shows, the whole run shows too.
 #include "run/abridging.h"
 
+#include "run/async_copies.h"
 #include "run/block_barriers.h"
 #include "run/compute.h"
 #include "run/scheduler.h"
@@ -15,10 +16,11 @@ enum { LEADING_TRIPS = 2, FEWEST_SKIPPED = 6, MAX_COUNTERS = 12, MAX_TESTS = 32 
 enum { LEAVES_IF_FALSE = 1, LEAVES_IF_TRUE = 2, IS_TEST = 4 };
 
 typedef struct {
-  bool is_examined, can_abridge, has_barrier;
+  bool is_examined, can_abridge, has_barrier, has_copies;
   memory_set written;
   smem_id first, end; // its instructions
-  bool *in_skeleton;  // for each of those, as is the next
+  bool *in_skeleton;  // for each of those, as are the next two
+  bool *steers;       // a counter or a test rests on it
   uint8_t *roles;
   uint32_t back_edge;
 } loop_outline;
@@ -77,7 +79,7 @@ static void find_skeleton(const interpreter *m, const smem_loop *loop, loop_outl
 }
 
 // A trip that is left out must not be able to fail an assertion, or to order more than the trips
-// that remain: only a block barrier that each trip takes may synchronise.
+// that remain: only a block barrier that each trip takes, or a wait for copies, may synchronise.
 static bool has_plain_effects(const interpreter *m, const smem_loop *loop, loop_outline *o) {
   bool synchronises = false;
   for (smem_id id = o->first; id < o->end; id++) {
@@ -86,6 +88,8 @@ static bool has_plain_effects(const interpreter *m, const smem_loop *loop, loop_
     o->written |= run_writes(m->facts, id);
     if (op == SMEM_OP_BARRIER || op == SMEM_OP_WARP_BARRIER)
       synchronises = true;
+    else if (smem_op_orders(op) == SMEM_ORDERS_COPIES)
+      o->has_copies = true;
     else if (smem_op_orders(op) || m->facts->polls[id] ||
              !smem_op_is(op, SMEM_KINDS_VALUE | SMEM_KIND_ACCESS | SMEM_KIND_EXCHANGE))
       return false;
@@ -114,6 +118,19 @@ static bool has_known_exits(const interpreter *m, smem_id loop, loop_outline *o)
   return has_exit;
 }
 
+static void find_what_steers(const interpreter *m, loop_outline *o) {
+  const smem_inst *insts = m->kernel->insts;
+  for (smem_id id = o->first; id < o->end && insts[id].op == SMEM_OP_PHI; id++) {
+    const smem_id next = insts[id].operands[o->back_edge];
+    if (is_known(o, id) && next >= o->first) o->steers[next - o->first] = true;
+  }
+  for (smem_id id = o->end; id-- > o->first;) {
+    o->steers[id - o->first] |= o->roles[id - o->first] != 0;
+    for (uint32_t i = 0; o->steers[id - o->first] && i < insts[id].operand_count; i++)
+      if (insts[id].operands[i] >= o->first) o->steers[insts[id].operands[i] - o->first] = true;
+  }
+}
+
 static const loop_outline *outline_of(interpreter *m, smem_id loop) {
   loop_outline *o = &m->abridging->outlines[loop];
   if (o->is_examined) return o;
@@ -123,8 +140,10 @@ static const loop_outline *outline_of(interpreter *m, smem_id loop) {
   o->end = m->kernel->blocks[shape->end - 1].end;
   o->in_skeleton = SMEM_NEW(m->arena, bool, o->end - o->first);
   o->roles = SMEM_NEW(m->arena, uint8_t, o->end - o->first);
+  o->steers = SMEM_NEW(m->arena, bool, o->end - o->first);
   find_skeleton(m, shape, o);
   o->can_abridge = has_plain_effects(m, shape, o) && has_known_exits(m, loop, o);
+  find_what_steers(m, o);
   return o;
 }
 
@@ -183,7 +202,7 @@ static bool run_skeleton(skip *s) {
     const smem_id id = c->at->id;
     if ((c->at->kind == STEP_EXIT || c->at->kind == STEP_SKIP) && id + 1 == s->loop->end)
       return true;
-    if (c->at->kind != STEP_INST || !is_known(o, id)) continue;
+    if (c->at->kind != STEP_INST || !is_known(o, id) || !o->steers[id - o->first]) continue;
     c->inst = &c->m->kernel->insts[id];
     c->m->result.steps++;
     run_compute(c);
@@ -208,6 +227,8 @@ static void forget_the_rest(const skip *s) {
   if (o->written & SHARED_MEMORY) run_rest_shared_on(m, RESTS_GUESS);
   FOR_LANES(lane, o->written & LOCAL_MEMORY ? s->c.lanes : 0)
   run_rest_local_on(&s->c, lane, RESTS_GUESS);
+  // The trips that are left out may have waited for any copy in flight.
+  if (o->has_copies) run_land_copies(&s->c);
   if (o->has_barrier) m->abridging->seam = run_phase(m) + 1;
   m->result.abridged = true;
 }

@@ -35,6 +35,12 @@ void run_issue_copy(const cursor *c, unsigned lane) {
 
 run_time run_latest_copy(const cursor *c, unsigned lane) { return groups_of(c, lane)->latest; }
 
+void run_land_copies(const cursor *c) {
+  if (!c->m->code->goal.races) return;
+  FOR_LANES(lane, c->lanes) run_finish_copies(c->m, c->w, lane, run_times_of(c->m)->now);
+  run_tick(c->m);
+}
+
 void run_commit_or_wait(cursor *c) {
   interpreter *m = c->m;
   warp *w = c->w;

@@ -12,6 +12,9 @@ void run_issue_copy(const cursor *c, unsigned lane);
 // When the lane issued its latest; 0 if it has issued none, or races are not followed.
 run_time run_latest_copy(const cursor *c, unsigned lane);
 
+// All that the lanes have issued.
+void run_land_copies(const cursor *c);
+
 // SMEM_OP_ASYNC_COMMIT or _WAIT.
 void run_commit_or_wait(cursor *c);
 

@@ -31,6 +31,27 @@ void launch(float *p) {
 }
 """
 
+SORT = """\
+__global__ void sort(int *data, int width) {
+  extern __shared__ int s[];
+  const int t = threadIdx.x;
+  s[t] = data[t];
+  for (int k = 2; k <= width; k *= 2) {
+    for (int j = k / 2; j > 0; j /= 2) {
+      const int other = t ^ j;
+      if (other > t && (data[s[t]] > data[s[other]]) == !(t & k)) {
+        const int own = s[t];
+        s[t] = s[other];
+        s[other] = own;
+      }
+    }
+  }
+}
+void launch(int *p, int width) {
+  if (width <= 1024 && (width & (width - 1)) == 0) sort<<<1, width, 4 * width>>>(p, width);
+}
+"""
+
 
 def exchanging(index, condition="true"):
     return f"""\
@@ -91,6 +112,9 @@ class Fix(Case):
         text = self.fixed(text.replace("sum += s[k]", "sum += s[threadIdx.x / 32 * 32 + k / 2]"))
         self.assertEqual(text.count("__syncwarp"), 2)
         self.assertNotIn("__syncthreads", text)
+
+    def test_a_sorting_network_has_too_many_pairs_to_list(self):
+        self.assertEqual(self.fixed(SORT).count("__syncthreads"), 1)
 
     def test_no_barrier_goes_into_divergent_code(self):
         self.left_alone(exchanging("threadIdx.x ^ 32", "threadIdx.x < 64"), "left 'exchange' alone")

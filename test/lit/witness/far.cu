@@ -34,3 +34,19 @@ KERNEL(behind_a_threshold) {
   s[X] = x;
   if (x < 0.4f && x > 0.25f) io[X] = s[255 - X]; // expected-warning {{[smem-race]}}
 }
+
+// A copy that is in flight when trips are left out has landed by the time that they are over.
+KERNEL(after_many_copies) {
+  __shared__ float s[2][256], last[256];
+  float sum = 0;
+  for (int i = 0; i < 4001; i++) {
+    const unsigned to = (unsigned)__cvta_generic_to_shared(&s[i % 2][X]);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(io + X + i) : "memory");
+    asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
+    __syncthreads();
+    if (i) sum += s[(i + 1) % 2][255 - X];
+    __syncthreads();
+  }
+  last[X] = sum;
+  io[X] = last[255 - X]; // expected-warning {{[smem-race]}}
+}
