@@ -118,9 +118,18 @@ bool explains_all(const launch_runs *runs, const outcome *failed) {
   return !failed->gave_up;
 }
 
+// To judge an unwritten read takes long runs, which a faulty template gets only once.
+static bool siblings_lack(const task *task, smem_tag tag) {
+  for (size_t i = 0; task->precedents && i < task->precedents->count; i++)
+    if (task->precedents->items[i].tag == tag) return false;
+  return task->precedents != NULL;
+}
+
 bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only) {
   smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
   search.leads_only = leads_only;
+  if (runs->findings->count && siblings_lack(runs->task, SMEM_TAG_UNINIT))
+    search.tags &= ~(1U << SMEM_TAG_UNINIT);
   search.is_brief = runs->task->precedents && runs->findings->count && explains_all(runs, failed);
   return search_for_fault(runs, failed, search);
 }

@@ -133,19 +133,26 @@ static void distrust_kept_pointers(race_proof *p, const event *a, const event *b
       p->found_racy_value = tr->lessons->racy[e->inst] = true;
 }
 
-// A milder grade has to be proved for each copy of the pair. That is not tried where it has failed
-// in another instantiation, in a kernel that stays unproved anyway.
-static bool may_be_mild(const race_proof *p, const suspect *s) {
-  const smem_place *at = smem_user_place(s->at.place), *other = smem_user_place(s->other.place);
-  for (size_t i = 0; p->precedents && p->in->tr->solver->is_lost_cause && i < p->precedents->count;
-       i++) {
+// Whether another instantiation has one of these tags for the pair, in a kernel that stays unproved
+// anyway.
+static bool has_precedent(const race_proof *p, const event *a, const event *b, uint32_t tags) {
+  const smem_inst *insts = p->in->tr->kernel->insts;
+  if (!p->precedents || !p->in->tr->solver->is_lost_cause) return false;
+  const smem_place *at = smem_user_place(insts[a->inst].place),
+                   *other = smem_user_place(insts[b->inst].place);
+  for (size_t i = 0; i < p->precedents->count; i++) {
     const smem_precedent *old = &p->precedents->items[i];
-    if ((old->tag == SMEM_TAG_RACE || old->tag == SMEM_TAG_UNPROVEN) &&
+    if (tags >> old->tag & 1 &&
         ((smem_same_lines(old->place, at) && smem_same_lines(old->other, other)) ||
          (smem_same_lines(old->place, other) && smem_same_lines(old->other, at))))
-      return false;
+      return true;
   }
-  return p->lines_apart;
+  return false;
+}
+
+// A milder grade has to be proved for each copy of the pair. That is not tried where it has failed.
+static bool may_be_mild(const race_proof *p, const event *a, const event *b) {
+  return p->lines_apart && !has_precedent(p, a, b, 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_UNPROVEN);
 }
 
 // For the latest question. Without a viewpoint, it was about one thread.
@@ -154,9 +161,9 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   const event *a = o->first, *b = o->second;
   suspect s = describe_suspect(in, SMEM_TAG_RACE, b, a);
   in->tr->solver->is_lost_cause |= !may_be_silenced(p->ledger, &s);
-  const bool is_graded = view && may_be_mild(p, &s);
-  if (is_graded && a->stored && b->stored && !a->atomic && !b->atomic && a->size == b->size &&
-      a->is_setup == b->is_setup)
+  const bool is_graded = view && may_be_mild(p, a, b);
+  if (is_graded && !solver_is_spent(in->tr->solver) && a->stored && b->stored && !a->atomic &&
+      !b->atomic && a->size == b->size && a->is_setup == b->is_setup)
     s.same_value = refuted_with(
         in, term_or(in->t, term_ne(in->t, a->stored, seen_from(in->tr, view, b->stored)),
                     term_ne(in->t, a->offset, seen_from(in->tr, view, b->offset))));
@@ -198,6 +205,8 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   tell_of_tickets(in, &p->tickets, a->e, b->e, view);
   tell_of_ranks(in, &p->ranks, a->e, b->e, view);
   tell_of_scans(in, p->scans, a->e, b->e, view);
+  if (has_precedent(p, a->e, b->e, UINT32_MAX))
+    return inquiry_refuted(in, EFFORT_QUICK, NULL) ? RULE_APART : RULE_NONE;
   return refuted_in_any_way(in, a, b, view) ? RULE_APART : RULE_NONE;
 }
 

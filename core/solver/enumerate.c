@@ -54,7 +54,7 @@ typedef struct enumeration {
   leaf_set sides[2];
   program programs[3];
   bool has_goals; // they have been adopted
-  int64_t steps;
+  int64_t steps, most_steps;
   touch touches[MAX_POINTS];
 } enumeration;
 
@@ -187,18 +187,18 @@ static bool sides_meet(enumeration *e, term *const starts[2], const wide lengths
   for (uint32_t point = 0, end = (uint32_t)point_count(e, first); point < end; point++) {
     go_to_point(e, first, point);
     if (passes(e, FIRST)) touches[count++] = (touch){(int64_t)e->values[starts[0]->slot], point};
-    if (e->steps > MAX_STEPS) return true;
+    if (e->steps > e->most_steps) return true;
   }
   qsort(touches, count, sizeof(touch), by_start);
   for (uint32_t point = 0, end = (uint32_t)point_count(e, second); count && point < end; point++) {
     go_to_point(e, second, point);
-    if (e->steps > MAX_STEPS) return true;
+    if (e->steps > e->most_steps) return true;
     if (!passes(e, SECOND)) continue;
     wide start = e->values[starts[1]->slot];
     for (uint32_t i = first_past(touches, count, start - lengths[0]);
          i < count && touches[i].start < start + lengths[1]; i++) {
       go_to_point(e, first, touches[i].point);
-      if (passes(e, JOINT) || e->steps > MAX_STEPS) return true;
+      if (passes(e, JOINT) || e->steps > e->most_steps) return true;
     }
   }
   return false;
@@ -253,6 +253,7 @@ bool enumeration_refutes(solver *s, const question *q) {
   e->t = t;
   e->node_count = e->leaf_count = 0;
   e->steps = 0;
+  e->most_steps = solver_is_spent(s) ? MAX_STEPS / 16 : MAX_STEPS;
   for (int i = FIRST; i <= JOINT; i++) e->programs[i].count = 0;
   if (!prepare(e, q, starts)) return false;
   for (uint32_t i = 0; i < e->leaf_count; i++)

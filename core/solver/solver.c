@@ -61,7 +61,7 @@ static const tier FACTORS = {.name = "trying each value of a factor", .substitut
 static const tier SMT = {.name = "Z3", .is_z3 = true};
 static const tier RECALL = {.name = "an earlier answer", .substitutes = true};
 
-static bool is_spent(const solver *s) { return s->is_lost_cause && s->wasted > MOST_WASTED; }
+bool solver_is_spent(const solver *s) { return s->is_lost_cause && s->wasted > MOST_WASTED; }
 
 static void look_for_solution(void *context) {
   task *t = context;
@@ -107,7 +107,7 @@ static void decide_without_z3(task *t) {
   if (t->level == EFFORT_QUICK) return;
   take_step(t, look_for_solution);
   take_step(t, try_enumeration);
-  if (!is_spent(t->s)) take_step(t, try_long_searches);
+  if (!solver_is_spent(t->s)) take_step(t, try_long_searches);
 }
 
 static uint8_t decide(solver *s, const question *q, effort level, model *example) {
@@ -126,7 +126,7 @@ static uint8_t decide(solver *s, const question *q, effort level, model *example
 // Z3 is always asked, for its example.
 static uint8_t recall_or_decide(solver *s, const question *q, effort level, model *example) {
   if (!s->book || level == EFFORT_FULL) return decide(s, q, level, example);
-  const unsigned manner = level == EFFORT_QUICK ? 0 : 1U + s->is_lost_cause + is_spent(s);
+  const unsigned manner = level == EFFORT_QUICK ? 0 : 1U + s->is_lost_cause + solver_is_spent(s);
   const past_answer *past = recall_answer(s, q, manner);
   if (past) {
     if (past->outcome != REFUTED) s->wasted += past->work;
@@ -169,7 +169,7 @@ bool solver_refutes(solver *s, const question *q, effort level, model *example) 
     if (has_falsity(&simpler.goals) || has_falsity(&simpler.context) ||
         ask(s, &simpler, EFFORT_QUICK, NULL))
       return true;
-    if (is_spent(s)) return ask(s, &simpler, at_first, NULL);
+    if (solver_is_spent(s)) return ask(s, &simpler, at_first, NULL);
   }
   return (lighten(s->t, q, &simpler) && ask(s, &simpler, at_first, NULL)) ||
          ask(s, q, level, example);

@@ -54,6 +54,9 @@ typedef struct {
 // Whether the question certainly has no solution. Else `example`, if given, may get one.
 bool solver_refutes(solver *s, const question *q, effort level, model *example);
 
+// Whether a proof that has failed has wasted enough.
+bool solver_is_spent(const solver *s);
+
 // Frees what the arena does not hold.
 void solver_close(solver *s);
 

@@ -110,12 +110,20 @@ static bool is_of_signals(const search_context *cx, const fault *found) {
   return found->kind == FAULT_UNFENCED || witness_tag_of(cx, found) == SMEM_TAG_DEADLOCK;
 }
 
+// With a small size, the first block is also the ragged one.
+static bool shows_in_last_block(const hearing *h, choice inputs) {
+  for (int axis = 0; axis < 3; axis++) inputs.block_index[axis] = LAST_BLOCK;
+  return h->cx->space->launch && h->cx->space->reads_block_index &&
+         witness_retry(h->cx, h->seen, &inputs, NULL) == PRESENT;
+}
+
 static testimony hear(hearing *h, choice inputs) {
   const search_context *cx = h->cx;
   const fault *found = &h->seen->fault;
   if (!witness_try_nearby(cx, &inputs, run_for(0))) return SAYS_NOTHING;
   const presence shown = witness_retry(cx, h->seen, &inputs, NULL);
   if (shown != ABSENT) return shown == PRESENT ? SHOWS_IT : SAYS_NOTHING;
+  if (found->kind == FAULT_RACE && shows_in_last_block(h, inputs)) return SHOWS_IT;
   if (found->kind != FAULT_RACE && !is_of_signals(cx, found) &&
       witness_tag_of(cx, found) != SMEM_TAG_DIVERGENCE)
     return AVOIDS_IT;

@@ -131,3 +131,17 @@ __global__ void quarter_of_the_rows(const float *in, float *out) {
   __syncthreads();
   out[threadIdx.x] = s[threadIdx.y][threadIdx.x];
 }
+
+// Only the last block is ragged, whatever the size that the host has.
+int rows_of_matrix();
+static __global__ void clamped_rows(const float *in, float *out, int rows) {
+  __shared__ float s[64];
+  const int last = rows - (int)blockIdx.x * 64 - 1;
+  s[(int)threadIdx.x < last ? (int)threadIdx.x : last] = in[threadIdx.x]; // expected-warning {{[smem-race]}}
+  __syncthreads();
+  out[threadIdx.x] = s[0];
+}
+void launch_clamped_rows(const float *in, float *out) {
+  const int rows = rows_of_matrix();
+  if (rows > 0 && rows % 64) clamped_rows<<<(rows + 63) / 64, 64>>>(in, out, rows);
+}
