@@ -159,6 +159,25 @@ static bool is_degenerate(smem_rehearsal *r, const smem_condition *condition) {
   return false;
 }
 
+// Where one trip is longer than a run, those of the suspects alone show whether trips are lost.
+static bool loses_trips(smem_rehearsal *r, const smem_condition *condition,
+                        const unsigned block[3]) {
+  if (!r->focused || !condition->argument.relation) return false;
+  footprint *runs[2];
+  for (int narrowed = 0; narrowed < 2; narrowed++) {
+    choice inputs;
+    r->assumed = narrowed ? *condition : r->launched;
+    runs[narrowed] = witness_new_footprint(r->focused);
+    if (!choose(r, r->focused, ROUND_SEED, block, &inputs)) return false;
+    witness_track_run(runs[narrowed], &inputs, run_for(RUN_STEPS));
+  }
+  for (size_t i = 0; i < r->search.suspicion_count; i++)
+    if (r->search.suspicions[i].inst != SMEM_NONE &&
+        witness_skips(runs[0], runs[1], r->search.suspicions[i].inst))
+      return true;
+  return false;
+}
+
 static bool reaches_suspects(const smem_rehearsal *r) {
   for (size_t i = 0; i < r->search.suspicion_count; i++) {
     const smem_suspicion *s = &r->search.suspicions[i];
@@ -200,7 +219,8 @@ bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
       any_cut |= run && run->out_of_steps && SEEDS[seed] == ROUND_SEED;
     }
   if (condition->argument.relation && !(any_ran && reaches_suspects(r))) return false;
-  return !any_ran || any_cut || !is_degenerate(r, condition);
+  return (!any_ran || any_cut || !is_degenerate(r, condition)) &&
+         !loses_trips(r, condition, shapes.items[0]);
 }
 
 bool smem_block_overruns(smem_rehearsal *r, const smem_condition *condition,

@@ -145,3 +145,21 @@ void launch_clamped_rows(const float *in, float *out) {
   const int rows = rows_of_matrix();
   if (rows > 0 && rows % 64) clamped_rows<<<(rows + 63) / 64, 64>>>(in, out, rows);
 }
+
+// A size that leaves one trip is no cure, however long that trip is.
+static __global__ void long_trips(const float *in, float *out, int depth) {
+  __shared__ float s[256], t[256];
+  float sum = 0;
+  t[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  for (int i = 0; i < depth; i += 32) {
+    s[threadIdx.x] = in[i + threadIdx.x]; // expected-warning {{[smem-race]}}
+    __syncthreads();
+    sum += s[255 - threadIdx.x];
+    for (int k = 0; k < 4000; k++) sum += t[(k + threadIdx.x) % 256];
+  }
+  out[threadIdx.x] = sum;
+}
+void launch_long_trips(const float *in, float *out) {
+  long_trips<<<1, 256>>>(in, out, rows_of_matrix());
+}
