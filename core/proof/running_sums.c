@@ -61,10 +61,16 @@ static term *step_of(const simulation *s, const running_sum *p, wide index) {
                   running_total(s->u->tr, p, term_constant(s->t, index)));
 }
 
+static bool is_total(term *x, void *context) {
+  const running_sums *all = context;
+  for (size_t i = 0; i < all->count; i++)
+    if (x->symbol == all->items[i].function) return true;
+  return false;
+}
+
 static bool is_new_amount(const simulation *s, term *x) {
-  const wide last = s->threads - 1;
   return !is_uniform(x) && x->lo >= 0 && x->hi <= MAX_AMOUNT &&
-         unfolded(s->u, x, last) == in_thread(s->u->tr, x, last);
+         !term_find(s->t, unfolded(s->u, x, s->threads - 1), is_total, s->u->sums);
 }
 
 // What each thread stores or offers. Later uses of a new amount are steps of its sum as well.

@@ -5,11 +5,13 @@
 
 #include "proof/running_sums.h"
 
-enum { MAX_TRIES = 24, MAX_DEPTH = 6 };
+enum { MAX_TRIES = 24, MAX_DEPTH = 8 };
+
+#define NO_SUM SIZE_MAX
 
 typedef struct {
   term *holds; // of the thread that makes the access
-  size_t sum;
+  size_t sum;  // that it speaks of at the thread, or NO_SUM
 } reading;
 
 typedef struct {
@@ -105,15 +107,29 @@ static bool reads_as_sum(scans *all, const event *user, term *x, readings *found
   return false;
 }
 
+// What all threads load from one place, such as the sum over the whole block.
+static void read_total(scans *all, const event *user, term *load, readings *found) {
+  const frame *f = all->makers[load->symbol->id]->frame;
+  if (!encloses(f, user->frame) || found->tries++ >= MAX_TRIES) return;
+  term *holds = term_eq(all->tr->t, load, unfolded(unfolding_for(all, f, user), load, 0));
+  SMEM_PUSH(all->tr->t->arena, found->all, (reading){holds, NO_SUM});
+}
+
 static void read_parts(scans *all, const event *user, term *x, unsigned depth, readings *found) {
   terms *t = all->tr->t;
-  if (depth == MAX_DEPTH || is_uniform(x) || !term_find(t, x, is_scanned, all)) return;
+  if (depth == MAX_DEPTH || !term_find(t, x, is_scanned, all)) return;
+  if (is_uniform(x) && is_scanned(x, all)) {
+    read_total(all, user, x, found);
+    return;
+  }
   term *scanned = term_constant(t, 0);
   for (uint32_t i = 0; !term_is_formula(x) && i < addend_count(x); i++)
     if (!is_uniform(addend(x, i)) && term_find(t, addend(x, i), is_scanned, all))
       scanned = term_add(t, scanned, term_times(t, addend(x, i), coefficient(x, i)));
-  if (!term_is_constant(scanned) && reads_as_sum(all, user, scanned, found)) return;
-  for (uint32_t i = 0; i < x->count; i++) read_parts(all, user, x->args[i], depth + 1, found);
+  const bool is_read = !term_is_constant(scanned) && reads_as_sum(all, user, scanned, found);
+  for (uint32_t i = 0; i < x->count; i++)
+    if (!is_read || (x->kind == TERM_SUM && is_uniform(x->args[i])))
+      read_parts(all, user, x->args[i], depth + 1, found);
 }
 
 static const readings *readings_of(scans *all, const event *e) {
@@ -125,22 +141,37 @@ static const readings *readings_of(scans *all, const event *e) {
   return found;
 }
 
+// From one index to a later one, the sum grows by no more than the threads between them can add.
+static term *grows(terms *t, const running_sum *p, term *lower, term *upper, term *threads) {
+  term *rises = term_le(t, lower, upper);
+  if (!p->amount) return rises;
+  return term_and(t, rises,
+                  term_le(t, term_sub(t, upper, lower), term_times(t, threads, p->amount->hi)));
+}
+
 static void tell_of_sum(inquiry *in, const running_sum *p, const viewpoint *view) {
   const trace *tr = in->tr;
   terms *t = in->t;
-  term *before = running_total(tr, p, tr->thread[0]),
-       *after = running_total(tr, p, term_plus(t, tr->thread[0], 1));
-  term *step =
-      p->amount ? term_eq(t, after, term_add(t, before, p->amount)) : term_le(t, before, after);
+  term *own = tr->thread[0], *next = term_plus(t, own, 1), *other = seen_from(tr, view, own);
+  term *before = running_total(tr, p, own), *after = running_total(tr, p, next);
+  term *step = term_le(t, before, after);
+  if (p->amount) {
+    term *all = running_total(tr, p, tr->block[0]);
+    step = term_eq(t, after, term_add(t, before, p->amount));
+    step = term_and(t, step, grows(t, p, term_constant(t, 0), before, own));
+    step = term_and(t, step, grows(t, p, after, all, term_sub(t, tr->block[0], next)));
+  }
   inquiry_given(in, step);
   inquiry_given(in, seen_from(tr, view, step));
-  term *together = t->truth, *other = seen_from(tr, view, tr->thread[0]);
+  term *together = t->truth;
   for (const frame *f = p->frame; f; f = f->parent)
     together = term_and(t, together, term_eq(t, f->counter, seen_from(tr, view, f->counter)));
-  inquiry_given(in, term_if(t, term_and(t, together, term_lt(t, tr->thread[0], other)),
-                            term_le(t, after, seen_from(tr, view, before))));
-  inquiry_given(in, term_if(t, term_and(t, together, term_lt(t, other, tr->thread[0])),
-                            term_le(t, seen_from(tr, view, after), before)));
+  inquiry_given(in,
+                term_if(t, term_and(t, together, term_lt(t, own, other)),
+                        grows(t, p, after, seen_from(tr, view, before), term_sub(t, other, next))));
+  inquiry_given(in, term_if(t, term_and(t, together, term_lt(t, other, own)),
+                            grows(t, p, seen_from(tr, view, after), before,
+                                  term_sub(t, own, seen_from(tr, view, next)))));
 }
 
 void tell_of_scans(inquiry *in, scans *all, const event *first, const event *second,
@@ -151,7 +182,7 @@ void tell_of_scans(inquiry *in, scans *all, const event *first, const event *sec
     const readings *found = readings_of(all, accesses[i]);
     for (const reading *r = found->all.items; r < found->all.items + found->all.count; r++) {
       inquiry_given(in, seen_from(in->tr, views[i], term_if(in->t, accesses[i]->guard, r->holds)));
-      tell_of_sum(in, &all->sums.items[r->sum], view);
+      if (r->sum != NO_SUM) tell_of_sum(in, &all->sums.items[r->sum], view);
     }
   }
 }

@@ -111,4 +111,10 @@ def scanned_places(g: Builder) -> None:
             g.barrier()
             g.emit("r[t] += lower;")
         g.emit(g.slip("", "if (t == 1 && u == 3) r[t] = 0;"), "sum = r[t];")
+    if most == 1 and g.chance(0.3):
+        g.emit("r[T + t] = sum;")
+        g.barrier()
+        g.emit(f"const {kind} without = T - r[2 * T - {g.slip(1, 2)}];")
+        g.emit(f"s[1 + (own ? without + sum - {g.slip(1, 2)} : t - sum)] = t;")
+        return
     g.emit(f"for (int i = 0; i < {g.slip('own', 'own + (t == 1)')}; i++) s[sum - own + i] = t;")

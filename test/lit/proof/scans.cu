@@ -103,3 +103,13 @@ KERNEL(atomic_stores, 1, 64) { // 1: unproven
   }
   if (keeps) packed[sums[TID]] = TID;
 }
+
+// Those without the bit go first, in order, and the others follow.
+KERNEL(split, 2, 64) {
+  __shared__ unsigned sums[64], sorted[130];
+  const unsigned bit = io[TID] >> m & 1;
+  const unsigned with = inclusive_sum<unsigned, 64>(sums, bit, 1);
+  __syncthreads();
+  const unsigned without = 64 - sums[63];
+  sorted[1 + (bit ? without + with - 1 - (fault == 2) : TID - with + (fault == 1))] = TID;
+}
