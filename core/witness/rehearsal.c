@@ -172,7 +172,7 @@ static bool loses_trips(smem_rehearsal *r, const smem_condition *condition,
     witness_track_run(runs[narrowed], &inputs, run_for(RUN_STEPS));
   }
   for (size_t i = 0; i < r->search.suspicion_count; i++)
-    if (r->search.suspicions[i].inst != SMEM_NONE &&
+    if (witness_reaches(runs[1], r->search.suspicions[i].inst) &&
         witness_skips(runs[0], runs[1], r->search.suspicions[i].inst))
       return true;
   return false;

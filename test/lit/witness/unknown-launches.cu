@@ -163,3 +163,19 @@ static __global__ void long_trips(const float *in, float *out, int depth) {
 void launch_long_trips(const float *in, float *out) {
   long_trips<<<1, 256>>>(in, out, rows_of_matrix());
 }
+
+// A size at its bound takes another path, so the bound is tried with one below it too.
+// expected-warning@+1 {{free of races if n <= 2}}
+static __global__ void small_or_full(const float *in, float *out, int n) {
+  __shared__ float s[4];
+  const int t = threadIdx.x;
+  if (t < 2) s[t] = s[2 + t] = 0;
+  if (t < n && n == 2) s[t] = s[2 + t] = in[t];
+  if (t < n && n != 2)
+    for (int i = 0; i < n; i++) s[i * 2 + t] = in[i + t];
+  __syncthreads();
+  out[t] = s[t % 4];
+}
+void launch_small_or_full(const float *in, float *out) {
+  small_or_full<<<1, 32>>>(in, out, rows_of_matrix());
+}
