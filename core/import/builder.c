@@ -2,6 +2,8 @@
 // effect or branch needs, and numbers the rest again.
 #include "import/builder.h"
 
+#include "import/wide_tiles.h"
+
 #include <string.h>
 
 static void *allocate(smem_builder *b, size_t count, size_t size) {
@@ -337,6 +339,7 @@ const smem_id *smem_build_finish(smem_builder *b, smem_kernel *kernel) {
   const bool *needed = b->exhausted ? NULL : find_needed(b);
   smem_id *order = allocate(b, b->insts.count, sizeof *order);
   smem_id *number = allocate(b, b->insts.count, sizeof *number);
+  if (needed) smem_check_lone_parts(b, needed);
   if (!needed || b->exhausted) return NULL;
   uint32_t count = put_in_order(b, needed, order);
   smem_inst *insts = allocate(b, count, sizeof *insts);

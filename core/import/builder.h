@@ -27,6 +27,7 @@ typedef struct {
   smem_id outside; // the address for smem_build_outside, or SMEM_NONE until it is needed
   bool lacks_return, has_fences;
   bool for_checks; // the kernel is proved already, and only its run-time checks are wanted
+  const struct smem_lone_part *lone_parts; // the latest; see wide_tiles.h
   smem_id *leaves; // a hash table of the instructions that live in the entry block
   size_t leaf_count, leaf_capacity;
 } smem_builder;

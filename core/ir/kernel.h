@@ -11,8 +11,11 @@
 
 enum { SMEM_WARP_SIZE = 32, SMEM_MAX_THREADS = 1024, SMEM_MAX_BLOCK_Z = 64 };
 
-// The barriers of tiles of several warps are numbered after those that the hardware has.
-enum { SMEM_NAMED_BARRIERS = 16, SMEM_NUMBERED_BARRIERS = SMEM_NAMED_BARRIERS + 30 };
+// The barriers of tiles of several warps are numbered after those that the hardware has: the two
+// tiles of 512 threads first, then the four of 256, and so on.
+enum { SMEM_NAMED_BARRIERS = 16, SMEM_LEAST_WIDE_TILE = 2 * SMEM_WARP_SIZE };
+#define SMEM_FIRST_TILE_BARRIER(threads) (SMEM_NAMED_BARRIERS + SMEM_MAX_THREADS / (threads) - 2)
+enum { SMEM_NUMBERED_BARRIERS = SMEM_FIRST_TILE_BARRIER(SMEM_LEAST_WIDE_TILE / 2) };
 
 typedef enum {
   SMEM_ARRIVE_ONLY,

@@ -74,6 +74,46 @@ KERNEL(updated_in_between, 1, 128) {
   if (TID == 0) io[0] = reinterpret_cast<int &>(total);
 }
 
+// Whichever warp arrives last runs the operator once more, so it may not be the first.
+KERNEL(operator_counts_its_calls, 1, 64) { // 1: unproven
+  __shared__ int s[64];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  int calls = 0;
+  io[TID] = cg::reduce(tile, io[TID], [&](int a, int b) {
+    calls += fault;
+    return a + b;
+  });
+  s[TID >= 32 && calls > 5 ? 32 : TID] = TID;
+}
+
+KERNEL(operator_tells_warps_apart, 1, 128) { // 1: unproven
+  __shared__ int s[2];
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  io[TID] = cg::reduce(tile, io[TID], [&](int a, int b) {
+    if (fault && TID % 64 >= 32 && __activemask() == 3) s[0] = a;
+    return a > b ? a : b;
+  });
+}
+
+// Its warp updates the total after it has let the others go.
+KERNEL(updated_afterwards, 1, 64) { // 1: unproven
+  __shared__ cuda::atomic<int, cuda::thread_scope_block> total;
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  if (fault)
+    cg::reduce_update_async(tile, total, io[TID], cg::plus<int>());
+  else if (const int sum = cg::reduce(tile, io[TID], cg::plus<int>()); TID == 0)
+    total += sum;
+  if (TID == 0) io[0] = reinterpret_cast<int &>(total);
+}
+
+KERNEL(wide_values, 1, 256) {
+  __shared__ double sums[2];
+  auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  const double sum = cg::reduce(tile, (double)io[TID], cg::greater<double>());
+  const float before = cg::exclusive_scan(tile, (float)io[TID]) + tile.all(io[TID]);
+  if (tile.thread_rank() <= fault) sums[tile.meta_group_rank()] = sum + before;
+}
+
 // Only a warp's first lane waits for the other warps.
 KERNEL(lane_has_left, 1, 64) { // 1: unproven
   __shared__ int s[64];
