@@ -34,6 +34,16 @@ bool smem_same_place(const smem_place *a, const smem_place *b) {
   return a->line == b->line && a->column == b->column && strcmp(a->file, b->file) == 0;
 }
 
+static bool same_user_lines(const smem_place *a, const smem_place *b) {
+  return smem_same_lines(smem_user_place(a), smem_user_place(b));
+}
+
+bool smem_same_pair(const smem_place *a, const smem_place *b, const smem_place *x,
+                    const smem_place *y) {
+  return (same_user_lines(a, x) && same_user_lines(b, y)) ||
+         (same_user_lines(a, y) && same_user_lines(b, x));
+}
+
 bool smem_same_lines(const smem_place *a, const smem_place *b) {
   for (; a && b && a != b; a = a->caller, b = b->caller)
     if (a->line != b->line || (a->file != b->file && strcmp(a->file, b->file) != 0)) return false;

@@ -126,6 +126,9 @@ bool smem_same_place(const smem_place *a, const smem_place *b);
 // Whether they are on one line, reached through calls on the same lines. No comment tells such
 // places apart.
 bool smem_same_lines(const smem_place *a, const smem_place *b);
+// Whether the user's lines of (a, b) are those of (x, y), in either order.
+bool smem_same_pair(const smem_place *a, const smem_place *b, const smem_place *x,
+                    const smem_place *y);
 
 #ifdef __cplusplus
 }

@@ -18,8 +18,7 @@ static bool is_at(const smem_place *place, const party *one) {
 }
 
 static bool is_at_pair(const smem_place *place, const smem_place *other, const suspect *s) {
-  return (is_at(place, &s->at) && is_at(other, &s->other)) ||
-         (is_at(place, &s->other) && is_at(other, &s->at));
+  return smem_same_pair(place, other, s->at.place, s->other.place);
 }
 
 static bool answers(const smem_finding *finding, const suspect *s) {

@@ -29,9 +29,8 @@ typedef struct {
   smem_arena *arena;
   id_list facts, atoms;
   map rewritten, used, weakened, copied;
-  smem_id untold; // stands for the tests that were left out but may matter
-  uint64_t
-      tested_room; // the greatest that may be a number of bytes and is compared with an unknown
+  smem_id untold;       // stands for the tests that were left out but may matter
+  uint64_t tested_room; // the greatest size that the host compares with an unknown
   SMEM_LIST(smem_inst) code;
 } recorder;
 

@@ -138,14 +138,10 @@ static void distrust_kept_pointers(race_proof *p, const event *a, const event *b
 static bool has_precedent(const race_proof *p, const event *a, const event *b, uint32_t tags) {
   const smem_inst *insts = p->in->tr->kernel->insts;
   if (!p->precedents || !p->in->tr->solver->is_lost_cause) return false;
-  const smem_place *at = smem_user_place(insts[a->inst].place),
-                   *other = smem_user_place(insts[b->inst].place);
+  const smem_place *at = insts[a->inst].place, *other = insts[b->inst].place;
   for (size_t i = 0; i < p->precedents->count; i++) {
     const smem_precedent *old = &p->precedents->items[i];
-    if (tags >> old->tag & 1 &&
-        ((smem_same_lines(old->place, at) && smem_same_lines(old->other, other)) ||
-         (smem_same_lines(old->place, other) && smem_same_lines(old->other, at))))
-      return true;
+    if (tags >> old->tag & 1 && smem_same_pair(old->place, old->other, at, other)) return true;
   }
   return false;
 }

@@ -175,7 +175,8 @@ static void store(cursor *c, unsigned lane, warp_request *request) {
   }
   memory_byte bytes[8];
   split_value(operand(c, 1, lane), count, bytes);
-  const uint64_t changes = write_bytes(c, &to, 0, count, bytes);
+  const bool changes =
+      write_bytes(c, &to, 0, count, bytes) || run_agrees_by_chance(c, operand(c, 1, lane));
   finish_access(c, LANE_BIT(lane), &to, count, kind, changes, request);
 }
 

@@ -90,6 +90,7 @@ static lane_set store_lanes(plain_access *p, lane_set lanes) {
       m->result.bytes_written += !bytes[i].written;
       bytes[i] = (memory_byte){part, true, (uint16_t)(value.rests | to.rests), value.origin};
     }
+    changes = changes || run_agrees_by_chance(c, value);
     rests |= to.rests;
     if (m->code->goal.races)
       run_check_races(c, LANE_BIT(lane), &to, p->count, ACCESS_WRITE, changes);

@@ -1,10 +1,12 @@
 #include "run/race_detector.h"
 
+#include "ir/evaluate.h"
 #include "run/cluster.h"
 #include "run/fault_log.h"
 #include "run/happens_before.h"
 #include "run/proxy_fences.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { TRAIL_LENGTH = 3, WORD_BYTES = 4, PAGE_BYTES = 256 };
@@ -308,6 +310,12 @@ static void check_bytes(cursor *c, lane_set lanes, const target *to, uint64_t by
     check_cell(&now, page, (unsigned)(address % PAGE_BYTES / grain));
     done += grain;
   }
+}
+
+bool run_agrees_by_chance(const cursor *c, scalar stored) {
+  const unsigned bits = 8 * (unsigned)c->inst->imm;
+  return (c->inst->flags & SMEM_OF_FLOAT) && bits >= 32 && (stored.rests & RESTS_DATA) &&
+         !isfinite(smem_float_value(stored.bits, bits));
 }
 
 void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,

@@ -9,6 +9,10 @@
 struct race_detector *run_new_race_detector(smem_arena *arena);
 void run_reset_race_detector(interpreter *m);
 
+// Made-up data can drive any two calculations to NaN or infinity, so those do not show that the
+// store in hand writes what another wrote.
+bool run_agrees_by_chance(const cursor *c, scalar stored);
+
 // The lanes all make the one access, which is inside its object. `changes` is 0 if a write leaves
 // the bytes as they were. Only for a goal that has `races`.
 void run_check_races(cursor *c, lane_set lanes, const target *to, uint64_t bytes, access_kind kind,

@@ -34,6 +34,16 @@ __global__ void same_value(float *out, float scale) {
   out[threadIdx.x] = s;
 }
 
+// On most data both threads get NaN, which says nothing of the data that the kernel is meant for.
+__global__ __launch_bounds__(64) void equal_as_nan(const double *in, double *out) {
+  __shared__ double s[32];
+  const double root = __builtin_sqrt(in[64] - 1e30);
+  s[threadIdx.x % 32] = root * in[threadIdx.x]; // expected-warning {{[smem-race]}}
+  __syncthreads();
+  out[threadIdx.x] = s[0];
+}
+void launch_equal_as_nan(const double *in, double *out) { equal_as_nan<<<1, 64>>>(in, out); }
+
 // The values are equal only for some data.
 __global__ void equal_by_chance(const int *in, int *out) {
   __shared__ int s;
