@@ -69,6 +69,26 @@ static void escalate(const search_context *cx, sighting *seen) {
   }
 }
 
+// Whether a run on `inputs` has only faults that the witness has too, and not the witness's own.
+static bool fares_better(const search_context *cx, const sighting *seen, const choice *inputs,
+                         uint64_t step_limit) {
+  const run_result *run = runner_recall(cx->runner, inputs, step_limit);
+  if (!run || run->faults.count == 0) return run;
+  SMEM_LIST(fault) theirs = {0};
+  for (size_t i = 0; i < run->faults.count; i++) {
+    if (witness_same_fault(&run->faults.items[i], &seen->fault)) return false;
+    SMEM_PUSH(cx->arena, theirs, run->faults.items[i]);
+  }
+  const run_result *own = runner_recall(cx->runner, &seen->inputs, step_limit);
+  for (size_t i = 0; own && i < theirs.count; i++) {
+    bool is_shared = false;
+    for (size_t k = 0; k < own->faults.count; k++)
+      is_shared |= witness_same_fault(&theirs.items[i], &own->faults.items[k]);
+    if (!is_shared) return false;
+  }
+  return own;
+}
+
 // A guessed shape or block is not to blame if the others that are plausible show the fault too.
 static bool holds_for_other_launches(const search_context *cx, sighting *seen) {
   if (!cx->space->launch &&
@@ -80,8 +100,7 @@ static bool holds_for_other_launches(const search_context *cx, sighting *seen) {
   for (unsigned i = 0; i < cx->shapes.count; i++) {
     choice inputs = seen->inputs;
     if (!witness_set_shape(cx->space, &inputs, cx->shapes.items[i])) continue;
-    const run_result *run = runner_recall(cx->runner, &inputs, 2 * seen->steps + cx->run_limit);
-    if (run && run->faults.count == 0) return false;
+    if (fares_better(cx, seen, &inputs, 2 * seen->steps + cx->run_limit)) return false;
   }
   return true;
 }
@@ -200,17 +219,24 @@ static bool holds_for_usual_values(hearing *h) {
          !needs_large_unknown(h);
 }
 
-// A race that a plausible block of several warps avoids, with no other fault, is that of the guess.
+// A race that a plausible block of several warps avoids, with no fault of its own, is that of the
+// guess. Writes that collide are what a wrong block mostly gives, so for those it is enough that
+// the other block does not show them as far as its run gets.
 static bool holds_for_usual_blocks(hearing *h) {
   const search_context *cx = h->cx;
+  const fault *found = &h->seen->fault;
+  const bool both_write = found->kind == FAULT_RACE && access_writes(found->access) &&
+                          access_writes(found->other_access);
   for (unsigned i = 0; i < cx->shapes.count && !witness_checks_annotated(cx->search); i++) {
     const unsigned *shape = cx->shapes.items[i];
     choice inputs = h->seen->inputs;
     if (shape[0] * shape[1] * shape[2] <= SMEM_WARP_SIZE ||
-        !witness_set_shape(cx->space, &inputs, shape) || hear(h, inputs) != AVOIDS_IT)
+        !witness_set_shape(cx->space, &inputs, shape))
       continue;
-    const run_result *run = runner_recall(cx->runner, &inputs, cx->run_limit);
-    if (run && run->faults.count == 0) return false;
+    const testimony said = hear(h, inputs);
+    if ((said == AVOIDS_IT || (said == SAYS_NOTHING && both_write)) &&
+        fares_better(cx, h->seen, &inputs, cx->run_limit))
+      return false;
   }
   return true;
 }

@@ -179,3 +179,21 @@ static __global__ void small_or_full(const float *in, float *out, int n) {
 void launch_small_or_full(const float *in, float *out) {
   small_or_full<<<1, 32>>>(in, out, rows_of_matrix());
 }
+
+// Only a warp of 16 lanes makes the tile's writes collide. Neither a fault that each block has nor
+// a run without an end is a reason to blame the kernel for that.
+__global__ void lanes_are_not_followed(int *io) {
+  __shared__ int tile[16][16], flag, own[1024];
+  for (int i = 0; i < 300; i++) own[threadIdx.y * blockDim.x + T] = i;
+  flag = 1; // expected-warning {{[smem-same-value]}}
+  for (int round = 0; round < 1 << 30; round++) {
+    tile[0][(threadIdx.y * 32 + T) % 256] = io[threadIdx.y];
+    __syncthreads();
+    io[T] = tile[0][T] + flag;
+    __syncthreads();
+  }
+}
+void width_is_not_followed(int *io) {
+  const int lanes = unseen(0);
+  lanes_are_not_followed<<<1, dim3(lanes, 256 / lanes)>>>(io);
+}
