@@ -51,6 +51,8 @@ static smem_id identity(smem_builder *b, smem_op op, smem_id x, smem_id y, uint6
   }
 }
 
+static smem_id reassembled(const smem_builder *b, smem_id x, smem_id y);
+
 static bool commutes(smem_op op) { return smem_op_has(op, SMEM_COMMUTES); }
 
 smem_id smem_build_binary(smem_builder *b, smem_op op, smem_id x, smem_id y, uint16_t flags) {
@@ -63,6 +65,7 @@ smem_id smem_build_binary(smem_builder *b, smem_op op, smem_id x, smem_id y, uin
     return smem_build_constant(b, bits, folded);
   if (known_left && !known_right && commutes(op)) return smem_build_binary(b, op, y, x, flags);
   smem_id same = known_right ? identity(b, op, x, y, right) : SMEM_NONE;
+  if (same == SMEM_NONE && op == SMEM_OP_OR) same = reassembled(b, x, y);
   if (same != SMEM_NONE) return same;
   return smem_build(b, op, (smem_scalar){(uint8_t)bits, flags}, 0, 2, (smem_id[]){x, y});
 }
@@ -131,6 +134,22 @@ static bit_run trace(const smem_builder *b, bit_run run, unsigned bits, unsigned
   default: return run;
   }
   return trace(b, inner, bits, depth - 1);
+}
+
+// The value that `x | y` puts together again from its bytes, each in its place; else SMEM_NONE.
+static smem_id reassembled(const smem_builder *b, smem_id x, smem_id y) {
+  const unsigned bits = at(b, x)->bits;
+  smem_id whole = SMEM_NONE;
+  for (unsigned offset = 0; offset < bits && bits % 8 == 0; offset += 8) {
+    bit_run left = trace(b, (bit_run){x, offset}, 8, SLICE_DEPTH);
+    bit_run right = trace(b, (bit_run){y, offset}, 8, SLICE_DEPTH);
+    if ((left.inst == SMEM_NONE) == (right.inst == SMEM_NONE)) return SMEM_NONE;
+    bit_run byte = left.inst == SMEM_NONE ? right : left;
+    if (byte.offset != offset || at(b, byte.inst)->bits != bits || (offset && byte.inst != whole))
+      return SMEM_NONE;
+    whole = byte.inst;
+  }
+  return whole;
 }
 
 // Clang converts a float to 8 or 16 bits in a wider register, and extends the result without a

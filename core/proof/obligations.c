@@ -50,9 +50,10 @@ static duty_set duties_of(const trace *tr, const event *e) {
   case EVENT_RELEASE: return 1 << OWES_CONVERGENCE | is_checked << OWES_LAST_USE;
   case EVENT_BARRIER:
   case EVENT_WARP_BARRIER: return 1 << OWES_CONVERGENCE;
-  case EVENT_COLLECTIVE: return 0; // its result is relied on only if all lanes meet
-  case EVENT_PROGRESS: return 0;   // it only orders
-  case EVENT_SETUP: return 0;      // the arrivals and waits answer for it
+  case EVENT_COLLECTIVE: return 0;  // its result is relied on only if all lanes meet
+  case EVENT_ACTIVE_MASK: return 0; // it only gives a value
+  case EVENT_PROGRESS: return 0;    // it only orders
+  case EVENT_SETUP: return 0;       // the arrivals and waits answer for it
   case EVENT_ARRIVAL:
   case EVENT_HOLD:
   case EVENT_AWAIT: return 1 << OWES_PHASE;

@@ -262,7 +262,7 @@ bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, 
                   .ledger = l,
                   .precedents = goal.precedents,
                   .lines_apart = goal.lists_all};
-  p.tickets = find_tickets(in);
+  p.tickets = find_tickets(in, index);
   p.ranks = find_ranks(in);
   p.scans = find_scans(in);
   p.spans = gather_spans(in, index, l,

@@ -222,6 +222,25 @@ static void note_shuffle_up(thread_state *here, smem_id id) {
   e->result = here->values[id].x;
 }
 
+static void note_active_mask(thread_state *here, smem_id id) {
+  if (!here->tr->is_stepwise) record(here, EVENT_ACTIVE_MASK, id)->result = here->values[id].x;
+}
+
+static void note_active_shuffle(thread_state *here, smem_id id) {
+  const smem_inst *inst = &here->tr->kernel->insts[id];
+  if (inst->imm != SMEM_SHUFFLE_INDEX) return;
+  term *mask = here->values[inst->operands[0]].x;
+  if (!mask->symbol || mask->symbol->origin != SMEM_OP_ACTIVE_MASK) return;
+  term *source = source_lane(here, inst), *passed = signed_operand(here, inst, 1);
+  if (!source) return;
+  event *e = latest_event(here);
+  SMEM_ASSERT(here->t->arena, e->kind == EVENT_COLLECTIVE && e->inst == id);
+  e->active = mask;
+  e->source = source;
+  e->passed = passed;
+  e->result = here->values[id].x;
+}
+
 void execute(executor *ex, smem_id id) {
   thread_state *here = ex->here;
   const smem_inst *inst = &here->tr->kernel->insts[id];
@@ -241,6 +260,8 @@ void execute(executor *ex, smem_id id) {
     if (matters) here->values[id] = evaluate(ex, id);
     if (matters && inst->op == SMEM_OP_VOTE && inst->imm == SMEM_VOTE_BALLOT) note_ballot(here, id);
     if (matters && may_pass_sum(here->tr->slice, inst)) note_shuffle_up(here, id);
+    if (matters && inst->op == SMEM_OP_ACTIVE_MASK) note_active_mask(here, id);
+    if (matters && inst->op == SMEM_OP_SHUFFLE) note_active_shuffle(here, id);
   }
   here->guard = guard;
 }

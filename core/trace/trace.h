@@ -58,12 +58,13 @@ typedef enum {
   EVENT_RELEASE,
   EVENT_BARRIER,
   EVENT_WARP_BARRIER,
-  EVENT_COLLECTIVE, // a shuffle or a vote
-  EVENT_SETUP,      // of an mbarrier
-  EVENT_ARRIVAL,    // at a split barrier
-  EVENT_HOLD,       // the phase stays open for copies or bytes, or those have landed
-  EVENT_AWAIT,      // the end of a wait
-  EVENT_PROGRESS,   // in a stepwise trace: a fence, a commit, a wait for a queue, or lanes meeting
+  EVENT_COLLECTIVE,  // a shuffle or a vote
+  EVENT_ACTIVE_MASK, // a reading of it, if that matters
+  EVENT_SETUP,       // of an mbarrier
+  EVENT_ARRIVAL,     // at a split barrier
+  EVENT_HOLD,        // the phase stays open for copies or bytes, or those have landed
+  EVENT_AWAIT,       // the end of a wait
+  EVENT_PROGRESS,    // in a stepwise trace: a fence, a commit, a wait for a queue, or lanes meeting
   EVENT_CHECK,
   EVENT_UNIFORM,
   EVENT_UNMODELLED,
@@ -108,6 +109,11 @@ typedef struct {
   // A warp barrier or a collective.
   term *mask;
   term *votes_yes; // in a ballot
+
+  // An indexed shuffle whose mask is a reading of the active mask.
+  term *active; // that reading's result
+  term *source; // the lane that is read
+  term *passed; // the thread's own value
 
   // A split barrier.
   term *key;     // its number, or its offset in the region; null for the cluster's

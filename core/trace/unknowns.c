@@ -88,8 +88,8 @@ value pure_value(thread_state *here, function_table *known, smem_id id, term **a
   return value_of(here, term_apply(here->t, function, args, count), inst->bits);
 }
 
-// The lane that an indexed shuffle reads, from the PTX ISA; null if that is not known.
-static term *source_lane(thread_state *here, const smem_inst *inst) {
+// From the PTX ISA.
+term *source_lane(thread_state *here, const smem_inst *inst) {
   terms *t = here->t;
   term *control = here->values[inst->operands[3]].x;
   if (!term_is_constant(control) || (control->lo & 31) != 31) return NULL;

@@ -19,6 +19,8 @@ value unknown_value(thread_state *here, smem_id id, scope within, const char *gu
 // The same arguments give the same value, also in an instruction that must compute the same.
 value pure_value(thread_state *here, function_table *known, smem_id id, term **args,
                  uint32_t count);
+// The lane that an indexed shuffle reads; null if that is not known.
+term *source_lane(thread_state *here, const smem_inst *inst);
 // Of a shuffle or a vote.
 value collective_value(thread_state *here, smem_id id);
 // The widest scope, up to `widest`, in which x is the same for all threads that are here.

@@ -39,6 +39,7 @@
 #define AWAIT(barrier, parity) watch_mbarrier_wait(&(barrier), parity)
 #define SHUFFLE(mode, mask, value, by, control)                                                    \
   lanes_shuffle(SHUFFLE_##mode, mask, value, by, control)
+#define ACTIVE_MASK() watch_active_mask()
 #define ANY(mask, vote) (lanes_ballot(mask, vote) != 0)
 #define ALL(mask, vote) (lanes_ballot(mask, !(vote)) == 0)
 #define MATCH(mask, value) lanes_match(mask, value)

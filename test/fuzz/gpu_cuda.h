@@ -27,6 +27,12 @@ __device__ const int *unseen_pool();
     asm volatile("ld.shared.u32 %0, [%1+%2];" : "=r"(loaded) : AT(from), "n"(offset) : "memory");  \
     loaded;                                                                                        \
   })
+#define ACTIVE_MASK()                                                                              \
+  ({                                                                                               \
+    unsigned lanes;                                                                                \
+    asm volatile("activemask.b32 %0;" : "=r"(lanes));                                              \
+    lanes;                                                                                         \
+  })
 #define STORE_IF(test, base, index, value)                                                         \
   asm volatile("{ .reg .pred p; .reg .b32 at; setp.ne.s32 p, %0, 0; mad.lo.s32 at, %2, 4, %1;"     \
                "@p st.shared.u32 [at], %3; }" ::WORD(test),                                        \

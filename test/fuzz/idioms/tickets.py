@@ -88,6 +88,52 @@ def counter_limit(g: Builder) -> None:
             g.emit("__syncthreads();", reset, "__syncthreads();")
 
 
+def draw_for_group(g: Builder, counter: str, each: int) -> None:
+    """Defines `slot`, the first of the thread's own."""
+    again = g.slip("mask", "ACTIVE_MASK()")
+    g.emit("const unsigned mask = ACTIVE_MASK(), lane = t % 32;")
+    lower = g.slip(g.pick("(1u << lane) - 1", "~(~0u << lane)"), "((1u << lane) - 1) & ~1u")
+    g.emit(f"const int rank = __popc({again} & ({lower}));", "int base = 0;")
+    first, last = "__builtin_ffs(mask) - 1", "31 - __builtin_clz(mask)"
+    leader, other, leads = g.pick(
+        (first, last, "rank == 0"),
+        (first, last, f"lane == {first}"),
+        (last, first, f"lane == {last}"),
+    )
+    size = g.slip("__popc(mask)", "__popc(mask >> 1)", "__popc(mask) - 1", "1", "32")
+    leads = g.slip(leads, f"{leads} && t < 32 + u", "lane == 0")
+    g.emit(f"if ({leads}) base = atomicAdd({counter}, {each} * ({size}));")
+    g.emit(f"base = SHUFFLE(idx, mask, base, {g.slip(leader, other, 'lane')}, 31);")
+    g.emit(f"const int slot = base + {each} * {g.slip('rank', 'lane', '(rank / 2)')};")
+
+
+@idiom(3, "warps", "small", "once")
+def group_slots(g: Builder) -> None:
+    """One of the lanes that are active together draws for all, whichever iteration each is in."""
+    start_counter(g)
+    g.uses.add("samples")
+    each, draws = g.pick(1, 1, 2), g.pick(1, 1, 2)
+    head, trips = g.pick(("", 1), ("for (int k = 0; k < 3; k++)", 3))
+    resets = bool(head) and g.chance(0.3)
+    k = "k" if head else "u"
+    room = each * max(g.shape.counts) * draws * (1 if resets else trips)
+    g.declare("queue", 4 * room + 64)
+    with g.block(head):
+        for _ in range(draws):
+            test = g.pick(f"(t + {k}) % 3", f"t % 5 != {k}", f"{g.datum()} & 1", "true")
+            side = g.slip("0", "t & 1", f"{k} & 1")
+            at = g.pick("slot", f"slot % {g.slip(room, room // 2)}")
+            with g.block(f"if ({test})"):
+                draw_for_group(g, f"counter + ({side})", each)
+                for i in range(each):
+                    g.emit(f"queue[{g.slip(0, f'({side}) * {2 * room}')} + {at} + {i}] = t;")
+        if resets:
+            g.barrier()
+            g.emit("if (t == 0) counter[0] = 0;")
+            g.barrier()
+        g.emit(g.slip("", "if (t == 0) atomicExch(counter, 0);", "if (t == 0) counter[0] = 0;"))
+
+
 @idiom(2, "once")
 def scanned_places(g: Builder) -> None:
     """A scan of the block gives each thread the end of its own places."""

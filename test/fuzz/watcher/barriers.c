@@ -39,6 +39,30 @@ const watch_offers *watch_offer(unsigned mask, unsigned value) {
   return &threads[running].offers;
 }
 
+unsigned watch_active_mask(void) {
+  wait_at(AT_ACTIVE_MASK, 0);
+  return threads[running].vote;
+}
+
+// Lanes that read the active mask may do so together, whatever their line or iteration. In the
+// first two runs all that wait do; later, some of them.
+static void activate_lanes(unsigned first) {
+  thread *warp = &threads[first];
+  unsigned waiting = 0, seed = run_number << 20;
+  for (unsigned lane = 0; lane < WARP && first + lane < thread_count; lane++)
+    if (warp[lane].status == AT_ACTIVE_MASK) {
+      waiting |= 1U << lane;
+      seed += warp[lane].knows[lane];
+    }
+  const unsigned some = waiting & mix(seed + first);
+  const unsigned mask = run_number >= 2 && some ? some : waiting;
+  for (unsigned lane = 0; lane < WARP; lane++)
+    if (mask >> lane & 1) {
+      warp[lane].vote = mask;
+      warp[lane].status = READY;
+    }
+}
+
 static void share_knowledge(thread *warp, unsigned present) {
   unsigned known[WARP] = {0};
   for (unsigned lane = 0; lane < WARP; lane++)
@@ -128,6 +152,7 @@ static bool open_block_barrier(void) {
 // False if the block has ended, or can go no further.
 bool open_barriers(void) {
   bool goes_on = false, hangs = false;
+  for (unsigned first = 0; first < thread_count; first += WARP) activate_lanes(first);
   for (unsigned i = 0; i < thread_count; i++) {
     if (threads[i].status == AT_WARP_BARRIER || threads[i].status == AT_OFFER) open_for_lanes(i);
     goes_on |= threads[i].status == READY;

@@ -59,6 +59,8 @@ static int *at(unsigned address) {
   return (int *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
 }
 
+unsigned cpu_activemask_b32(void) { return watch_active_mask(); }
+
 int cpu_ld_shared_u32(unsigned address, int offset) { return *at(address + (unsigned)offset); }
 
 void cpu_setp_ne_s32_mad_lo_s32_st_shared_u32(int test, unsigned base, unsigned index, int value) {

@@ -36,7 +36,15 @@ enum {
   TRAPS = 1U << BOUNDS | 1U << REFUSED | 1U << TRAPPED
 };
 
-typedef enum { READY, AT_BARRIER, AT_WARP_BARRIER, AT_OFFER, AT_SIGNAL, DONE } status;
+typedef enum {
+  READY,
+  AT_BARRIER,
+  AT_WARP_BARRIER,
+  AT_OFFER,
+  AT_ACTIVE_MASK,
+  AT_SIGNAL,
+  DONE
+} status;
 
 typedef struct {
   char *to;

@@ -75,6 +75,7 @@ unsigned watch_lane(void);
 int watch_barrier(int line, int vote); // gives the number of votes
 void watch_warp_barrier(unsigned mask);
 const watch_offers *watch_offer(unsigned mask, unsigned value);
+unsigned watch_active_mask(void);
 void watch_named_barrier(unsigned number, unsigned count, int waits);
 void watch_mbarrier_init(const void *address, unsigned count);
 void watch_mbarrier_arrive(const void *address);
