@@ -27,6 +27,7 @@ typedef struct {
   bool has_pointers;      // among the types of its arguments
   bool is_pure;           // an intrinsic that LLVM declares to be a function of its arguments
   bool is_removable;      // assembly that the compiler drops where its results are not needed
+  bool assigns_floats;    // a copy to an object that has only floating-point members
 } smem_call;
 
 // A function that stands where another one ends without returning its value.

@@ -149,7 +149,8 @@ static void build_block_transfer(smem_builder *b, const smem_call *call, smem_op
   smem_id operands[3] = {smem_build_space(b, call->arguments[0], false), call->arguments[1]};
   if (op == SMEM_OP_COPY) operands[1] = smem_build_space(b, operands[1], false);
   operands[2] = smem_build_resize(b, call->arguments[2], 64, false);
-  const smem_id access = smem_build_access(b, op, smem_integer(0), 0, 3, operands);
+  const smem_scalar type = {.flags = call->assigns_floats ? SMEM_OF_FLOAT : 0};
+  const smem_id access = smem_build_access(b, op, type, 0, 3, operands);
   uint64_t bytes = 0;
   for (unsigned i = 0; i < smem_op_addresses(op) && smem_built_constant(b, operands[2], &bytes);
        i++)

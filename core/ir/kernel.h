@@ -159,7 +159,7 @@ enum {
   SMEM_RELAXED = 1 << 12,   // on an arrival or a wait: it orders no memory
   SMEM_GUESSED = 1 << 13,   // on a constant: a box or a cluster that is only a verdict's condition
   SMEM_OWN_BLOCK = 1 << 14, // on a proxy fence: it leaves out the memory of other blocks
-  SMEM_OF_FLOAT = 1 << 15,  // on a store: the source stores a floating-point type
+  SMEM_OF_FLOAT = 1 << 15,  // on a store or a copy: the source stores floating-point types
 };
 
 typedef struct {

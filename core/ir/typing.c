@@ -218,7 +218,7 @@ static unsigned allowed_flags(const smem_inst *inst) {
   case SMEM_OP_NAMED_BARRIER: return SMEM_UNALIGNED;
   case SMEM_OP_WARP_BARRIER: return SMEM_PROPOSED;
   case SMEM_OP_BARRIER: return inst->imm == SMEM_VOTE_NONE ? SMEM_UNALIGNED : flags;
-  case SMEM_OP_COPY:
+  case SMEM_OP_COPY: return SMEM_OF_FLOAT;
   case SMEM_OP_FILL: return 0;
   default: return flags;
   }

@@ -41,7 +41,7 @@ static bool differ_in_type(const trace *tr, const event *load, const event *writ
   const smem_inst *insts = tr->kernel->insts, *read = &insts[load->inst],
                   *store = &insts[write->inst];
   return !tr->exact_facts && !load->offset && write->kind == EVENT_ACCESS &&
-         store->op == SMEM_OP_STORE && store->flags & SMEM_OF_FLOAT && read->bits >= 32 &&
+         store->flags & SMEM_OF_FLOAT && read->bits >= 32 &&
          !(read->flags & (SMEM_FLOATING | SMEM_VOLATILE)) &&
          is_loaded_pointer(&(ancestry){.insts = insts}, store->operands[0]);
 }

@@ -40,6 +40,7 @@ typedef struct {
   bool *varies;          // it may differ between threads; no proof rests on that
   smem_id *compared_to;  // a constant that its value is tested against for equality, or SMEM_NONE
   uint8_t *used_as;      // USED_AS_FLOAT and USED_AS_INTEGER, also after a stay in memory
+  bool prefers_doubles;  // most floating-point operations have 64-bit operands
   const uint64_t *demanded; // the bits that anything depends on
   bool has_engines, guesses_boxes;
   bool has_relaxed; // a signal that orders no memory, and no fence that might make up for that

@@ -3,6 +3,11 @@
 // Of the pointers that are loaded from global memory. They stay far below the shared window.
 enum { LOADED_BUFFERS = 1 << 16 };
 
+static bool is_float(const cursor *c) {
+  return (c->inst->flags & (SMEM_FLOATING | SMEM_OF_FLOAT)) ||
+         c->m->facts->used_as[c->at->id] == USED_AS_FLOAT;
+}
+
 // Seldom negative, since few kernels are meant for negative indices and sizes.
 static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
   const run_setup *setup = c->m->setup;
@@ -22,6 +27,7 @@ static uint64_t patterned(const cursor *c, uint64_t address, unsigned bytes) {
   case DATA_COMPARED:
     return compared != SMEM_NONE && random % 4 ? c->m->kernel->insts[compared].imm
                                                : index & 0xffffff;
+  case DATA_IDENTITY: return is_float(c) && index % setup->data_value == 0;
   case DATA_DESCENDING: return ~index & 0xfff;
   default: return index & 0xffffff;
   }
@@ -37,11 +43,12 @@ uint64_t run_made_up_value(const cursor *c, unsigned lane, uint64_t address, uns
   }
   if ((c->inst->flags & SMEM_POINTER) && bytes == 8)
     return run_buffer_address(LOADED_BUFFERS / 2 + mix_bits(address) % LOADED_BUFFERS);
+  // A copy moves words, two of which make a double.
+  if (bytes == 4 && c->inst->op == SMEM_OP_COPY && is_float(c) && c->m->facts->prefers_doubles)
+    return (uint32_t)(run_made_up_value(c, lane, address & ~UINT64_C(7), 8) >> 8 * (address & 4));
   const bool is_flag = setup->flags && setup->flags[c->at->id];
   const uint64_t value = is_flag ? setup->flag_value : patterned(c, address, bytes);
-  const bool floating =
-      (c->inst->flags & SMEM_FLOATING) || c->m->facts->used_as[c->at->id] == USED_AS_FLOAT;
-  if (!floating || (bytes != 4 && bytes != 8)) return value;
+  if (!is_float(c) || (bytes != 4 && bytes != 8)) return value;
   if (setup->pattern == DATA_ONE_FLOAT && !is_flag)
     return smem_float_bits(smem_float_value(setup->data_value, 64), bytes * 8);
   return smem_float_bits((double)(int64_t)value, bytes * 8);

@@ -22,6 +22,7 @@ typedef enum {
   DATA_COMPARED,      // mostly what the kernel compares it with, else ascending
   DATA_PATTERN_COUNT, // of those that are drawn at random
   DATA_ONE_FLOAT,     // each floating-point element is the double `data_value`; the others ascend
+  DATA_IDENTITY,      // each `data_value`th floating-point element is 1; all else is 0
 } data_pattern;
 
 // In which the warps take turns. It matters where atomics or counting barriers steer the threads.

@@ -115,10 +115,19 @@ static void find_types(kernel_facts *facts) {
   }
 }
 
+static bool prefers_doubles(const smem_kernel *kernel) {
+  int64_t lead = 0;
+  for (const smem_inst *inst = kernel->insts; inst < kernel->insts + kernel->inst_count; inst++)
+    if (inst->op == SMEM_OP_FLOAT && use_of(inst, 0, 0, 0) == USED_AS_FLOAT)
+      lead += kernel->insts[inst->operands[0]].bits == 64 ? 1 : -1;
+  return lead > 0;
+}
+
 void run_find_uses(smem_arena *arena, kernel_facts *facts) {
   facts->compared_to = SMEM_NEW(arena, smem_id, facts->kernel->inst_count);
   facts->used_as = SMEM_NEW(arena, uint8_t, facts->kernel->inst_count);
   facts->demanded = demanded_bits(arena, facts->kernel);
   find_comparisons(facts);
   find_types(facts);
+  facts->prefers_doubles = prefers_doubles(facts->kernel);
 }

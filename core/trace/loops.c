@@ -181,6 +181,11 @@ static void describe_unknown(thread_state *here, summary *s, const recurrence *v
   term *defined = term_choice(t, term_at_most(t, f->counter, 0), term_eq(t, unknown, first),
                               term_eq(t, unknown, before));
   f->invariant = term_and(t, f->invariant, defined);
+  if (v->limits) {
+    const binding here_and_now[] = {{v->placeholder, unknown}, {s->r->counter, f->counter}};
+    term *limits = term_substitute(t, v->limits, here_and_now, 2);
+    f->invariant = term_and(t, f->invariant, limits);
+  }
   if (!v->grows) return;
   f->invariant = term_and(t, f->invariant, term_le(t, first, unknown));
   if (unknown->symbol->per_thread) return;
@@ -354,7 +359,9 @@ void run_loop(walker *w, smem_id loop, path *entry) {
   if (unrolled) r = probe_loop(w, loop);
   if (is_run_in_steps(here, loop))
     forget_closed_forms(&r);
-  else if (!here->probing)
+  else if (!here->probing) {
     bound_open_variables(here, &r);
+    limit_picked_values(here, &r);
+  }
   summarise(w, &r, entry, unrolled);
 }

@@ -17,6 +17,7 @@ typedef struct {
   value closed; // its value in iteration `counter`, or a null term
   term *cycle;  // its value where `steady` holds, or null
   wide lo, hi;  // of that reading
+  term *limits; // what the placeholder meets in iteration `counter`, or null
   bool is_periodic;
   bool keeps_origin; // each step only adds an offset to it
   bool grows;        // no step makes it smaller
@@ -34,6 +35,8 @@ typedef struct {
 
 // Narrows `lo` and `hi` of the variables without a closed form.
 void bound_open_variables(thread_state *here, recurrences *r);
+// Finds `limits` for those that keep their value or pick another.
+void limit_picked_values(thread_state *here, recurrences *r);
 // How many iterations to run one by one, because their values have no useful closed form.
 unsigned iterations_to_unroll(thread_state *here, const recurrences *r);
 

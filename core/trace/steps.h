@@ -47,6 +47,9 @@ void close_steady_cycles(thread_state *here, recurrences *r);
 // carries.c
 bool close_carries(thread_state *here, recurrences *r);
 
+// picks.c
+bool is_picked_by_data(thread_state *here, const recurrences *r, const recurrence *v);
+
 // induction.c
 bool close_by_induction(thread_state *here, recurrences *r);
 

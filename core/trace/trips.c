@@ -1,16 +1,19 @@
 // How long a loop runs.
 #include "trace/steps.h"
 
-enum { UNROLL_BUDGET = 150000 };
+enum { UNROLL_BUDGET = 150000, FEW_PICKS = 4 };
 
 // This only picks a number: whatever is left after that many iterations is summarised.
 static unsigned count_iterations(thread_state *here, const recurrences *r) {
   const sliced_loop *l = &here->tr->slice->loops[r->loop];
   if (r->continues == here->t->falsity) return 1;
   if (l->synchronises && !l->acts && here->tr->slice->has_split_barriers) return 0;
-  bool has_open = false, whole = true;
-  for (uint32_t i = 0; i < r->count; i++)
-    has_open |= r->variables[i].placeholder && !r->variables[i].closed.x;
+  bool has_open = false, only_picks = !l->wants_constants, whole = true;
+  for (const recurrence *v = r->variables; v < r->variables + r->count; v++) {
+    if (!v->placeholder || v->closed.x) continue;
+    has_open = true;
+    only_picks &= is_picked_by_data(here, r, v);
+  }
   if (here->executed > UNROLL_BUDGET || !(has_open || l->wants_constants)) return 0;
   term **values = first_values(here, r, false), *guard = here->guard;
   unsigned settled = 0;
@@ -18,6 +21,8 @@ static unsigned count_iterations(thread_state *here, const recurrences *r) {
     term *iteration = term_constant(here->t, done - 1);
     guard = term_and(here->t, guard, closed_part(here, r, values, iteration, &whole));
     if (guard == here->t->falsity) return done;
+    // A long chain of choices between picks and exits tells less than their limits.
+    if (only_picks && done > FEW_PICKS && guard != here->guard) return 0;
     term **next = advanced(here, r, values, iteration);
     bool moves = false;
     for (uint32_t i = 0; i < r->count; i++)

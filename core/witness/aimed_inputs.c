@@ -112,6 +112,22 @@ choices witness_thresholds(const search_context *cx) {
   return found;
 }
 
+choices witness_matrices(const search_context *cx) {
+  enum { PITCH = 128 };
+  bool tests_floats = false;
+  for (smem_id id = 0; id < cx->kernel->inst_count && cx->space->reads_data; id++)
+    tests_floats |=
+        runner_program(cx->runner)->needed[id] && compares_floats(&cx->kernel->insts[id]);
+  choices found = {0};
+  for (uint64_t parts = 1; parts <= 2 && tests_floats; parts++) {
+    choice inputs = witness_sized_seed(cx, PITCH);
+    inputs.pattern = DATA_IDENTITY;
+    inputs.data_value = parts * (PITCH + 1);
+    SMEM_PUSH(cx->arena, found, inputs);
+  }
+  return found;
+}
+
 choices witness_rivals(const search_context *cx) {
   // A flag that is clear, and one that is set or holds a bound that small data can lower.
   static const uint64_t FLAG_VALUES[] = {0, 101};

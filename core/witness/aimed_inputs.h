@@ -15,6 +15,10 @@ choices witness_needles(const search_context *cx);
 // Floating-point data at, below and above the constants that the kernel compares floats with.
 choices witness_thresholds(const search_context *cx);
 
+// Identity matrices, real and complex, and status words of 0. A factorisation stops early on other
+// data.
+choices witness_matrices(const search_context *cx);
+
 // Runs in which another block may change a flag in global memory.
 choices witness_rivals(const search_context *cx);
 

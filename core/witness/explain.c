@@ -284,6 +284,8 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
   const run_setup setup = witness_setup_of(cx->space, &seen->inputs);
   phrases named = {0};
   const bool needs_data = data_matters(cx, seen);
+  // Other arguments may only miss the diagonal of a matrix that is laid out for these.
+  const bool wants_requirement = !needs_data || (!curable && seen->inputs.pattern != DATA_IDENTITY);
   bool names_block = cx->space->shape_is_guessed;
   for (int axis = 0; axis < 3; axis++)
     names_block |= cx->space->fixed_block[axis] && setup.block[axis].rests;
@@ -312,7 +314,7 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
           cx->arena, &named,
           smem_format(cx->arena, "the host's %s = %" PRId64, host_name, seen->inputs.values[v]));
     s.give_up = runner_steps(cx->runner) < end ? runner_steps(cx->runner) + share : 0;
-    if (s.param != SMEM_NONE && s.matters && !found.requirement && !(curable && needs_data))
+    if (s.param != SMEM_NONE && s.matters && !found.requirement && wants_requirement)
       found.requirement = find_requirement(&s, curable);
   }
   found.values = name_rest(cx, &seen->inputs, &setup, &named, names_block, needs_data);

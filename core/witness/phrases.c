@@ -63,6 +63,11 @@ static const char *name_pattern(smem_arena *arena, const choice *inputs) {
   case DATA_ONE_FLOAT:
     return smem_format(arena, "the floating-point values in global memory are all %g",
                        smem_float_value(inputs->data_value, 64));
+  case DATA_IDENTITY:
+    return smem_format(arena,
+                       "global memory holds zeros, with a floating-point 1 at each index that is a "
+                       "multiple of %" PRIu64,
+                       inputs->data_value);
   case DATA_BITS: return "global memory holds a mix of 0 and 1";
   case DATA_SMALL: return "global memory holds a mix of values from 0 to 7";
   case DATA_BYTES: return "global memory holds a mix of values from 0 to 255";

@@ -335,6 +335,7 @@ static void explore(explorer *e) {
   try_whole_pipeline(e);
   try_other_shapes(e);
   if (is_thorough(e)) try_aimed(e, witness_late_iterations(cx), cx->run_limit / 2);
+  if (is_thorough(e)) try_aimed(e, witness_matrices(cx), cx->run_limit / 2);
   if (is_thorough(e)) try_aimed(e, witness_needles(cx), cx->run_limit / 8);
   if (is_thorough(e)) try_aimed(e, witness_thresholds(cx), cx->run_limit / 8);
   if (is_thorough(e)) try_aimed(e, witness_rivals(cx), cx->run_limit / 8);

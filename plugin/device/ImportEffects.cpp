@@ -223,6 +223,23 @@ static std::optional<SmallVector<Value *>> printedValues(CallInst &Call, const D
   return Values;
 }
 
+// A union has the type of only one of its members.
+static bool holdsOnlyFloats(Type *Held) {
+  auto *Record = dyn_cast<StructType>(Held);
+  if (Record && (!Record->hasName() || Record->getName().starts_with("union."))) return false;
+  return Held->isFloatingPointTy() ||
+         (Held->getNumContainedTypes() && all_of(Held->subtypes(), holdsOnlyFloats));
+}
+
+// A copy has no type, but the element or field that it fills has.
+static bool assignsFloats(CallInst &Call, const DataLayout &Layout) {
+  auto *Copy = dyn_cast<MemTransferInst>(&Call);
+  auto *Target = Copy ? dyn_cast<GetElementPtrInst>(Copy->getRawDest()) : nullptr;
+  auto *Bytes = Target ? dyn_cast<ConstantInt>(Copy->getLength()) : nullptr;
+  return Bytes && holdsOnlyFloats(Target->getResultElementType()) &&
+         Bytes->getZExtValue() <= Layout.getTypeAllocSize(Target->getResultElementType());
+}
+
 Importer::Parts Importer::call(CallInst &Call) {
   Function *Callee = Call.getCalledFunction();
   const char *Symbol = Callee ? Names.save(Callee->getName()) : nullptr;
@@ -255,6 +272,7 @@ Importer::Parts Importer::call(CallInst &Call) {
   for (unsigned Index = 0; Index < 2 && isa<MemIntrinsic>(Call); ++Index)
     Core.Call.alignments[Index] = Call.getParamAlign(Index).valueOrOne().value();
   Core.Call.has_pointers = HasPointers;
+  Core.Call.assigns_floats = assignsFloats(Call, Layout);
   Core.Call.is_pure = Callee->isIntrinsic() && Callee->doesNotAccessMemory() &&
                       !Callee->isConvergent() && !Call.getType()->isVoidTy();
   if (!Into.Kernel.refusal) smem_build_call(&Builder, &Core.Call);

@@ -244,3 +244,28 @@ def carried_rows(g: Builder) -> None:
             g.emit(f"s[(row * {g.slip(width, width - 1)} + column) % (4 * T)] = t;")
         g.emit(f"column += {step if probed else 'T'};")
         g.emit(f"row += column / {g.slip(width, width + 1)};", f"column %= {width};")
+
+
+@idiom(1)
+def picked_values(g: Builder) -> None:
+    """A variable that each iteration keeps or sets, as the index of a greatest element."""
+    kind = g.pick("int", "int", "unsigned", "long long", "short")
+    g.emit(f"{kind} best = {g.pick(0, -1, 'u', 'v + 2', 't', 40)};")
+    head = g.pick(
+        "int i = u + 1; i < 3 * v + 5; i++",
+        "int i = 0; i <= 4 * u + v; i += 2",
+        "int i = 4 * u + 6; i > v; i--",
+        "int i = t % 3; i < 5 * u; i++",
+    )
+    inside = g.chance(0.3)
+    with g.block(f"for ({head})"):
+        test = g.pick(f"(({g.datum()}) >> (i & 7)) & 1", "(i * i + v) % 3", "i + u > best")
+        picked = g.pick("i", "i", "i + u", "9 - i", "i % 4", "i * u", "i < 7 ? i : u")
+        g.emit(f"if ({test}) best = {picked};")
+        if g.chance(0.2):
+            g.emit(f"if (i == 2 * u + 1) {g.pick('break', 'best++', 'best = v')};")
+        if inside:
+            at_edge(g, "best")
+    if not inside:
+        g.emit(f"const long long y = {g.pick('best', 'best - u', 'best - 3 * v', 'best - 4 * u')};")
+        at_edge(g, "y")

@@ -120,6 +120,29 @@ void launch_as_bits(const int *size, float **rows, float *a, int n) {
   as_bits<2><<<100, 64>>>(size, rows, a, n);
 }
 
+// A struct of floats is copied as bytes. One with an integer, or a union, may hold the size.
+template <int fault> struct Element { double re, im; };
+template <> struct Element<1> { double re; long long im; };
+template <> struct Element<2> { union { double re; long long bits; }; double im; };
+template <int fault> __global__ void copied(const int *size, Element<fault> **rows) { // 1: unproven, 2: unproven, 3: unproven
+  __shared__ Element<fault> s[64];
+  for (int i = 0; i < *size; i++) {
+    s[TID].im = i;
+    __syncthreads();
+    if (fault == 3)
+      __builtin_memcpy(&rows[0][TID].im, &s[63 - TID], 16);
+    else
+      rows[0][TID] = s[63 - TID];
+    __syncthreads();
+  }
+}
+void launch_copied(const int *size, void *rows) {
+  copied<0><<<100, 64>>>(size, (Element<0> **)rows);
+  copied<1><<<100, 64>>>(size, (Element<1> **)rows);
+  copied<2><<<100, 64>>>(size, (Element<2> **)rows);
+  copied<3><<<100, 64>>>(size, (Element<3> **)rows);
+}
+
 // A pointer of all ones is above every address.
 KERNEL(sentinel, 1, 64) { // 1: unproven
   __shared__ int s[64], cell;

@@ -139,4 +139,20 @@ SMEM_BLOCK(64) __global__ void arrival_after_release(const float *in) {
   __syncthreads();
 }
 
+// Only a matrix with a positive diagonal and nothing beside it gets as far as the race.
+struct Complex {
+  double re, im;
+};
+SMEM_BLOCK(64) __global__ void after_factoring(const Complex *a, int pitch, const int *status, double *out) {
+  __shared__ Complex s[64];
+  if (*status) return;
+  s[T] = a[T * pitch + T];
+  if (!(s[T].re > 0) || a[T * pitch + T + 1].re != 0) return;
+  // expected-warning@+1 {{[smem-race]}}
+  out[T] = s[63 - T].re;
+}
+void launch_factoring(const Complex *a, int pitch, const int *status, double *out) {
+  after_factoring<<<1, 64>>>(a, pitch, status, out);
+}
+
 void launch_late(float *io, unsigned n) { late_iteration<<<1, 64>>>(io, n); }
