@@ -5,6 +5,7 @@
 #include "proof/races.h"
 
 #include "order/pairing.h"
+#include "proof/counting_sorts.h"
 #include "proof/ranks.h"
 #include "proof/scans.h"
 #include "proof/spans.h"
@@ -20,6 +21,7 @@ typedef struct {
   tickets tickets;
   ballot_ranks ranks;
   scans *scans;
+  sorted_places places;
   spans spans;
   rule strongest; // that the span in hand has needed
   bool found_racy_value;
@@ -200,6 +202,7 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   inquiry_goal(in, rivals(in, o));
   tell_of_tickets(in, &p->tickets, a->e, b->e, view);
   tell_of_ranks(in, &p->ranks, a->e, b->e, view);
+  tell_of_places(in, &p->places, a->e, b->e, view);
   tell_of_scans(in, p->scans, a->e, b->e, view);
   if (has_precedent(p, a->e, b->e, UINT32_MAX))
     return inquiry_refuted(in, EFFORT_QUICK, NULL) ? RULE_APART : RULE_NONE;
@@ -264,7 +267,9 @@ bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, 
                   .lines_apart = goal.lists_all};
   p.tickets = find_tickets(in, index);
   p.ranks = find_ranks(in);
-  p.scans = find_scans(in);
+  p.places = find_sorted_places(in->tr);
+  // A sort's scan is too long to be followed a second time, and in terms.
+  p.scans = p.places.of_events ? NULL : find_scans(in);
   p.spans = gather_spans(in, index, l,
                          p.signals || p.scans ? MERGE_NOTHING
                          : p.lines_apart      ? MERGE_IN_LINES

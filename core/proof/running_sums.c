@@ -19,6 +19,19 @@ bool may_unfold(const trace *tr) {
          !f->has_split_barriers && !f->has_unmodelled && !tr->has_lost_write;
 }
 
+term *uniform_part(terms *t, term *guard) {
+  term *part = t->truth;
+  for (uint32_t i = 0; i < conjunct_count(guard); i++)
+    if (is_uniform(conjunct(guard, i))) part = term_and(t, part, conjunct(guard, i));
+  return part;
+}
+
+bool is_full_shuffle_up(const trace *tr, const event *e) {
+  return e->kind == EVENT_COLLECTIVE && e->stored && e->mask->lo == UINT32_MAX &&
+         term_is_constant(e->amount) && e->amount->lo < SMEM_WARP_SIZE &&
+         tr->block[0]->lo % SMEM_WARP_SIZE == 0 && !tr->lessons->collectives_diverge;
+}
+
 term *in_thread(const trace *tr, term *x, wide thread) {
   return term_replace(tr->t, x, tr->thread[0], term_constant(tr->t, thread));
 }
@@ -151,10 +164,7 @@ static void follow_load(simulation *s, const event *e) {
 // A lane gets the value of the one so many below it in its warp, or else keeps its own.
 static void follow_shuffle(simulation *s, const event *e) {
   const trace *tr = s->u->tr;
-  if (!e->stored || e->frame != s->u->frame || e->mask->lo != UINT32_MAX ||
-      !term_is_constant(e->amount) || e->amount->lo >= SMEM_WARP_SIZE ||
-      s->threads % SMEM_WARP_SIZE || tr->lessons->collectives_diverge)
-    return;
+  if (!is_full_shuffle_up(tr, e) || e->frame != s->u->frame) return;
   term **values = values_of(s, e), *guard = residual(s->t, e->guard, s->u->given);
   for (wide k = 0; k < s->threads; k++) {
     const wide source = k % SMEM_WARP_SIZE >= e->amount->lo ? k - e->amount->lo : k;

@@ -25,6 +25,10 @@ typedef struct {
 } unfolding;
 
 bool may_unfold(const trace *tr);
+// The conjuncts that are the same for all threads.
+term *uniform_part(terms *t, term *guard);
+// Whether all lanes of whole warps meet at it, and shuffle up by one distance.
+bool is_full_shuffle_up(const trace *tr, const event *e);
 void unfold_frame(unfolding *u);
 // What x is in that thread.
 term *unfolded(const unfolding *u, term *x, wide thread);

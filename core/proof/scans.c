@@ -50,9 +50,7 @@ static bool is_scanned(term *x, void *context) {
 
 static const unfolding *unfolding_for(scans *all, const frame *f, const event *user) {
   terms *t = all->tr->t;
-  term *given = t->truth;
-  for (uint32_t i = 0; i < conjunct_count(user->guard); i++)
-    if (is_uniform(conjunct(user->guard, i))) given = term_and(t, given, conjunct(user->guard, i));
+  term *given = uniform_part(t, user->guard);
   for (size_t i = 0; i < all->unfoldings.count; i++)
     if (all->unfoldings.items[i]->frame == f && all->unfoldings.items[i]->given == given)
       return all->unfoldings.items[i];

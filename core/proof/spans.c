@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MERGE_WINDOW = 48, MIN_GROUP = 4, MAX_GROUPS = 1024 };
+enum { MERGE_WINDOW = 48, MIN_GROUP = 4, MAX_GROUPS = 1024, MAX_DIGIT = 255 };
 
 typedef struct span_group {
   span hull; // covers the bytes of every member
@@ -83,6 +83,7 @@ static spans merge_accesses(const merger *m, ledger *l) {
 
 typedef struct {
   span *s;
+  term *offset;
   uint64_t key[3];
 } member;
 
@@ -96,12 +97,12 @@ static int by_key(const void *a, const void *b) {
 static void make_group(inquiry *in, const member *members, size_t count, int level,
                        unsigned number) {
   span_group *g = SMEM_NEW(in->t->arena, span_group, 1);
-  term *offset = members->s->offset;
+  term *offset = members->offset;
   wide start = constant_part(offset), end = start;
   for (size_t i = 0; i < count; i++) {
     span *s = members[i].s;
-    start = wide_min(start, constant_part(s->offset));
-    end = wide_max(end, constant_part(s->offset) + s->size->hi);
+    start = wide_min(start, constant_part(members[i].offset));
+    end = wide_max(end, constant_part(members[i].offset) + s->size->hi);
     s->groups[level] = g;
   }
   g->hull = (span){.e = members->s->e,
@@ -110,16 +111,60 @@ static void make_group(inquiry *in, const member *members, size_t count, int lev
   g->number = number;
 }
 
+// Any digit of a thread's data that has this weight in an offset, and this range.
+typedef struct {
+  wide weight;
+  term *any;
+  bool is_used; // in the offset in hand
+} blank;
+
+typedef SMEM_LIST(blank) blanks;
+
+static bool is_data_digit(const term *x) {
+  return x->kind == TERM_MOD && x->lo == 0 && x->hi <= MAX_DIGIT && x->uses & USES_GUESS &&
+         !is_uniform(x);
+}
+
+static blank *blank_for(inquiry *in, blanks *all, wide weight, wide hi) {
+  for (blank *b = all->items; b < all->items + all->count; b++)
+    if (b->weight == weight && b->any->hi == hi) return b;
+  symbol *any = symbol_new(in->t, 0, hi, USES_GUESS);
+  any->per_thread = true;
+  SMEM_PUSH(in->t->arena, *all, (blank){weight, term_apply(in->t, any, in->tr->thread, 3), false});
+  return &all->items[all->count - 1];
+}
+
+// In `counters[key % 16][threadIdx.x]` it does not matter which key. Each side of a question is one
+// access of its own thread, so a blank can stand for one digit of each.
+static term *without_digits(inquiry *in, blanks *all, term *offset) {
+  term *result = offset;
+  for (blank *b = all->items; b < all->items + all->count; b++) b->is_used = false;
+  for (uint32_t i = 0; i < addend_count(offset) && addend_count(offset) > 1; i++) {
+    term *digit = addend(offset, i);
+    if (!is_data_digit(digit)) continue;
+    blank *b = blank_for(in, all, coefficient(offset, i), digit->hi);
+    if (b->is_used) continue;
+    b->is_used = true;
+    result = term_add(in->t, result, term_times(in->t, term_sub(in->t, b->any, digit), b->weight));
+  }
+  return result;
+}
+
 static void group_spans(inquiry *in, const spans *all, int level) {
   member *members = SMEM_NEW(in->t->arena, member, all->count);
   size_t count = 0;
+  blanks digits = {0};
   for (span *s = all->items; s < all->items + all->count; s++) {
     const event *e = s->e;
     // These can also race within one thread.
     if (s->is_absorbed || e->group || e->by_any_lane || e->kind != EVENT_ACCESS) continue;
-    term *key = level ? s->offset : term_plus(in->t, s->offset, -constant_part(s->offset));
-    members[count++] = (member){s, {e->region, e->frame ? e->frame->counter->id : 0, key->id}};
+    term *offset = level == BUT_FOR_DIGITS ? without_digits(in, &digits, s->offset) : s->offset;
+    term *key =
+        level == BUT_FOR_CONSTANT ? term_plus(in->t, offset, -constant_part(offset)) : offset;
+    members[count++] =
+        (member){s, offset, {e->region, e->frame ? e->frame->counter->id : 0, key->id}};
   }
+  if (level == BUT_FOR_DIGITS && !digits.count) return;
   qsort(members, count, sizeof *members, by_key);
   unsigned groups = 0;
   for (size_t first = 0, end = 0; first < count && groups < MAX_GROUPS; first = end) {

@@ -4,8 +4,8 @@
 
 #include "proof/obligations.h"
 
-// Spans are grouped twice: those whose offsets differ by a constant, and those with one offset.
-enum { GROUP_LEVELS = 2 };
+// Spans are grouped in each of these ways, by how alike their offsets are.
+enum { BUT_FOR_CONSTANT, EQUAL_OFFSETS, BUT_FOR_DIGITS, GROUP_LEVELS };
 
 // One or more accesses of a thread that happen together and fill one range of bytes.
 typedef struct {

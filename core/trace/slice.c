@@ -68,6 +68,15 @@ bool may_pass_sum(const slice *f, const smem_inst *inst) {
   return is_integer_word(inst) && control->op == SMEM_OP_CONST && control->imm == 0;
 }
 
+// The store of `counter++`, perhaps of a narrow counter.
+static bool may_store_increment(const smem_inst *insts, const smem_inst *inst) {
+  if (inst->op != SMEM_OP_STORE) return false;
+  const smem_inst *sum = &insts[inst->operands[1]];
+  if (sum->op == SMEM_OP_TRUNC) sum = &insts[sum->operands[0]];
+  return sum->op == SMEM_OP_ADD && insts[sum->operands[1]].op == SMEM_OP_CONST &&
+         insts[sum->operands[1]].imm == 1;
+}
+
 static void need_effect(slicer *s, smem_id id) {
   const smem_inst *inst = &s->f->kernel->insts[id];
   if (has_wanted_mask(s->f, inst)) {
@@ -92,7 +101,8 @@ static void need_effect(slicer *s, smem_id id) {
       inst->op == SMEM_OP_ASYNC_COPY)
     return;
   if (s->f->options & SLICE_SUMS && inst->op == SMEM_OP_STORE &&
-      is_integer_word(&s->f->kernel->insts[inst->operands[1]]))
+      (is_integer_word(&s->f->kernel->insts[inst->operands[1]]) ||
+       may_store_increment(s->f->kernel->insts, inst)))
     need(s, inst->operands[1]);
   if ((inst->op == SMEM_OP_ATOMIC || (inst->op == SMEM_OP_STORE && !s->stored_values)) &&
       s->f->kernel->insts[inst->operands[1]].op != SMEM_OP_CONST)
@@ -296,6 +306,31 @@ static void describe(slice *f, smem_id id) {
     describe_in_loop(f, id, loop);
 }
 
+static bool accesses_shared(const slice *f, const smem_inst *inst) {
+  return smem_op_addresses(inst->op) && smem_may_touch_shared(f->addresses, inst, 0);
+}
+
+static bool may_draw_from_counter(const slice *f) {
+  for (smem_id id = 0; id < f->kernel->inst_count; id++) {
+    const smem_inst *inst = &f->kernel->insts[id];
+    if (accesses_shared(f, inst) && (may_store_increment(f->kernel->insts, inst) ||
+                                     (inst->op == SMEM_OP_ATOMIC && f->insts[id].matters)))
+      return true;
+  }
+  return false;
+}
+
+// A counting sort is followed access by access, so its short loops over a thread's items and
+// counters have to be unrolled.
+static void want_single_accesses(slice *f) {
+  for (smem_id id = 0; id < f->kernel->inst_count; id++) {
+    const smem_id loop = loop_of(f, id);
+    if (loop != SMEM_NONE && !f->loops[loop].synchronises &&
+        accesses_shared(f, &f->kernel->insts[id]))
+      f->loops[loop].wants_constants = true;
+  }
+}
+
 slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned options) {
   slice *f = SMEM_NEW(arena, slice, 1);
   f->kernel = kernel;
@@ -327,6 +362,7 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned optio
     if (!f->doomed[f->insts[id].block]) need_effect(&s, id);
   while (s.waiting_count) need_inputs(&s, s.waiting[--s.waiting_count]);
   for (smem_id id = 0; id < kernel->inst_count; id++) describe(f, id);
+  if (options & SLICE_SUMS && may_draw_from_counter(f)) want_single_accesses(f);
   if (f->has_async) find_drained(arena, f);
   f->stored = find_stored_ranges(arena, f);
   f->is_inspected = find_inspected_pointers(arena, f);

@@ -116,8 +116,11 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
               (rest->uses & USES_OBJECT && term_find(here->t, rest, is_away, NULL));
   for (uint32_t i = 0; i < addend_count(rest); i++)
     lost |= addend(rest, i)->symbol && addend(rest, i)->symbol->origin == SMEM_OP_OBJECT;
-  // As integers, `a + stage * (b - a)` is an address in b.
-  lost |= all->mixed && term_find(here->t, rest, may_be_other_base, base);
+  // As integers, `a + stage * (b - a)` is an address in b. An offset whose range is within a's
+  // object leads nowhere else, whatever it is made from.
+  const smem_object *object = &here->tr->kernel->objects[region];
+  const bool is_inside = !object->dynamic && rest->lo >= 0 && rest->hi < (wide)object->bytes;
+  lost |= all->mixed && !is_inside && term_find(here->t, rest, may_be_other_base, base);
   // A run-time check sees the offset as the hardware does, so one that has wrapped around passes
   // it.
   if (!bits && here->tr->overruns_trap && here->tr->checked[region]) bits = 64;

@@ -164,3 +164,63 @@ def scanned_places(g: Builder) -> None:
         g.emit(f"s[1 + (own ? without + sum - {g.slip(1, 2)} : t - sum)] = t;")
         return
     g.emit(f"for (int i = 0; i < {g.slip('own', 'own + (t == 1)')}; i++) s[sum - own + i] = t;")
+
+
+def scan_of_block(g: Builder) -> None:
+    """Turns each thread's `sum` into that of the threads below it, and defines `total`."""
+    g.emit("r[t] = sum;")
+    with g.block(f"for (int d = {g.slip(1, 2)}; d < {g.slip('T', 'T / 2')}; d *= 2)"):
+        g.barrier()
+        g.emit(f"const unsigned lower = t {g.slip('>=', '>')} d ? r[t - d] : 0;")
+        g.barrier()
+        g.emit("r[t] = r[t] + lower;")
+    g.barrier()
+    g.emit(f"const unsigned total = r[T - {g.slip(1, 2)}];")
+    g.emit(f"sum = r[t] {g.slip('- sum', '', '- (sum & 1)')};")
+
+
+@idiom(2, "small", "once")
+def counting_sort(g: Builder) -> None:
+    """An item's place is the scanned counter of its key, plus the ticket that it drew from it."""
+    form, items, rows = g.pick("packed", "words", "atomic"), g.pick(1, 2, 3), g.pick(1, 2, 4)
+    kind = "unsigned short" if form == "packed" else "int"
+    if form == "atomic":
+        g.uses.add("schedule")
+    table = f"(({kind} *)s)"
+    own, first = f"{table}[counters[i]]", f"{table}[counters[0]]"
+    g.emit(f"int counters[{items}], places[{items}];")
+    g.emit(f"for (int j = {g.slip(0, 1)}; j < {rows}; j++) s[j * T + t] = {g.slip(0, 'u & t')};")
+    if form == "atomic":
+        g.barrier()
+    keeps = g.pick("", "", "", "t != 1")
+    with g.block(f"for (int i = 0; i < {items}; i++)"):
+        g.emit(f"const unsigned key = {g.pick(g.datum(), '(t * 7 + u * 3)')} * (i + 3u) >> 1;")
+        column = g.pick("(key >> 2) % T", "0") if form == "atomic" else g.slip("t", "t / 2")
+        word = f"key % {rows} * T + {column}"
+        at = f"({word}) * 2 + (key >> 2) % 2" if form == "packed" else word
+        g.emit(f"counters[i] = {at};", "places[i] = 0;")
+        step = g.slip(1, 0, "(i & 1)", -1)
+        with g.block(f"if ({keeps})" if keeps else ""):
+            if form == "atomic":
+                g.emit(f"places[i] = atomicAdd(&s[counters[i]], {step});")
+            else:
+                g.emit(f"places[i] = {own};", f"{own} = places[i] + {step};")
+    g.emit(g.slip("", f"if (u == 2) {first} = 0;"))
+    g.barrier()
+    g.emit(f"unsigned counts[{rows}], sum = 0;")
+    g.emit(f"for (int j = 0; j < {rows}; j++) sum += counts[j] = s[t * {rows} + j];")
+    scan_of_block(g)
+    if form == "packed":
+        g.emit(f"sum += {g.slip('total << 16', '0', 'total << 17', '(total << 16) - 65536')};")
+    store, add = f"s[t * {rows} + j] = sum", "sum += counts[j]"
+    steps = g.slip(f"{store}, {add}", f"{add}, {store}", store)
+    g.emit(f"for (int j = 0; j < {rows}; j++) {steps};")
+    g.emit(g.slip("", "if (t == 1 && u == 3) s[t] = 0;"))
+    g.barrier()
+    start = g.slip(own, first, f"{own} / 2")
+    g.emit(f"for (int i = 0; i < {items}; i++) places[i] {g.slip('+=', '=')} {start};")
+    g.barrier()
+    at = g.pick("places[i]", "places[i] + places[i] / 32", f"places[i] % {g.slip('(3 * T)', 'T')}")
+    with g.block(f"if ({g.slip(keeps, 'true')})" if keeps else ""):
+        g.emit(f"for (int i = 0; i < {items}; i++) s[{at}] = t;")
+    g.emit(g.slip("", f"if (t == 0) s[{items} * T - 1] = 0;"))

@@ -68,3 +68,12 @@ KERNEL(either_may_win, 1, 64) {
   a[TID] = TID;
   io[TID] = other[63 - TID];
 }
+
+// A number that was kept beside a pointer may be an address, but not once it is cut down to a digit.
+KERNEL(digit_beside_pointer, 1, 64) {
+  __shared__ int columns[4][64], keys[64];
+  struct { int *own, items[3]; } kept = {&columns[0][fault ? TID / 2 : TID], {}};
+  for (int i = 0; i < 3; i++) kept.items[i] = io[TID + i];
+  keys[TID] = kept.items[n];
+  kept.own[(keys[TID] & 3) * 64] = TID;
+}

@@ -9,6 +9,7 @@
 #include <cub/block/block_store.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_exchange.cuh>
+#include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
@@ -109,6 +110,16 @@ KERNEL(flags, 1, 128) {
     io[TID] = heads[0];
     if (!fault) __syncthreads();
   }
+}
+
+KERNEL(radix_sort, 1, 128) {
+  using Sort = cub::BlockRadixSort<int, 128, 3, int>;
+  __shared__ typename Sort::TempStorage storage;
+  int keys[3] = {io[TID], io[TID + 128], io[TID + 256]}, values[3] = {n, m, 0};
+  Sort(storage).Sort(keys, values, 0, 10);
+  if (!fault) __syncthreads();
+  Sort(storage).SortDescendingBlockedToStriped(values, keys);
+  io[TID] = keys[0] + values[1];
 }
 
 KERNEL(tiles, 2, 128) { // 1: lockstep, 2: lockstep
