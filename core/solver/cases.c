@@ -128,6 +128,8 @@ static void add_literal(case_search *c, term *literal, reasons why, urgency rank
   // Equal digits are compared further at once. An inequality between them leads on without end.
   urgency next = !c->is_splitting || literal->kind == TERM_EQUAL ? rank : FOR_CONTEXT;
   for (unsigned i = 0; i < count; i++) assume(c, lemmas[i], 0, next);
+  for (uint32_t i = 0; !c->is_splitting && form->uses & USES_PRODUCT && i < c->top.atoms; i++)
+    assume(c, lemma_on_dividend(c->t, form, c->atoms[i]), 0, FOR_GOAL);
   add_comparison(c, literal, why, rank);
 }
 

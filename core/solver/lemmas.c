@@ -169,6 +169,21 @@ static term *multiple_lemma(terms *t, term *product, term *quotient) {
                                 : t->truth;
 }
 
+// A dividend that is compared with a multiple of its divisor, as in `t < rows * width`, compares
+// the quotient with the factor.
+term *lemma_on_dividend(terms *t, term *form, term *quotient) {
+  if (quotient->kind != TERM_DIV || term_is_constant(quotient->args[1]) ||
+      quotient->args[1]->kind == TERM_SUM || quotient->args[0]->symbols & ~form->symbols)
+    return t->truth;
+  term *times = NULL, *rest = NULL;
+  term_factor(t, form, quotient->args[1], &times, &rest);
+  if (term_is_constant(term_sub(t, rest, quotient->args[0])))
+    times = term_times(t, times, -1);
+  else if (!term_is_constant(term_add(t, rest, quotient->args[0])))
+    return t->truth;
+  return radix_lemma(t, term_sub(t, times, quotient), quotient->args[1]);
+}
+
 term *lemma_relating(terms *t, term *a, term *b) {
   if (a->kind == TERM_DIV && b->kind == TERM_PRODUCT) return multiple_lemma(t, b, a);
   if (a->kind == TERM_PRODUCT && b->kind == TERM_DIV) return multiple_lemma(t, a, b);

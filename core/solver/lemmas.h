@@ -10,6 +10,9 @@ term *lemma_defining(terms *t, term *atom);
 // About two atoms: equal arguments give equal values.
 term *lemma_relating(terms *t, term *a, term *b);
 
+// About what is compared, and an atom that may be a quotient of a part of it.
+term *lemma_on_dividend(terms *t, term *form, term *quotient);
+
 enum { MAX_RADICES = 4, MAX_RADIX_LEMMAS = MAX_RADICES * MAX_RADICES };
 
 // About a polynomial, read as a number with a symbolic radix. Returns how many there are.

@@ -192,6 +192,24 @@ static void linearise_products(linear_system *s) {
     }
 }
 
+// (x - a) * (y - b) is not negative where a and b are the least values of x and y. So a
+// matrix of two or more columns has room for the second.
+static void envelop_products(linear_system *s) {
+  for (uint32_t i = 0; i < s->variable_count; i++) {
+    if (!s->variables[i].is_product) continue;
+    const uint32_t *factors = s->variables[i].factors;
+    const variable *x = &s->variables[factors[0]], *y = &s->variables[factors[1]];
+    if (!wide_is_small(x->lo) || !wide_is_small(y->lo) || x->lo < 1 || y->lo < 1 ||
+        x->lo == x->hi || y->lo == y->hi)
+      continue;
+    row plane = unit_row(s, i, 1, x->lo * y->lo, x->lo_why | y->lo_why);
+    const row first = unit_row(s, factors[0], 1, 0, 0), second = unit_row(s, factors[1], 1, 0, 0);
+    if (second.count && combine(s, &plane, 1, &first, -y->lo, &plane) &&
+        combine(s, &plane, 1, &second, -x->lo, &plane))
+      add_row(s, &plane);
+  }
+}
+
 static wide coefficient_in(const row *r, uint32_t index) {
   for (uint32_t i = 0; i < r->count; i++)
     if (r->entries[i].variable == index) return r->entries[i].coefficient;
@@ -350,6 +368,7 @@ bool linear_refutes(linear_system *s) {
   normalise_rows(s);
   propagate(s, true);
   linearise_products(s);
+  envelop_products(s);
   bool solved = true;
   for (int step = 0; step < MAX_STEPS && s->row_count && !s->refuted; step++) {
     normalise_rows(s);

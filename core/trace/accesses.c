@@ -130,6 +130,8 @@ static value loaded_value(memory_model *memory, smem_id id, const targets *all) 
   term *address = here->values[pointer].x;
   const char *guess =
       all->count && at->offset ? "a value loaded from shared memory" : "a loaded value";
+  if (all->count && !at->offset && here->tr->lessons->racy[id])
+    guess = "a value in global memory that this or another block may write meanwhile";
   if (inst->op == SMEM_OP_ATOMIC) guess = "the result of an atomic operation";
   if (inst->op != SMEM_OP_LOAD || all->count != 1 || at->lost || inst->when != SMEM_NONE ||
       inst->flags & SMEM_ATOMIC_ACCESS || here->tr->lessons->racy[id])

@@ -133,3 +133,15 @@ def toggled_bits(g: Builder) -> None:
     with g.block("for (int round = 0; round < u + 3 * v; round++)"):
         for mask in masks:
             g.emit("s[at] = t;", f"at ^= {g.slip(mask, mask + 4)};")
+
+
+@idiom(1, "small")
+def teams_of_columns(g: Builder) -> None:
+    """Each team reads a column of a matrix, while all write what follows the matrix."""
+    g.emit(f"const int height = {g.pick('v + 1', 'u + 1')}, teams = {g.pick('u + 1', 'v + 1')};")
+    g.emit(f"const int members = {g.pick('T / teams', 'v + 2', 'T / 4')}, me = t;")
+    bound = g.slip("me < teams * members", "me <= teams * members", "me < (teams + 1) * members")
+    with g.block(f"if (members > 0 && (teams + 1) * height < 2 * T && {bound})"):
+        column = g.pick("(me / members + 1)", "1", "(teams - me / members)")
+        g.emit(f"acc += s[{column} * height + {g.slip('me % height', 'me % (height + 1)')}];")
+        g.emit(f"s[{g.slip('(teams + 1)', 'teams')} * height + me] = t;")

@@ -105,3 +105,20 @@ KERNEL(dealt_runs, 1, n) {
     if (at < 4096) s[at] = i;
   }
 }
+
+// The threads of whole teams have team numbers below the number of teams.
+KERNEL(teams_of_columns, 1, 128, 40000) {
+  extern __shared__ int s[];
+  if (m < 1 || m > 300 || n < 2 || n > 100) return;
+  const int me = TID, teams = n - 1, members = 128 / teams;
+  if (me >= teams * members + fault) return;
+  io[me] = s[(me / members + 1) * m];
+  s[n * m + me] = 1;
+}
+
+KERNEL(after_two_columns, 1, 128, 40000) {
+  extern __shared__ int s[];
+  if (m < 1 || m > 5000 || n < 2 - fault || n > 5000) return;
+  if (int(TID) < m) io[TID] = s[m + TID];
+  s[n * m + 127 - TID] = 1;
+}
