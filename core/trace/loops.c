@@ -3,6 +3,7 @@
 // count: variables without a closed form become unknown functions of the counter.
 #include "trace/arrivals.h"
 #include "trace/integers.h"
+#include "trace/permutations.h"
 #include "trace/probe.h"
 #include "trace/question.h"
 #include "trace/steps.h"
@@ -35,6 +36,9 @@ static void step_over(walker *w, smem_id loop, path *entry) {
   deliver(w, entry, exit, values);
 }
 
+// What is assumed of a variable that differs between threads, until the body fails to keep it.
+typedef enum { UNRELATED, SAME_IN_ROW, PERMUTED_IN_ROW } relation;
+
 typedef struct {
   const recurrences *r;
   frame *frame;
@@ -43,6 +47,8 @@ typedef struct {
   term *last;      // the iteration in which the loop is left
   term **unknowns; // for each variable without a closed form
   scope *scopes;   // that those were made with
+  relation *relations;
+  term **permutations; // what PERMUTED_IN_ROW says of the unknown
   term *entered;
   uint32_t unrolled;  // the iterations before those of the frame
   const fact *learnt; // by the end of an iteration
@@ -61,7 +67,7 @@ static bool learn_scope(thread_state *here, scope *learnt, term *x) {
 }
 
 // It is taken to be as uniform as its first value. If the body keeps that, it holds by induction.
-static term *open_variable(thread_state *here, const recurrence *v) {
+static term *open_variable(thread_state *here, const recurrence *v, relation among) {
   scope *learnt = &here->tr->lessons->insts[v->id];
   learn_scope(here, learnt, v->first.x);
   symbol *s = symbol_for(here, v->id, "a variable that a loop changes irregularly");
@@ -73,7 +79,13 @@ static term *open_variable(thread_state *here, const recurrence *v) {
     s->lo = v->grows ? 0 : -wide_power(v->bits - 1);
     s->hi = wide_power(v->grows ? v->bits : v->bits - 1) - 1;
   }
-  term *x = apply_in_scope(here, s, assumed_scope(here, learnt), NULL);
+  if (among == PERMUTED_IN_ROW) {
+    s->lo = 0;
+    s->hi = here->tr->thread[0]->hi;
+  }
+  term *x = among == SAME_IN_ROW && *learnt == SCOPE_THREAD
+                ? apply_in_scope(here, s, SCOPE_BLOCK, row_of_thread(here->tr))
+                : apply_in_scope(here, s, assumed_scope(here, learnt), NULL);
   return is_offset
              ? term_add(here->t, v->grows ? read_as_placeholder(here, v, v->first) : v->first.x, x)
              : x;
@@ -95,7 +107,9 @@ static void set_variables(walker *w, summary *s) {
         w->next_landed = at(here, s, x, term_plus(here->t, s->frame->counter, 1));
       continue;
     }
-    s->unknowns[i] = open_variable(here, v);
+    s->unknowns[i] = open_variable(here, v, s->relations[i]);
+    if (s->relations[i] == PERMUTED_IN_ROW)
+      s->permutations[i] = is_permutation(here, s->unknowns[i]);
     s->scopes[i] = here->tr->lessons->insts[v->id];
     here->values[v->id] = value_of(here, s->unknowns[i], v->bits);
     if (v->bits > 1 && (v->grows || s->unknowns[i]->symbol))
@@ -135,7 +149,34 @@ static smem_id begin_pass(walker *w, smem_id loop, uint32_t first_iteration, fra
   return outer;
 }
 
-// Runs the body until it contradicts none of the scopes that were assumed.
+static relation first_relation(thread_state *here, const recurrence *v) {
+  if (here->probing || !v->placeholder || v->closed.x || v->grows ||
+      v->first.x->uses & (USES_OBJECT | USES_WILD))
+    return UNRELATED;
+  if (may_permute(here, v)) return PERMUTED_IN_ROW;
+  return here->follows_rows && is_same_in_row(here->tr, v->first.x) ? SAME_IN_ROW : UNRELATED;
+}
+
+// Each holds of the first values, so by induction it always does if the body keeps all.
+// Returns whether any had to be withdrawn.
+static bool check_relations(thread_state *here, summary *s, const iteration *pass) {
+  bool withdrawn = false;
+  for (uint32_t i = 0; i < s->r->count && pass->latch; i++) {
+    if (s->relations[i] == UNRELATED) continue;
+    const recurrence *v = &s->r->variables[i];
+    const event back_edge = {.guard = pass->latch->guard, .facts = s->learnt};
+    if (s->relations[i] == SAME_IN_ROW
+            ? is_same_in_row(here->tr, here->values[v->id].x)
+            : stays_permutation(here, s->permutations[i],
+                                read_as_placeholder(here, v, here->values[v->id]), &back_edge))
+      continue;
+    s->relations[i] = UNRELATED;
+    withdrawn = true;
+  }
+  return withdrawn;
+}
+
+// Runs the body until it contradicts none of the scopes and relations that were assumed.
 static iteration run_summary(walker *w, summary *s) {
   thread_state *here = w->here;
   terms *t = here->t;
@@ -164,7 +205,7 @@ static iteration run_summary(walker *w, summary *s) {
       learn_scope(here, &here->tr->lessons->insts[id], here->values[id].x);
       again |= here->tr->lessons->insts[id] != s->scopes[i];
     }
-    if (!again) return pass;
+    if (!again && !check_relations(here, s, &pass)) return pass;
     here->tr->events.count = s->frame->first;
     if (derived) *derived = before;
   }
@@ -262,6 +303,8 @@ static void describe_iterations(thread_state *here, summary *s, const iteration 
     SMEM_ASSERT(t->arena, here->probing || s->scopes[i] != SCOPE_BLOCK ||
                               is_uniform(here->values[s->r->variables[i].id].x));
     describe_unknown(here, s, &s->r->variables[i], s->unknowns[i]);
+    if (s->relations[i] == PERMUTED_IN_ROW)
+      f->invariant = term_and(t, f->invariant, s->permutations[i]);
     if (f->synchronises && !here->probing) recall_iteration_before(here, s, &s->r->variables[i]);
   }
   if (s->is_whole) return;
@@ -302,7 +345,12 @@ static void summarise(walker *w, const recurrences *r, path *entry, uint32_t unr
                .unrolled = unrolled,
                .entered = entry->guard,
                .unknowns = SMEM_NEW(here->t->arena, term *, r->count),
-               .scopes = SMEM_NEW(here->t->arena, scope, r->count)};
+               .scopes = SMEM_NEW(here->t->arena, scope, r->count),
+               .relations = SMEM_NEW(here->t->arena, relation, r->count),
+               .permutations = SMEM_NEW(here->t->arena, term *, r->count)};
+  const bool followed_rows = here->follows_rows;
+  for (uint32_t i = 0; i < r->count; i++) here->follows_rows |= may_permute(here, &r->variables[i]);
+  for (uint32_t i = 0; i < r->count; i++) s.relations[i] = first_relation(here, &r->variables[i]);
   const bool is_stepped = is_run_in_steps(here, r->loop);
   s.is_whole = true;
   term *monotone = is_stepped ? here->t->truth : monotone_condition(here, r, &s.is_whole);
@@ -313,6 +361,7 @@ static void summarise(walker *w, const recurrences *r, path *entry, uint32_t unr
   term *outer_landed = w->next_landed;
   iteration pass = run_summary(w, &s);
   w->next_landed = outer_landed;
+  here->follows_rows = followed_rows;
   (is_stepped ? describe_steps : describe_iterations)(here, &s, &pass);
   leave_frame(here);
   if (!is_stepped) collapse_polling(here, s.frame, pass.exits, s.entered);

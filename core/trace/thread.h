@@ -18,9 +18,10 @@ typedef struct {
   struct {
     term *guard, *formula;
     const fact *facts;
-  } known;               // the comparisons that hold under that guard and those facts
-  bool probing;          // inside a pass that only learns how a loop's variables change
-  bool has_accessed;     // shared memory
+  } known;           // the comparisons that hold under that guard and those facts
+  bool probing;      // inside a pass that only learns how a loop's variables change
+  bool follows_rows; // inside a loop whose swaps need to know what the threads of a row agree on
+  bool has_accessed; // shared memory
   bool may_lack_threads; // some may have ended, or still be in a loop, and no guard says so
   int64_t executed;      // instructions
 } thread_state;

@@ -1,4 +1,5 @@
 // How long a loop runs.
+#include "trace/permutations.h"
 #include "trace/steps.h"
 
 enum { UNROLL_BUDGET = 150000, FEW_PICKS = 4 };
@@ -11,6 +12,7 @@ static unsigned count_iterations(thread_state *here, const recurrences *r) {
   bool has_open = false, only_picks = !l->wants_constants, whole = true;
   for (const recurrence *v = r->variables; v < r->variables + r->count; v++) {
     if (!v->placeholder || v->closed.x) continue;
+    if (may_permute(here, v)) return 0;
     has_open = true;
     only_picks &= is_picked_by_data(here, r, v);
   }
@@ -22,7 +24,7 @@ static unsigned count_iterations(thread_state *here, const recurrences *r) {
     guard = term_and(here->t, guard, closed_part(here, r, values, iteration, &whole));
     if (guard == here->t->falsity) return done;
     // A long chain of choices between picks and exits tells less than their limits.
-    if (only_picks && done > FEW_PICKS && guard != here->guard) return 0;
+    if (only_picks && (done > FEW_PICKS || here->follows_rows) && guard != here->guard) return 0;
     term **next = advanced(here, r, values, iteration);
     bool moves = false;
     for (uint32_t i = 0; i < r->count; i++)

@@ -269,3 +269,27 @@ def picked_values(g: Builder) -> None:
     if not inside:
         g.emit(f"const long long y = {g.pick('best', 'best - u', 'best - 3 * v', 'best - 4 * u')};")
         at_edge(g, "y")
+
+
+@idiom(1)
+def swapped_rows(g: Builder) -> None:
+    """Row numbers that change places, as in a factorisation with pivots."""
+    g.emit(f"{g.pick('int', 'int', 'unsigned')} row = threadIdx.x;")
+    g.emit("const int width = blockDim.x, base = t - threadIdx.x;")
+    with g.block("for (int i = 0; i < u + 2 * v && i < width; i++)"):
+        g.emit("s[base + row] = t * 7 % 5;")
+        g.barrier()
+        if g.chance(0.5):
+            g.emit("int pivot = i;")
+            with g.block(f"for (int j = i + 1; j {g.slip('<', '<=')} width; j++)"):
+                mine = g.slip("", " + t % 2 * j")
+                g.emit(f"if (s[base + j]{mine} >= s[base + pivot]) pivot = j;")
+        else:
+            limit = g.slip("width", "(width + 2)")
+            g.emit(f"const int pivot = (unsigned)(s[base + {g.slip('i', 'row')}] + v) % {limit};")
+        g.barrier()
+        first = g.slip("i", "i + 1")
+        other = g.slip("else if (row == i)", "if (row == i)", "else if (row <= i)", "else if (u)")
+        test = g.slip(g.pick("true", "v != 1", "pivot > 1"), "t % 3")
+        g.emit(f"if ({test}) {{ if (row == pivot) row = {first}; {other} row = pivot; }}")
+    g.emit("s[base + row] = t;")
