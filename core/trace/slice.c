@@ -6,6 +6,8 @@
 #include "trace/pointer_arguments.h"
 #include "trace/stored_ranges.h"
 
+enum { MAX_INDEX_DEPTH = 6 };
+
 typedef struct {
   slice *f;
   smem_id *waiting;
@@ -113,7 +115,7 @@ static void need_effect(slicer *s, smem_id id) {
 static void need_table(slicer *s, smem_id local) {
   const smem_kernel *kernel = s->f->kernel;
   if (local == SMEM_NONE || s->table_read[local]) return;
-  s->table_read[local] = true;
+  s->table_read[local] = s->f->reads_tables = true;
   for (smem_id id = 0; id < kernel->inst_count; id++) {
     const smem_inst *inst = &kernel->insts[id];
     if (smem_op_addresses(inst->op) && smem_op_writes(inst->op, 0) &&
@@ -267,6 +269,31 @@ static bool signals_in(const slice *f, smem_id id, smem_id loop) {
          inst->op != SMEM_OP_WARP_BARRIER && orders_accesses(inst);
 }
 
+static bool accesses_shared(const slice *f, const smem_inst *inst) {
+  return smem_op_addresses(inst->op) && smem_may_touch_shared(f->addresses, inst, 0);
+}
+
+static bool has_varying_index(const slice *f, smem_id address, smem_id loop) {
+  const smem_inst *insts = f->kernel->insts;
+  for (; insts[address].op == SMEM_OP_OFFSET; address = insts[address].operands[0]) {
+    const smem_id index = insts[address].operands[1];
+    if (insts[index].op != SMEM_OP_CONST && varies_in_loop(f, index, loop)) return true;
+  }
+  return false;
+}
+
+// As in `s[places[i]]`, where each iteration takes another entry of a local table.
+static bool comes_from_table(const slice *f, smem_id id, smem_id loop, unsigned depth) {
+  const smem_inst *inst = &f->kernel->insts[id];
+  if (!varies_in_loop(f, id, loop) || inst->op == SMEM_OP_PHI || !depth) return false;
+  if (inst->op == SMEM_OP_LOAD)
+    return smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE &&
+           has_varying_index(f, inst->operands[0], loop);
+  for (uint32_t i = 0; i < inst->operand_count; i++)
+    if (comes_from_table(f, inst->operands[i], loop, depth - 1)) return true;
+  return false;
+}
+
 static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   const smem_inst *inst = &f->kernel->insts[id];
   sliced_loop *l = &f->loops[loop];
@@ -290,6 +317,8 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   l->toggles |= matters && inst->op == SMEM_OP_XOR && inst->bits > 1 &&
                 f->kernel->insts[inst->operands[0]].op == SMEM_OP_PHI &&
                 varies_in_loop(f, inst->operands[0], loop);
+  if (f->reads_tables && writes && loop_of(f, id) == loop && accesses_shared(f, inst))
+    l->wants_constants |= comes_from_table(f, inst->operands[0], loop, MAX_INDEX_DEPTH);
   if (matters && writes && smem_private_local(f->addresses, inst->operands[0]) != SMEM_NONE)
     l->wants_constants = l->fills_table = l->has_results = true;
 }
@@ -304,10 +333,6 @@ static void describe(slice *f, smem_id id) {
   f->has_warp_operations |= inst->op == SMEM_OP_WARP_BARRIER || is_collective(inst);
   for (smem_id loop = loop_of(f, id); loop != SMEM_NONE; loop = f->kernel->loops[loop].parent)
     describe_in_loop(f, id, loop);
-}
-
-static bool accesses_shared(const slice *f, const smem_inst *inst) {
-  return smem_op_addresses(inst->op) && smem_may_touch_shared(f->addresses, inst, 0);
 }
 
 static bool may_draw_from_counter(const slice *f) {

@@ -20,8 +20,8 @@ typedef struct {
   bool acts; // it accesses memory or synchronises, other than by testing an mbarrier
   bool has_fence;
   bool signals;         // it has a barrier or a group of copies, or waits in an inner loop
-  bool wants_constants; // it shifts or divides by a changing value, or fills a local table
-  bool fills_table;     // of those, the second
+  bool wants_constants; // it shifts or divides by a changing value, or goes through a local table
+  bool fills_table;     // of those, one that writes the table
   bool toggles;         // it takes an exclusive or of a number that it carries along
   smem_id exit;         // its only exit block; SMEM_NONE or SMEM_LOST
 } sliced_loop;
@@ -42,6 +42,7 @@ typedef struct {
   bool *aborts;         // of those: every path aborts the launch
   bool *is_inspected;   // for each parameter: it is a pointer whose bits may decide something
   bool uses_axis[3];
+  bool reads_tables; // a load from a local table matters
   bool has_detached; // an access to another block, or one that is neither plain nor a cp.async
   bool has_async, has_split_barriers, has_warp_operations, has_unmodelled, trusts_collectives;
 } slice;

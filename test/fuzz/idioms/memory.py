@@ -116,6 +116,18 @@ def local_tables(g: Builder) -> None:
     at_edge(g, "x")
 
 
+@idiom(1)
+def places_in_table(g: Builder) -> None:
+    """A loop writes the places that an earlier one has kept in a local table."""
+    count = g.pick(2, 3, 4)
+    g.emit(f"int places[{count}];")
+    with g.block(f"for (int k = 0; k < {count}; k++)"):
+        g.emit(f"places[k] = k * {g.slip('T', '(T - 1)')} + {g.permutation()};")
+        g.emit(f"if ({g.varying_test()}) places[k] = {g.slip(-1, 0)};")
+    with g.block(f"for (int k = 0; k < {g.pick(count, count, f'min(u, {count})')}; k++)"):
+        g.emit(f"if (places[k] >= 0) s[places[k]{g.slip('', ' / 2', ' + k')}] = t;")
+
+
 @idiom(2, "dynamic", "small")
 def extern_arrays(g: Builder) -> None:
     """All names for dynamic memory are the same bytes."""

@@ -247,3 +247,22 @@ KERNEL(column_past_width, 1, 32) { // 1: lockstep
     column = (column + 5) % 32;
   }
 }
+
+// A thread's places are kept in a local table. Each round clears only flags beyond the first one
+// that is still set, and no thread looks further than that.
+KERNEL(places_in_table, 1, 64) {
+  __shared__ bool is_kept[8 * 64 + 1];
+  int places[8];
+  for (int i = 0; i < 8; i++) {
+    places[i] = i * 64 + TID;
+    is_kept[places[i]] = places[i] < n;
+    if (places[i] >= n) places[i] = -1;
+  }
+  for (int first = 0; first < n && first < 8 * 64;) {
+    for (int i = 0; i < 8; i++)
+      if (places[i] > first - fault && first % 3 == m) is_kept[places[i]] = false;
+    __syncthreads();
+    do first++;
+    while (first < n && !is_kept[first]);
+  }
+}
