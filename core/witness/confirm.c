@@ -47,8 +47,7 @@ static void prefer_distinct_data(const search_context *cx, sighting *seen) {
     }
 }
 
-// A race that looks harmless or local may be a full one later in the run, or on other inputs.
-static void escalate(const search_context *cx, sighting *seen) {
+void witness_escalate(const search_context *cx, sighting *seen) {
   enum { CERTAIN_TRIES = 3, MUTATIONS = 12 };
   const unsigned tries = CERTAIN_TRIES + SEED_COUNT + (seen->in_full ? 0 : MUTATIONS);
   const uint64_t give_up = runner_steps(cx->runner) + ESCALATION_STEPS;
@@ -307,7 +306,7 @@ bool witness_needs_confirming(const search_context *cx, const fault *found) {
 confirmation witness_confirm(const search_context *cx, sighting *seen) {
   const fault_kind kind = seen->fault.kind;
   if (witness_collides_by_data(cx, &seen->fault)) prefer_distinct_data(cx, seen);
-  if (kind == FAULT_RACE) escalate(cx, seen);
+  if (kind == FAULT_RACE) witness_escalate(cx, seen);
   hearing h = {.cx = cx, .seen = seen};
   if (needs_ordinary_inputs(cx, &seen->fault)) {
     if (!has_ordinary_sizes(cx, seen) || !has_ordinary_data(cx, seen)) return UNUSUAL;

@@ -17,4 +17,7 @@ confirmation witness_confirm(const search_context *cx, sighting *seen);
 // False if the fault is confirmed as it stands.
 bool witness_needs_confirming(const search_context *cx, const fault *found);
 
+// A race that looks harmless or local may be a full one later in the run, or on other inputs.
+void witness_escalate(const search_context *cx, sighting *seen);
+
 #endif

@@ -212,6 +212,10 @@ static bool report_in_full(judge *j, sighting *seen) {
   const search_context *cx = j->cx;
   const sighting original = *seen;
   witness_shrink(cx, seen);
+  // Equal data says little of what is stored, and other data may only now get as far.
+  if (original.inputs.pattern == DATA_EQUAL &&
+      witness_tag_of(cx, &seen->fault) == SMEM_TAG_SAME_VALUE)
+    witness_escalate(cx, seen);
   if (!passes_assertions(j, seen)) *seen = original;
   if (!passes_assertions(j, seen)) return false;
   const smem_tag tag = witness_tag_of(cx, &seen->fault);

@@ -51,7 +51,7 @@ typedef struct {
   bool has_racy;
   choice racy; // the first inputs that showed a race
   unsigned wish_count, wishes_tried;
-  choice wishes[MAX_WISHES]; // inputs whose data pass a test that other data failed
+  choice wishes[MAX_WISHES]; // earlier inputs with other data, for which their run has asked
   uint64_t tried[TRIED_SLOTS];
 } explorer;
 
@@ -116,18 +116,33 @@ static void keep_if_novel(explorer *e, const run_result *run, const choice *inpu
     e->corpus[witness_random(e->cx, MAX_CORPUS)] = *inputs;
 }
 
-// This is how the block that finishes last is reached: its ticket equals the size of the grid.
-static void keep_wish(explorer *e, const run_result *run, const choice *inputs) {
-  if (!run->has_wish || e->wish_count == MAX_WISHES ||
-      ((int64_t)run->wish < 0 && !follows_races(e)))
-    return;
+static void wish_for_data(explorer *e, const choice *inputs, uint64_t value) {
+  if (e->wish_count == MAX_WISHES) return;
   for (unsigned i = 0; i < e->wish_count; i++)
-    if (e->wishes[i].data_value == run->wish) return;
+    if (e->wishes[i].data_value == value) return;
   choice *wish = &e->wishes[e->wish_count++];
   *wish = *inputs;
   wish->pattern = DATA_EQUAL;
-  wish->data_value = run->wish;
+  wish->data_value = value;
   wish->lead = NULL;
+}
+
+// An overrun that a loaded count has let happen is no witness, and neither is a race beside it.
+static bool has_race_beside_overrun(const run_result *run) {
+  bool has_race = false, has_overrun = false;
+  for (const fault *f = run->faults.items; f < run->faults.items + run->faults.count; f++) {
+    has_race |= f->kind == FAULT_RACE;
+    has_overrun |= f->kind == FAULT_OUTSIDE_OBJECT && f->rests & RESTS_RAW_DATA;
+  }
+  return has_race && has_overrun;
+}
+
+static void keep_wishes(explorer *e, const run_result *run, const choice *inputs) {
+  // This is how the block that finishes last is reached: its ticket equals the size of the grid.
+  if (run->has_wish && ((int64_t)run->wish >= 0 || follows_races(e)))
+    wish_for_data(e, inputs, run->wish);
+  // The least count that is plural may leave the race without the overrun.
+  if (has_race_beside_overrun(run)) wish_for_data(e, inputs, 2);
 }
 
 // What is printed renews the budget, since to word it takes many runs.
@@ -153,7 +168,7 @@ static bool run_and_judge(explorer *e, choice *inputs, uint64_t step_limit) {
   if (!run) return false;
   e->abridging_fails |= inputs->abridges && e->ran_out && !run->abridged;
   keep_if_novel(e, run, inputs);
-  keep_wish(e, run, inputs);
+  keep_wishes(e, run, inputs);
   if (run->end == RUN_FINISHED && run->steps > e->usual_steps) e->usual_steps = run->steps;
   for (size_t i = 0; i < run->faults.count && !e->has_racy; i++) {
     e->has_racy = run->faults.items[i].kind == FAULT_RACE;

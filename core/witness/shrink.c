@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { SHRINK_STEPS = 120000 };
+enum { SHRINK_STEPS = 120000, DEAR_RUN_STEPS = SHRINK_STEPS / 16 };
 
 static bool still_shows(const search_context *cx, sighting *seen, const choice *inputs) {
   sighting again;
@@ -31,7 +31,15 @@ static void shrink_variable(const search_context *cx, sighting *seen, unsigned v
       shrinks_to(cx, seen, variable, threads);
     return;
   }
+  const uint64_t start = runner_steps(cx->runner);
   if (*value == 1 || shrinks_to(cx, seen, variable, 1)) return;
+  // A run that shows the fault ends there. Where the others are long, halving makes only one more.
+  if (*value > 1 && runner_steps(cx->runner) - start > DEAR_RUN_STEPS) {
+    while (*value > 3 && runner_steps(cx->runner) < give_up &&
+           shrinks_to(cx, seen, variable, *value / 2))
+      continue;
+    return;
+  }
   if (*value < 0 && shrinks_to(cx, seen, variable, 0)) return;
   if (*value < -1) shrinks_to(cx, seen, variable, -1);
   int64_t fails = 1;

@@ -155,4 +155,21 @@ void launch_factoring(const Complex *a, int pitch, const int *status, double *ou
   after_factoring<<<1, 64>>>(a, pitch, status, out);
 }
 
+// With more than 64 items to a row, the rows collide, and the last one also overruns if the loaded
+// count lets it run. The rows store different data.
+__global__ void few_rows(const float4 *in, const unsigned *counts, float *out, unsigned items, unsigned most,
+                         unsigned frames, unsigned copies) {
+  __shared__ float4 s[4][64];
+  const unsigned row = blockIdx.x * 4 + T / items, frame = row / most;
+  if (frame >= frames || row % most >= (counts[frame] > most ? most : counts[frame])) return;
+  // expected-warning@+1 {{[smem-race]}}
+  s[T / items][T % items] = in[T];
+  __syncthreads();
+  for (unsigned i = 0; i < copies; i++) out[T * copies + i] = s[T / items][0].x;
+}
+void launch_rows(const float4 *in, const unsigned *counts, float *out, unsigned items, unsigned most,
+                 unsigned frames, unsigned copies) {
+  few_rows<<<(frames * most + 3) / 4, 4 * items>>>(in, counts, out, items, most, frames, copies);
+}
+
 void launch_late(float *io, unsigned n) { late_iteration<<<1, 64>>>(io, n); }
