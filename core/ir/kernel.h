@@ -25,7 +25,8 @@ typedef enum {
 } smem_named_wait;
 
 static inline unsigned smem_barrier_numbers(uint64_t named_wait) {
-  return named_wait == SMEM_WAIT_FOR_TILE ? SMEM_NUMBERED_BARRIERS : SMEM_NAMED_BARRIERS;
+  if (named_wait == SMEM_WAIT_FOR_TILE) return SMEM_NUMBERED_BARRIERS;
+  return SMEM_NAMED_BARRIERS;
 }
 enum { SMEM_WARPGROUP_SIZE = 128, SMEM_MAX_CLUSTER = 16, SMEM_SWIZZLE_PERIOD = 1024 };
 
