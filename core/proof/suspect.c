@@ -34,6 +34,28 @@ static const symbol *symbol_behind(const inquiry *in, const event *const events[
   return NULL;
 }
 
+static bool is_racy_load(term *x, const trace *tr, bool of_shared) {
+  return x->symbol && x->symbol->guess && x->symbol->origin == SMEM_OP_LOAD &&
+         tr->lessons->racy[x->symbol->index] &&
+         smem_may_touch_shared(tr->slice->addresses, &tr->kernel->insts[x->symbol->index], 0) ==
+             of_shared;
+}
+
+static bool is_contested(term *x, void *tr) { return is_racy_load(x, tr, false); }
+static bool is_raced_for(term *x, void *tr) { return is_racy_load(x, tr, true); }
+
+// Threads part at a barrier over global memory that may change. That also unsettles what they
+// load from shared memory, and so other barriers.
+static const symbol *contested_symbol(const inquiry *in, const event *barrier) {
+  trace *tr = in->tr;
+  term *found = term_find(in->t, barrier->guard, is_contested, tr);
+  const bool is_effect = !found && term_find(in->t, barrier->guard, is_raced_for, tr);
+  for (size_t i = 0; is_effect && !found && i < tr->events.count; i++)
+    if (tr->events.items[i].kind == EVENT_BARRIER)
+      found = term_find(in->t, tr->events.items[i].guard, is_contested, tr);
+  return found ? found->symbol : NULL;
+}
+
 static wide value_in(const model *example, const term *x) {
   for (size_t i = 0; i < example->count; i++)
     if (example->items[i].unknown == x) return example->items[i].value;
@@ -75,7 +97,8 @@ static party party_of(const inquiry *in, const event *e) {
 
 suspect describe_suspect(const inquiry *in, smem_tag tag, const event *e, const event *other) {
   const event *events[] = {e, other};
-  const symbol *guess = symbol_behind(in, events, is_guess);
+  const symbol *guess = tag == SMEM_TAG_DIVERGENCE && e->guard ? contested_symbol(in, e) : NULL;
+  if (!guess) guess = symbol_behind(in, events, is_guess);
   const symbol *argument = symbol_behind(in, events, is_argument);
   return (suspect){.tag = tag,
                    .object = e->offset ? e->object : SMEM_NONE,

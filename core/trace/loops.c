@@ -70,7 +70,11 @@ static bool learn_scope(thread_state *here, scope *learnt, term *x) {
 static term *open_variable(thread_state *here, const recurrence *v, relation among) {
   scope *learnt = &here->tr->lessons->insts[v->id];
   learn_scope(here, learnt, v->first.x);
-  symbol *s = symbol_for(here, v->id, "a variable that a loop changes irregularly");
+  symbol *s = symbol_for(
+      here, v->id,
+      among != PERMUTED_IN_ROW && may_permute(here, v)
+          ? "a number that threads swap at an index that may be out of range or differ between them"
+          : "a variable that a loop changes irregularly");
   s->lo = v->lo;
   s->hi = v->hi;
   bool is_offset = v->keeps_origin && (v->first.x->uses & USES_OBJECT);
