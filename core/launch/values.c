@@ -206,6 +206,38 @@ static smem_id with_constant(smem_host_values *values, smem_op op, smem_id a, sm
   }
 }
 
+// `x` if the two are `x` and `x >> distance`, in either order; else SMEM_NONE.
+static smem_id shifted_onto_itself(const smem_host_values *values, smem_id a, smem_id b,
+                                   unsigned distance) {
+  const smem_id x = a < b ? a : b;
+  const smem_host_value shift = smem_host_at(values, a < b ? b : a);
+  const bool matches = (shift.op == SMEM_OP_LSHR || shift.op == SMEM_OP_ASHR) &&
+                       shift.operands[0] == x && smem_host_is(values, shift.operands[1], distance);
+  return matches ? x : SMEM_NONE;
+}
+
+// `x |= x >> 1; x |= x >> 2; ...` up to half the width sets all bits below the highest, also with a
+// sign, which is then the highest. That rounds up to a power of two, and is a choice among
+// constants, too many for 64 bits. SMEM_NONE if `a | b` is not its last step.
+static smem_id smeared(smem_host_values *values, smem_id a, smem_id b) {
+  const unsigned bits = smem_host_at(values, a).bits;
+  smem_id x = bits == 32 ? shifted_onto_itself(values, a, b, bits / 2) : SMEM_NONE;
+  for (unsigned distance = bits / 4; distance && x != SMEM_NONE; distance /= 2) {
+    const smem_host_value step = smem_host_at(values, x);
+    x = step.op == SMEM_OP_OR
+            ? shifted_onto_itself(values, step.operands[0], step.operands[1], distance)
+            : SMEM_NONE;
+  }
+  if (x == SMEM_NONE) return SMEM_NONE;
+  smem_id result = smem_host_constant(values, bits, UINT64_MAX);
+  for (unsigned length = bits; length-- > 0;) {
+    const smem_id ones = smem_host_constant(values, bits, (UINT64_C(1) << length) - 1);
+    result =
+        smem_host_select(values, smem_host_binary(values, SMEM_OP_ULE, 0, x, ones), ones, result);
+  }
+  return result;
+}
+
 smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, smem_id a,
                          smem_id b) {
   smem_host_value x = smem_host_at(values, a), y = smem_host_at(values, b);
@@ -233,7 +265,8 @@ smem_id smem_host_binary(smem_host_values *values, smem_op op, unsigned flags, s
   }
   if (x.bits == 1 && (op == SMEM_OP_AND || op == SMEM_OP_OR) && smem_host_not(values, a) == b)
     return smem_host_constant(values, 1, op == SMEM_OP_OR);
-  return make_binary(values, op, flags, a, b);
+  const smem_id rounded = op == SMEM_OP_OR ? smeared(values, a, b) : SMEM_NONE;
+  return rounded != SMEM_NONE ? rounded : make_binary(values, op, flags, a, b);
 }
 
 smem_id smem_host_resize(smem_host_values *values, smem_id value, unsigned bits, bool is_signed) {

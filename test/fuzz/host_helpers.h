@@ -86,6 +86,12 @@ struct Job {
 static int ceil_div(int x, int y) { return (x + y - 1) / y; }
 template <class T> static const T &least(const T &x, const T &y) { return y < x ? y : x; }
 static int quotient(int x, short y) { return y > 0 ? x / y : 1; }
+// With other distances it no longer sets all the lower bits.
+template <class T, int Second, int Last> int rounded_up(T x) {
+  x--;
+  x |= x >> 1, x |= x >> Second, x = x >> 4 | x, x |= x >> 8, x |= x >> Last;
+  return x + 1;
+}
 static Config widened(Config config, int by) { return config.width += by, config; }
 static void step(Counter counter) { counter.steps++; }
 static void exchange(int &x, int &y) {

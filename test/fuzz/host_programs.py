@@ -66,6 +66,8 @@ class Body:
             f"({self.test()} ? {left} : {right})",
             f"ceil_div({left}, 4)",
             f"least<int>({left}, {right})",
+            f"rounded_up<{self.pick('int', 'unsigned')}, {self.pick('2, 16', '3, 16', '2, 8')}>"
+            f"({left} {self.pick('+ 0', '* 8 + 1', '* 65536 + 1')})",
             f"quotient({left}, {right})",
         )
 
