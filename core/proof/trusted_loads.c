@@ -34,6 +34,17 @@ static bool is_loaded_pointer(ancestry *a, smem_id id) {
   return true;
 }
 
+// An atomic that adds a float; or one that exchanges a float's bits as an integer, which C++ lets
+// only an integer of that width be read from.
+static bool updates_float(const smem_inst *insts, const smem_inst *write, const smem_inst *read) {
+  if (write->op != SMEM_OP_ATOMIC) return false;
+  if (write->imm == SMEM_ATOMIC_FLOAT_ADD) return true;
+  const smem_inst *stored = &insts[write->operands[1]];
+  return (write->imm == SMEM_ATOMIC_EXCHANGE || write->imm == SMEM_ATOMIC_COMPARE_EXCHANGE) &&
+         stored->flags & SMEM_FLOATING &&
+         (read->flags & SMEM_POINTER || read->bits != stored->bits);
+}
+
 // A pointer that is loaded from a table may lead anywhere. But C++ leaves it undefined to read an
 // integer or a pointer from where a floating-point number is stored. No check can see that, so only
 // audit relies on it, and its verdict says so.
@@ -41,7 +52,7 @@ static bool differ_in_type(const trace *tr, const event *load, const event *writ
   const smem_inst *insts = tr->kernel->insts, *read = &insts[load->inst],
                   *store = &insts[write->inst];
   return !tr->exact_facts && !load->offset && write->kind == EVENT_ACCESS &&
-         store->flags & SMEM_OF_FLOAT && read->bits >= 32 &&
+         (store->flags & SMEM_OF_FLOAT || updates_float(insts, store, read)) && read->bits >= 32 &&
          !(read->flags & (SMEM_FLOATING | SMEM_VOLATILE)) &&
          is_loaded_pointer(&(ancestry){.insts = insts}, store->operands[0]);
 }

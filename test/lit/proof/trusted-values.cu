@@ -120,6 +120,29 @@ void launch_as_bits(const int *size, float **rows, float *a, int n) {
   as_bits<2><<<100, 64>>>(size, rows, a, n);
 }
 
+// So is one that is added atomically, or exchanged as an integer of another width than the size.
+template <int fault> __global__ void added(const int *size, double **rows) { // 1: unproven, 2: unproven, 3: unproven
+  __shared__ float s[64];
+  for (int i = 0; i < *size; i++) {
+    s[TID] = i;
+    __syncthreads();
+    const float x = s[63 - TID] * 3;
+    using Wide = unsigned long long;
+    double *to = rows[0] + TID;
+    __nvvm_atom_add_gen_d(to, x);
+    __nvvm_atom_cas_gen_ll((long long *)to, 0, fault == 1 ? Wide(i) : __builtin_bit_cast(Wide, x * 2.5));
+    if (fault == 2) __nvvm_atom_xchg_gen_i((int *)to, __builtin_bit_cast(int, x));
+    if (fault == 3) __nvvm_atom_add_gen_i((int *)to, 1);
+    __syncthreads();
+  }
+}
+void launch_added(const int *size, double **rows) {
+  added<0><<<100, 64>>>(size, rows);
+  added<1><<<100, 64>>>(size, rows);
+  added<2><<<100, 64>>>(size, rows);
+  added<3><<<100, 64>>>(size, rows);
+}
+
 // A struct of floats is copied as bytes. One with an integer, or a union, may hold the size.
 template <int fault> struct Element { double re, im; };
 template <> struct Element<1> { double re; long long im; };
