@@ -147,6 +147,9 @@ static void report_condition(const task *task, const proof *p, const char *annot
     smem_add_note(task->arena, finding, kernel->place,
                   "compute the rounds from the cluster's index, or check that the host pads the "
                   "tiles to whole clusters");
+  else if (p->scenario.enumerated)
+    smem_add_note(task->arena, finding, p->made_for->place,
+                  "let the host reject other values before this launch");
   else if (annotation)
     smem_add_note(task->arena, finding, kernel->place,
                   smem_format(task->arena, "state that with '%s'", annotation));
@@ -316,7 +319,8 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     // Other arguments may be safe too, so only the user can say that they should trap.
     if (p->condition && !is_met_vacuously(task, p) &&
         (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
-      if (!annotation && !p->scenario.blocks_agree) annotation = tested_annotation(task, proofs);
+      if (!annotation && !p->scenario.blocks_agree && !p->scenario.enumerated)
+        annotation = tested_annotation(task, proofs);
       report_condition(task, p, annotation, findings);
     } else if (forbids_checks && needs_entry_check(proofs)) {
       report_entry_check(task, p, findings);

@@ -1,6 +1,7 @@
 #include "check/strategy.h"
 
 #include "check/condition_text.h"
+#include "check/enumerated.h"
 #include "check/inference.h"
 #include "check/launch_shapes.h"
 #include "check/misuse.h"
@@ -56,6 +57,10 @@ static void keep(const strategy *s, proof p) {
   if (p.scenario.blocks_agree)
     p.condition = smem_format(s->task->arena, "%s%sall blocks of a cluster have the same rounds",
                               p.condition ? p.condition : "", p.condition ? " and " : "");
+  if (p.scenario.enumerated) {
+    SMEM_ASSERT(s->task->arena, !p.condition);
+    p.condition = describe_enumerated(s->task->arena, &p.scenario);
+  }
   SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
@@ -311,8 +316,9 @@ static void prove_launch(strategy *s) {
     p.refuted = (has_more || has_lead(&p.outcome)) && shows_fault(s, &p.outcome, !has_more);
     proof cured = p;
     const bool has_cure =
-        !p.refuted && (tries_grid(s, &GRID_WITH_Z3, &cured) ||
-                       (s->task->enforces && infer_requirement(&in, is_open, &cured)));
+        !p.refuted &&
+        (tries_grid(s, &GRID_WITH_Z3, &cured) || infer_enumerators(s->task, informed, &cured) ||
+         (s->task->enforces && infer_requirement(&in, is_open, &cured)));
     keep(s, has_cure ? cured : p);
   }
 }

@@ -12,6 +12,7 @@ extern "C" {
 enum {
   SMEM_HOST_MAX_ARGUMENTS = 256,   // scalars of one launch
   SMEM_HOST_MAX_ELEMENTS = 64,     // of an array that is an argument, or has a variable index
+  SMEM_HOST_MAX_ENUMERATORS = 256, // past them, a value is taken for a plain integer
   SMEM_HOST_MAX_POINTEE = 128,     // bytes that are passed on to a callee in another file
   SMEM_HOST_MAX_HELPER_SIZE = 400, // syntax nodes, or instructions, where no launch follows
   SMEM_HOST_MAX_PARSER_SIZE = 60,

@@ -4,6 +4,7 @@
 #include "launch/record.h"
 
 #include "ir/limits.h"
+#include "launch/enumerations.h"
 
 #include <string.h>
 
@@ -224,6 +225,8 @@ static smem_id copy_out(recorder *r, smem_id id) {
   smem_host_value x = smem_host_at(r->values, id);
   smem_id *operands = SMEM_NEW(r->arena, smem_id, x.operand_count);
   for (unsigned i = 0; i < x.operand_count; i++) operands[i] = copy_out(r, x.operands[i]);
+  for (uint32_t i = 0; x.enumerators && i < x.enumerators->count; i++)
+    SMEM_PUSH(r->arena, r->code, x.enumerators->insts[i]);
   SMEM_PUSH(r->arena, r->code,
             (smem_inst){.op = x.op,
                         .bits = x.bits,
@@ -239,7 +242,8 @@ static smem_id copy_out(recorder *r, smem_id id) {
 static bool same_inst(const smem_inst *a, const smem_inst *b) {
   return a->op == b->op && a->bits == b->bits && a->flags == b->flags && a->imm == b->imm &&
          a->operand_count == b->operand_count &&
-         !memcmp(a->operands, b->operands, a->operand_count * sizeof(smem_id));
+         (!a->operand_count ||
+          !memcmp(a->operands, b->operands, a->operand_count * sizeof(smem_id)));
 }
 
 static bool same_launch(const smem_launch *a, const smem_launch *b) {
@@ -423,6 +427,10 @@ const smem_id *smem_import_call(smem_host_values *values, const smem_launch *cal
     else if ((ids[i] = smem_host_operation(values, x)) == SMEM_NONE)
       ids[i] = smem_host_unknown(values, inst->bits, inst->name,
                                  inst->operand_count ? x.operands[0] : SMEM_NONE);
+    const smem_expression enumerators = smem_enumerators_of(&call->code, i);
+    if (enumerators.count)
+      values->all.items[ids[i]].enumerators =
+          duplicate(values->arena, &enumerators, 1, sizeof enumerators);
   }
   return ids;
 }

@@ -20,6 +20,7 @@ typedef struct {
   smem_id operands[3];
   uint64_t imm;
   const char *name;
+  const smem_expression *enumerators; // named constants, if it is a free value of an enumeration
 
   bool has_unknown, has_address;
   bool incidental;  // an unknown that, unless a launch uses it, does not restrict the inputs

@@ -2,6 +2,8 @@
 // scenario and its launch say about them.
 #include "trace/start.h"
 
+#include "ir/evaluate.h"
+#include "launch/enumerations.h"
 #include "trace/integers.h"
 
 static term *launch_variable(trace *tr, wide lo, wide hi, smem_op origin, smem_id index) {
@@ -141,6 +143,32 @@ static bool is_argument(term *x, void *unused) {
   return x->symbol && x->symbol->origin == SMEM_OP_PARAM;
 }
 
+// The range is said apart, since it lets the host's tests narrow the value.
+static void assume_enumerator(host *h, smem_id id, smem_expression all) {
+  terms *t = h->here.t;
+  const unsigned bits = all.insts->bits;
+  term *x = as_signed(&h->here, h->values[id], bits), *is_one = t->falsity;
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  for (uint32_t i = 0; i < all.count; i++) {
+    const int64_t named = smem_signed_value(all.insts[i].imm, bits);
+    is_one = term_or(t, is_one, term_eq(t, x, term_constant(t, named)));
+    if (named < least) least = named;
+    if (named > most) most = named;
+  }
+  host_fact(h, term_between(t, x, least, most));
+  host_fact(h, is_one);
+}
+
+static void assume_enumerators(host *h) {
+  const smem_expression *code = &h->s->launch->code;
+  uint64_t left = h->s->enumerated;
+  for (smem_id id = 0; id < code->count && left; id++) {
+    const smem_expression all = smem_enumerators_of(code, id);
+    if (all.count && left & 1) assume_enumerator(h, id, all);
+    left >>= all.count > 0;
+  }
+}
+
 static void evaluate_launch(host *h) {
   const smem_launch *launch = h->s->launch;
   h->facts.count = 0;
@@ -151,6 +179,7 @@ static void evaluate_launch(host *h) {
     bind_uses(h, id);
     if (!h->values[id].x) h->values[id] = host_input(h, id);
   }
+  assume_enumerators(h);
   term *condition = h->values[launch->condition].x;
   for (uint32_t i = 0; i < conjunct_count(condition); i++)
     if (h->s->uses_arguments || !term_find(h->here.t, conjunct(condition, i), is_argument, NULL))

@@ -140,9 +140,10 @@ typedef struct {
   conditions any_of;                          // if there are any, one of them holds too
   const smem_launch *launch;                  // whose facts may be used, or null
   bool uses_bytes, uses_arguments, uses_grid; // of the launch, besides its shape
-  bool blocks_agree; // those of a cluster steer their pipelines alike, but for their ranks
-  bool is_guessed;   // so it may have no launch at all
-  bool enforceable;  // use only what the kernel could check by itself
+  uint64_t enumerated; // a bit for each of its values that has enumerators: it is one of them
+  bool blocks_agree;   // those of a cluster steer their pipelines alike, but for their ranks
+  bool is_guessed;     // so it may have no launch at all
+  bool enforceable;    // use only what the kernel could check by itself
 } scenario;
 
 typedef enum { SCOPE_BLOCK, SCOPE_WARP, SCOPE_THREAD } scope;

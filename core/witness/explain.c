@@ -1,5 +1,7 @@
 #include "witness/explain.h"
 
+#include "ir/evaluate.h"
+#include "launch/enumerations.h"
 #include "witness/phrases.h"
 #include "witness/sampling.h"
 
@@ -71,7 +73,32 @@ static bool can_be_named(const input_space *space, unsigned variable) {
   return (named & VARIABLE_BIT(variable)) || param_of(space, variable) != SMEM_NONE;
 }
 
+static smem_expression enumerators_of(const input_space *space, unsigned variable) {
+  const smem_id node = space->variables[variable].node;
+  return node == SMEM_NONE ? (smem_expression){0} : smem_enumerators_of(&space->launch->code, node);
+}
+
+// Whether it is an input of the host's, another enumerator of which would not lead to this run.
+static bool selects_launch(input_space *space, const choice *chosen, unsigned variable) {
+  const smem_expression all = enumerators_of(space, variable);
+  for (uint32_t i = 0; i < all.count && !(space->opaque & VARIABLE_BIT(variable)); i++) {
+    choice other = *chosen;
+    run_setup setup;
+    obstacle why;
+    other.values[variable] = (int64_t)all.insts[i].imm;
+    if (!witness_set_up_run(space, &other, &setup, &why)) return true;
+  }
+  return false;
+}
+
 static void run_sweep(sweep *s) {
+  const smem_expression all = enumerators_of(s->cx->space, s->variable);
+  if (all.count && s->cx->space->keeps_to_enumerators) {
+    const uint64_t given = (uint64_t)s->seen->inputs.values[s->variable];
+    take_sample(s, (int64_t)smem_pick_enumerator(all, smem_low_bits(given, all.insts->bits))->imm);
+    for (uint32_t i = 0; i < all.count; i++) take_sample(s, (int64_t)all.insts[i].imm);
+    return;
+  }
   const int64_t own = s->seen->inputs.values[s->variable] % INT32_MAX;
   const int64_t threads = thread_count_of(s->setup);
   const int64_t values[] = {own,     1,       0,           own - 1, own + 1, own / 2,
@@ -300,19 +327,20 @@ circumstances witness_explain(const search_context *cx, const sighting *seen, bo
                .variable = v,
                .param = param_of(cx->space, v)};
     run_sweep(&s);
+    const bool selects = selects_launch(cx->space, &seen->inputs, v);
     // A value that no other could be tried for is named too, since it may be the only one.
-    if (!s.matters && !s.changes_example && s.count > 1 && !s.cut_short) continue;
+    if (!s.matters && !selects && !s.changes_example && s.count > 1 && !s.cut_short) continue;
     names_block |= s.changes_block || (cx->space->shaping & VARIABLE_BIT(v));
     const char *host_name = cx->space->variables[v].name;
     if (s.param != SMEM_NONE)
       witness_add_phrase(cx->arena, &named,
                          witness_name_argument(cx->space, s.param, setup.params[s.param]));
-    else if (s.matters && s.changes_grid && !s.changes_block)
+    else if (s.matters && s.changes_grid && !s.changes_block && !selects)
       witness_add_phrase(cx->arena, &named, witness_name_triple(cx->arena, "gridDim", setup.grid));
-    else if (s.matters && !s.changes_block && host_name && !(cx->space->opaque & VARIABLE_BIT(v)))
-      witness_add_phrase(
-          cx->arena, &named,
-          smem_format(cx->arena, "the host's %s = %" PRId64, host_name, seen->inputs.values[v]));
+    else if (selects ||
+             (s.matters && !s.changes_block && host_name && !(cx->space->opaque & VARIABLE_BIT(v))))
+      witness_add_phrase(cx->arena, &named,
+                         witness_name_host_value(cx->space, v, seen->inputs.values[v]));
     s.give_up = runner_steps(cx->runner) < end ? runner_steps(cx->runner) + share : 0;
     if (s.param != SMEM_NONE && s.matters && !found.requirement && wants_requirement)
       found.requirement = find_requirement(&s, curable);
@@ -330,6 +358,10 @@ circumstances witness_explain_briefly(const search_context *cx, const sighting *
     if (space->param_matters[p] && (node == SMEM_NONE || space->support[node]))
       witness_add_phrase(cx->arena, &named, witness_name_argument(space, p, setup.params[p]));
   }
+  for (unsigned v = 0; v < space->count; v++)
+    if (param_of(space, v) == SMEM_NONE && selects_launch(cx->space, &seen->inputs, v))
+      witness_add_phrase(cx->arena, &named,
+                         witness_name_host_value(space, v, seen->inputs.values[v]));
   if (space->reads_block_index && (setup.grid[0].rests | setup.grid[1].rests | setup.grid[2].rests))
     witness_add_phrase(cx->arena, &named, witness_name_triple(cx->arena, "gridDim", setup.grid));
   const bool open_block = setup.block[0].rests | setup.block[1].rests | setup.block[2].rests;

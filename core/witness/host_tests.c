@@ -1,5 +1,7 @@
 #include "witness/host_tests.h"
 
+#include "launch/enumerations.h"
+
 static bool is_flag(const smem_inst *node, bool value) {
   return node->op == SMEM_OP_CONST && node->imm == value;
 }
@@ -35,6 +37,17 @@ static smem_id leader_of(smem_id *leaders, smem_id id) {
   return id;
 }
 
+// For each node, whether it depends on a free value that has no enumerators.
+static const bool *find_numeric(smem_arena *arena, const smem_expression *code) {
+  bool *numeric = SMEM_NEW(arena, bool, code->count);
+  for (smem_id id = 0; id < code->count; id++) {
+    const smem_inst *node = &code->insts[id];
+    numeric[id] = smem_op_is(node->op, SMEM_KIND_FREE) && !smem_enumerators_of(code, id).count;
+    for (uint32_t i = 0; i < node->operand_count; i++) numeric[id] |= numeric[node->operands[i]];
+  }
+  return numeric;
+}
+
 host_tests witness_host_tests(smem_arena *arena, const smem_launch *launch, const bool *used) {
   const uint32_t count = launch->code.count;
   const smem_inst *nodes = launch->code.insts;
@@ -50,11 +63,12 @@ host_tests witness_host_tests(smem_arena *arena, const smem_launch *launch, cons
       if (nodes[operand].op != SMEM_OP_CONST)
         leaders[leader_of(leaders, operand)] = leader_of(leaders, id);
     }
-  for (smem_id id = 0; id < count; id++)
-    bears[leader_of(leaders, id)] |= used[id] || nodes[id].op == SMEM_OP_CONST;
+  for (smem_id id = 0; id < count; id++) bears[leader_of(leaders, id)] |= used[id];
+  const bool *numeric = find_numeric(arena, &launch->code);
   size_t kept = 0;
   for (size_t i = 0; i < tests.count; i++)
-    if (bears[leader_of(leaders, tests.items[i].node)]) tests.items[kept++] = tests.items[i];
+    if (bears[leader_of(leaders, tests.items[i].node)] || !numeric[tests.items[i].node])
+      tests.items[kept++] = tests.items[i];
   tests.count = kept;
   return tests;
 }

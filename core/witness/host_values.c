@@ -3,6 +3,7 @@
 #include "witness/host_values.h"
 
 #include "ir/evaluate.h"
+#include "launch/enumerations.h"
 
 enum { SOLVING_MOVES = 8, MOVES_PER_STEP = 8, SPARE_STEPS = 16 };
 
@@ -17,6 +18,9 @@ void witness_evaluate_launch(input_space *space, const choice *chosen) {
       const variable_set own = space->support[id];
       const int64_t value = own ? chosen->values[__builtin_ctzll(own)] : DEFAULT_VALUE;
       values[id] = smem_low_bits((uint64_t)value, node->bits);
+      const smem_expression enumerators = smem_enumerators_of(code, id);
+      if (enumerators.count && space->keeps_to_enumerators)
+        values[id] = smem_pick_enumerator(enumerators, values[id])->imm;
       defined[id] = true;
       continue;
     }

@@ -300,6 +300,7 @@ void witness_find_inputs(input_space *space, smem_arena *arena, const smem_searc
                          .search = search,
                          .kernel = kernel,
                          .launch = search->launch,
+                         .keeps_to_enumerators = !witness_checks_annotated(search),
                          .argument_of = SMEM_NEW(arena, smem_id, kernel->param_count),
                          .variable_of = SMEM_NEW(arena, smem_id, kernel->param_count),
                          .param_matters = SMEM_NEW(arena, bool, kernel->param_count),

@@ -57,14 +57,15 @@ typedef struct {
 
   unsigned count;
   input_variable variables[MAX_VARIABLES];
-  variable_set opaque;     // results of host code that is not modelled
-  variable_set doubtful;   // those, what such code may have constrained, and what no launch gives
-  variable_set entangled;  // of the doubtful, those in a hidden relation to another value
-  variable_set sizes;      // those that the kernel does more with than test for equality
-  variable_set shaping;    // those that are an extent of the block and nothing else of it
-  unsigned fixed_block[3]; // 0 where it is open
-  bool shape_is_guessed;   // nothing in sight says which shapes are meant
-  bool knows_bytes;        // the launch gives the dynamic bytes
+  variable_set opaque;       // results of host code that is not modelled
+  variable_set doubtful;     // those, what such code may have constrained, and what no launch gives
+  variable_set entangled;    // of the doubtful, those in a hidden relation to another value
+  variable_set sizes;        // those that the kernel does more with than test for equality
+  variable_set shaping;      // those that are an extent of the block and nothing else of it
+  unsigned fixed_block[3];   // 0 where it is open
+  bool shape_is_guessed;     // nothing in sight says which shapes are meant
+  bool knows_bytes;          // the launch gives the dynamic bytes
+  bool keeps_to_enumerators; // a variable that has some picks one of them
   bool reads_data, reads_block_index;
   bool counts_arrivals;    // it has named barriers or mbarriers
   constant_pool constants; // what the kernel and the launch compare with and divide by

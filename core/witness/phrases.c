@@ -2,6 +2,7 @@
 
 #include "ir/describe.h"
 #include "ir/evaluate.h"
+#include "launch/enumerations.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,6 +30,23 @@ const char *witness_name_triple(smem_arena *arena, const char *name, const scala
                      values[1].bits, values[2].bits);
 }
 
+// The name of the enumerator that the launch's node has with this value; or null.
+static const char *enumerator_name(const input_space *space, smem_id node, uint64_t value) {
+  if (node == SMEM_NONE) return NULL;
+  const smem_expression all = smem_enumerators_of(&space->launch->code, node);
+  if (!all.count) return NULL;
+  value = smem_low_bits(value, all.insts->bits);
+  const smem_inst *picked = smem_pick_enumerator(all, value);
+  return space->keeps_to_enumerators || picked->imm == value ? picked->name : NULL;
+}
+
+const char *witness_name_host_value(const input_space *space, unsigned variable, int64_t value) {
+  const input_variable *named = &space->variables[variable];
+  const char *enumerator = enumerator_name(space, named->node, (uint64_t)value);
+  return enumerator ? smem_format(space->arena, "the host's %s = %s", named->name, enumerator)
+                    : smem_format(space->arena, "the host's %s = %" PRId64, named->name, value);
+}
+
 const char *witness_name_argument(const input_space *space, smem_id index, scalar value) {
   smem_arena *arena = space->arena;
   const smem_param *param = &space->kernel->params[index];
@@ -42,6 +60,8 @@ const char *witness_name_argument(const input_space *space, smem_id index, scala
   if (param->is_pointer) return smem_format(arena, "%s is %snull", name, value.bits ? "not " : "");
   if (param->is_floating && param->bits >= 32)
     return smem_format(arena, "%s = %g", name, smem_float_value(value.bits, param->bits));
+  const char *enumerator = enumerator_name(space, space->argument_of[index], value.bits);
+  if (enumerator) return smem_format(arena, "%s = %s", name, enumerator);
   if (!param->is_signed) return smem_format(arena, "%s = %" PRIu64, name, value.bits);
   return smem_format(arena, "%s = %" PRId64, name, witness_argument_value(param, value));
 }

@@ -12,6 +12,7 @@ void witness_add_phrase(smem_arena *arena, phrases *list, const char *text);
 const char *witness_join_phrases(smem_arena *arena, const phrases *list);
 
 const char *witness_name_triple(smem_arena *arena, const char *name, const scalar *values);
+const char *witness_name_host_value(const input_space *space, unsigned variable, int64_t value);
 const char *witness_name_argument(const input_space *space, smem_id index, scalar value);
 const char *witness_name_data(const input_space *space, const choice *inputs,
                               const run_setup *setup);

@@ -150,6 +150,7 @@ private:
   smem_id logarithm(llvm::Value *Real, const Turn *In, unsigned Bits);
   smem_id fact(llvm::CallBase &Call);
   smem_id passed(const Variable &Scalar, unsigned Bits);
+  smem_id ofType(smem_id Free, clang::QualType Type);
   smem_id given(const Variable &Scalar, unsigned Bits);
 
   // SliceMemory.cpp
@@ -203,6 +204,7 @@ private:
   llvm::DenseMap<std::pair<Key, const llvm::Value *>, smem_id> Held;
   std::map<smem_id, Variable> Pointees; // of the unknowns that are pointers from the caller
   std::deque<Object> Objects;
+  llvm::DenseMap<std::pair<const clang::EnumDecl *, unsigned>, smem_expression *> Enumerators;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, smem_id> Buffers; // that the caller passes twice
 };
 

@@ -242,6 +242,30 @@ smem_id Slice::passed(const Variable &Scalar, unsigned Bits) {
   return SMEM_NONE;
 }
 
+// Gives a new input or unknown the enumerators of its type, if that has any.
+smem_id Slice::ofType(smem_id Free, clang::QualType Type) {
+  const auto *Enumeration = dyn_cast_or_null<clang::EnumDecl>(Type->getAsTagDecl());
+  const size_t Count = Enumeration ? range_size(Enumeration->enumerators()) : 0;
+  if (!Count || Count > SMEM_HOST_MAX_ENUMERATORS) return Free;
+  const unsigned Bits = at(Free).bits;
+  smem_expression *&All = Enumerators[{Enumeration, Bits}];
+  if (!All) {
+    auto *Constants = SMEM_NEW(Values.arena, smem_inst, Count);
+    All = SMEM_NEW(Values.arena, smem_expression, 1);
+    All->insts = Constants;
+    for (const clang::EnumConstantDecl *Named : Enumeration->enumerators()) {
+      smem_inst &Next = Constants[All->count++];
+      Next.op = SMEM_OP_CONST;
+      Next.bits = Bits;
+      Next.when = SMEM_NONE;
+      Next.imm = Named->getInitVal().extOrTrunc(Bits).getZExtValue();
+      Next.name = Named->getIdentifier()->getNameStart();
+    }
+  }
+  Values.all.items[Free].enumerators = All;
+  return Free;
+}
+
 // A scalar of the function's caller.
 smem_id Slice::given(const Variable &Scalar, unsigned Bits) {
   if (Scalar.Constant && Scalar.Constant->isInt())
@@ -252,9 +276,9 @@ smem_id Slice::given(const Variable &Scalar, unsigned Bits) {
       Scalar.Type->isIntegralOrEnumerationType()) {
     const smem_id Input = smem_host_input(&Values, Scalar.Type->isBooleanType() ? 1 : Bits,
                                           smem_format(Values.arena, "%s", Scalar.Name.c_str()));
-    return smem_host_resize(&Values, Input, Bits, false);
+    return smem_host_resize(&Values, ofType(Input, Scalar.Type), Bits, false);
   }
-  const smem_id Id = unknown(Bits, "'" + Scalar.Name + "' on the host");
+  const smem_id Id = ofType(unknown(Bits, "'" + Scalar.Name + "' on the host"), Scalar.Type);
   if (Scalar.Type->isPointerType() || Scalar.Type->isReferenceType())
     Pointees[Id] = {Scalar.Type->getPointeeType(), Scalar.Name,
                     Scalar.Bytes ? SMEM_NONE : Scalar.Argument, Scalar.Type->isPointerType(),
