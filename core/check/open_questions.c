@@ -226,16 +226,18 @@ static bool says(const char *text, const char *part) {
   return false;
 }
 
-// Where there is no launch, none fails the condition. A fault is still worth knowing.
-static bool is_met_vacuously(const task *task, const proof *p) {
+// Where there is no launch, none fails a condition or has a race. A fault is still worth knowing.
+bool is_never_launched(const task *task, const proof *p) {
   const smem_kernel *kernel = task->kernel;
-  return p->condition && kernel->is_unreached && !kernel->launched_elsewhere && !task->enforces;
+  const bool is_open = !succeeded(&p->outcome) && !p->outcome.gave_up && !p->refuted;
+  return (p->condition || is_open) && kernel->is_unreached && !kernel->launched_elsewhere &&
+         !task->enforces;
 }
 
 const char *describe_facts(const task *task, const smem_proofs *proofs) {
   const char *text = NULL;
   for (size_t i = 0; i < proofs->all.count; i++)
-    if (is_met_vacuously(task, &proofs->all.items[i]))
+    if (is_never_launched(task, &proofs->all.items[i]))
       return "the host gets to none of its launches";
   for (size_t i = 0; i < proofs->all.count; i++) {
     const char *one = describe_proof(task, &proofs->all.items[i]);
@@ -314,10 +316,11 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     if (p->outcome.gave_up)
       report_refusal(task, "it is past the proof's budget; split it, or declare its block shape",
                      findings);
-    report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
+    if (p->refuted || succeeded(&p->outcome) || !is_never_launched(task, p))
+      report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
     size_t first = findings->count;
     // Other arguments may be safe too, so only the user can say that they should trap.
-    if (p->condition && !is_met_vacuously(task, p) &&
+    if (p->condition && !is_never_launched(task, p) &&
         (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
       if (!annotation && !p->scenario.blocks_agree && !p->scenario.enumerated)
         annotation = tested_annotation(task, proofs);

@@ -8,6 +8,9 @@
 // checks that are not allowed.
 void report_open_questions(const task *task, const smem_proofs *proofs, smem_findings *findings);
 
+// Whether the proof lacks something only for a launch that was made up, as the host gets to none.
+bool is_never_launched(const task *task, const proof *p);
+
 // `setting` is what the proofs were made for, although no launch tells it.
 void report_guessed_setting(const task *task, const smem_proofs *proofs, const char *setting,
                             smem_findings *findings);

@@ -5,6 +5,7 @@
 #include "check/inference.h"
 #include "check/launch_shapes.h"
 #include "check/misuse.h"
+#include "check/open_questions.h"
 
 enum {
   MAX_SEARCHED_LAUNCHES = 6,
@@ -370,7 +371,8 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
     bool holds = succeeded(&p->outcome) && !p->refuted;
     const smem_condition *shapes =
         holds && is_own && p->condition ? &p->scenario.given : &s.runs.shapes;
-    if (holds && !suspects_of(&p->outcome)->count) proofs->open_launches--;
+    if ((holds && !suspects_of(&p->outcome)->count) || is_never_launched(task, p))
+      proofs->open_launches--;
     if (holds && handled < MAX_SEARCHED_LAUNCHES) search_after_proof(&s.runs, shapes, &p->outcome);
     search_misuses(misuses, &s.runs, shapes, holds && !suspects_of(&p->outcome)->count);
     if (handled++ == 0) watch_accesses(&s.runs, shapes, pictures);

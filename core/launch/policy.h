@@ -34,7 +34,7 @@ typedef enum {
   SMEM_ENTRY_NONE,      // its callers give the parameters
   SMEM_ENTRY_FREE,      // the parameters are inputs
   SMEM_ENTRY_UNKNOWN,   // there may be callers that cannot be seen
-  SMEM_ENTRY_ANY_FLAGS, // and a flag that is a constant may have its other value
+  SMEM_ENTRY_ANY_FLAGS, // and a flag that is a constant may have its other value, a loop more turns
 } smem_entry;
 
 typedef struct {

@@ -193,9 +193,11 @@ bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
     for (llvm::Function *Choice : kernelsOf(*Mark)) {
       Function *Kernel = Host.sourceOf(Choice);
       if (!Kernel || !Kernel->IsWanted) continue;
-      forEachTurn(Mark->getParent(), nullptr, SMEM_HOST_MAX_REPEATS, [&](const Turn *In) {
+      bool IsReached = false;
+      auto Visit = [&](const Turn *In) {
         Path Reached = pathTo({Mark->getParent(), In});
         if (!Reached) return;
+        IsReached = true;
         Reached = smem_host_path_assume(&Values, Reached,
                                         holds(Mark->getArgOperand(MarkKernel), In, *Choice));
         if (Reached && Marks.isOptIn(*Mark))
@@ -203,7 +205,10 @@ bool Slice::run(LaunchHandler Launch, OptInHandler OptIn) {
                 smem_host_largest(&Values, value(Mark->getArgOperand(MarkKernel + 1), In)));
         else if (Reached)
           launch(*Mark, In, *Choice, Reached, Launch);
-      });
+      };
+      forEachTurn(Mark->getParent(), nullptr, SMEM_HOST_MAX_REPEATS, Visit);
+      const Loop *Around = Loops.getLoopFor(Mark->getParent());
+      if (!IsReached && Around && Entry.Kind == SMEM_ENTRY_ANY_FLAGS) Visit(anyTurnOf(Around));
     }
   return !Failed;
 }

@@ -118,6 +118,7 @@ private:
   unsigned countTurns(const llvm::Loop *Loop, const Turn *Outer);
   void forEachTurn(llvm::BasicBlock *Block, const Turn *Outer, unsigned Repeats,
                    llvm::function_ref<void(const Turn *)> Visit);
+  const Turn *anyTurnOf(const llvm::Loop *Loop);
   llvm::BasicBlock *dominatorBeside(llvm::BasicBlock *Block) const;
   bool alwaysFollows(llvm::BasicBlock *Block, llvm::BasicBlock *Dominator);
   bool standsForAll(Point At) const;

@@ -47,6 +47,11 @@ void Slice::forEachTurn(BasicBlock *Block, const Turn *Outer, unsigned Repeats,
   if (!ToldApart) forEachTurn(Block, turn(Outer, Inner, AnyTurn), Repeats, Visit);
 }
 
+// Of the loop and those around it, even past their ends.
+const Slice::Turn *Slice::anyTurnOf(const Loop *Loop) {
+  return Loop ? turn(anyTurnOf(Loop->getParentLoop()), Loop, AnyTurn) : nullptr;
+}
+
 // The nearest one in the same loop, or null for a header.
 BasicBlock *Slice::dominatorBeside(BasicBlock *Block) const {
   if (Loops.isLoopHeader(Block)) return nullptr;
