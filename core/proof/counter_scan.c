@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { WORD_BITS = 32, MAX_PARTS = 16, MAX_COLUMNS = 256, MAX_WORDS = 16384, MAX_OPERANDS = 8 };
+enum { WORD_BITS = 32, MAX_PARTS = 16, MAX_COLUMNS = 768, MAX_WORDS = 16384, MAX_OPERANDS = 8 };
 
 // The value's low `bits` bits are those of constant + the sum of factors[i] * S(counts[i]).
 typedef struct {

@@ -120,7 +120,8 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
   // object leads nowhere else, whatever it is made from.
   const smem_object *object = &here->tr->kernel->objects[region];
   const bool is_inside = !object->dynamic && rest->lo >= 0 && rest->hi < (wide)object->bytes;
-  lost |= all->mixed && !is_inside && term_find(here->t, rest, may_be_other_base, base);
+  const bool may_stray =
+      !lost && all->mixed && !is_inside && term_find(here->t, rest, may_be_other_base, base);
   // A run-time check sees the offset as the hardware does, so one that has wrapped around passes
   // it.
   if (!bits && here->tr->overruns_trap && here->tr->checked[region]) bits = 64;
@@ -128,7 +129,7 @@ static void resolve_from_base(thread_state *here, term *address, uint32_t at, un
                  : bits                  ? as_signed(here, (value){rest, 0}, bits)
                                          : rest;
   lost |= offset->lo > SHARED_WINDOW / 2 || offset->hi < -SHARED_WINDOW / 2;
-  add_target(all, (target){guard, region, offset, lost, block});
+  add_target(all, (target){guard, region, offset, lost || may_stray, block, may_stray});
 }
 
 // A descriptor keeps the low bits of an address, which tell apart all bytes of a block.
@@ -170,7 +171,7 @@ static void resolve(thread_state *here, term *address, unsigned bits, term *guar
   }
   bool lost = address->uses & (USES_OBJECT | USES_WILD) || all->in_shared_space ||
               constant_part(address) >= SHARED_WINDOW / 2;
-  add_target(all, (target){guard, REGION_ELSEWHERE, NULL, lost, NULL});
+  add_target(all, (target){.guard = guard, .region = REGION_ELSEWHERE, .lost = lost});
 }
 
 void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all) {
@@ -187,7 +188,8 @@ void find_targets(thread_state *here, smem_id id, unsigned operand, targets *all
   else
     add_target(all, (target){.guard = here->guard, .region = REGION_ELSEWHERE});
   if (all->overflowed)
-    all->items[MAX_CASES - 1] = (target){here->guard, REGION_ELSEWHERE, NULL, true, NULL};
+    all->items[MAX_CASES - 1] =
+        (target){.guard = here->guard, .region = REGION_ELSEWHERE, .lost = true};
 }
 
 term *is_shared(thread_state *here, smem_id id, term *address) {
@@ -226,7 +228,9 @@ event *record_at(thread_state *here, event_kind kind, smem_id id, unsigned opera
   event *e = record(here, at->lost ? EVENT_UNMODELLED : kind, id);
   e->operand = operand;
   e->guard = at->guard;
-  e->what = "a pointer that may be a shared address, but whose origin cannot be followed";
+  e->what = at->may_stray
+                ? "an index that has no known bound, and may be made from a shared address"
+                : "a pointer that may be a shared address, but whose origin cannot be followed";
   e->path_decides = all->count > 1;
   if (!at->lost && !at->offset) e->address = address_if_known(here, id, operand);
   if (at->lost || !at->offset) return e;

@@ -9,9 +9,10 @@ enum { MAX_CASES = 32 };
 typedef struct {
   term *guard;
   smem_id region;
-  term *offset; // null elsewhere, and where the address is lost
-  bool lost;    // it may be anywhere in shared memory
-  term *block;  // as in event
+  term *offset;   // null elsewhere, and where the address is lost
+  bool lost;      // it may be anywhere in shared memory
+  term *block;    // as in event
+  bool may_stray; // of a lost one: its object is known, but not that its offset stays there
 } target;
 
 typedef struct {

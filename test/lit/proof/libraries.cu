@@ -122,6 +122,18 @@ KERNEL(radix_sort, 1, 128) {
   io[TID] = keys[0] + values[1];
 }
 
+// Each of a thread's items lengthens the scan that has to be followed.
+KERNEL(long_radix_sort, 1, 256) {
+  using Sort = cub::BlockRadixSort<float, 256, 16, int>;
+  __shared__ typename Sort::TempStorage storage;
+  float keys[16];
+  int values[16];
+  for (int i = 0; i < 16; i++) keys[i] = values[i] = io[TID * 16 + i];
+  Sort(storage).SortDescendingBlockedToStriped(keys, values, 0, 8);
+  if (fault) *(int *)&storage = TID;
+  io[TID] = values[0];
+}
+
 KERNEL(tiles, 2, 128) { // 1: lockstep, 2: lockstep
   __shared__ int s[128];
   auto block = cg::this_thread_block();
