@@ -82,11 +82,12 @@ static bool gather_draws(sort *s, const event *first) {
 
 static wide item_count(const sort *s) { return s->count * s->tr->block[0]->lo; }
 
-// The hardware aligns each counter, so it is one of the table's. None can carry into the next.
+// Each counter is one of the table's, which a packed one need not be. None can carry into the next.
 static bool find_table(sort *s) {
   const event *first = s->draws[0].writes;
   wide lo = first->offset->lo, hi = first->offset->hi;
   for (const draw *d = s->draws; d < s->draws + s->count; d++) {
+    if (term_mod_by(s->tr->t, d->writes->offset, first->size->lo)->hi) return false;
     lo = wide_min(lo, d->writes->offset->lo);
     hi = wide_max(hi, d->writes->offset->hi);
   }
@@ -169,7 +170,8 @@ static void follow_sort(sort *s, counter_scan *scan, sorted_places *all) {
 
 sorted_places find_sorted_places(trace *tr) {
   sorted_places all = {0};
-  if (!may_unfold(tr)) return all;
+  // An offset may be one in another block's table.
+  if (!may_unfold(tr) || tr->slice->has_detached) return all;
   sort s = {.tr = tr, .end = tr->events.items + tr->events.count};
   counter_scan *scan = NULL;
   for (const event *e = tr->events.items; e < s.end; e++) {

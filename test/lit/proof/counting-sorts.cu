@@ -141,3 +141,31 @@ KERNEL(atomic_draws, 2, 64) { // 1: unproven, 2: unproven
   __syncthreads();
   if (has_item || fault == 2) sorted[table[key] + ticket] = TID;
 }
+
+// Starts above 127 are places too, though a byte that holds one may be read as negative.
+KERNEL(high_starts, 2, 32) { // 1: unproven, 2: unproven
+  ONLY_RARELY;
+  __shared__ int sorted[512];
+  int places[7];
+  if (fault == 2)
+    rank_keys<signed char, 32, 7, NONE>(io, places);
+  else
+    rank_keys<unsigned char, 32, 7, NONE>(io, places);
+  sorted[256 + places[0]] = TID;
+  if (TID == 0) sorted[256 + (fault == 0 ? 224 : fault == 1 ? 200 : -100)] = 0;
+}
+
+// A counter at an odd address is a half of two others.
+KERNEL(packed_counters, 1, 32) { // 1: unproven
+  ONLY_RARELY;
+  struct __attribute__((packed)) Counter { unsigned short count; };
+  __shared__ unsigned table[32], sorted[8193];
+  table[TID] = 0;
+  Counter *own = (Counter *)((char *)&table[TID] + (io[TID] & (fault ? 1 : 2)));
+  const unsigned ticket = own->count++;
+  unsigned total;
+  const unsigned below = sum_below<32>(table[TID], total, false);
+  table[TID] = below + (total << 16);
+  sorted[own->count + ticket] = TID;
+  if (TID == 0) sorted[256] = 0;
+}
