@@ -12,6 +12,9 @@ enum { WORD_BITS = 32, MAX_PARTS = 16, MAX_COLUMNS = 768, MAX_WORDS = 16384, MAX
 typedef struct {
   int64_t constant;
   bool is_exact; // the value is the constant
+  // If S(premise) is below 2^31, the whole value is a sum of counters, and not only its low bits.
+  bool is_whole;
+  uint32_t premise;
   uint8_t bits, part_count;
   uint32_t counts[MAX_PARTS], factors[MAX_PARTS];
 } form;
@@ -38,7 +41,8 @@ static const form UNKNOWN = {0};
 
 static form exactly(wide value) {
   if (value < INT64_MIN || value > INT64_MAX) return UNKNOWN;
-  return (form){.constant = (int64_t)value, .is_exact = true, .bits = WORD_BITS};
+  return (form){
+      .constant = (int64_t)value, .is_exact = true, .is_whole = !value, .bits = WORD_BITS};
 }
 
 static void add_part(form *to, uint32_t count, uint32_t factor) {
@@ -69,6 +73,8 @@ static void add_multiple(form *to, const form *x, wide factor) {
   const unsigned known = low ? x->bits + (unsigned)__builtin_ctz(low) : WORD_BITS;
   if (known < to->bits) to->bits = (uint8_t)known;
   to->is_exact = false;
+  to->is_whole &= x->is_whole && factor > 0;
+  if (x->premise > to->premise) to->premise = x->premise;
   to->constant = (uint32_t)to->constant + low * (uint32_t)x->constant;
   for (unsigned i = 0; i < x->part_count; i++) add_part(to, x->counts[i], low * x->factors[i]);
 }
@@ -86,6 +92,7 @@ static form operation_on(const term *x, const form *const *operands, uint32_t th
   if (is_exact) return exactly(term_operate(x, numbers));
   if (!has_constant_divisor(x, TERM_MOD) || !wide_is_power(x->args[1]->lo)) return UNKNOWN;
   form low = *first;
+  low.is_whole = false;
   low.bits = (uint8_t)wide_min(low.bits, wide_length(x->args[1]->lo) - 1);
   return low;
 }
@@ -128,6 +135,34 @@ static const form *column_of(counter_scan *s, const term *x) {
     for (uint32_t k = 0; k < s->threads; k++) in[k] = operation_on(x, operands, k);
   }
   return in;
+}
+
+// An offset could otherwise be one in another block's table.
+bool may_follow_counters(const trace *tr) { return may_unfold(tr) && !tr->slice->has_detached; }
+
+bool changes_region(const event *e, smem_id region) {
+  return e->offset && e->region == region && e->kind != EVENT_CLAIM &&
+         (e->writes || e->kind != EVENT_ACCESS);
+}
+
+const event *latest_change(const trace *tr, const event *e) {
+  for (const event *before = e; before > tr->events.items;) {
+    terms_spend(tr->t, 1);
+    if (changes_region(--before, e->region)) return before;
+  }
+  return NULL;
+}
+
+bool is_clearing(const event *e) {
+  return e->stored && !e->atomic && !e->stored->lo && !e->stored->hi;
+}
+
+const event *first_clearing(const trace *tr, const event *e) {
+  for (;;) {
+    const event *before = latest_change(tr, e);
+    if (!before || before->frame != e->frame || !is_clearing(before)) return e;
+    e = before;
+  }
 }
 
 counter_scan *counter_scan_new(trace *tr) {
@@ -188,10 +223,31 @@ static bool follow_store(counter_scan *s, const event *e) {
   return true;
 }
 
-// The loaded term may be read as signed, so only its bits are those that were stored.
-static form received(const form *sent) {
+static bool is_int(const term *x) { return x->lo >= INT32_MIN && x->hi <= INT32_MAX; }
+
+// An `int` with the bits of S(end) - S(start) is that sum, if S(end) is below 2^31.
+static void take_as_int(form *x) {
+  if (x->bits != WORD_BITS || (uint32_t)x->constant || x->part_count > 2) return;
+  uint32_t start = 0, end = 0;
+  for (unsigned i = 0; i < x->part_count; i++) {
+    if (x->factors[i] == 1 && !end)
+      end = x->counts[i];
+    else if (x->factors[i] == UINT32_MAX && !start)
+      start = x->counts[i];
+    else
+      return;
+  }
+  if (start > end || (x->is_whole && x->premise <= end)) return;
+  x->is_whole = true;
+  x->premise = end;
+}
+
+// What an event's result is, if it gets the bits of `sent`. A word is stored as an `int`.
+static form received(const form *sent, const event *e) {
   form got = sent ? *sent : UNKNOWN;
   got.is_exact = false;
+  got.is_whole &= e->kind == EVENT_ACCESS && is_int(e->result);
+  if (is_int(e->result)) take_as_int(&got);
   return got;
 }
 
@@ -212,7 +268,7 @@ static void follow_load(counter_scan *s, const event *e) {
   form *loaded = column_for_result(s, e);
   for (uint32_t k = 0; loaded && k < s->threads; k++)
     if (is_true(&guard[k]) && is_word(&offset[k]))
-      loaded[k] = received(words[offset[k].constant / WORD_BYTES]);
+      loaded[k] = received(words[offset[k].constant / WORD_BYTES], e);
 }
 
 // A lane gets the value of the one so many below it in its warp, or else keeps its own.
@@ -223,7 +279,7 @@ static void follow_shuffle(counter_scan *s, const event *e) {
   form *got = column_for_result(s, e);
   for (uint32_t k = 0; got && k < s->threads; k++) {
     const uint32_t source = k % SMEM_WARP_SIZE >= distance ? k - distance : k;
-    if (is_true(&guard[k]) && is_true(&guard[source])) got[k] = received(&offered[source]);
+    if (is_true(&guard[k]) && is_true(&guard[source])) got[k] = received(&offered[source], e);
   }
 }
 
@@ -249,6 +305,14 @@ static bool is_zero(const form *x) {
   return x->bits == WORD_BITS && !x->part_count && !(uint32_t)x->constant;
 }
 
+uint32_t count_zeros(const counter_scan *s, smem_id region, uint32_t first) {
+  const form **words = s->words[region];
+  uint32_t end = first;
+  while (words && end < MAX_WORDS && words[end] && is_zero(words[end])) end++;
+  terms_spend(s->tr->t, end - first);
+  return end - first;
+}
+
 bool raise_counters(counter_scan *s, const counter_table *table) {
   if (!s->words[table->region] || table->first >= MAX_WORDS ||
       table->words > MAX_WORDS - table->first)
@@ -257,7 +321,7 @@ bool raise_counters(counter_scan *s, const counter_table *table) {
   terms_spend(s->tr->t, table->words);
   for (uint32_t i = 0; i < table->words; i++) {
     if (!words[i] || !is_zero(words[i])) return false;
-    s->counters[i] = (form){.bits = WORD_BITS};
+    s->counters[i] = (form){.bits = WORD_BITS, .is_whole = table->counter_bytes == WORD_BYTES};
     add_sums(&s->counters[i], table, i, 1, 1);
     add_sums(&s->counters[i], table, i, 0, -1);
     words[i] = &s->counters[i];
@@ -265,13 +329,31 @@ bool raise_counters(counter_scan *s, const counter_table *table) {
   return true;
 }
 
+// Whether the word has S(n + ahead) in the place of each counter n.
+static bool holds_sums(const counter_scan *s, const counter_table *table, uint32_t word,
+                       uint32_t ahead) {
+  const form *held = s->words[table->region][table->first + word];
+  terms_spend(s->tr->t, 1);
+  form difference = held ? *held : UNKNOWN;
+  add_sums(&difference, table, word, ahead, -1);
+  return is_zero(&difference);
+}
+
 bool holds_starts(const counter_scan *s, const counter_table *table) {
-  const form **words = s->words[table->region] + table->first;
-  for (uint32_t i = 0; i < table->words; i++) {
-    terms_spend(s->tr->t, 1);
-    form difference = received(words[i]);
-    add_sums(&difference, table, i, 0, -1);
-    if (!is_zero(&difference)) return false;
-  }
+  for (uint32_t i = 0; i < table->words; i++)
+    if (!holds_sums(s, table, i, 0)) return false;
   return true;
+}
+
+// By induction S(n) is below 2^31, so word n is a sum of counters with the bits of S(n + 1). It has
+// each of those counters at least once, and is an `int`, since a signed addition does not overflow.
+// So S(n + 1) is below 2^31 too.
+uint32_t count_totals(const counter_scan *s, const counter_table *table) {
+  SMEM_ASSERT(s->tr->t->arena, table->counter_bytes == WORD_BYTES);
+  const form **words = s->words[table->region] + table->first;
+  uint32_t n = 0;
+  while (n < table->words && holds_sums(s, table, n, 1) && words[n]->is_whole &&
+         words[n]->premise <= n)
+    n++;
+  return n;
 }

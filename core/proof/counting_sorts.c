@@ -34,16 +34,11 @@ typedef struct {
   term *given;
 } sort;
 
-static bool changes(const event *e, smem_id region) {
-  return e->offset && e->region == region && e->kind != EVENT_CLAIM &&
-         (e->writes || e->kind != EVENT_ACCESS);
-}
-
 // The latest load of the store's bytes, unless the region is written in between.
 static const event *load_before(const trace *tr, const event *store) {
   for (const event *e = store; e > tr->events.items;) {
     terms_spend(tr->t, 1);
-    if (changes(--e, store->region)) break;
+    if (changes_region(--e, store->region)) break;
     if (e->offset == store->offset && e->region == store->region && e->size == store->size &&
         e->frame == store->frame && e->guard == store->guard && e->kind == EVENT_ACCESS)
       return e;
@@ -71,7 +66,7 @@ static bool gather_draws(sort *s, const event *first) {
   s->count = 0;
   for (const event *e = first; e < s->end && s->count < MAX_DRAWS; e++) {
     terms_spend(s->tr->t, 1);
-    if (e != first && !changes(e, first->region)) continue;
+    if (e != first && !changes_region(e, first->region)) continue;
     if (e->frame != first->frame || e->size != first->size ||
         !is_draw(s->tr, e, &s->draws[s->count]))
       break;
@@ -98,18 +93,6 @@ static bool find_table(sort *s) {
       (counter_table){first->region, (uint32_t)(lo / WORD_BYTES),
                       (uint32_t)(hi / WORD_BYTES - lo / WORD_BYTES + 1), (unsigned)first->size->lo};
   return true;
-}
-
-// Only a guess: the scan may be followed from anywhere, since it starts out knowing nothing.
-static const event *first_clearing(const sort *s) {
-  const event *first = s->draws[0].writes;
-  for (const event *e = first; e > s->tr->events.items;) {
-    terms_spend(s->tr->t, 1);
-    if (!changes(--e, s->table.region)) continue;
-    if (e->frame != first->frame || !e->stored || e->stored->lo || e->stored->hi) break;
-    first = e;
-  }
-  return first;
 }
 
 static bool is_term(term *x, void *wanted) { return x == wanted; }
@@ -151,7 +134,7 @@ static void follow_sort(sort *s, counter_scan *scan, sorted_places *all) {
   const event *first = s->draws[0].writes, *last = s->draws[s->count - 1].writes;
   s->given = uniform_part(s->tr->t, first->guard);
   counter_scan_start(scan, first->frame, s->given);
-  const event *e = first_clearing(s);
+  const event *e = first_clearing(s->tr, first);
   for (; e < first; e++) counter_scan_follow(scan, e);
   if (!raise_counters(scan, &s->table)) return;
   // Loads among the draws would get counts that are not final.
@@ -162,7 +145,8 @@ static void follow_sort(sort *s, counter_scan *scan, sorted_places *all) {
     counter_scan_follow(scan, e);
   }
   if (!holds_starts(scan, &s->table)) return;
-  for (; e < s->end && encloses(first->frame, e->frame) && !changes(e, s->table.region); e++) {
+  for (; e < s->end && encloses(first->frame, e->frame) && !changes_region(e, s->table.region);
+       e++) {
     const draw *d = draw_read_by(s, e);
     if (d) note_place(s, d, e, all);
   }
@@ -170,8 +154,7 @@ static void follow_sort(sort *s, counter_scan *scan, sorted_places *all) {
 
 sorted_places find_sorted_places(trace *tr) {
   sorted_places all = {0};
-  // An offset may be one in another block's table.
-  if (!may_unfold(tr) || tr->slice->has_detached) return all;
+  if (!may_follow_counters(tr)) return all;
   sort s = {.tr = tr, .end = tr->events.items + tr->events.count};
   counter_scan *scan = NULL;
   for (const event *e = tr->events.items; e < s.end; e++) {

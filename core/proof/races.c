@@ -6,6 +6,7 @@
 
 #include "order/pairing.h"
 #include "proof/counting_sorts.h"
+#include "proof/histograms.h"
 #include "proof/ranks.h"
 #include "proof/scans.h"
 #include "proof/spans.h"
@@ -22,6 +23,7 @@ typedef struct {
   ballot_ranks ranks;
   scans *scans;
   sorted_places places;
+  total_loads totals;
   spans spans;
   rule strongest; // that the span in hand has needed
   bool found_racy_value;
@@ -203,6 +205,10 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   tell_of_tickets(in, &p->tickets, a->e, b->e, view);
   tell_of_ranks(in, &p->ranks, a->e, b->e, view);
   tell_of_places(in, &p->places, a->e, b->e, view);
+  const bool has_totals = tell_of_totals(in, &p->totals, a->e, b->e, view);
+  // A scan is followed only when a question needs it: that of a histogram is mostly too long.
+  if (p->scans && inquiry_refuted(in, has_totals ? EFFORT_NORMAL : EFFORT_QUICK, NULL))
+    return RULE_APART;
   tell_of_scans(in, p->scans, a->e, b->e, view);
   if (has_precedent(p, a->e, b->e, UINT32_MAX))
     return inquiry_refuted(in, EFFORT_QUICK, NULL) ? RULE_APART : RULE_NONE;
@@ -268,6 +274,7 @@ bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, 
   p.tickets = find_tickets(in, index);
   p.ranks = find_ranks(in);
   p.places = find_sorted_places(in->tr);
+  p.totals = find_total_loads(in->tr);
   // A sort's scan is too long to be followed a second time, and in terms.
   p.scans = p.places.of_events ? NULL : find_scans(in);
   p.spans = gather_spans(in, index, l,

@@ -335,17 +335,17 @@ static void describe(slice *f, smem_id id) {
     describe_in_loop(f, id, loop);
 }
 
-static bool may_draw_from_counter(const slice *f) {
+static bool may_raise_counter(const slice *f) {
   for (smem_id id = 0; id < f->kernel->inst_count; id++) {
     const smem_inst *inst = &f->kernel->insts[id];
     if (accesses_shared(f, inst) && (may_store_increment(f->kernel->insts, inst) ||
-                                     (inst->op == SMEM_OP_ATOMIC && f->insts[id].matters)))
+                                     (inst->op == SMEM_OP_ATOMIC && inst->imm == SMEM_ATOMIC_ADD)))
       return true;
   }
   return false;
 }
 
-// A counting sort is followed access by access, so its short loops over a thread's items and
+// A scan of counters is followed access by access, so the short loops over a thread's items and
 // counters have to be unrolled.
 static void want_single_accesses(slice *f) {
   for (smem_id id = 0; id < f->kernel->inst_count; id++) {
@@ -387,7 +387,7 @@ slice *slice_kernel(smem_arena *arena, const smem_kernel *kernel, unsigned optio
     if (!f->doomed[f->insts[id].block]) need_effect(&s, id);
   while (s.waiting_count) need_inputs(&s, s.waiting[--s.waiting_count]);
   for (smem_id id = 0; id < kernel->inst_count; id++) describe(f, id);
-  if (options & SLICE_SUMS && may_draw_from_counter(f)) want_single_accesses(f);
+  if (options & SLICE_SUMS && may_raise_counter(f)) want_single_accesses(f);
   if (f->has_async) find_drained(arena, f);
   f->stored = find_stored_ranges(arena, f);
   f->is_inspected = find_inspected_pointers(arena, f);

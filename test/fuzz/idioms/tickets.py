@@ -224,3 +224,29 @@ def counting_sort(g: Builder) -> None:
     with g.block(f"if ({g.slip(keeps, 'true')})" if keeps else ""):
         g.emit(f"for (int i = 0; i < {items}; i++) s[{at}] = t;")
     g.emit(g.slip("", f"if (t == 0) s[{items} * T - 1] = 0;"))
+
+
+@idiom(2, "small", "once")
+def bin_of_histogram(g: Builder) -> None:
+    """Only one bin takes the totals of a scanned histogram from below a number to at least it."""
+    rows = g.pick(1, 2, 4)
+    g.declare("found", 4)
+    g.emit(f"for (int j = {g.slip(0, 1)}; j < {rows}; j++) s[j * T + t] = {g.slip(0, '-(t & 1)')};")
+    g.barrier()
+    with g.block(f"for (int i = 0; i < {g.pick(1, 2, 'u')}; i++)"):
+        key = f"{g.pick(g.datum(), '(t * 7 + u * 3)')} * (i + 3u) % ({rows} * T)"
+        amount = g.slip(g.pick(1, 2, "t & 1"), "t & 1 ? -3 : 3")
+        g.emit(f"atomicAdd(&s[{key}], {amount});")
+    g.barrier()
+    g.emit(f"int counts[{rows}];", "unsigned sum = 0;")
+    g.emit(f"for (int j = 0; j < {rows}; j++) sum += counts[j] = s[t * {rows} + j];")
+    scan_of_block(g)
+    g.barrier()
+    g.emit(f"r[t] = {g.slip('sum', 'sum % 4')};", "int running = r[t];")
+    total = g.slip("running += counts[j]", "counts[j]", "running ^= counts[j]")
+    g.emit(f"for (int j = 0; j < {rows}; j++) s[t * {rows} + j] = {total};")
+    g.emit(g.slip("", f"if (t % 4 == 1) s[t * {rows}] = 0;"))
+    g.barrier()
+    wanted = g.slip(g.pick(1, 3, "u"), "(1 + t)")
+    test = f"(i ? s[i - 1] : 0) {g.slip('<', '<=')} {wanted} && s[i] >= {wanted}"
+    g.emit(f"for (int i = t; i < {rows} * T; i += T) if ({test}) found[0] = i;")

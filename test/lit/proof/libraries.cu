@@ -134,6 +134,22 @@ KERNEL(long_radix_sort, 1, 256) {
   io[TID] = values[0];
 }
 
+KERNEL(radix_select, 1, 128) {
+  using Scan = cub::BlockScan<int, 128>;
+  __shared__ typename Scan::TempStorage storage;
+  __shared__ int totals[256], found;
+  totals[TID] = totals[TID + 128] = 0;
+  __syncthreads();
+  for (int i = TID; i < n; i += 128) atomicAdd(&totals[io[i] & 255], 1);
+  __syncthreads();
+  int own[2] = {totals[2 * TID], totals[2 * TID + 1]};
+  Scan(storage).InclusiveSum(own, own);
+  for (int i = 0; i < 2; i++) totals[2 * TID + i] = own[i];
+  __syncthreads();
+  for (int i = TID; i < 256; i += 128)
+    if ((i ? totals[i - 1] : 0) < m + fault && totals[i] >= m) found = i;
+}
+
 KERNEL(tiles, 2, 128) { // 1: lockstep, 2: lockstep
   __shared__ int s[128];
   auto block = cg::this_thread_block();
