@@ -48,7 +48,8 @@ static void run_attempt(const task *task, const scenario *s, const method *how, 
       .goal = {.orders = how->extent == PROVE_ALL,
                .bounds = task->enforces && how->extent != FIND_MOVES_ONLY,
                .lists_all = how->exhaustive,
-               .precedents = task->precedents}};
+               .precedents = task->precedents,
+               .shown = how->shown}};
   prove_scenario(&request, tr, s, &result->proof);
   note_shape(tr, result);
   result->lists_all = how->exhaustive;
@@ -114,30 +115,10 @@ static bool has_phases(const outcome *o) {
   return !o->gave_up;
 }
 
-static bool may_rest_on_scan(const suspects *open) {
-  for (const suspect *s = open->items; s < open->items + open->count; s++)
-    if (s->tag != SMEM_TAG_RACE || s->silenced || !s->rests_on_exchange) return false;
-  return open->count;
-}
-
-// Following sums is dear, so it is among the last things to be tried.
-static void attempt_with_sums(const task *whole, const scenario *s, const method *last,
-                              outcome *result) {
-  task summing = *whole;
-  summing.slice = slice_kernel(whole->arena, whole->kernel, whole->slice->options | SLICE_SUMS);
-  method how = *last;
-  how.effort = EFFORT_NORMAL;
-  outcome summed;
-  attempt_once(&summing, s, &how, &summed);
-  if (!summed.gave_up && !suspects_of(&summed)->count) *result = summed;
-}
-
 // Barriers that are not aligned mostly meet at one instruction all the same, and far more can be
 // proved of those. The others are counted, as a named barrier is.
 void attempt(const task *whole, const scenario *s, const method *method, outcome *result) {
   attempt_once(whole, s, method, result);
-  if (method->follows_sums && !result->gave_up && may_rest_on_scan(suspects_of(result)))
-    attempt_with_sums(whole, s, method, result);
   if (!may_meet_apart(whole->kernel, suspects_of(result))) return;
   task counting = *whole;
   counting.slice =

@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
   effort effort;
   int64_t work;
-  bool exhaustive;   // go on after the first suspect, and tell the suspects' lines apart
-  bool follows_sums; // if nothing else is open
-  bool may_race;     // the checks are planned for a kernel whose proof left something open
+  bool exhaustive;       // go on after the first suspect, and tell the suspects' lines apart
+  const suspects *shown; // as in proof_goal
+  bool may_race;         // the checks are planned for a kernel whose proof left something open
   enum {
     PROVE_ALL,
     PLAN_CHECKS_ONLY,

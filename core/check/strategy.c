@@ -17,8 +17,8 @@ enum {
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
-static const method LAST = {
-    .effort = EFFORT_FULL, .work = 200000000, .exhaustive = true, .follows_sums = true};
+static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
+static const method WITH_SUMS = {.effort = EFFORT_NORMAL, .work = 200000000};
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
 
 typedef struct {
@@ -149,9 +149,26 @@ static void keep_refuted(strategy *s, proof listed) {
   keep(s, listed);
 }
 
+// The races of the gravest kind that earlier launches have left open and that have a witness.
+static suspects shown_races(const strategy *s) {
+  suspects shown = {0};
+  for (const proof *p = s->proofs->all.items; p < s->proofs->all.items + s->proofs->all.count; p++)
+    for (size_t i = 0; p->refuted && i < suspects_of(&p->outcome)->count; i++) {
+      const suspect *open = &suspects_of(&p->outcome)->items[i];
+      if (open->tag == SMEM_TAG_RACE && !open->silenced && !open->same_value && !open->same_warp &&
+          finding_for(s->runs.findings, open))
+        SMEM_PUSH(s->task->arena, shown, *open);
+    }
+  return shown;
+}
+
+// For a launch that is known to be faulty. What is reported already needs no second look.
 static void list_the_rest(strategy *s, scenario under) {
+  const suspects shown = shown_races(s);
+  method how = LIST;
+  how.shown = &shown;
   proof p;
-  tries_exhaustively(s, under, &LIST, &p);
+  tries_exhaustively(s, under, &how, &p);
   keep_refuted(s, p);
 }
 
@@ -245,13 +262,29 @@ static bool repeats_launch(strategy *s, scenario informed) {
   return true;
 }
 
+static bool may_share_block(const smem_launch *a, const smem_launch *b) {
+  for (int axis = 0; axis < 3; axis++) {
+    const smem_inst *x = &a->code.insts[a->block[axis]], *y = &b->code.insts[b->block[axis]];
+    if (x->op == SMEM_OP_CONST && y->op == SMEM_OP_CONST && x->imm != y->imm) return false;
+  }
+  return true;
+}
+
+static bool may_meet_block_again(const strategy *s) {
+  const smem_kernel *kernel = s->task->kernel;
+  const smem_launch *launch = s->runs.launch, *end = kernel->launches + kernel->launch_count;
+  for (const smem_launch *later = launch ? launch + 1 : end; later < end; later++)
+    if (may_share_block(launch, later)) return true;
+  return false;
+}
+
 // If what is open without any launch's facts is no more than a faulty launch has left open, other
 // launches of those shapes can add nothing. Nor can they to a proof that has given up.
 static void widen_fault(strategy *s, proof *p) {
   proof wider;
   if (!(p->refuted || (p->outcome.gave_up && s->task->slice->has_detached)) ||
       p->stands_for_others || s->task->enforces || !shape_is_fixed(&s->runs.shapes) ||
-      s->task->kernel->launch_count <= FEW_LAUNCHES || s->widened++)
+      s->task->kernel->launch_count <= FEW_LAUNCHES || !may_meet_block_again(s) || s->widened++)
     return;
   p->stands_for_others =
       !p->scenario.launch || p->outcome.gave_up ||
@@ -287,6 +320,26 @@ static bool tries_requirements(const strategy *s, inference *in, bool with_shape
   return infer_requirement(in, with_shape, &conditional) && settles_for(s, in, &conditional, p);
 }
 
+static bool may_rest_on_scan(const outcome *failed) {
+  const suspects *open = suspects_of(failed);
+  for (const suspect *s = open->items; s < open->items + open->count; s++)
+    if (s->tag != SMEM_TAG_RACE || s->silenced || !s->rests_on_exchange) return false;
+  return !failed->gave_up && open->count;
+}
+
+// Sums hold only in a kernel without a race, so not even a silenced one may stay open.
+static bool tries_sums(const strategy *s, scenario under, proof *p) {
+  if (!may_rest_on_scan(&p->outcome)) return false;
+  task summing = *s->task;
+  summing.slice = slice_kernel(summing.arena, summing.kernel, summing.slice->options | SLICE_SUMS);
+  under.given = flattened(s->task, &under.given);
+  proof summed;
+  if (!tries(&summing, under, &WITH_SUMS, &summed) || suspects_of(&summed.outcome)->count)
+    return false;
+  *p = summed;
+  return true;
+}
+
 // Adds one proof. What is not known of the launch gets a condition before a run may blame it. Cheap
 // things first: Z3 comes after the search for a witness, which settles most failures.
 static void prove_launch(strategy *s) {
@@ -306,7 +359,7 @@ static void prove_launch(strategy *s) {
   if (!proved && !s->task->enforces) proved = tries_requirements(s, &in, is_open, &p);
   const bool refuted = !proved && shows_fault(s, &p.outcome, false);
   if (!proved && !refuted && !is_open) proved = tries_narrower_shapes(s, &in, &p);
-  if (!proved && !refuted) proved = infer_rounds(&in, &p);
+  if (!proved && !refuted) proved = infer_rounds(&in, &p) || tries_sums(s, informed, &p);
   if (refuted) {
     list_the_rest(s, informed);
   } else if (proved || tries_exhaustively(s, informed, &LAST, &p)) {

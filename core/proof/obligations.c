@@ -166,8 +166,12 @@ void leave_open(ledger *l, const event *e, duty what, const suspect *s) {
   if (b->unsilenced >= MAX_LEADS && l->in->effort == EFFORT_FULL) l->in->effort = EFFORT_NORMAL;
 }
 
+const suspect *open_race(ledger *l, const event *first, const event *second) {
+  return known_suspect(l, SMEM_TAG_RACE, second->inst, first->inst, NULL);
+}
+
 bool is_open_race(ledger *l, const event *first, const event *second) {
-  const suspect *known = known_suspect(l, SMEM_TAG_RACE, second->inst, first->inst, NULL);
+  const suspect *known = open_race(l, first, second);
   if (!known || known->same_value || known->same_warp) return false;
   mark_open(l, first, OWES_NO_RACE);
   return true;

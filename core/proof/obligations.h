@@ -44,6 +44,7 @@ typedef struct {
   bool bounds;                       // and the conditions of marks
   bool lists_all;                    // go on after a suspect that is not silenced
   const smem_precedents *precedents; // or null
+  const suspects *shown;             // races that are left open without a question; or null
 } proof_goal;
 
 // What became of the obligations.
@@ -66,6 +67,8 @@ bool owes(const ledger *l, const event *e, duty what);
 void discharge(ledger *l, const event *e, duty what, rule by);
 // The suspect joins any other that has its tag and instructions.
 void leave_open(ledger *l, const event *e, duty what, const suspect *s);
+// The suspect for a race between the two instructions, or null.
+const suspect *open_race(ledger *l, const event *first, const event *second);
 // Whether a race of the gravest kind between the two instructions is a suspect already. If so, it
 // also stands for the first event's obligation.
 bool is_open_race(ledger *l, const event *first, const event *second);

@@ -18,6 +18,7 @@ typedef struct {
   const pipeline *signals; // null unless it has found the pairs that are open
   ledger *ledger;
   const smem_precedents *precedents; // or null
+  const suspects *shown;             // or null
   bool lines_apart;
   tickets tickets;
   ballot_ranks ranks;
@@ -155,6 +156,13 @@ static bool may_be_mild(const race_proof *p, const event *a, const event *b) {
   return p->lines_apart && !has_precedent(p, a, b, 1U << SMEM_TAG_RACE | 1U << SMEM_TAG_UNPROVEN);
 }
 
+static void leave_race_open(race_proof *p, const event *a, const event *b, const suspect *s) {
+  leave_open(p->ledger, a, OWES_NO_RACE, s);
+  distrust_values(p, a, b);
+  distrust_values(p, b, a);
+  distrust_kept_pointers(p, a, b);
+}
+
 // For the latest question. Without a viewpoint, it was about one thread.
 static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view) {
   inquiry *in = p->in;
@@ -171,10 +179,19 @@ static void suspect_race(race_proof *p, const ordering *o, const viewpoint *view
   s.warp_barriers_stray = view && warp_barriers_stray(p->index);
   if (view && may_lack_pairing(in->tr, a, b))
     s.stray_barrier = in->tr->kernel->insts[in->tr->first_stray->inst].place;
-  leave_open(p->ledger, a, OWES_NO_RACE, &s);
-  distrust_values(p, a, b);
-  distrust_values(p, b, a);
-  distrust_kept_pointers(p, a, b);
+  leave_race_open(p, a, b, &s);
+}
+
+static bool is_shown_race(race_proof *p, const event *a, const event *b) {
+  for (size_t i = 0; p->shown && i < p->shown->count; i++) {
+    const suspect *s = &p->shown->items[i];
+    if ((s->at.inst != b->inst || s->other.inst != a->inst) &&
+        (s->at.inst != a->inst || s->other.inst != b->inst))
+      continue;
+    leave_race_open(p, a, b, s);
+    return true;
+  }
+  return false;
 }
 
 // A copy in flight also races with its own thread. What a barrier does for any two threads, it also
@@ -196,9 +213,10 @@ static bool is_copy_awaited(race_proof *p, const span *a, const span *b, const o
   return inquiry_refuted(&between_barriers, EFFORT_QUICK, NULL) || inquiry_excluded(in);
 }
 
-static rule separate_threads(race_proof *p, const span *a, const span *b, const ordering *o,
-                             viewpoint *view) {
+// Leaves the pair open if it finds no rule.
+static rule separate_threads(race_proof *p, const span *a, const span *b, const ordering *o) {
   inquiry *in = p->in;
+  viewpoint second, *view = &second;
   if (!happen_unordered(p->index, o, view, false)) return RULE_BARRIER_BETWEEN;
   ranges_meet(in, a, b, view);
   inquiry_goal(in, rivals(in, o));
@@ -210,26 +228,33 @@ static rule separate_threads(race_proof *p, const span *a, const span *b, const 
   if (p->scans && inquiry_refuted(in, has_totals ? EFFORT_NORMAL : EFFORT_QUICK, NULL))
     return RULE_APART;
   tell_of_scans(in, p->scans, a->e, b->e, view);
-  if (has_precedent(p, a->e, b->e, UINT32_MAX))
-    return inquiry_refuted(in, EFFORT_QUICK, NULL) ? RULE_APART : RULE_NONE;
-  return refuted_in_any_way(in, a, b, view) ? RULE_APART : RULE_NONE;
+  // Another copy of a pair that is open within a warp could only add a race between warps.
+  const suspect *known = open_race(p->ledger, a->e, b->e);
+  if (known && !known->same_value && refuted_with(in, term_not(in->t, same_warp(in->tr)))) {
+    leave_race_open(p, a->e, b->e, known);
+    return RULE_NONE;
+  }
+  if (has_precedent(p, a->e, b->e, UINT32_MAX) ? inquiry_refuted(in, EFFORT_QUICK, NULL)
+                                               : refuted_in_any_way(in, a, b, view))
+    return RULE_APART;
+  suspect_race(p, o, view);
+  return RULE_NONE;
 }
 
 static void prove_pair(race_proof *p, const span *a, const span *b, ordering o, bool warp_has_met) {
   if (!may_conflict(a, b) || may_stop(p->ledger) ||
       (p->signals && !is_open_pair(p->signals, a->e->inst, b->e->inst)) ||
-      is_open_race(p->ledger, a->e, b->e))
+      is_open_race(p->ledger, a->e, b->e) || is_shown_race(p, a->e, b->e))
     return;
   meeting m = groups_meet(p->in, a, b);
   rule by = m == MEET_NEVER                     ? RULE_APART
             : m == MEET_IN_WARP && warp_has_met ? RULE_BARRIER_BETWEEN
                                                 : RULE_NONE;
   if (by == RULE_NONE) {
-    viewpoint view;
     if (a->e->group && !is_copy_awaited(p, a, b, &o))
       suspect_race(p, &o, NULL);
-    else if ((by = separate_threads(p, a, b, &o, &view)) == RULE_NONE)
-      suspect_race(p, &o, &view);
+    else
+      by = separate_threads(p, a, b, &o);
   }
   if (by > p->strongest) p->strongest = by;
 }
@@ -270,6 +295,7 @@ bool prove_no_races(inquiry *in, barrier_index *index, const pipeline *signals, 
                   .signals = is_complete(signals) ? signals : NULL,
                   .ledger = l,
                   .precedents = goal.precedents,
+                  .shown = goal.shown,
                   .lines_apart = goal.lists_all};
   p.tickets = find_tickets(in, index);
   p.ranks = find_ranks(in);

@@ -14,6 +14,7 @@ enum {
   MAX_LEAF_VALUES = 4096,
   MAX_ABSTRACT_VALUES = 1024,
   MAX_POINTS = 1 << 17,
+  FEW_POINTS = 4096,
   MAX_STEPS = 12 << 20,
 };
 
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
   uint32_t slot;
   wide lo, size;
+  const uint16_t *left; // the `size` values above `lo` that a sieve has left; null for all
 } leaf;
 
 // Computes its nodes in order, and fails at the first test that is false.
@@ -51,6 +53,7 @@ typedef struct enumeration {
   node nodes[MAX_NODES];
   wide values[MAX_NODES];
   leaf leaves[MAX_LEAVES];
+  uint16_t sieved[MAX_LEAVES][MAX_LEAF_VALUES];
   leaf_set sides[2];
   program programs[3];
   bool has_goals; // they have been adopted
@@ -73,7 +76,7 @@ static node *node_of(enumeration *e, term *x) {
   wide most = x->kind == TERM_SYMBOL ? MAX_LEAF_VALUES : MAX_ABSTRACT_VALUES;
   if (n.too_large && !term_is_formula(x) && size <= most && e->leaf_count < MAX_LEAVES) {
     n = (node){.x = x, .leaves = UINT64_C(1) << e->leaf_count, .is_leaf = true};
-    e->leaves[e->leaf_count++] = (leaf){e->node_count, x->lo, size};
+    e->leaves[e->leaf_count++] = (leaf){.slot = e->node_count, .lo = x->lo, .size = size};
   }
   x->slot = e->node_count++;
   e->nodes[x->slot] = n;
@@ -98,24 +101,46 @@ static void compile(enumeration *e, unsigned which, const term *x, bool is_test)
 }
 
 // A value outside its term's range belongs to a point that cannot be, such as too large a block.
+static bool passes_step(enumeration *e, const program *p, uint32_t i) {
+  const term *x = e->nodes[p->slots[i]].x;
+  const wide value = e->values[p->slots[i]] = term_evaluate(x, e->values);
+  return value >= x->lo && value <= x->hi && (value || !p->tests[i]);
+}
+
 static bool passes(enumeration *e, unsigned which) {
   const program *p = &e->programs[which];
   e->steps++;
-  for (uint32_t i = 0; i < p->count; i++, e->steps++) {
-    uint32_t slot = p->slots[i];
-    const term *x = e->nodes[slot].x;
-    wide value = e->values[slot] = term_evaluate(x, e->values);
-    if (value < x->lo || value > x->hi || (p->tests[i] && !value)) return false;
-  }
+  for (uint32_t i = 0; i < p->count; i++, e->steps++)
+    if (!passes_step(e, p, i)) return false;
   return true;
 }
 
 static void go_to_point(enumeration *e, leaf_set set, uint32_t point) {
   for (; set; set &= set - 1) {
     const leaf *l = &e->leaves[__builtin_ctzll(set)];
-    e->values[l->slot] = l->lo + point % (uint32_t)l->size;
+    const uint32_t digit = point % (uint32_t)l->size;
+    e->values[l->slot] = l->lo + (l->left ? l->left[digit] : digit);
     point /= (uint32_t)l->size;
   }
+}
+
+static bool passes_alone(enumeration *e, leaf_set one) {
+  for (const program *p = e->programs; p <= &e->programs[SECOND]; p++)
+    for (uint32_t i = 0; i < p->count; i++, e->steps++)
+      if (!(e->nodes[p->slots[i]].leaves & ~one) && !passes_step(e, p, i)) return false;
+  return true;
+}
+
+// Drops the values that fail whatever the other unknowns are, as most do of a power of two.
+static void sieve(enumeration *e, uint32_t index) {
+  leaf *l = &e->leaves[index];
+  uint32_t count = 0;
+  for (uint16_t step = 0; step < l->size; step++) {
+    e->values[l->slot] = l->lo + step;
+    if (passes_alone(e, UINT64_C(1) << index)) e->sieved[index][count++] = step;
+  }
+  l->left = e->sieved[index];
+  l->size = count;
 }
 
 static void narrow_leaf(enumeration *e, term *formula) {
@@ -256,6 +281,9 @@ bool enumeration_refutes(solver *s, const question *q) {
   e->most_steps = solver_is_spent(s) ? MAX_STEPS / 16 : MAX_STEPS;
   for (int i = FIRST; i <= JOINT; i++) e->programs[i].count = 0;
   if (!prepare(e, q, starts)) return false;
+  if (wide_max(point_count(e, e->sides[FIRST]), point_count(e, e->sides[SECOND])) > FEW_POINTS)
+    for (leaf_set rest = e->sides[FIRST] | e->sides[SECOND]; rest; rest &= rest - 1)
+      sieve(e, (uint32_t)__builtin_ctzll(rest));
   for (uint32_t i = 0; i < e->leaf_count; i++)
     if (e->leaves[i].size == 0) return true;
 

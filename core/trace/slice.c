@@ -294,6 +294,13 @@ static bool comes_from_table(const slice *f, smem_id id, smem_id loop, unsigned 
   return false;
 }
 
+// A radix sort's passes are alike, whichever digit of a key each takes, and each has a long scan.
+static bool takes_digit_of_key(const slice *f, const smem_inst *inst) {
+  const smem_inst *key = &f->kernel->insts[inst->operands[0]];
+  return f->options & SLICE_SUMS && (inst->op == SMEM_OP_LSHR || inst->op == SMEM_OP_ASHR) &&
+         key->op == SMEM_OP_LOAD;
+}
+
 static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   const smem_inst *inst = &f->kernel->insts[id];
   sliced_loop *l = &f->loops[loop];
@@ -312,7 +319,7 @@ static void describe_in_loop(slice *f, smem_id id, smem_id loop) {
   l->writes_elsewhere |= smem_may_do_anything(inst);
   l->writes_shared |= writes && smem_may_touch_shared(f->addresses, inst, 0);
   l->writes_elsewhere |= writes && smem_may_touch_elsewhere(f->addresses, inst, 0);
-  if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS))
+  if (matters && smem_op_has(inst->op, SMEM_DIVIDES | SMEM_SHIFTS) && !takes_digit_of_key(f, inst))
     l->wants_constants |= varies_in_loop(f, inst->operands[1], loop);
   l->toggles |= matters && inst->op == SMEM_OP_XOR && inst->bits > 1 &&
                 f->kernel->insts[inst->operands[0]].op == SMEM_OP_PHI &&
