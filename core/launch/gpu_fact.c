@@ -18,7 +18,8 @@ static const struct {
   int64_t attribute;
   const char *property;
   smem_gpu_fact fact;
-} QUERIES[] = {{10, "warpSize", {SMEM_FACT_ANSWER, SMEM_WARP_SIZE, 0, 0}},
+} QUERIES[] = {{1, "maxThreadsPerBlock", {SMEM_FACT_ANSWER, SMEM_MAX_THREADS, 0, 0}},
+               {10, "warpSize", {SMEM_FACT_ANSWER, SMEM_WARP_SIZE, 0, 0}},
                {75, "major", {SMEM_FACT_ANSWER, 0, 1, 0}},
                {76, "minor", {SMEM_FACT_ANSWER, 0, 0, 1}}};
 

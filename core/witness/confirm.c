@@ -1,5 +1,6 @@
 #include "witness/confirm.h"
 
+#include "witness/byte_limits.h"
 #include "witness/footprint.h"
 #include "witness/sampling.h"
 
@@ -200,7 +201,8 @@ static bool holds_for_usual_values(hearing *h) {
                           access_writes(found->access) != access_writes(found->other_access);
   const bool may_be_ragged = witness_tag_of(cx, found) == SMEM_TAG_DIVERGENCE &&
                              cx->space->launch && !cx->space->entangled;
-  const variable_set doubtful = doubtful_variables(cx->space);
+  const variable_set doubtful =
+      doubtful_variables(cx->space) & ~witness_clear_of_limits(cx->space, &h->seen->inputs);
   if (!doubtful) return true;
   bool said[AVOIDS_IT + 1] = {false};
   for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL && !said[AVOIDS_IT]; i++) {

@@ -67,6 +67,16 @@ void launch_asked() {
   asked<<<1, 2 * lanes>>>();
 }
 
+// A kernel's own limit has the same name, and is not known.
+// CHECK-LABEL: widest: 1
+// CHECK-NEXT: <<<own.maxThreadsPerBlock, dim3(32, 32, 1), 0>>>()
+__global__ void widest() BODY
+void launch_widest(const cudaDeviceProp &gpu, const cudaFuncAttributes &own) {
+  int most;
+  cudaDeviceGetAttribute(&most, cudaDevAttrMaxThreadsPerBlock, 0);
+  widest<<<own.maxThreadsPerBlock, dim3(most / 32, gpu.maxThreadsPerBlock / 32)>>>();
+}
+
 // CHECK-LABEL: host_text: 2
 // CHECK-NEXT: <<<1, 512, 0>>>()
 // CHECK-NEXT: <<<1, 16, 0>>>()

@@ -197,3 +197,27 @@ void width_is_not_followed(int *io) {
   const int lanes = unseen(0);
   lanes_are_not_followed<<<1, dim3(lanes, 256 / lanes)>>>(io);
 }
+
+// Few rows race, and no condition gives a proof. A limit on the bytes admits few rows, but a least
+// number of bytes or a limit on something else may not.
+static __global__ void below_device_limit(int *io, int rows) {
+  extern __shared__ int table[];
+  table[64 + T] = io[T];
+  __syncthreads();
+  table[int(T * 1.0f)] = io[T];
+  io[T] = table[(rows < 8 ? 63 : 127) - T]; // expected-warning {{[smem-race]}}
+}
+template <int test> static __global__ void beside_other_test(int *io, int rows) {
+  extern __shared__ int table[];
+  table[64 + T] = io[T];
+  __syncthreads();
+  table[int(T * 1.0f)] = io[T];             // expected-warning 1+ {{[smem-unproven]}}
+  io[T] = table[(rows < 8 ? 63 : 127) - T]; // expected-warning 1+ {{[smem-unproven]}}
+}
+void launch_few_rows(int *io, int rows, int which) {
+  if (rows < 1) return;
+  const int bytes = 128 * rows * sizeof(int), limit = unseen(0);
+  if (which == 0 && bytes <= limit) below_device_limit<<<1, 64, bytes>>>(io, rows);
+  if (which == 1 && bytes >= limit) beside_other_test<1><<<1, 64, bytes>>>(io, rows);
+  if (which == 2 && 4096 / rows <= limit) beside_other_test<2><<<1, 64, bytes>>>(io, rows);
+}
