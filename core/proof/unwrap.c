@@ -4,6 +4,8 @@
 // proved, checked or assumed to be inside.
 #include "proof/unwrap.h"
 
+#include "proof/filled_sizes.h"
+
 enum { MAX_KEPT = 3 };
 #define NEAR wide_power(26)
 
@@ -45,15 +47,16 @@ static bool is_wrapped_product(term *x, void *kept) {
 }
 
 // Products have wide ranges, where the solver may still see that nothing wraps.
-static void drop_idle_wraps(inquiry *in, event *e) {
+static void drop_idle_wraps(inquiry *in, fillings *earlier, event *e) {
   term_list kept = {0};
   for (term *wrap;
        kept.count < MAX_KEPT && (wrap = term_find(in->t, e->offset, is_wrapped_product, &kept));) {
+    term *fits = term_between(in->t, wrap->args[0], 0, wrap->args[1]->lo - 1);
     inquiry_start(in, in->tr);
-    inquiry_goal(in, term_not(in->t, term_between(in->t, wrap->args[0], 0, wrap->args[1]->lo - 1)));
+    inquiry_goal(in, term_not(in->t, fits));
     inquiry_happens(in, e, NULL);
     SMEM_PUSH(in->t->arena, kept, wrap);
-    if (inquiry_refuted(in, EFFORT_QUICK, NULL))
+    if (inquiry_refuted(in, EFFORT_QUICK, NULL) || follows_from_fillings(earlier, e, fits))
       e->offset = term_replace(in->t, e->offset, wrap, wrap->args[0]);
   }
 }
@@ -98,6 +101,7 @@ static void unwrap_factor(inquiry *in, event *e, const frame *f) {
 }
 
 void unwrap_offsets(inquiry *in) {
+  fillings earlier = {.in = in};
   terms *t = in->t;
   for (event *e = in->tr->events.items; e < in->tr->events.items + in->tr->events.count; e++) {
     if (e->kind != EVENT_ACCESS || !e->offset || !in->tr->checked[e->region]) continue;
@@ -117,6 +121,6 @@ void unwrap_offsets(inquiry *in) {
     const bool is_free = !e->unwrapped && !e->on_claim && stays_inside(in->tr, e);
     for (const frame *f = e->frame; f && is_free && e->offset->uses & USES_PRODUCT; f = f->parent)
       unwrap_factor(in, e, f);
-    if (e->offset->uses & USES_PRODUCT) drop_idle_wraps(in, e);
+    if (e->offset->uses & USES_PRODUCT) drop_idle_wraps(in, &earlier, e);
   }
 }

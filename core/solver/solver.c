@@ -58,6 +58,7 @@ typedef struct {
 static const tier CASES = {.name = "arithmetic"}, ENUMERATION = {.name = "enumeration"};
 static const tier RESIDUES = {.name = "arithmetic on residues", .substitutes = true};
 static const tier FACTORS = {.name = "trying each value of a factor", .substitutes = true};
+static const tier DIGITS = {.name = "comparing digits", .substitutes = true};
 static const tier SMT = {.name = "Z3", .is_z3 = true};
 static const tier RECALL = {.name = "an earlier answer", .substitutes = true};
 
@@ -77,6 +78,11 @@ static void try_few_cases(void *context) {
   task *t = context;
   if (cases_refute(t->s, t->q, QUICK_CASES)) t->refuter = &CASES;
   t->was_cut = t->s->search_was_cut;
+}
+
+static void try_digits(void *context) {
+  task *t = context;
+  if (digits_refute(t->s, t->q)) t->refuter = &DIGITS;
 }
 
 static void try_enumeration(void *context) {
@@ -103,6 +109,7 @@ static void take_step(task *t, void (*step)(void *)) {
 static void decide_without_z3(task *t) {
   // Where one question has stayed open, many do.
   if (t->s->is_lost_cause && t->level != EFFORT_QUICK) take_step(t, try_last_solution);
+  if (!solver_is_spent(t->s)) take_step(t, try_digits);
   take_step(t, try_few_cases);
   if (t->level == EFFORT_QUICK) return;
   take_step(t, look_for_solution);

@@ -77,6 +77,7 @@ bool finds_solution(solver *owner, const question *q, unsigned moves, model *exa
 
 // The tiers.
 bool cases_refute(solver *s, const question *q, int budget);
+bool digits_refute(solver *s, const question *q);
 bool residues_refute(solver *s, const question *q, int budget);
 bool factor_values_refute(solver *s, const question *q, int budget);
 bool enumeration_refutes(solver *s, const question *q);

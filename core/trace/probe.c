@@ -4,20 +4,20 @@
 
 #include "trace/steps.h"
 
-enum { DECISIVE = 1000 };
+enum { DECISIVE = 1000, SOON_AFTER = 200 };
 
 // Positive if the loop mostly reads the phi as signed, also in the phis that it flows into.
-static int signed_votes(const thread_state *here, const smem_loop *loop, smem_id phi, int depth) {
+static int signed_votes(const thread_state *here, smem_id end, smem_id phi, int depth) {
   const smem_kernel *kernel = here->tr->kernel;
   int votes = 0;
-  for (smem_id id = phi + 1; id < kernel->blocks[loop->end - 1].end; id++) {
+  for (smem_id id = phi + 1; id < end; id++) {
     const smem_inst *user = &kernel->insts[id];
     smem_op op = user->op;
     if (user->operand_count == 0 ||
         (user->operands[0] != phi && user->operands[user->operand_count > 1] != phi))
       continue;
     if (user->flags & SMEM_NO_SIGNED_WRAP && op != SMEM_OP_OFFSET) return DECISIVE;
-    if (op == SMEM_OP_PHI && depth > 0) votes += signed_votes(here, loop, id, depth - 1);
+    if (op == SMEM_OP_PHI && depth > 0) votes += signed_votes(here, end, id, depth - 1);
     votes += op == SMEM_OP_SLT || op == SMEM_OP_SLE || op == SMEM_OP_SEXT || op == SMEM_OP_SDIV ||
              op == SMEM_OP_SREM || op == SMEM_OP_ASHR;
     votes -= op == SMEM_OP_ULT || op == SMEM_OP_ULE || op == SMEM_OP_ZEXT || op == SMEM_OP_UDIV ||
@@ -29,8 +29,13 @@ static int signed_votes(const thread_state *here, const smem_loop *loop, smem_id
 // Either reading is right; the one that the loop uses gives terms without remainders.
 static bool is_read_as_signed(const thread_state *here, const smem_loop *loop, smem_id phi) {
   const smem_kernel *kernel = here->tr->kernel;
-  return phi >= kernel->inst_count || kernel->insts[phi].flags & SMEM_POINTER ||
-         signed_votes(here, loop, phi, 1) > 0;
+  if (phi >= kernel->inst_count || kernel->insts[phi].flags & SMEM_POINTER) return true;
+  const smem_id end = kernel->blocks[loop->end - 1].end;
+  const int votes = signed_votes(here, end, phi, 1);
+  // The index of a greatest element is first read after its loop.
+  const smem_id later =
+      end + SOON_AFTER < kernel->inst_count ? end + SOON_AFTER : kernel->inst_count;
+  return (votes ? votes : signed_votes(here, later, phi, 1)) > 0;
 }
 
 static void make_placeholder(thread_state *here, const smem_loop *loop, recurrence *v) {

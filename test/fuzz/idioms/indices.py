@@ -145,3 +145,19 @@ def teams_of_columns(g: Builder) -> None:
         column = g.pick("(me / members + 1)", "1", "(teams - me / members)")
         g.emit(f"acc += s[{column} * height + {g.slip('me % height', 'me % (height + 1)')}];")
         g.emit(f"s[{g.slip('(teams + 1)', 'teams')} * height + me] = t;")
+
+
+@idiom(1, "small")
+def matrices_of_groups(g: Builder) -> None:
+    """Each group of threads fills a matrix of its own, and then its part of what follows them."""
+    g.emit("const int members = v + 2, groups = u + 1, me = t % members, group = t / members;")
+    g.emit(
+        f"const int columns = {g.pick('v + 1', 'u + 2')}, height = {g.pick('u + v + 1', 'v + 1')};"
+    )
+    g.emit(f"const int pitch = height + {g.pick(0, 1)}, size = columns * pitch;")
+    with g.block("if (group < groups && groups * size + T < 4 * T)"):
+        start = f"group * {g.slip('size', '(size - 1)', '(columns - 1) * pitch')}"
+        rows = f"int i = me; i {g.slip('<', '<=')} height; i += {g.slip('members', 'v + 1')}"
+        with g.block(f"for (int j = 0; j {g.slip('<', '<=')} columns; j++)"):
+            g.emit(f"for ({rows}) s[{start} + j * {g.slip('pitch', '(height - 1)')} + i] = t;")
+        g.emit(f"s[{g.slip('groups', '(groups - 1)')} * size + t] = t;")
