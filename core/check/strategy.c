@@ -65,11 +65,15 @@ static void keep(const strategy *s, proof p) {
   SMEM_PUSH(s->task->arena, s->proofs->all, p);
 }
 
-// A simple condition leaves out safe blocks too, and those would trap. Of a few, each is tried.
+// A simple condition leaves out safe blocks too, and those would trap. Of a few, each is tried;
+// of more, those of whole warps.
 static void admit_other_widths(const strategy *s, const proof *inferred) {
   const smem_condition *shapes = &s->runs.shapes;
-  if (shapes->hi[1] * shapes->hi[2] > 1 || shapes->hi[0] - shapes->lo[0] >= FEW_WIDTHS) return;
-  for (unsigned block[3] = {shapes->lo[0], 1, 1}; block[0] <= shapes->hi[0]; block[0]++) {
+  const unsigned span = shapes->hi[0] - shapes->lo[0],
+                 step = span < FEW_WIDTHS ? 1 : SMEM_WARP_SIZE;
+  if (shapes->hi[1] * shapes->hi[2] > 1 || span / step >= FEW_WIDTHS) return;
+  const unsigned first = (shapes->lo[0] + step - 1) / step * step;
+  for (unsigned block[3] = {first, 1, 1}; block[0] <= shapes->hi[0]; block[0] += step) {
     if (!smem_admits_block(shapes, block) || smem_admits_block(&inferred->scenario.given, block))
       continue;
     scenario one = inferred->scenario;

@@ -18,3 +18,19 @@ void launch(int *io) {
   const int width = configured_width();
   if (width >= 31 && width <= 34) first_warp<<<1, width>>>(io);
 }
+
+// A lane is followed through a shuffle only in a fixed block, so each number of warps has its proof.
+// CHECK: remark: 'last_lane'
+// CHECK-DAG: (32,1,1)
+// CHECK-DAG: (64,1,1)
+// CHECK-DAG: (96,1,1)
+static __global__ void last_lane() {
+  [[smem::shared]] int s[96];
+  const int t = threadIdx.x, last = __shfl_sync(~0u, t, 31);
+  s[last - t / 32 * 32 > 31 ? 0 : t] = t;
+}
+
+void launch_warps() {
+  const int warps = configured_width();
+  if (warps >= 1 && warps <= 3) last_lane<<<1, 32 * warps>>>();
+}
