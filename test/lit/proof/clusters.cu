@@ -119,3 +119,28 @@ KERNEL(fence_of_own_block, 1, 1) { // 1: unproven
   sync_cluster();
   store(io, &t);
 }
+
+// Tickets from the peer's counters say nothing of this block's own. Only rare data gets there, so
+// that no witness stands in for the proof.
+KERNEL(remote_counters, 1, 32) { // 1: unproven
+  __shared__ unsigned table[32], sorted[64];
+  const auto sync = [] { fault ? sync_cluster() : sync_block(); };
+  table[TID] = 0;
+  sync();
+  const unsigned key = io[blockIdx.x * 32 + TID] & 31;
+  unsigned ticket;
+  if (fault)
+    asm volatile("atom.shared::cluster.add.u32 %0, [%1], 1;"
+                 : "=r"(ticket) : "r"(at(table + key, PEER)) : "memory");
+  else
+    ticket = atomicAdd(table + key, 1);
+  sync();
+  unsigned sum = table[TID];
+  for (int step = 1; step < 32; step *= 2) {
+    const unsigned lower = __nvvm_shfl_sync_up_i32(~0u, sum, step, 0);
+    if (TID >= step) sum += lower;
+  }
+  table[TID] = sum - table[TID];
+  sync();
+  if (io[0] * 7919 % 100003 == 12345) sorted[table[key] + ticket] = TID;
+}

@@ -67,3 +67,37 @@ SMEM_BLOCK(64) __global__ void two_overruns(float *io) {
   __syncthreads();
   io[T] = s[T + 1];
 }
+
+// A race that one launch has shown is not asked about again, but the next launch has another.
+// CHECK: second_launch: race 1 printed, 1 folded, 0 silenced{{$}}
+static __global__ void second_launch(int *io, int shift) {
+  __shared__ int a[128], b[128];
+  a[T % 32] = T; // expected-warning {{[smem-race]}}
+  __syncthreads();
+  b[T] = io[T];
+  io[T] = b[T ^ shift];
+}
+void launch_twice(int *io) {
+  second_launch<<<1, 64>>>(io, 0);
+  second_launch<<<1, 128>>>(io, 32);
+}
+
+// The first copies of the pair race within a warp, which is accepted. Only the last is worse.
+// CHECK: later_copy: race 1 printed, 0 folded, 0 silenced{{$}}
+SMEM_BLOCK(64) __global__ void later_copy(int *io) {
+  __shared__ int s[6][64];
+  for (int step = 1, row = 0; step < 64; step *= 2, row++) {
+    s[row][T] = io[T];
+    // NOLINTNEXTLINE(smem-lockstep)
+    io[T] = s[row][T ^ step]; // expected-warning {{[smem-race]}}
+  }
+}
+
+// CHECK: copies_in_a_warp: lockstep 0 printed, 0 folded, 1 silenced{{$}}
+SMEM_BLOCK(64) __global__ void copies_in_a_warp(int *io) {
+  __shared__ int s[5][64];
+  for (int step = 1, row = 0; step < 32; step *= 2, row++) {
+    s[row][T] = io[T];
+    io[T] = s[row][T ^ step]; // NOLINT(smem-lockstep)
+  }
+}
