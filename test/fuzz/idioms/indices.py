@@ -161,3 +161,14 @@ def matrices_of_groups(g: Builder) -> None:
         with g.block(f"for (int j = 0; j {g.slip('<', '<=')} columns; j++)"):
             g.emit(f"for ({rows}) s[{start} + j * {g.slip('pitch', '(height - 1)')} + i] = t;")
         g.emit(f"s[{g.slip('groups', '(groups - 1)')} * size + t] = t;")
+
+
+@idiom(1, "small", "dynamic", "once")
+def after_filling(g: Builder) -> None:
+    """An unsigned product, which wraps around unless a loop over one factor stays in the array."""
+    g.emit(f"const int rows = ({g.wide(0, 1, 32767)} & 32767) + 1, pitch = rows + (u == 3);")
+    limit = g.slip("", " && i < T", " && i != t + T")
+    with g.block(f"for (int i = t; i < rows * pitch{limit}; i += T)"):
+        g.emit(g.slip("s[i] = t;", "if (i < 2 * T) s[i] = t;", "s[i % T] = t;"))
+        g.emit(g.slip("", "if (i >= T) break;"))
+    g.emit("if (t == 1) s[4u * (unsigned)(rows * pitch)] = t;")
