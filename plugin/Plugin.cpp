@@ -7,6 +7,7 @@
 #include "Session.h"
 #include "ast/CodegenPreparer.h"
 #include "ast/TypeRules.h"
+#include "host/HostPass.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -44,7 +45,13 @@ bool namesMarkFunction(ASTContext &Context) {
 class Consumer final : public ASTConsumer {
 public:
   Consumer(CompilerInstance &Compiler, std::vector<std::string> Arguments)
-      : Run(Compiler, std::move(Arguments)), Declarations(Run) {}
+      : Run(Compiler, std::move(Arguments)), Declarations(Run) {
+    if (smem_links_as_host(Run.Links)) Compiler.getFrontendOpts().SkipFunctionBodies = true;
+  }
+
+  bool shouldSkipFunctionBody(Decl *D) override {
+    return !smem_links_as_host(Run.Links) || host::isDeviceOnly(D);
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     for (Decl *D : Group) take(D);
@@ -58,8 +65,9 @@ public:
       loadPrecompiledBodies();
     Declarations.finish();
     IsComplete = true;
-    if (Run.Compiler.getFrontendOpts().SkipFunctionBodies) return; // as in parseAsHost
-    if (mayHaveMarks()) applyTypeRules(Run);
+    const bool SkipsBodies = Run.Compiler.getFrontendOpts().SkipFunctionBodies;
+    if (SkipsBodies && !smem_links_as_host(Run.Links)) return; // as in parseAsHost
+    if (mayHaveMarks() && !SkipsBodies) applyTypeRules(Run);
     if (Context.TUKind != TU_Complete) return;
     const bool CanProve =
         Context.getLangOpts().CUDAIsDevice && !Context.getDiagnostics().hasErrorOccurred();

@@ -132,3 +132,13 @@ strings host_command(const compile_setting *setting, const target *target) {
   PUSH(command, FORMAT("-idirafter%s", builtin_headers(setting->toolchain)));
   return command;
 }
+
+strings host_pass_command(const strings *device, const char *architecture) {
+  strings command = {0};
+  push_all(&command, device);
+  PUSH_EACH(&command, "-U__CUDA_ARCH__", "-U__CUDA_ARCH_SPECIFIC__",
+            "-U__CUDA_ARCH_FAMILY_SPECIFIC__");
+  PUSH(command,
+       FORMAT("-U__CUDA_ARCH_FEAT_SM%ld_ALL", strtol(architecture + strlen("sm_"), NULL, 10)));
+  return command;
+}

@@ -21,5 +21,7 @@ typedef struct {
 strings device_command(const compile_setting *setting, const target *target, const targets *all);
 // The host's text, with the device's calling convention.
 strings host_command(const compile_setting *setting, const target *target);
+// The device command for an architecture such as "sm_90a", without the macros that name it.
+strings host_pass_command(const strings *device, const char *architecture);
 
 #endif

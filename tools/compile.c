@@ -2,6 +2,7 @@
 
 #include "cache.h"
 #include "cache_folder.h"
+#include "clang_command.h"
 #include "mending.h"
 #include "nvcc_dialect.h"
 #include "process.h"
@@ -220,8 +221,40 @@ static outcome *run_jobs(const request *request, const jobs *jobs, const drafts 
   return run.outcomes;
 }
 
+static bool needs_only_host_code(const job *job) {
+  return json_object_get(job->links, "wanted") && !json_object_get(job->links, "code") &&
+         !job->is_host && !job->error && !contains(&job->command, "-fgpu-rdc");
+}
+
+// One parse as the host's pass takes the place of the device's and of a second one inside it. If
+// Clang rejects that text, the device's still tells of the functions that are the same in both.
+static outcome *run_shortest(const request *request, const jobs *all, const drafts *trial) {
+  jobs as_host = {0}, as_device = {0};
+  for (size_t i = 0; i < all->count; i++) {
+    job job = all->items[i];
+    if (!needs_only_host_code(&job)) continue;
+    job.command = host_pass_command(&job.command, job.architecture);
+    job.links = json_copy(job.links);
+    json_object_set_new(job.links, "as_host", json_true());
+    PUSH(as_host, job);
+  }
+  const outcome *done =
+      as_host.count ? run_jobs(request, &as_host, trial ? trial : &(drafts){0}) : NULL;
+  outcome *outcomes = NEW(outcome, all->count);
+  offsets rest = {0};
+  for (size_t i = 0; i < all->count; i++) {
+    if (needs_only_host_code(&all->items[i])) outcomes[i] = *done++;
+    if (outcomes[i].links || outcomes[i].is_late) continue;
+    PUSH(as_device, all->items[i]);
+    PUSH(rest, i);
+  }
+  done = rest.count ? run_mended(run_jobs, request, &as_device, trial) : NULL;
+  for (size_t i = 0; i < rest.count; i++) outcomes[rest.items[i]] = done[i];
+  return outcomes;
+}
+
 outcome *compile(const request *request, const jobs *all, const drafts *trial) {
-  outcome *outcomes = run_mended(run_jobs, request, all, trial);
+  outcome *outcomes = run_shortest(request, all, trial);
   for (size_t i = 0; i < all->count; i++)
     if (outcomes[i].is_late &&
         ((trial && trial->count) || json_object_get(all->items[i].links, "wanted")))

@@ -48,6 +48,8 @@ static const json_t *find(const json_t *object, const char *key) {
 
 bool smem_links_only_read(const smem_links *links) { return given(links, "wanted"); }
 
+bool smem_links_as_host(const smem_links *links) { return given(links, "as_host"); }
+
 bool smem_links_are_for_c(const smem_links *links) { return given(links, "c"); }
 
 bool smem_links_want(const smem_links *links, const char *symbol) {

@@ -2,6 +2,7 @@
 // tells it in return. Both are scratch files of one run. Each function accepts a null `links`.
 //
 //   in    wanted   {symbol}: export the calls of these; if present, no kernel is checked
+//         as_host  it has the host pass's macros, and its device code is not needed
 //         c        the file is C, so its symbols are its identifiers
 //         only     {symbol}: check only these kernels
 //         calls    {symbol: calls}: all that the other files make
@@ -32,6 +33,7 @@ smem_links *smem_links_open(const char *path);
 bool smem_links_close(smem_links *links, const char *path);
 
 bool smem_links_only_read(const smem_links *links);
+bool smem_links_as_host(const smem_links *links);
 bool smem_links_are_for_c(const smem_links *links);
 bool smem_links_want(const smem_links *links, const char *symbol);
 bool smem_links_skip(const smem_links *links, const char *kernel);

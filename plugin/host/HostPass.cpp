@@ -24,11 +24,7 @@ struct HostConsumer final : ASTConsumer {
     return true;
   }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Var) override { Decls.push_back(Var); }
-  bool shouldSkipFunctionBody(Decl *D) override {
-    const Decl *Fn = D->getAsFunction();
-    return Fn && !Compiler.getLangOpts().GPURelocatableDeviceCode && !Fn->hasAttr<CUDAHostAttr>() &&
-           (Fn->hasAttr<CUDAGlobalAttr>() || Fn->hasAttr<CUDADeviceAttr>());
-  }
+  bool shouldSkipFunctionBody(Decl *D) override { return isDeviceOnly(D); }
   void HandleTranslationUnit(ASTContext &) override {
     if (!Compiler.getDiagnostics().hasErrorOccurred()) Read(Compiler, std::vector(Decls));
   }
@@ -46,6 +42,13 @@ struct HostAction final : ASTFrontendAction {
 };
 
 } // namespace
+
+// Relocatable device code may launch kernels.
+bool isDeviceOnly(const Decl *D) {
+  const Decl *Fn = D->getAsFunction();
+  return Fn && !D->getLangOpts().GPURelocatableDeviceCode && !Fn->hasAttr<CUDAHostAttr>() &&
+         (Fn->hasAttr<CUDAGlobalAttr>() || Fn->hasAttr<CUDADeviceAttr>());
+}
 
 void parseAsHost(CompilerInstance &Device, PassReader Read) {
   llvm::TimeTraceScope Timer("smem host pass");

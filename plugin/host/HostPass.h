@@ -15,6 +15,9 @@ namespace smem::host {
 using PassReader =
     llvm::function_ref<void(clang::CompilerInstance &, llvm::ArrayRef<clang::Decl *>)>;
 
+// Whether only the device pass needs the body of this function.
+bool isDeviceOnly(const clang::Decl *D);
+
 // Calls `Read` unless that parse has an error.
 void parseAsHost(clang::CompilerInstance &Device, PassReader Read);
 

@@ -35,8 +35,8 @@ class Program(Case):
     def verdict(self, status, *more):
         return self.kernels(status, *more)["mirror"]["verdict"]
 
-    def parses(self, status):
-        done = self.smem("check", "-p", ".", "-v", status=status)
+    def parses(self, status, *more):
+        done = self.smem("check", "-p", ".", "-v", *more, status=status)
         commands = [line for line in done.stderr.splitlines() if not line.startswith("#")]
         return [line.split("/")[-1].strip("'") for line in commands]
 
@@ -124,6 +124,22 @@ class Program(Case):
         self.assertEqual(self.parses(0), ["k.cu", "main.cpp", "k.cu"])
         self.database({"k.cu": WRAPPED.replace("<<<1, threads", "<<<1, 32"), **files})
         self.assertEqual(self.parses(0), ["k.cu"])
+
+    def test_a_caller_in_cuda_is_read_once_with_the_hosts_macros(self):
+        for macro in "__CUDA_ARCH__", "__CUDA_ARCH_FEAT_SM90_ALL":
+            for host, device, status in (32, 64, 0), (64, 32, 1):
+                call = f"#ifdef {macro}\nrun(0, {device});\n#else\nrun(0, {host});\n#endif\n"
+                main = f"void run(float *, int); int main() {{\n{call}}}"
+                flags = [*STAND_IN, "--cuda-gpu-arch=sm_90a"]
+                self.database({"k.cu": WRAPPED, "main.cu": main}, flags)
+                self.assertEqual(self.parses(status, "k.cu"), ["k.cu", "main.cu", "k.cu"])
+
+    def test_a_caller_whose_host_text_is_rejected_is_read_as_the_device_sees_it(self):
+        rejected = "#ifndef __CUDA_ARCH__\nint other = broken;\n#endif\n"
+        for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
+            main = f"{rejected}void run(float *, int); int main() {{ run(0, {threads}); }}"
+            self.database({"k.cu": WRAPPED, "main.cu": main})
+            self.assertEqual(self.verdict(status, "k.cu"), verdict)
 
     def test_a_library_is_proved_for_the_launches_seen(self):
         own = MIRROR + "void run() { mirror<<<1, 32>>>(0); }\n"
