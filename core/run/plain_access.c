@@ -99,10 +99,15 @@ static lane_set store_lanes(plain_access *p, lane_set lanes) {
   return left;
 }
 
+static bool is_recorded(const cursor *c) {
+  return c->m->controls.on_request &&
+         (run_reads(c->m->facts, c->at->id) | run_writes(c->m->facts, c->at->id)) & SHARED_MEMORY;
+}
+
 lane_set run_access_plainly(cursor *c, lane_set lanes) {
   const smem_inst *inst = c->inst;
   if ((inst->op != SMEM_OP_LOAD && inst->op != SMEM_OP_STORE) || inst->when != SMEM_NONE ||
-      (inst->flags & SMEM_ATOMIC_ACCESS) || run_any_released(c->m) || c->m->controls.on_request ||
+      (inst->flags & SMEM_ATOMIC_ACCESS) || run_any_released(c->m) || is_recorded(c) ||
       run_doubts_address(c) || c->m->blocks > 1)
     return lanes;
   plain_access p = {.c = c,

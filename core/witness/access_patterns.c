@@ -172,7 +172,7 @@ static void watch_run(access_log *s, unsigned seed) {
   choice inputs = witness_seed(s->cx, seed);
   inputs.pattern = DATA_ASCENDING;
   memset(inputs.block_index, 0, sizeof inputs.block_index);
-  if (!witness_try_nearby(s->cx, &inputs, run_for(RUN_STEPS / 16))) return;
+  if (!witness_try_nearby(s->cx, &inputs, run_for(RUN_STEPS / 64))) return;
   run_controls controls = run_for(RUN_STEPS);
   controls.on_request = observe;
   controls.context = s;
@@ -237,11 +237,12 @@ void smem_survey(smem_arena *arena, const smem_search *search, smem_findings *fi
   s->draws = pictures != NULL;
   s->first_access = SMEM_NEW(arena, uint32_t, 2 * (size_t)search->kernel->inst_count);
   watch_run(s, ROUND_SEED);
-  if (s->cx->space->count) watch_run(s, RAGGED_SEED);
+  const bool reports_banks = search->tags >> SMEM_TAG_BANK & 1;
+  if (s->cx->space->count && (reports_banks || !s->accesses.count)) watch_run(s, RAGGED_SEED);
   for (unsigned seed = RAGGED_SEED + 3; seed < SEED_COUNT && !s->accesses.count; seed++)
     watch_run(s, seed);
   for (size_t i = 0; i < s->accesses.count; i++) {
-    if (search->tags >> SMEM_TAG_BANK & 1) report_conflict(s, i);
+    if (reports_banks) report_conflict(s, i);
     if (pictures) SMEM_PUSH(arena, *pictures, trimmed(s, s->summaries.items[i].picture));
   }
 }
