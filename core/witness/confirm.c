@@ -188,6 +188,15 @@ static bool is_launched(const search_context *cx, choice inputs, variable_set va
   return !cx->space->launch;
 }
 
+// A race between rounds may come far later at a usual size than at the witness's.
+static bool shows_in_long_run(const hearing *h, choice inputs) {
+  sighting patient = *h->seen;
+  patient.steps = h->cx->run_limit / 2;
+  return patient.fault.kind == FAULT_RACE && patient.steps > h->seen->steps &&
+         witness_try_nearby(h->cx, &inputs, run_for(0)) &&
+         witness_retry(h->cx, &patient, &inputs, NULL) == PRESENT;
+}
+
 // It is not known which of their values the doubtful variables really take, so no usual one may
 // avoid the fault. A missing barrier may need a large size, so there the small ones only stand in
 // for those that give no run. A size that nothing constrains is not always round. A host that
@@ -205,15 +214,18 @@ static bool holds_for_usual_values(hearing *h) {
       doubtful_variables(cx->space) & ~witness_clear_of_limits(cx->space, &h->seen->inputs);
   if (!doubtful) return true;
   bool said[AVOIDS_IT + 1] = {false};
+  choice inputs = h->seen->inputs;
   for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL && !said[AVOIDS_IT]; i++) {
     if (said[SHOWS_IT] && needs_size && i >= LARGE_COUNT) break;
     if (may_be_ragged && USUAL[i] % 16 == 0) continue;
-    choice inputs = h->seen->inputs;
+    inputs = h->seen->inputs;
     for (unsigned v = 0; v < cx->space->count; v++)
       if (doubtful & VARIABLE_BIT(v))
         inputs.values[v] = cx->space->variables[v].bits == 1 ? (int64_t)i % 2 : USUAL[i];
     said[is_launched(cx, inputs, doubtful) ? hear(h, inputs) : NOT_LAUNCHED] = true;
   }
+  if (said[SAYS_NOTHING] && !said[SHOWS_IT] && !said[SKIPS_IT] && !said[AVOIDS_IT])
+    said[SHOWS_IT] = shows_in_long_run(h, inputs);
   if (said[NOT_LAUNCHED] && !said[SAYS_NOTHING] && !said[AVOIDS_IT] && !cx->space->entangled)
     return true;
   return !said[AVOIDS_IT] && (said[SHOWS_IT] || (said[SKIPS_IT] && !said[SHARES_NOTHING])) &&

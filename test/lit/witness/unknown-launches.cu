@@ -137,7 +137,8 @@ int rows_of_matrix();
 static __global__ void clamped_rows(const float *in, float *out, int rows) {
   __shared__ float s[64];
   const int last = rows - (int)blockIdx.x * 64 - 1;
-  s[(int)threadIdx.x < last ? (int)threadIdx.x : last] = in[threadIdx.x]; // expected-warning {{[smem-race]}}
+  s[(int)threadIdx.x < last ? (int)threadIdx.x : last] =
+      in[threadIdx.x]; // expected-warning {{[smem-race]}}
   __syncthreads();
   out[threadIdx.x] = s[0];
 }
@@ -220,4 +221,23 @@ void launch_few_rows(int *io, int rows, int which) {
   if (which == 0 && bytes <= limit) below_device_limit<<<1, 64, bytes>>>(io, rows);
   if (which == 1 && bytes >= limit) beside_other_test<1><<<1, 64, bytes>>>(io, rows);
   if (which == 2 && 4096 / rows <= limit) beside_other_test<2><<<1, 64, bytes>>>(io, rows);
+}
+
+// At each usual size the second sweep starts long after it does at the witness's.
+static __global__ void long_sweeps(int *io, int n) {
+  __shared__ int done[64], work[64];
+  for (int sweep = 0; sweep < 2; sweep++) {
+    done[T] = sweep; // expected-warning {{[smem-race]}}
+    for (int step = 0; step < n * n * n; step++) {
+      work[T] = step;
+      __syncthreads();
+      io[T] += work[63 - T];
+      __syncthreads();
+    }
+    io[T] += done[63 - T];
+  }
+}
+void launch_sweeps(int *io) {
+  const int n = unseen(0);
+  if (n > 0 && n <= 1024) long_sweeps<<<1, 64>>>(io, n);
 }
