@@ -67,8 +67,14 @@ typedef struct {
   const char *condition;       // what the scenario asks beyond those; or null
   bool refuted;                // a run shows a fault that is not silenced
   bool stands_for_others;      // refuted, and no launch of its shapes leaves more open
+  bool may_trap_own_launch;    // the host may choose a block that the condition leaves out
   outcome outcome;
 } proof;
+
+// What the condition leaves out may be safe too, so only the user can say that it should trap.
+static inline bool needs_users_word(const proof *p) {
+  return p->scenario.given.argument.relation || p->may_trap_own_launch;
+}
 
 // Returns whether it succeeded.
 bool tries(const task *task, scenario under, const method *how, proof *result);

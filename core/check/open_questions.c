@@ -143,6 +143,9 @@ static void report_condition(const task *task, const proof *p, const char *annot
       smem_format(task->arena, "'%s' %s if %s", kernel->name,
                   succeeded(&p->outcome) && !p->refuted ? "is free of races" : "has no other race",
                   p->condition));
+  if (p->may_trap_own_launch)
+    smem_add_aside(task->arena, finding, p->made_for->place,
+                   "this launch may choose another block, which a check on entry would trap");
   if (p->scenario.blocks_agree)
     smem_add_note(task->arena, finding, kernel->place,
                   "compute the rounds from the cluster's index, or check that the host pads the "
@@ -319,9 +322,8 @@ void report_open_questions(const task *task, const smem_proofs *proofs, smem_fin
     if (p->refuted || succeeded(&p->outcome) || !is_never_launched(task, p))
       report_suspects(task, suspects_of(&p->outcome), &witnessed, findings);
     size_t first = findings->count;
-    // Other arguments may be safe too, so only the user can say that they should trap.
     if (p->condition && !is_never_launched(task, p) &&
-        (!task->enforces || forbids_checks || p->scenario.given.argument.relation)) {
+        (!task->enforces || forbids_checks || needs_users_word(p))) {
       if (!annotation && !p->scenario.blocks_agree && !p->scenario.enumerated)
         annotation = tested_annotation(task, proofs);
       report_condition(task, p, annotation, findings);

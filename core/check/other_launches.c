@@ -68,7 +68,7 @@ static bool may_trap_safe_launch(const task *task, const smem_proofs *proofs) {
       task->kernel->external || task->kernel->in_header || task->kernel->launched_elsewhere;
   for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
     if (!succeeded(&p->outcome) || p->refuted || p->outcome.proof.breaches.count ||
-        p->scenario.given.argument.relation || !p->outcome.entry.count)
+        needs_users_word(p) || !p->outcome.entry.count)
       return false;
     is_open |= p->condition != NULL;
   }

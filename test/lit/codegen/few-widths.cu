@@ -34,3 +34,31 @@ void launch_warps() {
   const int warps = configured_width();
   if (warps >= 1 && warps <= 3) last_lane<<<1, 32 * warps>>>();
 }
+
+// The host's own choices all pass, or the user is told.
+// CHECK: remark: 'pairs' {{.*}}multiple of 32, or {{.*}}power of two
+static __global__ void pairs() {
+  [[smem::shared]] int s[512];
+  const int t = threadIdx.x, n = blockDim.x;
+  s[t] = 0;
+  if (n % 32 && n > 16) s[n + int(t * 1.0f)] = 1;
+}
+#ifdef LEFT_OUT
+// RUN: not %smem -fsyntax-only -DLEFT_OUT %s 2>&1 | FileCheck %s --check-prefix=LEFT
+// LEFT: error: 'ragged' is free of races if blockDim.x is a multiple of 32 [smem-assumes]
+// LEFT: note: this launch may choose another block, which a check on entry would trap
+static __global__ void ragged() {
+  [[smem::shared]] int s[512];
+  const int t = threadIdx.x, n = blockDim.x;
+  s[t] = 0;
+  if (n % 32) s[n + int(t * 1.0f)] = 1;
+}
+#endif
+
+void launch_powers(int shift) {
+  if (shift < 0 || shift > 5) return;
+  pairs<<<1, 8 << shift>>>();
+#ifdef LEFT_OUT
+  ragged<<<1, 8 << shift>>>();
+#endif
+}

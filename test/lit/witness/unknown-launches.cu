@@ -137,8 +137,7 @@ int rows_of_matrix();
 static __global__ void clamped_rows(const float *in, float *out, int rows) {
   __shared__ float s[64];
   const int last = rows - (int)blockIdx.x * 64 - 1;
-  s[(int)threadIdx.x < last ? (int)threadIdx.x : last] =
-      in[threadIdx.x]; // expected-warning {{[smem-race]}}
+  s[(int)threadIdx.x < last ? (int)threadIdx.x : last] = in[threadIdx.x]; // expected-warning {{[smem-race]}}
   __syncthreads();
   out[threadIdx.x] = s[0];
 }
