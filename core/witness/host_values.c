@@ -8,11 +8,25 @@
 enum { SOLVING_MOVES = 8, MOVES_PER_STEP = 8, SPARE_STEPS = 16 };
 
 // A value that is not defined spoils only what it is selected into.
+static variable_set take_changes(input_space *space, const choice *chosen) {
+  variable_set changed = 0;
+  for (unsigned v = 0; v < space->count; v++) {
+    if (space->evaluated_for[v] != chosen->values[v]) changed |= VARIABLE_BIT(v);
+    space->evaluated_for[v] = chosen->values[v];
+  }
+  return changed;
+}
+
+// A search moves a variable or two at a time, so most nodes keep their values.
 void witness_evaluate_launch(input_space *space, const choice *chosen) {
+  const bool is_first = !space->evaluated_for;
+  if (is_first) space->evaluated_for = SMEM_NEW(space->arena, int64_t, MAX_VARIABLES);
+  const variable_set changed = take_changes(space, chosen);
   const smem_expression *code = &space->launch->code;
   uint64_t *values = space->node_values;
   bool *defined = space->node_defined;
   for (smem_id id = 0; id < code->count; id++) {
+    if (!is_first && !(space->support[id] & changed)) continue;
     const smem_inst *node = &code->insts[id];
     if (is_host_value(node)) {
       const variable_set own = space->support[id];

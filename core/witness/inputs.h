@@ -81,6 +81,7 @@ typedef struct {
   uint32_t *node_rests;
   uint64_t *node_values;
   bool *node_defined;
+  int64_t *evaluated_for; // the variables' values in those two; null before the first
   scalar *params;
   uint32_t *seen, visit; // for walks over the kernel or the launch
   smem_id *stack;
