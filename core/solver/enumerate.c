@@ -135,9 +135,9 @@ static bool passes_alone(enumeration *e, leaf_set one) {
 static void sieve(enumeration *e, uint32_t index) {
   leaf *l = &e->leaves[index];
   uint32_t count = 0;
-  for (uint16_t step = 0; step < l->size; step++) {
+  for (wide step = 0; step < l->size; step++) {
     e->values[l->slot] = l->lo + step;
-    if (passes_alone(e, UINT64_C(1) << index)) e->sieved[index][count++] = step;
+    if (passes_alone(e, UINT64_C(1) << index)) e->sieved[index][count++] = (uint16_t)step;
   }
   l->left = e->sieved[index];
   l->size = count;
