@@ -87,9 +87,15 @@ void Launches::describe(smem_kernel &Kernel) {
   Kernel.external |= Found.SharesLauncher && Kernel.in_header;
   Kernel.launched_elsewhere =
       llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
+  // For a few kernels, another parse would cost more than it saves.
+  constexpr size_t ManyKernels = 32;
+  Kernel.may_be_put_off =
+      smem_links_may_put_off(Links) && Kernels.size() >= ManyKernels &&
+      llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return Way.takes_values; });
 }
 
 void Launches::exportEntries(const smem_kernel &Kernel, const smem_result &Result) {
+  if (Result.is_put_off) smem_links_put_off(Links, Kernel.symbol);
   for (const smem_link_entry &Way : Kernels[Kernel.symbol].Entries)
     smem_links_add_entry(Links, Kernel.symbol, &Way, &Kernel, &Result);
 }

@@ -273,11 +273,11 @@ static void take_checks(program *p) {
 }
 
 // Those that ask about the GPU go first, so that the others need no second check for their tables.
-static void check_alone(program *p) {
+static void check_alone(program *p, bool has_others) {
   for (int stage = 0; stage < 2; stage++) {
     for (file *f = p->files.items; f < p->files.items + p->run_count; f++)
       if (asks_about_gpu(f->job.file) == (stage == 0))
-        f->job.links = json_pack("{sO}", "facts", p->facts);
+        f->job.links = json_pack("{sO sb}", "facts", p->facts, "again", has_others);
     take_checks(p);
   }
 }
@@ -387,6 +387,7 @@ static void check_again(program *p) {
     json_t *calls = json_object(), *only = json_object();
     EACH (kernel, f->checked->unit, "kernels")
       if (add_calls(p, f, f->alone, text_of(kernel, "symbol"), calls) || change == FEWER_FACTS ||
+          part(f->alone, "put_off", text_of(kernel, "symbol")) ||
           (change == MORE_FACTS && !is_proved(kernel)))
         json_object_set_new(only, text_of(kernel, "symbol"), json_true());
     f->checked->surroundings =
@@ -410,8 +411,8 @@ outcome *compile_program(const request *request, const jobs *run, const jobs *ot
   outcome *outcomes = NEW(outcome, run->count);
   add_files(&p, run);
   for (size_t i = 0; i < run->count; i++) p.files.items[i].checked = &outcomes[i];
-  check_alone(&p);
   const jobs bystanders = plan_bystanders(request);
+  check_alone(&p, run->count + others->count + bystanders.count > 1);
   add_files(&p, others);
   add_files(&p, &bystanders);
   find_programs(&p);

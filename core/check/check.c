@@ -118,6 +118,7 @@ static const smem_proofs *run_task(const task *task, const variant *one, smem_re
     smem_report_unsure_starts(task->arena, task->kernel, task->checked, &findings);
   }
   file_findings(task, &findings, result);
+  result->is_put_off |= proofs->is_put_off;
   const char *facts = !has_given_up(proofs) ? describe_facts(task, proofs) : NULL;
   if (facts && task->kernel->gpu_tables && !task->enforces)
     facts = smem_format(task->arena, "%s, where the host is taken to know its GPU from %s", facts,

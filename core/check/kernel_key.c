@@ -193,8 +193,9 @@ static void setting(keying *k, const smem_options *o) {
   for (uint32_t i = 0; i < o->gpu_count; i++) number(k, o->gpus[i]);
 }
 
+// `may_be_put_off` is left out: it changes no result that is kept.
 COVERS(smem_kernel, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+       0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 smem_kernel_key smem_key_of(smem_arena *arena, const smem_kernel *kernel,
                             const smem_options *options) {
   keying all = {.arena = arena, .d = smem_digest_start()}, *k = &all;

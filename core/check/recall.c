@@ -205,7 +205,8 @@ static void surroundings(entry *e) {
 }
 
 // What is left out here only changes the code, or is set by the caller.
-COVERS(smem_result, 0, 0, 0, 0, 0, {0}, 0, 0, 0, {0}, 0, {0}, {{0}, 0}, {{0}, {0}}, 0, {0}, {0}, 0);
+COVERS(smem_result, 0, 0, 0, 0, 0, {0}, 0, 0, 0, 0, {0}, 0, {0}, {{0}, 0}, {{0}, {0}}, 0, {0}, {0},
+       0);
 static void whole(entry *e, smem_result *r) {
   surroundings(e);
   PLAIN(e, r->verdict);
@@ -309,8 +310,9 @@ void smem_recall_or_check(smem_arena *arena, const smem_kernel *kernel, const sm
     noting.line_silences = ask_and_note;
     noting.context = &e;
     smem_check_kernel(arena, kernel, &noting, &e.past, result);
-    if (!e.has_stray_place && !smem_failure(arena)) (void)succeeds(write_entry, &e, result);
+    if (!e.has_stray_place && !smem_failure(arena) && !result->is_put_off)
+      (void)succeeds(write_entry, &e, result);
   }
   smem_arena_free(e.scratch);
-  smem_remember_result(siblings, kernel, result);
+  if (!result->is_put_off) smem_remember_result(siblings, kernel, result);
 }

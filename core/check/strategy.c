@@ -270,6 +270,13 @@ static bool follows_precedents(strategy *s, scenario informed, const outcome *fa
              : repeats_failure(s, informed);
 }
 
+// What siblings have a witness for is most likely faulty, and will be searched again with the
+// callers' values. So it is searched only then.
+static bool may_put_off(const strategy *s, const outcome *failed) {
+  return s->task->kernel->may_be_put_off && has_precedents(s->task, failed, true) &&
+         count_precedents(s->task, suspects_of(failed)->items, true);
+}
+
 // Launches of one block mostly have one fault. Returns whether this one has been settled so.
 static bool repeats_launch(strategy *s, scenario informed) {
   proof p;
@@ -365,6 +372,14 @@ static void prove_launch(strategy *s) {
   proof p;
   const scenario informed = informed_scenario(s);
   bool proved = tries_shapes_alone(s, &informed, &p);
+  if (!proved && may_put_off(s, &p.outcome)) {
+    proved = informed.launch && tries(s->task, informed, &PLAIN, &p);
+    s->proofs->is_put_off = !proved && may_put_off(s, &p.outcome);
+    if (s->proofs->is_put_off) {
+      keep(s, p);
+      return;
+    }
+  }
   if (!proved && (follows_precedents(s, informed, &p.outcome) || repeats_launch(s, informed)))
     return;
   proved = proved || (informed.launch && tries(s->task, informed, &PLAIN, &p)) ||
@@ -437,6 +452,7 @@ void prove_kernel(const task *task, smem_proofs *proofs, smem_findings *findings
     bool is_own = !p;
     if (is_own) {
       prove_launch(&s);
+      if (proofs->is_put_off) return;
       widen_fault(&s, &proofs->all.items[proofs->all.count - 1]);
       p = &proofs->all.items[proofs->all.count - 1];
     }

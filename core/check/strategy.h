@@ -11,6 +11,7 @@ typedef struct smem_proofs {
   // Each launch, and any that cannot be seen, is an obligation. These are the ones that no proof
   // without a suspect has discharged.
   size_t open_launches;
+  bool is_put_off; // the other launches have not been looked at
 } smem_proofs;
 
 // Adds the findings that have a witness, and the pictures if asked for.

@@ -15,8 +15,8 @@ smem_links *smem_links_open(const char *path) {
   smem_links *links = calloc(1, sizeof *links);
   if (!links) return NULL;
   links->in = json_load_file(path, 0, NULL);
-  links->out = json_pack("{s{} s{} s{} s{} s{} s{}}", "lacks", "defines", "names", "facts", "calls",
-                         "through");
+  links->out = json_pack("{s{} s{} s{} s{} s{} s{} s{}}", "put_off", "lacks", "defines", "names",
+                         "facts", "calls", "through");
   if (links->in && links->out) return links;
   links->incomplete = true;
   smem_links_close(links, path);
@@ -58,6 +58,12 @@ bool smem_links_want(const smem_links *links, const char *symbol) {
 
 bool smem_links_skip(const smem_links *links, const char *kernel) {
   return given(links, "wanted") || (given(links, "only") && !find(given(links, "only"), kernel));
+}
+
+bool smem_links_may_put_off(const smem_links *links) { return json_is_true(given(links, "again")); }
+
+void smem_links_put_off(smem_links *links, const char *kernel) {
+  if (links) put(links, json_object_get(links->out, "put_off"), kernel, json_true());
 }
 
 static json_int_t at(const json_t *numbers, size_t index) {

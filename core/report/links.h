@@ -5,12 +5,14 @@
 //         as_host  it has the host pass's macros, and its device code is not needed
 //         c        the file is C, so its symbols are its identifiers
 //         only     {symbol}: check only these kernels
+//         again    it can be checked again, so a kernel may be put off until its callers are known
 //         calls    {symbol: calls}: all that the other files make
 //         facts    {key: fact}
 //         code     [bitcode]: of the files that define what it lacks; or true, to export its own
 //   out   defines  {symbol}, names {symbol}: linkable functions with and without a body here
 //         facts    {key: fact}: what it assigns, or reads
 //         calls    {symbol: calls}
+//         put_off  {symbol}: kernels that have to be checked again
 //         lacks    {symbol: identifier}, has_shared, code: of relocatable device code
 //         through  {symbol: {symbol: entry}}: for a kernel or an exported call, the functions
 //                  whose callers in other files would tell more about it
@@ -37,6 +39,8 @@ bool smem_links_as_host(const smem_links *links);
 bool smem_links_are_for_c(const smem_links *links);
 bool smem_links_want(const smem_links *links, const char *symbol);
 bool smem_links_skip(const smem_links *links, const char *kernel);
+bool smem_links_may_put_off(const smem_links *links);
+void smem_links_put_off(smem_links *links, const char *kernel);
 // Adds to the set, in the guarded arena. False if the other files' calls are not known.
 bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *keep,
                       smem_launch_set *into);

@@ -52,6 +52,7 @@ typedef struct {
   const char *relied_on;  // the facts that the proof used, in words; or null
   bool rests_on_buffers;  // it would not hold if two pointer arguments shared a buffer
   bool for_launches_seen; // a launch in another file could break it
+  bool is_put_off;        // unproven, but only because its check was cut short
   smem_expression entry;  // its last value must be true on entry; empty if nothing is needed
   const char *entry_text; // that condition in words
   SMEM_LIST(smem_runtime_check) checks;

@@ -141,6 +141,26 @@ class Program(Case):
             self.database({"k.cu": WRAPPED, "main.cu": main})
             self.assertEqual(self.verdict(status, "k.cu"), verdict)
 
+    def test_many_faulty_instantiations_wait_for_their_callers(self):
+        kernel = """template <int n> static __global__ void shift(float *io, int by) {
+          __shared__ float s[128];
+          s[threadIdx.x] = io[n];
+          io[threadIdx.x] = s[threadIdx.x + (by & 32)];
+        }
+        """
+        launches = "".join(f"shift<{n}><<<1, 64>>>(0, by);" for n in range(40))
+        wrapper = f"{kernel}void run(int by) {{ {launches} }}"
+        for other, status, verdict in (
+            ("void run(int); int main() { run(0); }", 0, "proved"),
+            ("void run(int); int main() { run(32); }", 1, "faulty"),
+            ("int unrelated;", 1, "faulty"),
+        ):
+            self.database({"k.cu": wrapper, "other.cpp": other})
+            for _ in "empty cache", "full cache":
+                verdicts = [each["verdict"] for each in self.kernels(status).values()]
+                self.assertEqual(verdicts, [verdict] * 40)
+        self.assertEqual(self.parses(1), ["k.cu", "k.cu"])
+
     def test_a_library_is_proved_for_the_launches_seen(self):
         own = MIRROR + "void run() { mirror<<<1, 32>>>(0); }\n"
         for text, is_limited in (
