@@ -77,6 +77,10 @@ bool witness_is_definite(const search_context *cx, const fault *found) {
 
 bool witness_discredits(const search_context *cx, const fault *earlier, const fault *later,
                         bool accepts_checks) {
+  // The proof has that thread trap.
+  if (cx->search->checks_proof && earlier->kind == FAULT_OUTSIDE_OBJECT &&
+      cx->kernel->objects[earlier->object].annotated)
+    return true;
   const uint32_t excuses = excuses_of(cx, earlier);
   if (!excuses || earlier->kind == FAULT_UNWRITTEN) return false;
   if (earlier->kind != FAULT_OUTSIDE_OBJECT) return true;

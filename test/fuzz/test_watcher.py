@@ -67,6 +67,7 @@ CASES = [
     ("", FILLED + "smem::release(s); __syncthreads();"),
     ("released", FILLED + "smem::release(s); out[t] = s[t];"),
     ("uniform", FILLED + "if (t) smem::release(s); __syncthreads();"),
+    ("uniform", FILLED + "if (t) { smem::release(s); __syncthreads(); }"),
     ("accepted", "\n s[0] = t; // NOLINT(smem-race)\n"),
     ("accepted race", "\n s[0] = t; // NOLINT(smem-race)\n s[1] = t;"),
     ("accepted", "\n unseen_store(s, t); // NOLINT(smem-unproven)\n"),

@@ -138,6 +138,12 @@ static bool open_block_barrier(void) {
     if (one->released != first->released) note(UNEVEN_RELEASE, (unsigned)(first - threads), 0);
     votes += one->vote;
   }
+  for (running = 0; first && running < thread_count; running++) {
+    thread *one = &threads[running];
+    if (one->status == DONE && !one->has_left && one->released != first->released)
+      note(UNEVEN_RELEASE, (unsigned)(first - threads), 0);
+    one->has_left = one->status == DONE;
+  }
   for (unsigned i = 0; i < thread_count; i++) {
     if (threads[i].status == DONE) continue;
     threads[i].status = READY;

@@ -61,6 +61,7 @@ typedef struct {
   unsigned knows[WARP]; // the counts of its warp's lanes, its own among them
   bool has_learnt, accepts;
   uint32_t released; // a bit for each object
+  bool has_left;     // it had returned before the latest block barrier
   unsigned copy_count, groups;
   copy copies[MAX_COPIES];      // in flight
   unsigned learnt[MAX_THREADS]; // through signals

@@ -79,3 +79,11 @@ void launch(float *f, unsigned *u, int *i, int n, int threads) {
   raw<<<1, 64>>>(f, u, i);
   few_bytes<<<1, threads, threads>>>(f);
 }
+
+// The second thread traps before its write could collide, so that is no fault of the proof.
+static __global__ void traps_before_race() {
+  [[smem::shared]] int s[8];
+  __builtin_memset(s + 4 * T, 0, 20); // expected-error {{[smem-bounds]}}
+  s[4 * T] = 1;
+}
+void launch_traps_before_race() { traps_before_race<<<1, 2>>>(); }
