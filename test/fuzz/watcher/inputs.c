@@ -48,6 +48,8 @@ static void fill_data(unsigned run) {
     unsigned rare = random % 16 ? 0 : random >> 8;
     unsigned patterns[] = {random, 0, ~0U, i, rare, ~rare};
     in[i] = (int)patterns[pattern < 4 ? pattern : (pattern % 3 + 4) % 6];
+    // Keys from a few values pile up, which only a long search has runs to spare for.
+    if (pattern >= 16 && pattern % 2) in[i] = (int)(random % (2U << pattern / 2 % 4));
   }
   in[0] = (int)(run % 4);
 }
