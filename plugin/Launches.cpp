@@ -87,11 +87,9 @@ void Launches::describe(smem_kernel &Kernel) {
   Kernel.external |= Found.SharesLauncher && Kernel.in_header;
   Kernel.launched_elsewhere =
       llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
-  // For a few kernels, another parse would cost more than it saves.
-  constexpr size_t ManyKernels = 32;
-  Kernel.may_be_put_off =
-      smem_links_may_put_off(Links) && Kernels.size() >= ManyKernels &&
-      llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return Way.takes_values; });
+  Kernel.may_be_put_off = llvm::any_of(Found.Entries, [&](const smem_link_entry &Way) {
+    return smem_links_may_put_off(Links, &Way, Kernels.size());
+  });
 }
 
 void Launches::exportEntries(const smem_kernel &Kernel, const smem_result &Result) {

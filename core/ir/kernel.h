@@ -335,8 +335,7 @@ typedef struct {
   bool launched_unseen;    // its address goes where the launches cannot be followed
   bool is_unreached;       // the file names it, but gets to no launch; `launches` are made up
   bool launched_elsewhere; // other files may launch it, or call a function that does
-  bool
-      may_be_put_off; // it will be checked again, with callers' values, if its result asks for that
+  bool may_be_put_off;     // it is checked again, with its callers' values, if its result asks
   uint64_t most_opted_in; // the most dynamic bytes that the host ever allows it; 0 if it never does
   bool gets_variables;    // a pointer argument may be the address of a __device__ variable
   const char *gpu_tables; // the host's names that were taken to describe the GPU, or null

@@ -60,7 +60,10 @@ bool smem_links_skip(const smem_links *links, const char *kernel) {
   return given(links, "wanted") || (given(links, "only") && !find(given(links, "only"), kernel));
 }
 
-bool smem_links_may_put_off(const smem_links *links) { return json_is_true(given(links, "again")); }
+bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry, size_t kernels) {
+  enum { MANY_KERNELS = 32 }; // for fewer, another parse would cost more than it saves
+  return json_is_true(given(links, "again")) && kernels >= MANY_KERNELS && entry->takes_values;
+}
 
 void smem_links_put_off(smem_links *links, const char *kernel) {
   if (links) put(links, json_object_get(links->out, "put_off"), kernel, json_true());

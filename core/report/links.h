@@ -39,7 +39,6 @@ bool smem_links_as_host(const smem_links *links);
 bool smem_links_are_for_c(const smem_links *links);
 bool smem_links_want(const smem_links *links, const char *symbol);
 bool smem_links_skip(const smem_links *links, const char *kernel);
-bool smem_links_may_put_off(const smem_links *links);
 void smem_links_put_off(smem_links *links, const char *kernel);
 // Adds to the set, in the guarded arena. False if the other files' calls are not known.
 bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *keep,
@@ -64,6 +63,8 @@ typedef struct {
   bool is_guessed;   // only because other files may call it
   bool takes_values; // a caller can pass more than pointers
 } smem_link_entry;
+// Whether a kernel behind the entry may wait for the entry's callers, in a file of so many kernels.
+bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry, size_t kernels);
 
 // Adds it if its callers could change the result. That and the kernel are null for a call.
 void smem_links_add_entry(smem_links *links, const char *symbol, const smem_link_entry *entry,

@@ -7,7 +7,6 @@
 
 enum { SOLVING_MOVES = 8, MOVES_PER_STEP = 8, SPARE_STEPS = 16 };
 
-// A value that is not defined spoils only what it is selected into.
 static variable_set take_changes(input_space *space, const choice *chosen) {
   variable_set changed = 0;
   for (unsigned v = 0; v < space->count; v++) {
@@ -17,6 +16,7 @@ static variable_set take_changes(input_space *space, const choice *chosen) {
   return changed;
 }
 
+// A value that is not defined spoils only what it is selected into.
 // A search moves a variable or two at a time, so most nodes keep their values.
 void witness_evaluate_launch(input_space *space, const choice *chosen) {
   const bool is_first = !space->evaluated_for;
