@@ -281,6 +281,32 @@ static void failure_does_not_bind_more_effort(solver *s) {
   EXPECT(!cases_refute(s, &q, 1) && s->search_was_cut);
 }
 
+// One thread adds a power of two to its row, and its neighbour adds `meeting`. Only `thread` gets
+// that far with that power, by a test that the sieve must leave to the search.
+static question with_power_of_two(terms *t, unsigned side, wide meeting, wide thread) {
+  pair p = two_threads(t);
+  term *power = term_variable(t, 0, 1000, 0), *own = p.threads[side];
+  p.own[side] = term_add(t, term_times(t, own, 1024), power);
+  p.own[!side] = term_plus(t, term_times(t, p.threads[!side], 1024), meeting + 1024);
+  question q = collision(t, &p);
+  add_given(t, &q, term_between(t, power, 1, 512));
+  add_given(t, &q, term_at_most(t, term_bit_count(t, SMEM_OP_POPCOUNT, 32, power), 1));
+  add_given(t, &q, term_eq(t, term_bit_xor(t, own, power), term_constant(t, thread ^ meeting)));
+  return q;
+}
+
+// Each of these questions has one solution or none, with each unknown at either end in turn.
+static void the_sieve_keeps_the_only_solution(solver *s) {
+  for (unsigned side = 0; side < 2; side++)
+    for (wide thread = 1; thread < 256; thread += 254)
+      for (wide meeting = 1; meeting <= 512; meeting++) {
+        question q = with_power_of_two(s->t, side, meeting, thread);
+        const int64_t before = s->t->work;
+        EXPECT_EQ(enumeration_refutes(s, &q), (meeting & (meeting - 1)) != 0);
+        EXPECT(before - s->t->work < 256 * 512 / 4); // less than without the sieve
+      }
+}
+
 // 65 * 64 is 64 in the twelve bits that hold a block's threads.
 static question below(terms *t, wide most, bool has_two_variables) {
   term *x = term_variable(t, 0, most, 0);
@@ -397,6 +423,7 @@ int main(void) {
   EXPECT_EQ(ending_of(a_product_of_extents_does_not_wrap, CHECKED).end, FINISHED);
   EXPECT_EQ(ending_of(a_solution_keeps_all_its_bits, CHECKED).end, FINISHED);
   EXPECT_EQ(ending_of(answers_pass_between_equal_questions, CHECKED).end, FINISHED);
+  EXPECT_EQ(ending_of(the_sieve_keeps_the_only_solution, PLENTY).end, FINISHED);
   answer_book_free(book);
   test_rechecks();
   test_exhaustion();
