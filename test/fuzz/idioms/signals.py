@@ -22,6 +22,34 @@ def copy_ring(g: Builder) -> None:
     g.emit("COMMIT();", g.slip("WAIT(0);", "", "WAIT(2);"))
 
 
+@idiom(0.6, "small")
+def refills(g: Builder) -> None:
+    """A ring whose first copies are peeled off, or which an inner loop tops up."""
+    stages, trips = g.pick(2, 3, 4), g.pick("2 * u", "u + 2 * v", "7")
+    ahead, peeled = g.slip(stages, stages + 1), g.chance(0.4)
+    slot = g.pick(f"fetched % {stages}", "stage")
+    wrap = f"if (++stage == {g.slip(stages, stages - 1)}) stage = 0;"
+    fetch = f"COPY(s + {slot} * T + t); COMMIT(); fetched++; {wrap}"
+    g.emit(f"const int n = {trips};", "int fetched = 0, stage = 0;")
+    if peeled:
+        g.emit(*(f"if ({k} < n) {{ {fetch} }}" for k in range(ahead - 1)))
+    with g.block("for (int k = 0; k < n; k++)"):
+        head = (
+            f"if (k + {ahead - 1} < n)"
+            if peeled
+            else f"while (fetched < n && fetched < k + {ahead})"
+        )
+        g.emit(f"{head} {{ {fetch} }}")
+        # As cuda::pipeline does, since the instruction takes a constant.
+        newer = g.slip("fetched - k - 1", "fetched - k", f"min(n - 1, {stages - 1})")
+        cases = " ".join(f"case {most}: WAIT({most}); break;" for most in range(stages))
+        g.emit(f"switch ({newer}) {{ {cases} default: WAIT({stages}); }}")
+        g.barrier()
+        g.emit(f"acc += s[{g.slip('k', '(k + 1)')} % {stages} * T + T - 1 - t];")
+        g.barrier()
+    g.emit("WAIT(0);")
+
+
 @idiom(2, "small")
 def copy_groups(g: Builder) -> None:
     """Some groups of copies, and the laxest wait that lets one of them be used."""

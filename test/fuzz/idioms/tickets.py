@@ -134,6 +134,21 @@ def group_slots(g: Builder) -> None:
         g.emit(g.slip("", "if (t == 0) atomicExch(counter, 0);", "if (t == 0) counter[0] = 0;"))
 
 
+def rake(g: Builder, kind: str) -> None:
+    """Scans `r` in place: each lane of the first warp walks along a stretch of it."""
+    g.barrier()
+    with g.block("if (t < 32)"):
+        g.emit(f"{kind} part = 0;")
+        g.emit(f"for (int j = {g.slip(0, 1)}; j < T / 32; j++) part += r[t * (T / 32) + j];")
+        g.emit(f"{kind} running = part;")
+        with g.block(f"for (int d = 1; d < {g.slip(32, 16)}; d *= 2)"):
+            g.emit(f"const {kind} lower = SHUFFLE(up, 0xffffffffu, running, d, 0);")
+            g.emit(f"if (t {g.slip('>=', '>')} d) running += lower;")
+        g.emit(g.slip("running -= part;", "running -= part + (t == 9);", "running -= part * 2;"))
+        step = g.slip("running += r[at]", "running + r[at]")
+        g.emit(f"for (int j = 0, at = t * (T / 32); j < T / 32; j++, at++) r[at] = {step};")
+
+
 @idiom(2, "once")
 def scanned_places(g: Builder) -> None:
     """A scan of the block gives each thread the end of its own places."""
@@ -149,6 +164,11 @@ def scanned_places(g: Builder) -> None:
         g.barrier()
         for warp in range(min(max(g.shape.counts) // 32, 4)):
             g.emit(f"if (t / 32 > {warp}) sum += r[{warp}];")
+    elif g.shape.all_divisible_by(32) and g.chance(0.6):
+        g.emit("r[t] = sum;")
+        rake(g, kind)
+        g.barrier()
+        g.emit("sum = r[t];")
     else:
         g.emit("r[t] = sum;")
         with g.block(f"for (int d = {g.slip(1, 2)}; d < {g.slip('T', 'T / 2')}; d *= 2)"):
@@ -169,11 +189,14 @@ def scanned_places(g: Builder) -> None:
 def scan_of_block(g: Builder) -> None:
     """Turns each thread's `sum` into that of the threads below it, and defines `total`."""
     g.emit("r[t] = sum;")
-    with g.block(f"for (int d = {g.slip(1, 2)}; d < {g.slip('T', 'T / 2')}; d *= 2)"):
-        g.barrier()
-        g.emit(f"const unsigned lower = t {g.slip('>=', '>')} d ? r[t - d] : 0;")
-        g.barrier()
-        g.emit("r[t] = r[t] + lower;")
+    if g.shape.all_divisible_by(32) and g.chance(0.6):
+        rake(g, "unsigned")
+    else:
+        with g.block(f"for (int d = {g.slip(1, 2)}; d < {g.slip('T', 'T / 2')}; d *= 2)"):
+            g.barrier()
+            g.emit(f"const unsigned lower = t {g.slip('>=', '>')} d ? r[t - d] : 0;")
+            g.barrier()
+            g.emit("r[t] = r[t] + lower;")
     g.barrier()
     g.emit(f"const unsigned total = r[T - {g.slip(1, 2)}];")
     g.emit(f"sum = r[t] {g.slip('- sum', '', '- (sum & 1)')};")
