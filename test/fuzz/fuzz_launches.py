@@ -71,6 +71,7 @@ def admits(guess: Guess, values: Values) -> bool:
 def compare(program: Program, launches: Launches, real: Runs, tally: Counter[str]) -> str | None:
     # A kernel that is never reached is still checked for the launches that name it.
     if not real:
+        tally["never reached"] += launches.unreached
         return None
     if launches.unreached and any(
         all(1 <= extent <= 1024 for extent in values[:2]) for run in real.values() for values in run

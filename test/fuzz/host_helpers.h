@@ -5,6 +5,10 @@ using Kernel = void (*)(int, int);
 extern int global;
 void hide(int *at); // from then on, poke() changes it
 void poke();
+void call_unseen(Kernel function, int first, int second);
+
+enum Mode : int { BACK = -1, NONE, FAR = 3 };
+enum SmallMode : signed char { LEAST = -2, MOST = 2 };
 
 #ifdef __CUDA__
 #define ENTER_WRAPPER
@@ -29,6 +33,7 @@ void poke() {
   global++;
   if (hidden) *hidden += 2;
 }
+void call_unseen(Kernel function, int first, int second) { function(first, second); }
 void configure(int, dim3 block, unsigned bytes = 0) { next_block = block, next_bytes = bytes; }
 void record(const char *kernel, int first, int second) {
   printf("%s %d %u %u %u %u %u\n", kernel, run_number, next_block.x, next_block.y, next_bytes,
@@ -38,9 +43,9 @@ void cudaLaunchKernel(const void *kernel, int grid, dim3 block, void **list, uns
   configure(grid, block, bytes);
   ((Kernel)kernel)(*(int *)list[0], *(int *)list[1]);
 }
-void run_all(void (*host)(int, int), const int *inputs, int count) {
+template <class Second> void run_all(void (*host)(int, Second), const int *inputs, int count) {
   for (run_number = 0; run_number < count; run_number++, inputs += 2)
-    hidden = nullptr, host(inputs[0], inputs[1]);
+    hidden = nullptr, host(inputs[0], (Second)inputs[1]);
 }
 
 // No pointer to a wrapper's variables outlives it.

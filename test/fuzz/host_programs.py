@@ -1,4 +1,4 @@
-"""Generates host code that launches two kernels. `host_helpers.h` has what it calls."""
+"""Generates host code that launches three kernels. `host_helpers.h` has what it calls."""
 
 import itertools
 import random
@@ -11,35 +11,50 @@ class Program:
     def __init__(self, seed: int, number: int) -> None:
         chance = random.Random(f"{seed} {number}")
         self.number, self.name = number, f"host{number}"
-        self.kernels = [f"first{number}", f"second{number}"]
+        self.kernels = [f"first{number}", f"second{number}", f"rare{number}"]
         self.inputs = chance.sample(list(itertools.product(range(-2, 5), repeat=2)), 12)
         self.exact = chance.random() < 0.4  # it has no loop and no opaque call
         self.wrapper = f"wrapper{number}" if chance.random() < 0.25 else ""
-        start = f"void {self.name}(int a, int b) {{\n  Config config, other;\n"
+        # The inputs are not all enumerators, which C++ allows.
+        kind = chance.choice(["int", "int", "int", "Mode", "SmallMode"])
+        start = f"void {self.name}(int a, {kind} b) {{\n  Config config, other;\n"
         self.caller = ""  # the text of the other file
         if self.wrapper:
             head = f'extern "C" void {self.wrapper}(int m, int n, Config config, const Config *to)'
             calls = Body(chance, self.exact, [], self.wrapper).text(1)
             self.caller = f"{head};\n{start}{calls}"
             start = f"{head} {{\n  ENTER_WRAPPER int a = m, b = n; Config other = *to;\n"
-        launches = Body(chance, self.exact, self.kernels).text(2 if self.wrapper else 3)
-        self.source = f"{start}  Kernel kernel = {self.kernels[0]};\n{launches}"
+        # Only this function names the last kernel, and few of its calls get to the launch.
+        gate, test = f"gate{number}", chance.choice(["== 2", "== 7", "> 32", "< 0"])
+        launch = f"if (mode {test}) {self.kernels[2]}<<<1, 32>>>(mode, x);"
+        body = Body(chance, self.exact, self.kernels[:2], gate=gate)
+        self.source = (
+            f"static void {gate}(int mode, int x) {{ {launch} }}\n"
+            f"{start}  Kernel kernel = {self.kernels[0]};\n{body.text(2 if self.wrapper else 3)}"
+        )
 
 
 class Body:
     """The statements of one function. With a callee, it calls that in place of each launch."""
 
     def __init__(
-        self, chance: random.Random, exact: bool, kernels: list[str], callee: str = ""
+        self,
+        chance: random.Random,
+        exact: bool,
+        kernels: list[str],
+        callee: str = "",
+        gate: str = "",
     ) -> None:
         self.random, self.exact, self.kernels, self.callee = chance, exact, kernels, callee
+        self.gate = gate
         self.names = itertools.count()
 
     def text(self, depth: int) -> str:
         return (
             "  int x = a, y = 1, z = b, table[3] = {4, 8, a}, *p = &x;\n"
             "  Word word{b}; Fields fields{1, a};\n"
-            f"{self.statements(depth, False, 6)}  {self.launch()}\ndone:;\n}}\n"
+            f"{self.statements(depth, False, 6)}  {self.gate and self.gate_call()}\n"
+            f"  {self.launch()}\ndone:;\n}}\n"
         )
 
     def pick(self, *makers: str | Callable[[], str]) -> str:
@@ -105,6 +120,22 @@ class Body:
             f" cudaLaunchKernel((const void *){kernel}, 1, {block}, list, (unsigned){size}, 0); }}",
         )
 
+    def gate_call(self) -> str:
+        mode = self.pick("1", "2", "7", "y", "config.width", "table[1]", lambda: self.value(1))
+        arguments = f"{mode}, {self.place()}"
+        direct = f"{self.gate}({arguments});"
+        if self.exact:
+            return direct
+        return self.pick(
+            direct,
+            direct,
+            f"{{ Kernel call = {self.gate}; call({arguments}); }}",
+            f"{{ struct Last {{ int &to; ~Last() {{ {self.gate}(to, 0); }} }} last{{y}}; y++; }}",
+            f"{{ struct Own : Job {{ void run(int &by) override {{ {self.gate}(by, width); }} }}"
+            " own; static_cast<Job &>(own).run(y); }",
+            f"{{ {self.gate}(1, 0); call_unseen({self.gate}, {arguments}); }}",
+        )
+
     def virtual_call(self) -> str:
         work = "width += by; by ^= 1;"
         if not self.callee and self.random.random() < 0.3:
@@ -141,6 +172,7 @@ class Body:
             self.launch,
         ]
         if not self.callee:
+            makers.append(self.gate_call)
             makers.append(lambda: f"kernel = {self.test()} ? kernel : {self.kernels[1]};")
         if in_loop:
             makers.append(lambda: f"if ({self.test()}) {self.pick('break', 'continue')};")
