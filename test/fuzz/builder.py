@@ -29,6 +29,15 @@ class Shape:
         return all(count & (count - 1) == 0 for count in self.counts)
 
 
+@dataclass
+class Caller:
+    """Puts the launch in a function with one more parameter, `mode`, which START(mode) calls."""
+
+    linkage: str
+    mode_type: str
+    statements: str
+
+
 class Builder:
     """Writes a kernel that is meant to be safe, but for the one slip that it is told to make.
 
@@ -54,6 +63,7 @@ class Builder:
         self.race_free = False  # an edge may lead to a trap, but not to a race
         self.helpers: list[str] = []  # lines before the kernel
         self.host: list[str] = []  # statements before the launch
+        self.caller: Caller | None = None
         self.wide_values: list[int] = []
         self.edges = 0
 
@@ -235,6 +245,7 @@ class Idiom:
             "small": least >= 2 and most <= 64,
             "warps": warps,
             "teams": warps and least >= 64,
+            "tiles": g.shape.all_divisible_by(64) and most <= 128,
             "once": not g.counters and least >= 4,
             "annotated": g.annotated,
             "dynamic": g.dynamic and not g.in_lambda,

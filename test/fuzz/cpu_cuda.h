@@ -4,6 +4,7 @@
 
 #define __global__
 #define __device__
+#define __constant__
 #define __launch_bounds__(...)
 #define threadIdx watch_thread
 #define blockIdx watch_block
@@ -62,16 +63,20 @@ inline float fminf(float a, float b) { return a < b ? a : b; }
 inline float fmaxf(float a, float b) { return a < b ? b : a; }
 inline void __syncwarp(unsigned mask = ~0U) { watch_warp_barrier(mask); }
 
-#define ATOMIC(name, updated)                                                                      \
-  UNWATCHED inline int name(int *at, int value) {                                                  \
+#define ATOMIC(name, Type, updated, ...)                                                           \
+  UNWATCHED inline Type name(Type *at, ##__VA_ARGS__, Type value) {                                \
     watch_atomic(at, sizeof *at);                                                                  \
-    const int old = *at;                                                                           \
+    const Type old = *at;                                                                          \
     *at = (updated);                                                                               \
     return old;                                                                                    \
   }
-ATOMIC(atomicAdd, (int)((unsigned)old + (unsigned)value))
-ATOMIC(atomicMax, max(old, value))
-ATOMIC(atomicExch, value)
+ATOMIC(atomicAdd, int, (int)((unsigned)old + (unsigned)value))
+ATOMIC(atomicAdd, float, old + value)
+ATOMIC(atomicAdd, double, old + value)
+ATOMIC(atomicMax, int, max(old, value))
+ATOMIC(atomicExch, int, value)
+ATOMIC(atomicExch, long long, value)
+ATOMIC(atomicCAS, long long, old == expected ? value : old, long long expected)
 
 // The plugin sees no body of these.
 inline int unseen_value(int value) { return watch_unseen_call(), value; }
@@ -92,3 +97,5 @@ struct Launch : watch_launch {
 };
 
 inline int unseen(int value) { return value; }
+
+#include "tiles.h"

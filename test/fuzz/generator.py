@@ -126,6 +126,8 @@ def choose_setting(g: Builder, recipe: Recipe) -> str:
         g.dynamic = g.chance(0.25)
         # The rules on lanes are mostly for blocks of one dimension.
         unlikely = "warps" in IDIOMS[lead].needs and g.shape.axes > 1 and g.chance(0.85)
+        # Only a block of several tiles can tell them apart.
+        unlikely |= "tiles" in IDIOMS[lead].needs and max(g.shape.counts) < 128 and g.chance(0.97)
         if IDIOMS[lead].fits(g, leads=True) and not unlikely:
             return lead
 
@@ -144,6 +146,17 @@ def write_thread_number(g: Builder) -> None:
     if len(g.shape.counts) == 1 and g.chance(0.6):
         count = str(g.shape.counts[0])
     g.emit(f"const int t = {number};", f"const int T = {count};", "unsigned acc = t;")
+
+
+def host_code(g: Builder, launch: str) -> list[str]:
+    head = f"void launch_{g.kernel}({HOST_PARAMETERS}) {{"
+    body = [*(f"  {line}" for line in (*g.host, launch)), "}"]
+    if not g.caller:
+        return [head, *body]
+    start = f"start_{g.kernel}"
+    calls = g.caller.statements.replace("START(", f"{start}(in, out, a, b, c, wide, ")
+    inner = f"{g.caller.linkage}void {start}({HOST_PARAMETERS}, {g.caller.mode_type} mode) {{"
+    return [inner, *body, head, f"  {calls}", "}"]
 
 
 @dataclass
@@ -185,15 +198,11 @@ def build(name: str, recipe: Recipe, slip_at: int | None) -> Draft:
     grid = 4 if v_source == "block" and uses_v else 2 if "grid" in g.uses else 1
     declares = g.annotated and g.shape.block.isdigit() and g.chance(0.4)
     block = f"SMEM_BLOCK({g.shape.block}) " if declares else ""
-    device = [*g.helpers, f"{block}__global__ void {name}({PARAMETERS}) {{", *g.lines, "}"]
+    linkage = g.caller.linkage if g.caller else ""
+    device = [*g.helpers, f"{block}{linkage}__global__ void {name}({PARAMETERS}) {{", *g.lines, "}"]
     arguments = f"in, out, a, b, wide, {'out' if 'aliases' in g.uses else 'nullptr'}"
-    lines = [
-        *(map(annotate, device) if g.annotated else device),
-        f"void launch_{name}({HOST_PARAMETERS}) {{",
-        *(f"  {line}" for line in g.host),
-        f"  {name}<<<{grid}, shape, shape.x * shape.y * shape.z * {per_thread}>>>({arguments});",
-        "}",
-    ]
+    launch = f"{name}<<<{grid}, shape, shape.x * shape.y * shape.z * {per_thread}>>>({arguments});"
+    lines = [*(map(annotate, device) if g.annotated else device), *host_code(g, launch)]
     ranges = [
         (-u_margin, 3 + u_margin) if uses_u else (0, 0),
         (-v_margin, 3 + v_margin) if uses_v and v_source == "argument" else (0, 0),

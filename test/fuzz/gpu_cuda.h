@@ -58,4 +58,16 @@ __device__ const int *unseen_pool();
                WORD(parity)                                                                        \
                : "memory")
 
+static __device__ double atomicAdd(double *at, double value) {
+  return __nvvm_atom_add_gen_d(at, value);
+}
+static __device__ long long atomicExch(long long *at, long long value) {
+  return __nvvm_atom_xchg_gen_ll(at, value);
+}
+static __device__ long long atomicCAS(long long *at, long long old, long long value) {
+  return __nvvm_atom_cas_gen_ll(at, old, value);
+}
+
 int unseen(int value);
+
+#include "tiles.h"

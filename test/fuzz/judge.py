@@ -2,12 +2,17 @@
 
 import re
 
+from kernel import Kernel
 from runners import TYPE_RULES, Findings, Observation
 
 FAULTS = ("race", "divergence", "released", "uniform")
 MISUSES = {"mask", "misaligned"}  # the watcher takes these for undefined, or gets stuck
 ALARMS = {*FAULTS, *MISUSES, "same-value", "lockstep", "map", "launch"}
 OVERRUNS = {"bounds", "scope"}  # the second is a claim that leaves the chunk it is made from
+ASSUMPTIONS = {
+    "punned": "no store through a loaded pointer|smem-assumes",  # a condition leaves it unsaid
+    "stray enumerator": "is one of its enumerators",
+}
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")
 
 
@@ -58,7 +63,17 @@ def fault_of(seen: Observation) -> str | None:
     return next((seen.events[event] for event in events if event in seen.events), None)
 
 
+def is_ruled_out(kernel: Kernel, said: Findings) -> bool:
+    """Whether the verdict names an assumption that the kernel is meant to break."""
+    verdict = said.get("proved", "") + said.get("assumes", "")
+    return not kernel.annotated and any(
+        use in kernel.uses and re.search(words, verdict) for use, words in ASSUMPTIONS.items()
+    )
+
+
 def judge_fault(seen: Observation, said: Findings, fault: str) -> str:
+    if is_ruled_out(seen.kernel, said):
+        return "faulty, flagged"
     # A condition on the shape is a claim too. For annotated objects, other shapes trap.
     if "proved" in said and (not seen.kernel.annotated or admits(said["proved"], fault)):
         return "MISSED"
@@ -90,6 +105,8 @@ def judge(seen: Observation, said: Findings) -> str:
         if said.keys() & OVERRUNS:
             return "overrun, named"
         return "overrun, checked" if kernel.annotated else "overrun, not named"
+    if not seen.launches and "unreached" in kernel.uses and not said.keys() & ALARMS:
+        return "safe, proved" if "proved" in said else "safe, undecided"
     if events & {"stuck", "fault-then-trap"} or not seen.launches:
         return "not judged"
     alarms = said.keys() & (ALARMS | OVERRUNS | ({"uninit"} - events))

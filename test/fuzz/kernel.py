@@ -8,6 +8,10 @@ from builder import Shape
 TYPES = """\
 struct Pair { int low, high; };
 struct Bits { unsigned low : 4, high : 4; };
+struct Floats { double re, im; };
+struct Mixed { long long count; double sum; };
+struct Rows { const int *of[2]; };
+struct Frame { int number, other, *cells; };
 """
 PARAMETERS = "const int *in, unsigned *out, int a, int b, long long wide, const unsigned *peek"
 HOST_PARAMETERS = "const int *in, unsigned *out, int a, int b, int c, long long wide"
@@ -36,6 +40,9 @@ class Kernel:
     hidden launch    its block or arguments come from code that the plugin does not see
     plain            it breaks the type rules for annotated objects
     no emulation     its device code cannot be run on the CPU
+    punned           it stores a float where it loads an integer, which audit may rule out
+    stray enumerator the host is also given values that its enumeration does not name
+    unreached        the host is meant never to launch it
     """
 
     name: str

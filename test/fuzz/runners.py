@@ -51,7 +51,7 @@ def build_watcher(clang: str, folder: Path) -> Path:
 
 
 class Watcher:
-    PARTS = ("threads", "barriers", "signals", "memory", "inputs", "edges")
+    PARTS = ("threads", "barriers", "signals", "tiles", "memory", "inputs", "edges")
     UNDEFINED = (
         "signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,array-bounds,"
         "alignment"

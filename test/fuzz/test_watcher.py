@@ -9,6 +9,7 @@ from runners import Watcher, build_watcher
 
 SKIPPED = "s[t] = 1;\n if (t < 40) __syncthreads(); // NOLINT(smem-divergence)\n"
 MBARRIER = "__shared__ __align__(16) size_t m[1]; if (t == 0) INIT(m[0], 64); __syncthreads(); "
+TILE = "const Tile<64> tile; __syncthreads(); s[t] = 1; "
 FILLED = "s[t] = 1; __syncthreads(); "
 CASES = [
     ("", "s[t] = 1; __syncthreads(); out[t] = s[63 - t];"),
@@ -43,6 +44,14 @@ CASES = [
     ("", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 0); out[t] = s[63 - t];"),
     ("race", MBARRIER + "SIGNAL(m[0]); s[t] = 1; AWAIT(m[0], 0); out[t] = s[63 - t];"),
     ("race stuck", MBARRIER + "s[t] = 1; SIGNAL(m[0]); AWAIT(m[0], 1); out[t] = s[63 - t];"),
+    ("", TILE + "tile.sync(); out[t] = s[63 - t]; tile.sync(); s[t] = 2;"),
+    ("race", TILE + "tile.sync(); out[t] = s[63 - t]; s[t] = 2;"),
+    ("stuck", TILE + "if (t < 32) tile.sync();"),
+    ("", TILE + "assert(tile.shfl(t, 40) == 40 && s[63 - t] && tile.sum(t) == 2016);"),
+    ("", TILE + "tile.sum(t, [&] { s[t % 32] = s[32]; }, [] {}); out[t] = s[0];"),
+    ("race", TILE + "tile.sum(t, [] {}, [&] { s[t % 32] = 2; }); out[t] = s[t];"),
+    ("trap", TILE + "tile.sum(t, [&] { assert(t < 32); }, [] {});"),
+    ("trap", TILE + "tile.sum(t, [&] { assert(t >= 32); }, [] {});"),
     ("race", FILLED + "int x = atomicAdd(s, 1); if (atomicAdd(s, 1) != x + 1) s[1] = t;"),
     ("refused", "SMEM_REQUIRES(a < 3);"),
     ("fault-then-trap trap", "s[0] = t; assert(t < 63);"),

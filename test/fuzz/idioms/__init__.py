@@ -5,6 +5,7 @@ from builder import Idiom
 from . import (
     assembly,
     bounds,
+    callers,
     chunks,
     classic,
     gaps,
@@ -16,12 +17,14 @@ from . import (
     pointers,
     signals,
     tickets,
+    tiles,
     values,
+    variables,
 )
 
 SUBJECTS = (
-    assembly, bounds, chunks, classic, gaps, indices, lanes, lifetimes, loops, memory, pointers,
-    signals, tickets, values,
+    assembly, bounds, callers, chunks, classic, gaps, indices, lanes, lifetimes, loops, memory,
+    pointers, signals, tickets, tiles, values, variables,
 )  # fmt: skip
 
 IDIOMS = {

@@ -18,6 +18,14 @@ void learn(thread *who, const unsigned *counts) {
   join(who->learnt, counts, thread_count);
 }
 
+// Adds what the running thread has done and knows.
+void publish(unsigned *counts) {
+  thread *self = &threads[running];
+  self->knows[running % WARP]++;
+  join(&counts[(size_t)running / WARP * WARP], self->knows, WARP);
+  if (self->has_learnt) join(counts, self->learnt, thread_count);
+}
+
 int watch_barrier(int line, int vote) {
   threads[running].vote = vote != 0;
   wait_at(AT_BARRIER, (unsigned)line);
@@ -162,7 +170,8 @@ bool open_barriers(void) {
   for (unsigned i = 0; i < thread_count; i++) {
     if (threads[i].status == AT_WARP_BARRIER || threads[i].status == AT_OFFER) open_for_lanes(i);
     goes_on |= threads[i].status == READY;
-    hangs |= threads[i].status == AT_SIGNAL || threads[i].status == AT_OFFER;
+    hangs |= threads[i].status == AT_SIGNAL || threads[i].status == AT_TILE ||
+             threads[i].status == AT_OFFER;
   }
   if (goes_on) return true;
   if (hangs) note(STUCK, 0, 0); // the guarantee says nothing of that

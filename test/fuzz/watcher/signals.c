@@ -31,10 +31,7 @@ void reset_signals(void) {
 
 static void arrive(unsigned number) {
   signal_state *s = &signals[number];
-  thread *self = &threads[running];
-  self->knows[running % WARP]++;
-  join(&s->arrivals[(size_t)running / WARP * WARP], self->knows, WARP);
-  if (self->has_learnt) join(s->arrivals, self->learnt, thread_count);
+  publish(s->arrivals);
   if (++s->arrived < s->expected) return;
   s->arrived = 0;
   s->phase++;

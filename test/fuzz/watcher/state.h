@@ -43,6 +43,7 @@ typedef enum {
   AT_OFFER,
   AT_ACTIVE_MASK,
   AT_SIGNAL,
+  AT_TILE,
   DONE
 } status;
 
@@ -95,10 +96,14 @@ void count_step(void);
 extern unsigned all_know[MAX_THREADS];
 void join(unsigned *into, const unsigned *from, unsigned count);
 void learn(thread *who, const unsigned *counts);
+void publish(unsigned *counts);
 bool open_barriers(void);
 
 // signals.c
 void reset_signals(void);
+
+// tiles.c
+void reset_tiles(void);
 
 // memory.c
 typedef enum { READ, WRITE, ATOMIC, CLAIM, KIND_COUNT } access_kind;

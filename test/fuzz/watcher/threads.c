@@ -107,6 +107,7 @@ static void run_thread(unsigned number) {
 static void run_block(void) {
   reset_memory(current->bytes);
   reset_signals();
+  reset_tiles();
   steps_left = STEPS_FOR_A_THREAD * thread_count;
   memset(all_know, 0, sizeof all_know);
   for (unsigned i = 0; i < thread_count; i++) {

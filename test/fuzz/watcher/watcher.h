@@ -81,6 +81,12 @@ void watch_mbarrier_init(const void *address, unsigned count);
 void watch_mbarrier_arrive(const void *address);
 void watch_mbarrier_wait(const void *address, unsigned parity);
 
+// For the caller's tile of so many threads.
+int watch_tile_arrive(unsigned size); // gives whether its warp is the last
+void watch_tile_release(unsigned size);
+void watch_tile_wait(unsigned size);                    // until its warp is released
+void watch_tile_wait_for(unsigned size, unsigned warp); // until that one has arrived
+
 // These end the launch.
 void watch_overrun(void);
 void watch_refuse(void); // a precondition is false
