@@ -2,27 +2,11 @@
 #ifndef SMEM_IR_EVALUATE_H
 #define SMEM_IR_EVALUATE_H
 
-#include "ir/kernel.h"
+#include "ir/integer_ops.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-// `bits` is 1 to 64.
-static inline uint64_t smem_low_bits(uint64_t value, unsigned bits) {
-  return value & (UINT64_MAX >> (64 - bits));
-}
-
-static inline int64_t smem_signed_value(uint64_t value, unsigned bits) {
-  return (int64_t)(value << (64 - bits)) >> (64 - bits);
-}
-
-// For SMEM_KINDS_INTEGER. `bits` is the width of the result and `operand_bits` that of `a`;
-// operations of one operand ignore `b`. False where LLVM gives no value: a division by zero or one
-// that overflows, a shift by the width or more, a signed overflow under SMEM_NO_SIGNED_WRAP in
-// `flags`. `*result` is then the wrapped value, or 0 if there is none.
-bool smem_evaluate_integer(smem_op op, unsigned flags, unsigned bits, unsigned operand_bits,
-                           uint64_t a, uint64_t b, uint64_t *result);
 
 // False for a width other than 32 or 64, and for a conversion to an integer that is out of range.
 bool smem_evaluate_float(smem_float_op op, unsigned bits, unsigned operand_bits, uint64_t a,

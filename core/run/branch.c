@@ -9,7 +9,7 @@
 typedef struct {
   uint32_t *iterations; // for each loop and lane
   // For each bit of a lane's control: the block where the branches that set it meet again.
-  smem_id control_ends[SMEM_WARP_SIZE][RESTS_BIT_COUNT];
+  smem_id control_ends[RESTS_BIT_COUNT][SMEM_WARP_SIZE];
 } warp_path;
 
 struct branch_state {
@@ -50,14 +50,23 @@ uint64_t run_instance(const cursor *c, unsigned lane) {
 }
 
 // Returns the lanes whose control changed, and in `ended` what it no longer rests on.
-static lane_set end_control(const cursor *c, lane_set lanes, smem_id block, uint16_t *ended) {
+static lane_set end_control(const cursor *c, lane_set lanes, smem_id block,
+                            uint16_t *restrict ended) {
   warp *w = c->w;
   lane_set changed = 0;
-  FOR_LANES(lane, lanes) {
-    if (!w->control[lane]) continue;
-    ended[lane] = 0;
-    FOR_LANES(bit, w->control[lane])
-    if (path_of(c)->control_ends[lane][bit] == block) ended[lane] |= (uint16_t)(1U << bit);
+  unsigned controls = 0;
+  for (unsigned lane = 0; lane < SMEM_WARP_SIZE; lane++) controls |= w->control[lane];
+  // These loops go over all lanes, so that they are vectorised.
+  uint16_t any = 0;
+  memset(ended, 0, SMEM_WARP_SIZE * sizeof *ended);
+  FOR_LANES(bit, controls) {
+    const smem_id *ends = path_of(c)->control_ends[bit];
+    const uint16_t flag = (uint16_t)(1U << bit);
+    for (unsigned lane = 0; lane < SMEM_WARP_SIZE; lane++)
+      ended[lane] |= ends[lane] == block ? w->control[lane] & flag : 0;
+  }
+  for (unsigned lane = 0; lane < SMEM_WARP_SIZE; lane++) any |= ended[lane];
+  FOR_LANES(lane, any ? lanes : 0) {
     w->control[lane] &= (uint16_t)~ended[lane];
     if (ended[lane]) changed |= LANE_BIT(lane);
   }
@@ -174,7 +183,7 @@ static void rest_on(cursor *c, unsigned lane, uint32_t rests) {
   if (facts->effects & EFFECT_WRITES_SHARED) run_rest_shared_on(c->m, rests);
   if (facts->effects & EFFECT_WRITES_LOCAL) run_rest_local_on(c, lane, rests);
   FOR_LANES(bit, rests & ~(uint32_t)w->control[lane])
-  path_of(c)->control_ends[lane][bit] = facts->join;
+  path_of(c)->control_ends[bit][lane] = facts->join;
   w->control[lane] |= (uint16_t)rests;
 }
 

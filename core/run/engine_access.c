@@ -32,7 +32,8 @@ void run_bulk_access(cursor *c, unsigned lane, scalar address, scalar bytes, uns
   address.rests |= bytes.rests;
   if (address.rests & RESTS_GUESS) run_give_up(c, LANE_BIT(lane));
   if (!bytes.bits || address.rests & RESTS_GUESS) return;
-  const target to = run_locate(c, lane, address, true, certain, kind);
+  target to;
+  run_locate(c, lane, address, true, certain, kind, &to);
   if (kind != ACCESS_BULK_READ) run_rest_shared_on(m, to.rests | (to.reaches ? 0 : RESTS_GUESS));
   if (!to.reaches) return;
   tell(c, lane, &to);
@@ -60,8 +61,9 @@ static void read_atom(cursor *c, unsigned lane, scalar start, const smem_operand
         scalar cell = start;
         cell.bits = smem_swizzled(start.bits + (uint64_t)row * layout->row_bytes + column,
                                   layout->row_bytes);
-        const target to = run_locate(c, lane, run_moved_to(c, cell, block), true, SMEM_CELL_BYTES,
-                                     ACCESS_OPERAND_READ);
+        target to;
+        run_locate(c, lane, run_moved_to(c, cell, block), true, SMEM_CELL_BYTES,
+                   ACCESS_OPERAND_READ, &to);
         if (to.reaches && c->m->code->goal.races && !(to.rests & RESTS_GUESS))
           run_check_engine(c, lane, &to, WORD_BYTES, ACCESS_OPERAND_READ, engine);
       }
@@ -81,7 +83,8 @@ void run_read_operand(cursor *c, unsigned lane, unsigned engine) {
     return;
   const uint32_t blocks =
       smem_blocks_operand(c->inst) == SMEM_NONE ? 1U << c->w->block : run_named_blocks(c, lane);
-  const target first = run_locate(c, lane, start, true, 1, ACCESS_CLAIM);
+  target first;
+  run_locate(c, lane, start, true, 1, ACCESS_CLAIM, &first);
   tell(c, lane, &first);
   uint32_t from = 0, count = layout.lines.count;
   if (layout.is_a && queue == SMEM_QUEUE_MATRICES) {

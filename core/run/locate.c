@@ -82,42 +82,41 @@ static void locate_shared(cursor *c, unsigned lane, target *to, uint64_t bytes, 
   add_overrun(m, &found);
 }
 
-target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
-                  access_kind kind) {
+void run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
+                access_kind kind, target *to) {
   interpreter *m = c->m;
-  target to = {.kind = REGION_GLOBAL,
-               .object = SMEM_NONE,
-               .address = address.bits,
-               .bytes = bytes,
-               .origin = address.origin,
-               .rests = address.rests | c->w->control[lane]};
-  if (address.rests & RESTS_GUESS) return to;
-  const region *from = &run_regions(m)[to.origin];
+  *to = (target){.kind = REGION_GLOBAL,
+                 .object = SMEM_NONE,
+                 .address = address.bits,
+                 .bytes = bytes,
+                 .origin = address.origin,
+                 .rests = address.rests | c->w->control[lane]};
+  if (address.rests & RESTS_GUESS) return;
+  const region *from = &run_regions(m)[to->origin];
   const bool known_shared = from->kind == REGION_SHARED || from->kind == REGION_CLAIM;
   if (known_shared || in_shared_space ||
       address.bits - SMEM_SHARED_WINDOW < (m->blocks + UINT64_C(1)) * BLOCK_PITCH) {
-    if (!in_shared_space) to.address -= SMEM_SHARED_WINDOW;
-    to.block = run_take_block(c, &to.address);
-    if (!known_shared) to.origin = run_shared_origin_at(m, to.address);
-    if (to.origin)
-      locate_shared(c, lane, &to, bytes, kind);
+    if (!in_shared_space) to->address -= SMEM_SHARED_WINDOW;
+    to->block = run_take_block(c, &to->address);
+    if (!known_shared) to->origin = run_shared_origin_at(m, to->address);
+    if (to->origin)
+      locate_shared(c, lane, to, bytes, kind);
     else
       run_give_up(c, LANE_BIT(lane));
-    to.address += (uint64_t)to.block * MAX_SHARED_BYTES;
+    to->address += (uint64_t)to->block * MAX_SHARED_BYTES;
   } else if (from->kind == REGION_LOCAL || address.bits - LOCAL_WINDOW < run_frame_bytes(m)) {
-    const uint64_t offset = address.bits - (to.origin ? from->base : LOCAL_WINDOW);
-    const uint64_t size = to.origin ? from->bytes : run_frame_bytes(m);
-    to.kind = REGION_LOCAL;
-    to.address += thread_of(c->w, lane) * run_frame_bytes(m) - LOCAL_WINDOW;
-    to.reaches = offset <= size && bytes <= size - offset;
-    if (!to.reaches && access_writes(kind)) run_give_up(c, LANE_BIT(lane));
+    const uint64_t offset = address.bits - (to->origin ? from->base : LOCAL_WINDOW);
+    const uint64_t size = to->origin ? from->bytes : run_frame_bytes(m);
+    to->kind = REGION_LOCAL;
+    to->address += thread_of(c->w, lane) * run_frame_bytes(m) - LOCAL_WINDOW;
+    to->reaches = offset <= size && bytes <= size - offset;
+    if (!to->reaches && access_writes(kind)) run_give_up(c, LANE_BIT(lane));
   } else {
     // Neither null nor a sentinel such as -1 points to anything.
-    to.reaches = address.bits >= LOWEST_ADDRESS && -address.bits > LOWEST_ADDRESS;
-    if (!to.reaches) run_give_up(c, LANE_BIT(lane));
+    to->reaches = address.bits >= LOWEST_ADDRESS && -address.bits > LOWEST_ADDRESS;
+    if (!to->reaches) run_give_up(c, LANE_BIT(lane));
   }
-  if (to.reaches && run_doubts_address(c)) run_check_alignment(c, lane, &to, kind);
-  return to;
+  if (to->reaches && run_doubts_address(c)) run_check_alignment(c, lane, to, kind);
 }
 
 lane_set run_enabled_lanes(cursor *c) {

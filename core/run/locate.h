@@ -19,8 +19,8 @@ typedef struct {
 
 // Reports an access that is out of bounds or comes after a release. Gives the lane up where the
 // address means nothing.
-target run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
-                  access_kind kind);
+void run_locate(cursor *c, unsigned lane, scalar address, bool in_shared_space, uint64_t bytes,
+                access_kind kind, target *to);
 
 // Those whose predicate holds. A lane for which that is a guess is given up.
 lane_set run_enabled_lanes(cursor *c);

@@ -84,7 +84,8 @@ static void compare_claims(cursor *c, unsigned lane, target element, const regio
 static void claim(cursor *c, unsigned lane) {
   interpreter *m = c->m;
   scalar pointer = operand(c, 0, lane);
-  target first = run_locate(c, lane, pointer, c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM);
+  target first;
+  run_locate(c, lane, pointer, c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM, &first);
   if (first.kind == REGION_SHARED && c->inst->imm) {
     first.rests |= operand(c, 1, lane).rests | operand(c, 2, lane).rests;
     region made = {.kind = REGION_CLAIM,

@@ -38,8 +38,8 @@ static mbarrier *reach_mbarrier(cursor *c, unsigned lane, scalar address) {
   interpreter *m = c->m;
   const bool initialises = c->inst->op == SMEM_OP_MBARRIER_INIT;
   const access_kind kind = initialises ? ACCESS_WRITE : ACCESS_ATOMIC_WRITE;
-  const target at =
-      run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, MBARRIER_BYTES, kind);
+  target at;
+  run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, MBARRIER_BYTES, kind, &at);
   mbarrier *barrier = NULL;
   if (at.kind == REGION_SHARED && at.reaches &&
       !((at.rests | operand(c, 1, lane).rests) & RESTS_GUESS)) {

@@ -80,8 +80,8 @@ static void read_bytes(cursor *c, unsigned lane, const target *from, uint64_t sk
   uint64_t together = 0;
   for (unsigned i = 0; i < count; i++, together--, byte++) {
     if (!together) byte = bytes_at(m, from, skip + i, &together);
-    into[i] = byte->written ? *byte : read_unwritten(c, lane, from, skip + i, kind);
-    into[i].rests |= (uint16_t)rests;
+    into[i] = byte_with(byte->written ? *byte : read_unwritten(c, lane, from, skip + i, kind),
+                        (memory_byte){.rests = (uint16_t)rests});
   }
 }
 
@@ -97,17 +97,15 @@ static uint64_t write_bytes(cursor *c, const target *to, uint64_t skip, unsigned
     if (to->kind == REGION_GLOBAL) run_note_effect(m, to->address + skip + i, from[i].value);
     m->result.bytes_written += to->kind == REGION_SHARED && !byte->written;
     if (!byte->written || byte->value != from[i].value) changes |= UINT64_C(1) << i;
-    *byte = from[i];
-    byte->written = true;
-    byte->rests |= (uint16_t)to->rests;
+    *byte = byte_with(from[i], (memory_byte){.written = true, .rests = (uint16_t)to->rests});
   }
   return c->m->code->moves_data[c->at->id] ? changes : UINT64_MAX;
 }
 
 static void split_value(scalar value, unsigned count, memory_byte *bytes) {
+  const memory_byte marks = {0, true, (uint16_t)value.rests, value.origin};
   for (unsigned i = 0; i < count; i++)
-    bytes[i] =
-        (memory_byte){(uint8_t)(value.bits >> 8 * i), true, (uint16_t)value.rests, value.origin};
+    bytes[i] = byte_with(marks, (memory_byte){.value = (uint8_t)(value.bits >> 8 * i)});
 }
 
 // Later loads rest on where this store went. Returns whether it can be carried out.
@@ -138,14 +136,14 @@ static void finish_access(cursor *c, lane_set lanes, const target *to, uint64_t 
 }
 
 // `rests` is what the size rests on.
-static target locate_operand(cursor *c, unsigned lane, uint64_t bytes, uint32_t rests,
-                             access_kind kind) {
+static void locate_operand(cursor *c, unsigned lane, uint64_t bytes, uint32_t rests,
+                           access_kind kind, target *to) {
   scalar address = operand(c, 0, lane);
   address.rests |= rests;
   if (c->inst->when != SMEM_NONE)
     address.rests |= in_lane(register_at(c->m, c->w, c->at->when), lane).rests;
   const bool shared = (c->inst->flags & SMEM_SHARED_SPACE) || c->inst->op == SMEM_OP_ASYNC_COPY;
-  return run_locate(c, lane, address, shared, bytes, kind);
+  run_locate(c, lane, address, shared, bytes, kind, to);
 }
 
 // `lanes` all read what the first of them does.
@@ -153,7 +151,8 @@ static scalar load(cursor *c, lane_set lanes, warp_request *request) {
   const unsigned lane = first_lane(lanes), count = (unsigned)c->inst->imm;
   SMEM_ASSERT(c->m->arena, count <= 8);
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_READ : ACCESS_READ;
-  const target from = locate_operand(c, lane, count, 0, kind);
+  target from;
+  locate_operand(c, lane, count, 0, kind, &from);
   if (!(c->lanes & LANE_BIT(lane))) run_give_up(c, lanes);
   finish_access(c, lanes, &from, count, kind, 0, request);
   if (c->at->to == SLOT_UNUSED && from.kind != REGION_SHARED) return (scalar){0};
@@ -168,7 +167,8 @@ static void store(cursor *c, unsigned lane, warp_request *request) {
   const unsigned count = (unsigned)c->inst->imm;
   SMEM_ASSERT(c->m->arena, count <= 8);
   const access_kind kind = c->inst->flags & SMEM_ATOMIC_ACCESS ? ACCESS_ATOMIC_WRITE : ACCESS_WRITE;
-  const target to = locate_operand(c, lane, count, 0, kind);
+  target to;
+  locate_operand(c, lane, count, 0, kind, &to);
   if (!begin_write(c, lane, &to)) {
     run_note_effect(c->m, to.address, operand(c, 1, lane).bits);
     return;
@@ -214,7 +214,8 @@ static scalar updated(const smem_inst *inst, unsigned bits, scalar old, scalar x
 
 static void update(cursor *c, unsigned lane, warp_request *request) {
   const unsigned bits = c->m->kernel->insts[c->inst->operands[1]].bits, count = (bits + 7) / 8;
-  const target to = locate_operand(c, lane, count, 0, ACCESS_ATOMIC_WRITE);
+  target to;
+  locate_operand(c, lane, count, 0, ACCESS_ATOMIC_WRITE, &to);
   memory_byte bytes[8] = {0};
   // An exchange whose result is dropped only writes.
   if (c->inst->imm != SMEM_ATOMIC_EXCHANGE || c->at->to != SLOT_UNUSED)
@@ -249,11 +250,12 @@ static void copy_or_fill(cursor *c, unsigned lane, warp_request *requests) {
   const access_kind kind = op == SMEM_OP_ASYNC_COPY ? ACCESS_ASYNC_WRITE : ACCESS_WRITE;
   scalar source = operand(c, 1, lane);
   source.rests |= size.rests;
-  const target to = locate_operand(c, lane, size.bits, size.rests, kind);
+  target to;
+  locate_operand(c, lane, size.bits, size.rests, kind, &to);
   target from = {.kind = REGION_GLOBAL};
   // An asynchronous copy may be told to read nothing and fill with zeros.
   if (op == SMEM_OP_COPY || (op == SMEM_OP_ASYNC_COPY && source.bits >= LOWEST_ADDRESS))
-    from = run_locate(c, lane, source, false, size.bits, ACCESS_READ);
+    run_locate(c, lane, source, false, size.bits, ACCESS_READ, &from);
 
   if (size.bits > MAX_COPY_BYTES) run_give_up(c, LANE_BIT(lane));
   if (!(c->lanes & LANE_BIT(lane))) return;
@@ -301,8 +303,8 @@ static void check_rows_apart(cursor *c, lane_set lanes, unsigned lane) {
     common = count - pitch.bits;
   }
   if (!common) return;
-  const target to =
-      run_locate(c, lane, row, c->inst->flags & SMEM_SHARED_SPACE, common, ACCESS_WARP_WRITE);
+  target to;
+  run_locate(c, lane, row, c->inst->flags & SMEM_SHARED_SPACE, common, ACCESS_WARP_WRITE, &to);
   if (to.kind == REGION_SHARED && to.reaches && !(to.rests & RESTS_GUESS))
     run_note_overlapping_rows(c, lane, &to, common);
 }
@@ -317,21 +319,24 @@ static void access_rows(cursor *c, lane_set lanes, unsigned lane, warp_request *
   address.rests |= pitch.rests | rows.rests;
   if (kind == ACCESS_WARP_WRITE && c->m->code->goal.races) check_rows_apart(c, lanes, lane);
   for (uint64_t row = 0; row < rows.bits && row < MAX_ROWS; row++, address.bits += (uint64_t)step) {
-    const target to = run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind);
+    target to;
+    run_locate(c, lane, address, c->inst->flags & SMEM_SHARED_SPACE, count, kind, &to);
     if (kind == ACCESS_WARP_WRITE) begin_write(c, lane, &to);
     if (to.kind != REGION_SHARED || !to.reaches) continue;
     for (uint64_t done = 0; done < count; done += 8) {
       const unsigned part = count - done < 8 ? (unsigned)(count - done) : 8;
       memory_byte bytes[8];
-      split_value((scalar){.rests = RESTS_GUESS}, part, bytes);
-      if (kind == ACCESS_WARP_WRITE)
+      if (kind == ACCESS_WARP_WRITE) {
+        split_value((scalar){.rests = RESTS_GUESS}, part, bytes);
         write_bytes(c, &to, done, part, bytes);
-      else
+      } else {
         read_bytes(c, lane, &to, done, part, kind, bytes);
+      }
     }
     // The fragment is not followed, so it counts as used.
     if (c->m->controls.followed == c->at->id) run_note_effect(c->m, 0, c->m->controls.garbage);
-    warp_request ignored = {0};
+    warp_request ignored;
+    ignored.lanes = 0;
     finish_access(c, LANE_BIT(lane), &to, count, kind, UINT64_MAX,
                   rows.bits == 1 ? request : &ignored);
     c->m->result.steps += 1 + count / 16;

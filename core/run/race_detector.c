@@ -18,12 +18,13 @@ typedef struct {
   smem_id inst;
   lane_set lanes;
   uint16_t object;
-  uint16_t rests : RESTS_BIT_COUNT, warp : 5;
-  uint16_t overwritten : 1; // a write whose value is no longer there
-  uint16_t own_value : 1;   // a read of what the lanes themselves had written
+  uint8_t rests, warp;
+  bool overwritten; // a write whose value is no longer there
+  bool own_value;   // a read of what the lanes themselves had written
   uint8_t kind;
   uint8_t engine; // if that has made it
 } past_access;
+_Static_assert(RESTS_BIT_COUNT <= 8 && MAX_WARPS <= 256, "each fits a byte");
 
 typedef struct {
   past_access entries[TRAIL_LENGTH];
@@ -287,8 +288,8 @@ static void check_bytes(cursor *c, lane_set lanes, const target *to, uint64_t by
                                 .inst = c->at->id,
                                 .lanes = lanes,
                                 .object = (uint16_t)to->object,
-                                .rests = to->rests & ((1U << RESTS_BIT_COUNT) - 1),
-                                .warp = c->w->index & (MAX_WARPS - 1),
+                                .rests = (uint8_t)to->rests,
+                                .warp = (uint8_t)c->w->index,
                                 .kind = (uint8_t)kind,
                                 .engine = (uint8_t)engine},
                      .bytes = bytes,

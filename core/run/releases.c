@@ -42,8 +42,9 @@ bool run_any_released(const interpreter *m) { return m->releases->any; }
 // Of the parts of dynamic memory that are released, only the first is followed.
 void run_release(cursor *c, unsigned lane) {
   interpreter *m = c->m;
-  const target at =
-      run_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM);
+  target at;
+  run_locate(c, lane, operand(c, 0, lane), c->inst->flags & SMEM_SHARED_SPACE, 0, ACCESS_CLAIM,
+             &at);
   if (at.kind != REGION_SHARED || m->blocks > 1) return;
   m->releases->objects[at.object].any_part[c->w->index] |= LANE_BIT(lane);
   release_state made = {c->at->id, thread_of(c->w, lane), run_phase(m), at.rests, 0, INT64_MAX};

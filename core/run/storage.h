@@ -5,12 +5,26 @@
 
 #include "run/cursor.h"
 
+#include <string.h>
+
 typedef struct {
   uint8_t value;
   bool written;
   uint16_t rests;
   uint32_t origin;
 } memory_byte;
+
+// Each field is the union of the two. One word is stored, since to load a whole byte just after
+// storing its fields stalls the processor.
+static inline memory_byte byte_with(memory_byte byte, memory_byte more) {
+  uint64_t a = 0, b = 0;
+  _Static_assert(sizeof byte == sizeof a, "a byte and its marks are one word");
+  memcpy(&a, &byte, sizeof a);
+  memcpy(&b, &more, sizeof b);
+  a |= b;
+  memcpy(&byte, &a, sizeof a);
+  return byte;
+}
 
 static inline scalar join_bytes(const memory_byte *bytes, unsigned count) {
   scalar value = {.origin = count >= 4 ? bytes[0].origin : 0};

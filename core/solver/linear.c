@@ -6,17 +6,23 @@
 // happens when a number or the system grows too large. So a contradiction is always real.
 #include "solver/linear.h"
 
+#include <string.h>
+
 enum { PROPAGATION_ROUNDS = 4, MAX_STEPS = 4 * MAX_VARIABLES };
 
 // Beyond every range that a term can have: a bound of this size is no bound.
 #define UNBOUNDED wide_power(124)
 
-static bool multiply_add(wide *total, wide a, wide b) {
+static inline bool multiply_add(wide *total, wide a, wide b) {
+  int64_t small = 0;
+  if (wide_is_small(a) && wide_is_small(b) && wide_is_small(*total) &&
+      !__builtin_mul_overflow((int64_t)a, (int64_t)b, &small) &&
+      !__builtin_add_overflow((int64_t)*total, small, &small)) {
+    *total = small;
+    return true;
+  }
   wide product = 0;
-  if (wide_is_small(a) && wide_is_small(b))
-    product = (wide)(int64_t)a * (int64_t)b;
-  else if (__builtin_mul_overflow(a, b, &product))
-    return false;
+  if (__builtin_mul_overflow(a, b, &product)) return false;
   return !__builtin_add_overflow(*total, product, total) && *total < UNBOUNDED &&
          *total > -UNBOUNDED;
 }
@@ -80,8 +86,12 @@ static bool normalise(linear_system *s, row *r) {
     const variable *v = &s->variables[r->entries[i].variable];
     if (v->lo == v->hi)
       has_fixed = true;
-    else if (divisor != 1)
-      divisor = wide_gcd(r->entries[i].coefficient, divisor);
+    else if (r->entries[i].coefficient == 1 || r->entries[i].coefficient == -1)
+      divisor = 1;
+  }
+  for (uint32_t i = 0; i < r->count && divisor != 1; i++) {
+    const variable *v = &s->variables[r->entries[i].variable];
+    if (v->lo != v->hi) divisor = wide_gcd(r->entries[i].coefficient, divisor);
   }
   if (has_fixed || divisor > 1) {
     entry *kept = new_entries(s, r->count);
@@ -91,7 +101,8 @@ static bool normalise(linear_system *s, row *r) {
       entry e = r->entries[i];
       const variable *v = &s->variables[e.variable];
       if (v->lo != v->hi) {
-        kept[count++] = (entry){wide_floor(e.coefficient, divisor), e.variable};
+        kept[count++] =
+            (entry){divisor > 1 ? wide_floor(e.coefficient, divisor) : e.coefficient, e.variable};
         continue;
       }
       if (!multiply_add(&r->constant, e.coefficient, v->lo)) return false;
@@ -112,17 +123,21 @@ static bool normalise(linear_system *s, row *r) {
 }
 
 // The greatest value of sign * row, and the reasons of the bounds that give it.
-static bool greatest(const linear_system *s, const row *r, int sign, uint32_t skipped, wide *value,
-                     reasons *why) {
-  *value = sign * r->constant;
-  *why = r->why;
+static inline bool greatest(const linear_system *s, const row *r, int sign, uint32_t skipped,
+                            wide *value, reasons *why) {
+  wide total = sign > 0 ? r->constant : -r->constant;
+  reasons used = r->why;
   for (uint32_t i = 0; i < r->count; i++) {
     if (i == skipped) continue;
     const variable *v = &s->variables[r->entries[i].variable];
-    wide factor = sign * r->entries[i].coefficient, end = factor > 0 ? v->hi : v->lo;
-    if (wide_abs(end) >= UNBOUNDED || !multiply_add(value, factor, end)) return false;
-    *why |= factor > 0 ? v->hi_why : v->lo_why;
+    const wide factor = sign > 0 ? r->entries[i].coefficient : -r->entries[i].coefficient;
+    const wide end = factor > 0 ? v->hi : v->lo;
+    if ((!wide_is_small(end) && wide_abs(end) >= UNBOUNDED) || !multiply_add(&total, factor, end))
+      return false;
+    used |= factor > 0 ? v->hi_why : v->lo_why;
   }
+  *value = total;
+  *why = used;
   return true;
 }
 
@@ -320,7 +335,8 @@ static uint32_t cheapest_variable(const linear_system *s) {
   struct {
     uint16_t rows[2];
     bool scaled[2];
-  } uses[MAX_VARIABLES] = {0};
+  } uses[MAX_VARIABLES];
+  memset(uses, 0, s->variable_count * sizeof *uses);
   for (uint32_t i = 0; i < s->row_count; i++)
     for (uint32_t j = 0; j < s->rows[i].count; j++) {
       entry e = s->rows[i].entries[j];
