@@ -236,7 +236,7 @@ static bool has_precedents(const task *task, const outcome *failed, bool or_witn
 // their inputs are tried. Returns whether that has settled the launch.
 static bool repeats_witnesses(strategy *s, scenario informed) {
   proof p;
-  const bool for_all = s->task->kernel->launch_count > FEW_LAUNCHES;
+  const bool for_all = s->task->kernel->launch_count > 1;
   if (tries_exhaustively(s, for_all ? (scenario){.given = s->runs.shapes} : informed, &LIST, &p) ||
       !repeats_precedent(&s->runs, &p.outcome))
     return false;
@@ -310,7 +310,7 @@ static void widen_fault(strategy *s, proof *p) {
   proof wider;
   if (!(p->refuted || (p->outcome.gave_up && s->task->slice->has_detached)) ||
       p->stands_for_others || s->task->enforces || !shape_is_fixed(&s->runs.shapes) ||
-      s->task->kernel->launch_count <= FEW_LAUNCHES || !may_meet_block_again(s) || s->widened++)
+      s->task->kernel->launch_count <= 1 || !may_meet_block_again(s) || s->widened++)
     return;
   p->stands_for_others =
       !p->scenario.launch || p->outcome.gave_up ||

@@ -178,8 +178,10 @@ bool solver_refutes(solver *s, const question *q, effort level, model *example) 
       return true;
     if (solver_is_spent(s)) return ask(s, &simpler, at_first, NULL);
   }
-  return (lighten(s->t, q, &simpler) && ask(s, &simpler, at_first, NULL)) ||
-         ask(s, q, level, example);
+  if (!lighten(s->t, q, &simpler)) return ask(s, q, level, example);
+  // In a kernel that stays unproved anyway, a quick question is not worth those computations.
+  return ask(s, &simpler, at_first, NULL) ||
+         (!(s->is_lost_cause && level == EFFORT_QUICK) && ask(s, q, level, example));
 }
 
 void solver_close(solver *s) {
