@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "check/compared.h"
+#include "check/condition_text.h"
 #include "check/defining.h"
 #include "check/enforcement.h"
 #include "check/launch_shapes.h"
@@ -94,13 +95,8 @@ static const char *joined(smem_arena *arena, const char *first, const char *word
 
 // What no check on entry can see.
 static const char *unenforced(smem_arena *arena, const variant *one, const smem_proofs *proofs) {
-  const char *counts = NULL, *types = NULL;
-  for (const proof *p = proofs->all.items; p < proofs->all.items + proofs->all.count; p++) {
-    if (p->outcome.proof.assumes_no_overflow) counts = "no count of rounds or tiles wraps around";
-    if (p->outcome.proof.relies_on_types)
-      types = "no store through a loaded pointer changes a size or a pointer that is loaded";
-  }
-  return joined(arena, joined(arena, one->read, " and ", counts), " and ", types);
+  return joined(arena, one->read, " and ",
+                describe_trust(arena, proofs->all.items, proofs->all.count));
 }
 
 static const smem_proofs *run_task(const task *task, const variant *one, smem_result *result) {

@@ -96,3 +96,14 @@ const char *annotation_for(const task *task, const conditions *any_of) {
   }
   return smem_format(arena, "SMEM_REQUIRES(%s);", text);
 }
+
+const char *describe_trust(smem_arena *arena, const proof *first, size_t count) {
+  const char *counts = NULL, *types = NULL;
+  for (const proof *p = first; p < first + count; p++) {
+    if (p->outcome.proof.assumes_no_overflow) counts = "no count of rounds or tiles wraps around";
+    if (p->outcome.proof.relies_on_types)
+      types = "no store through a loaded pointer changes a size or a pointer that is loaded";
+  }
+  if (counts && types) return smem_format(arena, "%s and %s", counts, types);
+  return counts ? counts : types;
+}

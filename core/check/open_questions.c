@@ -143,6 +143,10 @@ static void report_condition(const task *task, const proof *p, const char *annot
       smem_format(task->arena, "'%s' %s if %s", kernel->name,
                   succeeded(&p->outcome) && !p->refuted ? "is free of races" : "has no other race",
                   p->condition));
+  const char *trusted = describe_trust(task->arena, p, 1);
+  if (trusted)
+    smem_add_aside(task->arena, finding, kernel->place,
+                   smem_format(task->arena, "the proof also takes for granted that %s", trusted));
   if (p->may_trap_own_launch)
     smem_add_aside(task->arena, finding, p->made_for->place,
                    "this launch may choose another block, which a check on entry would trap");

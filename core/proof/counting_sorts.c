@@ -95,15 +95,13 @@ static bool find_table(sort *s) {
   return true;
 }
 
-static bool is_term(term *x, void *wanted) { return x == wanted; }
-
 static void note_users(const sort *s, const event *load, const place *p, sorted_places *all) {
   trace *tr = s->tr;
   if (!all->of_events) all->of_events = SMEM_NEW(tr->t->arena, const place *, tr->events.count);
   for (const event *e = load + 1; e < s->end && encloses(load->frame, e->frame); e++) {
     terms_spend(tr->t, 1);
     if (e->offset && term_mentions(tr->t, e->offset, p->start->symbol) &&
-        term_find(tr->t, e->offset, is_term, p->start))
+        term_contains(tr->t, e->offset, p->start))
       all->of_events[index_of(tr, e)] = p;
   }
 }

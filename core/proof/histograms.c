@@ -128,14 +128,11 @@ total_loads find_total_loads(trace *tr) {
   return all;
 }
 
-static bool is_term(term *x, void *wanted) { return x == wanted; }
-
 static bool decides(terms *t, const total_load *load, const event *access) {
   terms_spend(t, 1);
   term *result = load->e->result;
   return load->e < access && encloses(load->e->frame, access->frame) && result->symbol &&
-         term_mentions(t, access->guard, result->symbol) &&
-         term_find(t, access->guard, is_term, result);
+         term_mentions(t, access->guard, result->symbol) && term_contains(t, access->guard, result);
 }
 
 static term *gets_total(terms *t, const total_load *load) {

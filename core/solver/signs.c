@@ -190,8 +190,6 @@ static bool is_linearly_never_negative(const premises *given, term *polynomial) 
   return premises_exclude(given, &goals);
 }
 
-static bool is_term(term *x, void *wanted) { return x == wanted; }
-
 static bool only_adds(term *polynomial, uint32_t i) {
   return coefficient(polynomial, i) > 0 && addend(polynomial, i)->lo >= 0;
 }
@@ -203,7 +201,7 @@ static unsigned unbounded_products(const premises *given, term *polynomial) {
     term *x = addend(polynomial, i);
     bool is_bounded = x->kind != TERM_PRODUCT || !(x->uses & VARYING) || only_adds(polynomial, i);
     for (size_t j = 0; j < given->facts.count && !is_bounded; j++)
-      is_bounded = term_find(given->s->t, given->facts.items[j], is_term, x);
+      is_bounded = term_contains(given->s->t, given->facts.items[j], x);
     count += !is_bounded;
   }
   return count;

@@ -156,6 +156,10 @@ term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *contex
   return find(t, ++t->visit, x, matches, context);
 }
 
+static bool is_term(term *x, void *wanted) { return x == wanted; }
+
+bool term_contains(terms *t, term *x, term *part) { return term_find(t, x, is_term, part); }
+
 typedef struct {
   terms *t;
   uint32_t mark;

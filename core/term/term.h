@@ -236,6 +236,7 @@ term *term_generalise(terms *t, term *x, term *(*stand_in)(term *, void *), void
 term *term_assuming(terms *t, term *x, term *known);
 // The first subterm that `matches`, or null.
 term *term_find(terms *t, term *x, bool (*matches)(term *, void *), void *context);
+bool term_contains(terms *t, term *x, term *part);
 // Each symbol in it once, and then null.
 symbol *const *term_symbols(terms *t, term *x);
 bool term_mentions(terms *t, term *x, const symbol *wanted);

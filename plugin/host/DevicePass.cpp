@@ -28,13 +28,23 @@ struct Conditional {
   size_t First = 0, End = 0; // its words
   SourceRange Range;
   SourceLocation Else;
+  unsigned Branch = 0;
   bool Includes = false;       // one of the user's headers
   bool HostTakesFirst = false; // !defined(__CUDA_ARCH__) || ...
+};
+
+// The tokens of a declaration up to its body or its end.
+struct Heading {
+  bool IsKernel = false, HasDefault = false;
+  StringRef Last;
+  SourceLocation Name;
+  DevicePass::Branch Under;
 };
 
 struct Text {
   void read(const ASTContext &Context, FileID File);
   void directive(ArrayRef<Word> Line, std::vector<Conditional> &Open);
+  void follow(const Token &Next, Word Read, ArrayRef<Conditional> Open);
   bool differs(StringRef Name) const {
     return Macros.contains(Name) ||
            (Name != "__CUDA_ARCH_LIST__" &&
@@ -50,6 +60,8 @@ struct Text {
   llvm::StringMap<std::vector<StringRef>> Bodies;
   llvm::DenseSet<size_t> Definitions;
   llvm::StringSet<> Macros; // that differ
+  Heading Current;
+  llvm::DenseMap<SourceLocation, DevicePass::Branch> KernelNames;
 };
 
 struct Uses : RecursiveASTVisitor<Uses> {
@@ -84,7 +96,7 @@ void Text::directive(ArrayRef<Word> Line, std::vector<Conditional> &Open) {
   if (Kind.starts_with("if")) {
     const bool HostTakesFirst = StringRef(Joined).starts_with("!defined__CUDA_ARCH__||") &&
                                 Rest[0] == "!" && Rest[1] == "defined";
-    Open.push_back({Rest, Words.size(), 0, Line[0].At, {}, false, HostTakesFirst});
+    Open.push_back({Rest, Words.size(), 0, Line[0].At, {}, 0, false, HostTakesFirst});
   } else if ((Kind == "define" || Kind == "undef") && !Rest.empty()) {
     Definitions.insert(Words.size());
     Words.push_back(Line[1]);
@@ -93,6 +105,7 @@ void Text::directive(ArrayRef<Word> Line, std::vector<Conditional> &Open) {
     for (Conditional &Around : Open) Around.Includes = true;
   } else if (Kind.starts_with("el") && !Open.empty()) {
     llvm::append_range(Open.back().Tested, Rest);
+    ++Open.back().Branch;
     if (Open.back().Else.isInvalid()) Open.back().Else = Line[0].At;
   } else if (Kind == "endif" && !Open.empty()) {
     Open.back().End = Words.size();
@@ -100,6 +113,22 @@ void Text::directive(ArrayRef<Word> Line, std::vector<Conditional> &Open) {
     Conditionals.push_back(std::move(Open.back()));
     Open.pop_back();
   }
+}
+
+// Finds the names in `__global__ void name(...)` that have no default argument.
+void Text::follow(const Token &Next, Word Read, ArrayRef<Conditional> Open) {
+  if (Next.isOneOf(tok::semi, tok::l_brace, tok::r_brace)) {
+    if (Current.Name.isValid() && !Current.HasDefault) KernelNames[Current.Name] = Current.Under;
+    Current = {};
+    return;
+  }
+  Current.IsKernel |= Read.Text == "__global__";
+  Current.HasDefault |= Next.is(tok::equal);
+  if (Current.IsKernel && Current.Last == "void" && Current.Name.isInvalid() && !Open.empty()) {
+    Current.Name = Read.At;
+    Current.Under = {Open.back().Range.getBegin(), Open.back().Branch};
+  }
+  Current.Last = Read.Text;
 }
 
 void Text::read(const ASTContext &Context, FileID File) {
@@ -121,6 +150,7 @@ void Text::read(const ASTContext &Context, FileID File) {
       Line.push_back(Read);
     else if (Next.is(tok::raw_identifier))
       Words.push_back(Read);
+    if (!InDirective) follow(Next, Read, Open);
   }
 }
 
@@ -162,6 +192,7 @@ DevicePass::DevicePass(ASTContext &Context)
   Text All;
   for (const FileID File : Files) All.read(Context, File);
   All.findMacros();
+  KernelNames = std::move(All.KernelNames);
   for (const auto [At, Next] : llvm::enumerate(All.Words))
     if (All.differs(Next.Text) && !All.Definitions.contains(At)) Differing.emplace_back(Next.At);
   for (const Conditional &Branches : All.Conditionals) {
@@ -251,6 +282,17 @@ bool DevicePass::hidesCode() {
   return Includes || llvm::any_of(Templates, [&](const NamedDecl *D) { return hidesUseOf(D); });
 }
 
+// CUDA lets no kernel's signature depend on __CUDA_ARCH__, so what another branch declares in its
+// place is the same kernel.
+bool DevicePass::redeclares(SourceLocation Name, const NamedDecl *D) const {
+  const auto Other = KernelNames.find(Name);
+  return Other != KernelNames.end() && llvm::any_of(D->redecls(), [&](const Decl *Again) {
+           const auto Own = KernelNames.find(Again->getLocation());
+           return Own != KernelNames.end() && Own->second.Of == Other->second.Of &&
+                  Own->second.Number != Other->second.Number;
+         });
+}
+
 bool DevicePass::hidesUseOf(const NamedDecl *D) {
   // An operator is called without a name.
   if (const auto *Fn = dyn_cast<FunctionDecl>(D); Fn && Fn->isOverloadedOperator() &&
@@ -262,8 +304,8 @@ bool DevicePass::hidesUseOf(const NamedDecl *D) {
   const auto Found = D->getIdentifier() ? Mentions.find(D->getName()) : Mentions.end();
   if (Found == Mentions.end()) return false;
   for (const Decl *Again : D->redecls()) noteParsed(Again->getLocation());
-  const bool Hides =
-      llvm::any_of(Found->second, [&](SourceLocation At) { return !Parsed.contains(At); });
+  const bool Hides = llvm::any_of(
+      Found->second, [&](SourceLocation At) { return !Parsed.contains(At) && !redeclares(At, D); });
   HasMattered |= Hides;
   return Hides;
 }

@@ -11,6 +11,11 @@ namespace smem::host {
 
 class DevicePass {
 public:
+  struct Branch {
+    clang::SourceLocation Of; // its conditional
+    unsigned Number = 0;
+  };
+
   // It finds nothing unless the text was read with the device's macros.
   explicit DevicePass(clang::ASTContext &Context);
 
@@ -28,6 +33,7 @@ public:
 
 private:
   bool overlaps(clang::SourceRange Range) const;
+  bool redeclares(clang::SourceLocation Name, const clang::NamedDecl *D) const;
 
   clang::ASTContext &Context;
   const bool HasArchitecture;
@@ -36,6 +42,7 @@ private:
   std::vector<clang::SourceRange> Differing;
   llvm::StringMap<std::vector<clang::SourceLocation>> Mentions; // under such a condition
   llvm::DenseSet<clang::SourceLocation> Parsed;
+  llvm::DenseMap<clang::SourceLocation, Branch> KernelNames; // where they are declared
   llvm::DenseMap<const clang::Decl *, bool> Known;
 };
 

@@ -10,7 +10,7 @@ MISUSES = {"mask", "misaligned"}  # the watcher takes these for undefined, or ge
 ALARMS = {*FAULTS, *MISUSES, "same-value", "lockstep", "map", "launch"}
 OVERRUNS = {"bounds", "scope"}  # the second is a claim that leaves the chunk it is made from
 ASSUMPTIONS = {
-    "punned": "no store through a loaded pointer|smem-assumes",  # a condition leaves it unsaid
+    "punned": "no store through a loaded pointer",
     "stray enumerator": "is one of its enumerators",
 }
 FAILURES = ("MISSED", "FALSE-ALARM", "SELF-CHECK", "CRASH")

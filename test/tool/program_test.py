@@ -161,6 +161,20 @@ class Program(Case):
                 self.assertEqual(verdicts, [verdict] * 40)
         self.assertEqual(self.parses(1), ["k.cu", "k.cu"])
 
+    def test_many_blocks_are_not_guessed_before_the_other_files_are_read(self):
+        kernel = MIRROR.replace("__global__", "template <int n> static __global__")
+        launches = "".join(f"mirror<{n}><<<1, threads>>>(0);" for n in range(40))
+        wrapper = f"{kernel}void run(int threads) {{ {launches} }}"
+        for other, status, verdict in (
+            ("void run(int); int main() { run(32); }", 0, "proved"),
+            ("void run(int); int main() { run(64); }", 1, "faulty"),
+            ("int unrelated;", 1, "conditional"),
+        ):
+            self.database({"k.cu": wrapper, "other.cpp": other})
+            verdicts = [each["verdict"] for each in self.kernels(status, "k.cu").values()]
+            self.assertEqual(verdicts, [verdict] * 40)
+        self.assertEqual(self.parses(1, "k.cu"), ["k.cu", "k.cu"])
+
     def test_a_library_is_proved_for_the_launches_seen(self):
         own = MIRROR + "void run() { mirror<<<1, 32>>>(0); }\n"
         for text, is_limited in (
