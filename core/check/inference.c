@@ -24,6 +24,10 @@ static smem_rehearsal *rehearsal_of(inference *in) {
   return in->rehearsal;
 }
 
+bool is_hopeless(inference *in, const smem_condition *given) {
+  return smem_rehearse(rehearsal_of(in), given) == SMEM_REFUTED;
+}
+
 static bool proves(const inference *in, const smem_condition *given, const method *how,
                    proof *result) {
   scenario s = in->base;

@@ -20,6 +20,9 @@ bool infer_shape(inference *in, proof *result);
 // It narrows the shape too if `with_shape`, and if that is needed.
 bool infer_requirement(inference *in, bool with_shape, proof *result);
 
+// Whether a run shows that no proof exists under that condition.
+bool is_hopeless(inference *in, const smem_condition *given);
+
 // Leaves out the blocks that would overrun an object in any case.
 void narrow_to_bounds(const task *task, proof *p);
 

@@ -68,11 +68,11 @@ static bool tries_shapes_alone(strategy *s, const scenario *informed, proof *p) 
 }
 
 // No condition is made that Z3 can do without.
-static bool settles_for(const strategy *s, const inference *in, const proof *conditional,
-                        proof *p) {
+static bool settles_for(const strategy *s, inference *in, const proof *conditional, proof *p) {
   scenario flat = in->base;
   flat.given = flattened(s->task, &flat.given);
-  if (tries(s->task, flat, &WITH_Z3, p)) return true;
+  const bool is_worth_z3 = s->task->enforces || !is_hopeless(in, &flat.given);
+  if (is_worth_z3 && tries(s->task, flat, &WITH_Z3, p)) return true;
   // A check that only makes up for a weak solver would trap on good launches.
   if (s->task->enforces && !has_lead(&p->outcome)) return false;
   *p = *conditional;
@@ -139,8 +139,9 @@ static void prove_launch(strategy *s) {
       return;
     }
   }
-  if (!proved && (follows_precedents(s, informed, &p.outcome) || repeats_launch(s, informed)))
-    return;
+  // What has failed for another instantiation's guess at the block says nothing of this one's.
+  if (!proved && !has_open_block(s) && follows_precedents(s, informed, &p.outcome)) return;
+  if (!proved && repeats_launch(s, informed)) return;
   proved = proved || (informed.launch && tries(s->task, informed, &PLAIN, &p)) ||
            tries_grid(s, &GUESS, &p);
   const outcome failed = p.outcome;

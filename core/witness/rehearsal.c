@@ -193,15 +193,15 @@ static bool has_room_below(const smem_condition *c) {
          c->argument.factor > 1;
 }
 
-bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
+smem_outlook smem_rehearse(smem_rehearsal *r, const smem_condition *condition) {
   if (runner_steps(r->cx->runner) > ALL_STEPS ||
       (r->focused && runner_steps(r->focused->runner) > FOCUSED_STEPS))
-    return false;
+    return SMEM_DOUBTFUL;
   r->assumed = *condition;
   witness_clear_footprint(r->narrowed);
   block_shapes shapes = witness_plausible_shapes(r->cx);
   shapes.count += !shapes.count; // with zeros, the launch chooses
-  if (is_refuted_in_focus(r, shapes.items[0])) return false;
+  if (is_refuted_in_focus(r, shapes.items[0])) return SMEM_REFUTED;
   bool any_ran = false, any_cut = false;
   // The first shape is the most usual one, and the last is the largest.
   for (unsigned i = 0; i < shapes.count; i++)
@@ -213,14 +213,15 @@ bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
       r->assumed = *condition;
       if (run && refutes(r, run)) {
         r->first_seed = seed;
-        return false;
+        return SMEM_REFUTED;
       }
       any_ran |= run != NULL;
       any_cut |= run && run->out_of_steps && SEEDS[seed] == ROUND_SEED;
     }
-  if (condition->argument.relation && !(any_ran && reaches_suspects(r))) return false;
-  return (!any_ran || any_cut || !is_degenerate(r, condition)) &&
-         !loses_trips(r, condition, shapes.items[0]);
+  if (condition->argument.relation && !(any_ran && reaches_suspects(r))) return SMEM_DOUBTFUL;
+  const bool is_meant = (!any_ran || any_cut || !is_degenerate(r, condition)) &&
+                        !loses_trips(r, condition, shapes.items[0]);
+  return is_meant ? SMEM_PROMISING : SMEM_DOUBTFUL;
 }
 
 bool smem_block_overruns(smem_rehearsal *r, const smem_condition *condition,

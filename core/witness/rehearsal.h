@@ -20,9 +20,19 @@ bool smem_arguments_are_entangled(const smem_rehearsal *r);
 // The block that suits the kernel best, of those that the launch allows. False if no run succeeds.
 bool smem_usual_block(smem_rehearsal *r, unsigned block[3]);
 
-// False if a run under the condition has a fault that the proof must exclude, or if the condition
-// is degenerate: it leaves out the suspected code, or the trips or the sharing that it is for.
-bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition);
+typedef enum {
+  SMEM_REFUTED, // a run under the condition has a fault that the proof must exclude
+  // It leaves out the suspected code, or the trips or the sharing that it is for; or no steps are
+  // left.
+  SMEM_DOUBTFUL,
+  SMEM_PROMISING,
+} smem_outlook;
+
+smem_outlook smem_rehearse(smem_rehearsal *r, const smem_condition *condition);
+
+static inline bool smem_is_promising(smem_rehearsal *r, const smem_condition *condition) {
+  return smem_rehearse(r, condition) == SMEM_PROMISING;
+}
 
 // Whether such a block writes outside an object, whatever the arguments and the data.
 bool smem_block_overruns(smem_rehearsal *r, const smem_condition *condition,

@@ -168,7 +168,7 @@ class Program(Case):
         for other, status, verdict in (
             ("void run(int); int main() { run(32); }", 0, "proved"),
             ("void run(int); int main() { run(64); }", 1, "faulty"),
-            ("int unrelated;", 1, "conditional"),
+            ("int unrelated;", 1, "faulty"),
         ):
             self.database({"k.cu": wrapper, "other.cpp": other})
             verdicts = [each["verdict"] for each in self.kernels(status, "k.cu").values()]
