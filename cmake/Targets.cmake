@@ -6,7 +6,7 @@ else()
   # The other project's flags are meant for its own code, and it builds these only if it uses them.
   # NDEBUG changes some of Clang's classes, and must be as in Clang's own release build.
   set_directory_properties(PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS NDEBUG)
-  add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-O2,-O1> -g0)
+  add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-O3,-O1> -g0)
   if(NOT SMEM_INSTALL)
     set(SMEM_ON_DEMAND EXCLUDE_FROM_ALL)
   endif()
@@ -15,7 +15,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_FLAGS_RELEASE "-O3 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 add_compile_options(-Wall -Wextra $<$<BOOL:${SMEM_WERROR}>:-Werror>)
 

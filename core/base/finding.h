@@ -100,6 +100,7 @@ typedef SMEM_LIST(smem_precedent) smem_precedents;
 typedef struct {
   smem_precedents precedents;
   struct answer_book *answers; // or null
+  bool is_put_off;             // one of them waits for the other files
 } smem_experience;
 
 // "race" for SMEM_TAG_RACE.

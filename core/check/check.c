@@ -105,6 +105,9 @@ static const smem_proofs *run_task(const task *task, const variant *one, smem_re
   if (task->kernel->refusal) {
     proofs->open_launches = 1;
     report_refusal(task, task->kernel->refusal, &findings);
+  } else if (task->is_put_off) {
+    *proofs = (smem_proofs){.open_launches = 1, .is_put_off = true};
+    report_refusal(task, "it waits for the other files", &findings);
   } else {
     prove_kernel(task, proofs, &findings, task->options->report ? &result->pictures : NULL);
     admit_other_launches(task, proofs, &findings);
@@ -264,6 +267,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     task.checked = plain;
     task.enforces = false;
     if (past && past->precedents.count && !annotated) task.precedents = &past->precedents;
+    task.is_put_off = past && past->is_put_off && kernel->may_be_put_off && !annotated;
     const smem_proofs *proofs = run_task(&task, &all.items[i], result);
     open += proofs->open_launches;
     further = joined(arena, i ? further : NULL, ", or ", unenforced(arena, &all.items[i], proofs));

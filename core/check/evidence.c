@@ -127,8 +127,7 @@ static bool siblings_lack(const task *task, smem_tag tag) {
 bool finds_fault(const launch_runs *runs, const outcome *failed, bool leads_only) {
   smem_search search = search_in(runs, &runs->shapes, EXCLUDED | LEFT_TO_RUNS);
   search.leads_only = leads_only;
-  if (runs->findings->count && siblings_lack(runs->task, SMEM_TAG_UNINIT))
-    search.tags &= ~(1U << SMEM_TAG_UNINIT);
+  if (siblings_lack(runs->task, SMEM_TAG_UNINIT)) search.tags &= ~(1U << SMEM_TAG_UNINIT);
   search.is_brief = runs->task->precedents && runs->findings->count && explains_all(runs, failed);
   return search_for_fault(runs, failed, search);
 }

@@ -314,5 +314,5 @@ void smem_recall_or_check(smem_arena *arena, const smem_kernel *kernel, const sm
       (void)succeeds(write_entry, &e, result);
   }
   smem_arena_free(e.scratch);
-  if (!result->is_put_off) smem_remember_result(siblings, kernel, result);
+  smem_remember_result(siblings, kernel, result);
 }

@@ -9,6 +9,7 @@ enum { MAX_PRECEDENTS = 400, MAX_BYTES = 64 << 20 }; // the first is for one tem
 typedef struct {
   const smem_place *kernel;
   smem_precedents precedents;
+  bool is_put_off;
 } family;
 
 struct smem_siblings {
@@ -83,7 +84,10 @@ static smem_precedents precedents_for(smem_arena *arena, const smem_siblings *al
 
 smem_experience smem_experience_for(smem_arena *arena, const smem_siblings *all,
                                     const smem_kernel *kernel) {
-  return (smem_experience){precedents_for(arena, all, kernel), all ? all->answers : NULL};
+  const family *known = family_of(all, kernel);
+  return (smem_experience){.precedents = precedents_for(arena, all, kernel),
+                           .answers = all ? all->answers : NULL,
+                           .is_put_off = known && known->is_put_off};
 }
 
 static const smem_place *copy_place(smem_arena *arena, const smem_place *place) {
@@ -113,11 +117,15 @@ static smem_precedent *known_as(const family *known, const smem_finding *finding
   return NULL;
 }
 
+static family *joined_family(smem_siblings *all, const smem_kernel *kernel) {
+  if (!family_of(all, kernel))
+    SMEM_PUSH(all->arena, all->families, (family){.kernel = copy_place(all->arena, kernel->place)});
+  return family_of(all, kernel);
+}
+
 static void remember(smem_siblings *all, const smem_kernel *kernel, const smem_finding *finding) {
   smem_arena *arena = all->arena;
-  if (!family_of(all, kernel))
-    SMEM_PUSH(arena, all->families, (family){.kernel = copy_place(arena, kernel->place)});
-  family *known = family_of(all, kernel);
+  family *known = joined_family(all, kernel);
   smem_precedent *old = known_as(known, finding);
   if (old) old->sightings++;
   if (old || known->precedents.count == MAX_PRECEDENTS) return;
@@ -139,6 +147,10 @@ void smem_remember_result(smem_siblings *all, const smem_kernel *kernel,
   if (!all || result->annotated) return;
   smem_arena_guard(all->arena, &escape, MAX_BYTES);
   if (setjmp(escape)) return;
+  if (result->is_put_off) {
+    joined_family(all, kernel)->is_put_off = true;
+    return;
+  }
   // From the last, so that a kernel's first finding is the first to be tried.
   for (size_t i = result->findings.count; i-- > 0;) {
     const smem_finding *finding = &result->findings.items[i];

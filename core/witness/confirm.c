@@ -255,7 +255,8 @@ static bool holds_for_usual_blocks(hearing *h) {
 }
 
 // A read does no harm if the kernel does the same whatever it gets: zero, NaN or -1, or a huge
-// value of either sign. A run that is too long is judged as far as it gets, on the first two.
+// value of either sign. A run that is too long is judged as far as it gets, on the first two,
+// and not at all if it gets to no write.
 static bool unwritten_matters(const search_context *cx, const sighting *seen) {
   enum { STEP_LIMIT = 800000 };
   static const uint8_t GARBAGE[] = {0, 0xff, 0x7e, 0xfe};
@@ -275,7 +276,7 @@ static bool unwritten_matters(const search_context *cx, const sighting *seen) {
     if (!run) break;
     if (i == 0) first = run->effects;
     matters = (run->end != RUN_FINISHED && !run->out_of_steps) || run->effects != first;
-    if (i && run->out_of_steps) break;
+    if (run->out_of_steps && (i || !run->effects)) break;
   }
   runner_set_goal(cx->runner, &goal);
   return matters;
