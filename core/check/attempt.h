@@ -16,7 +16,7 @@ typedef struct {
   const slice *slice;
   const bool *checked; // for each object
   bool enforces;       // the checked objects are annotated, so run-time checks can be added
-  bool is_put_off;     // as a sibling is, for whose sake the file is checked again anyway
+  bool is_put_off;     // as a faulty sibling is, for whose sake the file is checked again anyway
   const smem_precedents *precedents; // null if there are none
   answer_book *answers;              // or null
   int64_t *work;                     // what is left of the kernel's budget

@@ -121,8 +121,9 @@ static bool has_open_block(const strategy *s) {
 // A likely fault would be searched again with the callers' values, and a guess at the block is
 // wasted once another file tells it. So the dear steps wait for those.
 static bool may_put_off(const strategy *s, const outcome *failed) {
-  return s->task->kernel->may_be_put_off &&
-         (fails_like_faulty_sibling(s->task, failed) || (s->runs.launch && has_open_block(s)));
+  const smem_kernel *kernel = s->task->kernel;
+  const bool lacks_block = s->runs.launch && !kernel->is_unreached && has_open_block(s);
+  return kernel->may_be_put_off && (lacks_block || fails_like_faulty_sibling(s->task, failed));
 }
 
 // Adds one proof. What is not known of the launch gets a condition before a run may blame it. Cheap
