@@ -175,6 +175,15 @@ class Program(Case):
             self.assertEqual(verdicts, [verdict] * 40)
         self.assertEqual(self.parses(1, "k.cu"), ["k.cu", "k.cu"])
 
+    def test_kernels_that_no_values_reach_do_not_wait(self):
+        kernel = MIRROR.replace("__global__", "template <int n> static __global__")
+        kernel = kernel.replace("__syncwarp", "__syncthreads")
+        launches = "".join(f"mirror<{n}><<<1, dim3(64, rows())>>>(0);" for n in range(40))
+        start = f"static void start(bool wide) {{ if (wide) {{ {launches} }} }}"
+        wrapper = f"{kernel}int rows(); {start} void run(int n) {{ start(false); }}"
+        self.database({"k.cu": wrapper, "other.cpp": "void run(int); void f() { run(1); }"})
+        self.assertEqual(self.parses(0), ["k.cu"])
+
     def test_a_library_is_proved_for_the_launches_seen(self):
         own = MIRROR + "void run() { mirror<<<1, 32>>>(0); }\n"
         for text, is_limited in (
