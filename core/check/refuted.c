@@ -126,7 +126,7 @@ void widen_fault(strategy *s, proof *p) {
   proof wider;
   if (!(p->refuted || (p->outcome.gave_up && s->task->slice->has_detached)) ||
       p->stands_for_others || s->task->enforces || !shape_is_fixed(&s->runs.shapes) ||
-      s->task->kernel->launch_count < 2 || !may_meet_block_again(s) || s->widened++)
+      !may_meet_block_again(s) || s->widened++)
     return;
   p->stands_for_others =
       !p->scenario.launch || p->outcome.gave_up ||
