@@ -167,7 +167,8 @@ static void pass_assertion(cursor *c, bool expected) {
     if (c->w->control[lane] & RESTS_GUESS)
       run_give_up(c, LANE_BIT(lane));
     else
-      run_break_condition(c->m, c->m->kernel->blocks[c->at->id].condition);
+      run_break_condition(c->m, c->m->kernel->blocks[c->at->id].condition,
+                          condition.rests | c->w->control[lane]);
   }
   enter(c, c->m->kernel->blocks[c->at->id].successors[!expected], c->lanes);
 }

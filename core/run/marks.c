@@ -38,7 +38,7 @@ static void require(cursor *c, unsigned lane) {
   if (c->w->control[lane] & RESTS_GUESS) {
     run_give_up(c, LANE_BIT(lane));
   } else if (c->inst->op == SMEM_OP_ASSUME) {
-    run_break_condition(c->m, c->inst->operands[0]);
+    run_break_condition(c->m, c->inst->operands[0], condition.rests | c->w->control[lane]);
   } else {
     const fault found = mark_fault(c, lane, FAULT_FAILED_CHECK, condition.rests);
     run_add_fault(c->m, &found);

@@ -12,7 +12,8 @@ void run_check_alignment(cursor *c, unsigned lane, const target *to, access_kind
   if (!needed || to->address % needed == 0 || (to->rests & RESTS_GUESS) ||
       (operand(c, index, lane).rests & RESTS_DATA))
     return;
-  if (to->kind == REGION_GLOBAL) run_break_condition(c->m, c->inst->operands[index]);
+  if (to->kind == REGION_GLOBAL)
+    run_break_condition(c->m, c->inst->operands[index], c->w->control[lane]);
   // Where the object starts is the linker's choice, so that alone is not held against it.
   if (to->kind != REGION_SHARED || to->offset % needed == 0) return;
   fault found = run_access_fault(c, lane, to, FAULT_MISALIGNED, kind);

@@ -93,6 +93,7 @@ typedef struct {
   run_end end;
   bool out_of_steps, ended_at_race, met_rival, abridged;
   smem_id broken;          // the condition of the assertion or assumption that failed, or SMEM_NONE
+  uint32_t broken_rests;   // what that failure rests on
   SMEM_LIST(fault) faults; // the first of each kind at each pair of instructions
   uint64_t steps;
   uint64_t guesses;       // how many unknown values it has made up

@@ -43,6 +43,7 @@ void run_reset_schedule(interpreter *m) {
   m->schedule->stopped = false;
   m->result.end = RUN_FINISHED;
   m->result.broken = SMEM_NONE;
+  m->result.broken_rests = 0;
   for (unsigned i = 0; i < m->warp_count; i++) {
     warp *w = m->warps[i];
     const unsigned left = m->block_threads - i % m->block_warps * SMEM_WARP_SIZE;
@@ -69,7 +70,8 @@ void run_end_if_shown(interpreter *m) {
     run_stop(m, RUN_CUT_SHORT);
 }
 
-void run_break_condition(interpreter *m, smem_id condition) {
+void run_break_condition(interpreter *m, smem_id condition, uint32_t rests) {
+  m->result.broken_rests = rests;
   m->result.broken = condition;
   run_stop(m, RUN_IMPOSSIBLE);
 }

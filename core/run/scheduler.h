@@ -21,7 +21,7 @@ void run_note_poll(const cursor *c);
 
 // No step follows the one in hand. Of two ends, the worse stands.
 void run_stop(interpreter *m, run_end end);
-void run_break_condition(interpreter *m, smem_id condition);
+void run_break_condition(interpreter *m, smem_id condition, uint32_t rests);
 // Ends the run if it has shown what it was started for.
 void run_end_if_shown(interpreter *m);
 

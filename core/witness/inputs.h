@@ -94,6 +94,7 @@ typedef struct {
   uint64_t wanted;   // a value of that node that would do
   smem_id inst;      // of the kernel, or SMEM_NONE
   bool shape;        // the block has too many threads
+  bool rests_on_data;
 } obstacle;
 
 void witness_find_inputs(input_space *space, smem_arena *arena, const smem_search *search,

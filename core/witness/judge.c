@@ -1,5 +1,6 @@
 #include "witness/judge.h"
 
+#include "witness/assertions.h"
 #include "witness/confirm.h"
 #include "witness/precedents.h"
 #include "witness/shrink.h"
@@ -23,30 +24,14 @@ struct judge {
   trial_barrier cures[MAX_TRIAL_BARRIERS];
   unsigned cure_count;
   bool leaves_out_cures;
-  bool asserts_late; // an assertion or assumption follows a shared access
+  assertions assertions;
   bool values_cost_too_much;
   SMEM_LIST(fault) faults; // of the run in hand, which further runs would overwrite
 };
 
-static bool asserts_late(const kernel_facts *facts) {
-  const smem_kernel *kernel = facts->kernel;
-  bool late = false;
-  for (smem_id b = 0; b < kernel->block_count; b++) {
-    const smem_block *block = &kernel->blocks[b];
-    const bool repeats = block->loop != SMEM_NONE;
-    for (smem_id id = block->first; id < block->end; id++) {
-      if (kernel->insts[id].op == SMEM_OP_ASSUME && (late || repeats)) return true;
-      late |= ((run_reads(facts, id) | run_writes(facts, id)) & SHARED_MEMORY) != 0;
-    }
-    for (unsigned i = 0; i < run_successor_count(block); i++)
-      if (facts->blocks[block->successors[i]].doomed && (late || repeats)) return true;
-  }
-  return false;
-}
-
 judge *witness_new_judge(const search_context *cx, known_faults *known) {
   judge *j = SMEM_NEW(cx->arena, judge, 1);
-  *j = (judge){.cx = cx, .known = known, .asserts_late = asserts_late(cx->facts)};
+  *j = (judge){.cx = cx, .known = known, .assertions = witness_find_assertions(cx)};
   return j;
 }
 
@@ -202,11 +187,6 @@ static bool is_silenced(const judge *j, const sighting *seen) {
   return known_silences(j->known, &finding);
 }
 
-// Its runs may have ended early, and a later assertion may reject their inputs.
-static bool passes_assertions(const judge *j, const sighting *seen) {
-  return !j->asserts_late || runner_recall(j->cx->runner, &seen->inputs, j->cx->run_limit);
-}
-
 // Returns whether the runs now include a barrier that cures it.
 static bool report_in_full(judge *j, sighting *seen) {
   const search_context *cx = j->cx;
@@ -216,8 +196,10 @@ static bool report_in_full(judge *j, sighting *seen) {
   if (original.inputs.pattern == DATA_EQUAL &&
       witness_tag_of(cx, &seen->fault) == SMEM_TAG_SAME_VALUE)
     witness_escalate(cx, seen);
-  if (!passes_assertions(j, seen)) *seen = original;
-  if (!passes_assertions(j, seen)) return false;
+  if (!witness_passes_assertions(cx, j->assertions, seen)) {
+    *seen = original;
+    if (!witness_passes_assertions(cx, j->assertions, seen)) return false;
+  }
   const smem_tag tag = witness_tag_of(cx, &seen->fault);
   barrier_cure cure = {0};
   if (seen->fault.kind == FAULT_RACE && tag != SMEM_TAG_SAME_VALUE)
@@ -257,7 +239,7 @@ static bool confirm_and_report(judge *j, sighting *seen, standing stands, bool i
   smem_finding finding = word_briefly(j, seen);
   finding.folded = is_folded(j, &seen->fault, stands);
   if (!finding.folded && !known_silences(j->known, &finding)) return report_in_full(j, seen);
-  if (passes_assertions(j, seen)) add(j, seen, finding, false);
+  if (witness_passes_assertions(j->cx, j->assertions, seen)) add(j, seen, finding, false);
   return false;
 }
 
@@ -283,7 +265,7 @@ static void judge_by_precedent(judge *j, const sighting *seen, const smem_recipe
   const smem_precedent *earlier = witness_precedent_of(cx, &seen->fault, followed);
   const standing stands = earlier ? standing_of(j, &seen->fault, false) : NOT_SHOWN;
   if (stands == NOT_SHOWN || known_record_of(j->known, &seen->fault) != UNRECORDED ||
-      !passes_assertions(j, seen))
+      !witness_passes_assertions(cx, j->assertions, seen))
     return;
   const bool folded =
       (earlier->folded && known_has_answer(j->known)) || is_folded(j, &seen->fault, stands);

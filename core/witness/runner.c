@@ -71,6 +71,7 @@ static const run_result *run_once(runner *r, const run_setup *setup, const run_c
   r->steps += result->steps;
   if (result->end != RUN_IMPOSSIBLE) return result;
   r->why.inst = result->broken;
+  r->why.rests_on_data = result->broken_rests & RESTS_DATA;
   if (result->broken != SMEM_NONE) r->why.progress += result->broken;
   return NULL;
 }
