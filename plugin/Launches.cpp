@@ -88,7 +88,7 @@ void Launches::describe(smem_kernel &Kernel) {
   Kernel.launched_elsewhere =
       llvm::any_of(Found.Entries, [](const smem_link_entry &Way) { return !Way.is_covered; });
   Kernel.may_be_put_off = llvm::any_of(Found.Entries, [&](const smem_link_entry &Way) {
-    return smem_links_may_put_off(Links, &Way, Kernels.size());
+    return smem_links_may_put_off(Links, &Way, &Kernel, Kernels.size());
   });
 }
 

@@ -1,6 +1,7 @@
 #include "mentions.h"
 
 #include "files.h"
+#include "launch/gpu_fact.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -58,6 +59,45 @@ bool may_define_main(const char *path) {
 bool asks_about_gpu(const char *path) {
   return strstr(text_in(path), "cudaGetDeviceProperties") ||
          strstr(text_in(path), "cudaDeviceGetAttribute");
+}
+
+static const char *word_at(const char *start) {
+  const char *end = start;
+  while (continues_word(*end)) end++;
+  return copy_text(start, (size_t)(end - start));
+}
+
+strings keepers_of_answers(const char *path) {
+  strings names = {0};
+  const char *word = "", *assigned = "", *function = "";
+  int braces = 0, brackets = 0; // open in a function's body, and in a subscript
+  bool wants_first_argument = false;
+  for (const char *text = text_in(path), *at = text; *at; at++) {
+    const char *keeper = NULL;
+    if (continues_word(*at) && (at == text || !continues_word(at[-1])) && !brackets) {
+      word = at;
+      wants_first_argument |= starts_with(at, "cudaDeviceGetAttribute");
+      if (at > text && strchr(".>", at[-1]) &&
+          smem_fact_of_property(word_at(at)).kind == SMEM_FACT_ANSWER)
+        keeper = assigned;
+    } else if (*at == ',' && wants_first_argument) {
+      keeper = word;
+      wants_first_argument = false;
+    } else if (*at == '=') {
+      assigned = word;
+    } else if (*at == '(' && !braces) {
+      function = word;
+    } else if (strchr(";{}", *at)) {
+      braces += *at == '{' && *function ? 1 : *at == '}' && braces ? -1 : 0;
+      if (!braces) function = "";
+      assigned = "";
+      brackets = 0;
+    }
+    brackets += (*at == '[') - (*at == ']');
+    if (keeper && continues_word(*keeper)) PUSH(names, word_at(keeper));
+    if (keeper && *function) PUSH(names, word_at(function));
+  }
+  return names;
 }
 
 static strings include_folders(const job *job) {

@@ -74,12 +74,16 @@ static bool may_be_linked(const file *user, const file *owner) {
          !user->job.target;
 }
 
+static const strings *texts_of(file *f) {
+  if (!f->texts.count) f->texts = project_files(&f->job);
+  return &f->texts;
+}
+
 // One mention in the owner's headers is the declaration. Another may be in a macro, a template or
 // an inline function, to which this file gives other values.
 static bool may_mention(file *user, const file *owner, const char *identifier) {
-  if (!user->texts.count) user->texts = project_files(&user->job);
   bool is_declared = false;
-  for (size_t i = 0; i < user->texts.count; i++) {
+  for (size_t i = 0; i < texts_of(user)->count; i++) {
     const char *path = user->texts.items[i];
     const size_t count = count_mentions(path, identifier);
     if (!count) continue;
@@ -258,6 +262,31 @@ static bool read_tables(program *p) {
   return true;
 }
 
+// A header of both declares the name, and the user's texts have it once more.
+static bool seems_to_use(file *user, file *owner, const char *name) {
+  size_t count = 0;
+  bool is_declared = false;
+  for (size_t i = 0; i < texts_of(user)->count; i++) {
+    const size_t here = count_mentions(user->texts.items[i], name);
+    is_declared |= here && contains(texts_of(owner), user->texts.items[i]);
+    count += here;
+  }
+  return is_declared && count > 1;
+}
+
+// Without its table a kernel's block is guessed, which can cost far more than this parse.
+static void read_likely_tables(program *p) {
+  json_auto_t *no_calls = json_object();
+  for (file *f = p->files.items + p->run_count; f < p->files.items + p->files.count; f++) {
+    if (f->is_repeat || !asks_about_gpu(f->job.file)) continue;
+    const strings names = keepers_of_answers(f->job.file);
+    for (file *user = p->files.items; user < p->files.items + p->run_count; user++)
+      for (size_t i = 0; i < names.count && !f->job.links && may_be_linked(user, f); i++)
+        if (seems_to_use(user, f, names.items[i])) mark_for_reading(p, f, no_calls);
+  }
+  if (read_marked(p)) p->facts = facts_for(p);
+}
+
 static void take_checks(program *p) {
   const outcome *done = compile_marked(p);
   for (size_t i = 0; i < p->run_count; i++) {
@@ -273,11 +302,11 @@ static void take_checks(program *p) {
 }
 
 // Those that ask about the GPU go first, so that the others need no second check for their tables.
-static void check_alone(program *p, bool has_others) {
+static void check_alone(program *p) {
   for (int stage = 0; stage < 2; stage++) {
     for (file *f = p->files.items; f < p->files.items + p->run_count; f++)
       if (asks_about_gpu(f->job.file) == (stage == 0))
-        f->job.links = json_pack("{sO sb}", "facts", p->facts, "again", has_others);
+        f->job.links = json_pack("{sO sb}", "facts", p->facts, "again", p->files.count > 1);
     take_checks(p);
   }
 }
@@ -412,10 +441,12 @@ outcome *compile_program(const request *request, const jobs *run, const jobs *ot
   add_files(&p, run);
   for (size_t i = 0; i < run->count; i++) p.files.items[i].checked = &outcomes[i];
   const jobs bystanders = plan_bystanders(request);
-  check_alone(&p, run->count + others->count + bystanders.count > 1);
   add_files(&p, others);
   add_files(&p, &bystanders);
   find_programs(&p);
+  read_likely_tables(&p);
+  check_alone(&p);
+  find_programs(&p); // a parse tells `main` better than the text
   while (link_device_code(&p)) {
   }
   check_linked(&p);

@@ -122,7 +122,7 @@ static bool has_open_block(const strategy *s) {
 // wasted once another file tells it. So the dear steps wait for those.
 static bool may_put_off(const strategy *s, const outcome *failed) {
   const smem_kernel *kernel = s->task->kernel;
-  const bool lacks_block = s->runs.launch && !kernel->is_unreached && has_open_block(s);
+  const bool lacks_block = s->runs.launch && has_open_block(s);
   return kernel->may_be_put_off && (lacks_block || fails_like_faulty_sibling(s->task, failed));
 }
 

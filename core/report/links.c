@@ -60,9 +60,12 @@ bool smem_links_skip(const smem_links *links, const char *kernel) {
   return given(links, "wanted") || (given(links, "only") && !find(given(links, "only"), kernel));
 }
 
-bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry, size_t kernels) {
+// That no values reach a kernel is a proof, which a check with just the callers' values would lose.
+bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry,
+                            const smem_kernel *kernel, size_t kernels) {
   enum { MANY_KERNELS = 32 }; // for fewer, another parse would cost more than it saves
-  return json_is_true(given(links, "again")) && kernels >= MANY_KERNELS && entry->takes_values;
+  return json_is_true(given(links, "again")) && kernels >= MANY_KERNELS && entry->takes_values &&
+         !kernel->is_unreached;
 }
 
 void smem_links_put_off(smem_links *links, const char *kernel) {

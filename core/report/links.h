@@ -64,7 +64,8 @@ typedef struct {
   bool takes_values; // a caller can pass more than pointers
 } smem_link_entry;
 // Whether a kernel behind the entry may wait for the entry's callers, in a file of so many kernels.
-bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry, size_t kernels);
+bool smem_links_may_put_off(const smem_links *links, const smem_link_entry *entry,
+                            const smem_kernel *kernel, size_t kernels);
 
 // Adds it if its callers could change the result. That and the kernel are null for a call.
 void smem_links_add_entry(smem_links *links, const char *symbol, const smem_link_entry *entry,

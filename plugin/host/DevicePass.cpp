@@ -282,8 +282,8 @@ bool DevicePass::hidesCode() {
   return Includes || llvm::any_of(Templates, [&](const NamedDecl *D) { return hidesUseOf(D); });
 }
 
-// CUDA lets no kernel's signature depend on __CUDA_ARCH__, so what another branch declares in its
-// place is the same kernel.
+// No kernel's signature may depend on __CUDA_ARCH__ (CUDA C++ Programming Guide, "Preprocessor
+// Symbols"), so what another branch declares in its place is the same kernel.
 bool DevicePass::redeclares(SourceLocation Name, const NamedDecl *D) const {
   const auto Other = KernelNames.find(Name);
   return Other != KernelNames.end() && llvm::any_of(D->redecls(), [&](const Decl *Again) {

@@ -141,6 +141,17 @@ class Program(Case):
             self.database({"k.cu": WRAPPED, "main.cu": main})
             self.assertEqual(self.verdict(status, "k.cu"), verdict)
 
+    def check_forty_with_callers(self, wrapper, safe, faulty):
+        for other, status, verdict in (
+            (f"void run(int); int main() {{ run({safe}); }}", 0, "proved"),
+            (f"void run(int); int main() {{ run({faulty}); }}", 1, "faulty"),
+            ("int unrelated;", 1, "faulty"),
+        ):
+            self.database({"k.cu": wrapper, "other.cpp": other})
+            for _ in "empty cache", "full cache":
+                verdicts = [each["verdict"] for each in self.kernels(status, "k.cu").values()]
+                self.assertEqual(verdicts, [verdict] * 40)
+
     def test_many_faulty_instantiations_wait_for_their_callers(self):
         kernel = """template <int n> static __global__ void shift(float *io, int by) {
           __shared__ float s[128];
@@ -149,31 +160,15 @@ class Program(Case):
         }
         """
         launches = "".join(f"shift<{n}><<<1, 64>>>(0, by);" for n in range(40))
-        wrapper = f"{kernel}void run(int by) {{ {launches} }}"
-        for other, status, verdict in (
-            ("void run(int); int main() { run(0); }", 0, "proved"),
-            ("void run(int); int main() { run(32); }", 1, "faulty"),
-            ("int unrelated;", 1, "faulty"),
-        ):
-            self.database({"k.cu": wrapper, "other.cpp": other})
-            for _ in "empty cache", "full cache":
-                verdicts = [each["verdict"] for each in self.kernels(status).values()]
-                self.assertEqual(verdicts, [verdict] * 40)
+        self.check_forty_with_callers(f"{kernel}void run(int by) {{ {launches} }}", 0, 32)
         self.assertEqual(self.parses(1), ["k.cu", "k.cu"])
 
     def test_many_blocks_are_not_guessed_before_the_other_files_are_read(self):
-        kernel = MIRROR.replace("__global__", "template <int n> static __global__")
-        launches = "".join(f"mirror<{n}><<<1, threads>>>(0);" for n in range(40))
-        wrapper = f"{kernel}void run(int threads) {{ {launches} }}"
-        for other, status, verdict in (
-            ("void run(int); int main() { run(32); }", 0, "proved"),
-            ("void run(int); int main() { run(64); }", 1, "faulty"),
-            ("int unrelated;", 1, "faulty"),
-        ):
-            self.database({"k.cu": wrapper, "other.cpp": other})
-            verdicts = [each["verdict"] for each in self.kernels(status, "k.cu").values()]
-            self.assertEqual(verdicts, [verdict] * 40)
-        self.assertEqual(self.parses(1, "k.cu"), ["k.cu", "k.cu"])
+        # No two are siblings, so none waits for being like a faulty one.
+        kernels = "".join(f"static {MIRROR}".replace("mirror", f"mirror{n}") for n in range(40))
+        launches = "".join(f"mirror{n}<<<1, threads>>>(0);" for n in range(40))
+        self.check_forty_with_callers(f"{kernels}void run(int threads) {{ {launches} }}", 32, 64)
+        self.assertEqual(self.parses(1), ["k.cu", "k.cu"])
 
     def test_kernels_that_no_values_reach_do_not_wait(self):
         kernel = MIRROR.replace("__global__", "template <int n> static __global__")
@@ -241,3 +236,23 @@ class Program(Case):
             {**files, "tune.cpp": '#include "gpu.h"\nvoid tune() { gpu().lanes = 64; }'}, []
         )
         self.assertNotEqual(self.verdict(1), "proved")
+
+    @needs_toolkit
+    def test_a_table_is_read_before_the_file_that_was_picked(self):
+        header = "struct Gpu { int lanes[4], other; }; Gpu &gpu(); int lanes();"
+        ask = "cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);"
+        for block, filler in (
+            ("gpu().lanes[0]", f"void start(int i) {{ {ask} gpu().lanes[i] = p.warpSize; }}"),
+            ("gpu().lanes[0]", "void start(int i) {\r\n"
+                               "cudaDeviceGetAttribute(&gpu().lanes[i], cudaDevAttrWarpSize, i); }"),
+            ("lanes()", f"int lanes() {{ {ask} if (p.major < 3) {{ }} return p.warpSize; }}"),
+        ):  # fmt: skip
+            files = {
+                "gpu.h": header,
+                "k.cu": '#include "gpu.h"\n' + WRAPPED.replace("1, threads", f"1, {block}"),
+                "gpu.cu": f'#include "gpu.h"\n{filler}',
+                "unused.cu": f'#include "gpu.h"\nvoid f() {{ {ask} gpu().other = p.major; }}',
+            }
+            self.database(files, [])
+            self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu"])
+            self.assertEqual(self.verdict(0, "k.cu"), "proved")
