@@ -1,5 +1,7 @@
 #include "check/refuted.h"
 
+#include "check/warp_rows.h"
+
 enum { MAX_FAILED_SIBLINGS = 2 };
 
 static const method LIST = {.effort = EFFORT_NORMAL, .work = 120000000, .exhaustive = true};
@@ -36,7 +38,17 @@ static suspects shown_races(const strategy *s) {
   return shown;
 }
 
+// In a guessed block, only a witness with warp rows has a recipe.
+static bool has_recipe(const smem_findings *findings) {
+  for (size_t i = 0; i < findings->count; i++)
+    if (findings->items[i].recipe) return true;
+  return false;
+}
+
+// What only other blocks than the witness's leave open would be noise.
 void list_the_rest(strategy *s, scenario under) {
+  smem_condition rows;
+  if (has_recipe(s->runs.findings) && find_warp_rows(s, &rows)) under.given = rows;
   const suspects shown = shown_races(s);
   method how = LIST;
   how.shown = &shown;
@@ -94,6 +106,35 @@ bool fails_like_faulty_sibling(const task *task, const outcome *failed) {
 bool follows_precedents(strategy *s, scenario informed, const outcome *failed) {
   if (fails_like_faulty_sibling(s->task, failed)) return repeats_witnesses(s, informed);
   return has_precedents(s->task, failed, true) && repeats_failure(s, informed);
+}
+
+static bool has_witnessed_sibling(const task *task) {
+  for (size_t i = 0; task->precedents && i < task->precedents->count; i++)
+    if (task->precedents->items[i].recipe) return true;
+  return false;
+}
+
+static const proof *earlier_fault_in(const strategy *s, const smem_condition *rows) {
+  const proof *found = NULL;
+  for (const proof *p = s->proofs->all.items; p < s->proofs->all.items + s->proofs->all.count; p++)
+    if (p->refuted && smem_same_condition(&p->scenario.given, rows)) found = p;
+  return found;
+}
+
+bool repeats_in_warp_rows(strategy *s) {
+  launch_runs runs = s->runs;
+  if (!find_warp_rows(s, &runs.shapes)) return false;
+  const proof *earlier = earlier_fault_in(s, &runs.shapes);
+  proof p;
+  if (earlier && !earlier->scenario.launch)
+    p = *earlier;
+  else if (!(earlier || has_witnessed_sibling(s->task)) ||
+           tries_exhaustively(s, (scenario){.given = runs.shapes}, &LIST, &p) ||
+           !(earlier || repeats_precedent(&runs, &p.outcome)))
+    return false;
+  p.refuted = true;
+  keep_proof(s, p);
+  return true;
 }
 
 bool repeats_launch(strategy *s, scenario informed) {

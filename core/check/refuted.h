@@ -11,6 +11,9 @@ bool fails_like_faulty_sibling(const task *task, const outcome *failed);
 void list_the_rest(strategy *s, scenario under);
 // Returns whether what other instantiations showed has settled the launch.
 bool follows_precedents(strategy *s, scenario informed, const outcome *failed);
+// The same for a block that is not known, and for a kernel's later launches. It looks only for what
+// a sibling has shown in all plausible blocks, since any other fault may be that of the guess.
+bool repeats_in_warp_rows(strategy *s);
 // Launches of one block mostly have one fault. Returns whether this one has been settled so.
 bool repeats_launch(strategy *s, scenario informed);
 // If what is open without any launch's facts is no more than a faulty launch has left open, other

@@ -61,6 +61,7 @@ static void add_planes(const search_context *cx, block_shapes *list) {
     for (uint64_t x = 32; x >= 16 && x < width / 2; x /= 2)
       add_shape(cx, list, x, power_below(height), 1);
   }
+  add_shape(cx, list, SMEM_WARP_SIZE, cx->kernel->max_threads / SMEM_WARP_SIZE, 1);
   for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL; i++)
     add_shape(cx, list, USUAL[i][0], USUAL[i][1], 1);
 }

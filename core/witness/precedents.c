@@ -17,8 +17,16 @@ static void digest_variables(const input_space *space, uint64_t *digests) {
   }
 }
 
+// Of all guesses, only this one tells another instantiation's block.
+static bool has_warp_rows(const search_context *cx, const choice *inputs) {
+  const run_setup setup = witness_setup_of(cx->space, inputs);
+  return cx->space->launch && setup.block[0].bits == SMEM_WARP_SIZE &&
+         thread_count_of(&setup) == cx->kernel->max_threads;
+}
+
 const smem_recipe *witness_recipe_of(const search_context *cx, const choice *inputs) {
-  if (cx->space->shape_is_guessed || inputs->rival.exists) return NULL;
+  if ((cx->space->shape_is_guessed && !has_warp_rows(cx, inputs)) || inputs->rival.exists)
+    return NULL;
   smem_recipe *recipe = SMEM_NEW(cx->arena, smem_recipe, 1);
   choice *kept = &recipe->inputs;
   digest_variables(cx->space, recipe->variables);
