@@ -66,6 +66,16 @@ bool infer_flat(inference *in, proof *result) {
   return true;
 }
 
+// Each block that the proof admits overruns an object, where the launch allows one that does not.
+static bool forces_overrun(const inference *in, const proof *p) {
+  bool forces = false;
+  for (int axis = 0; axis < 3; axis++) {
+    const unsigned widest = p->outcome.proof.widest[axis];
+    forces |= in->base.given.lo[axis] <= widest && widest < p->scenario.given.lo[axis];
+  }
+  return forces;
+}
+
 bool infer_shape(inference *in, proof *result) {
   const task *task = in->runs->task;
   const conditions all = shape_candidates(task, &in->base.given);
@@ -75,12 +85,14 @@ bool infer_shape(inference *in, proof *result) {
     const smem_condition *candidate = &all.items[i];
     if (smem_same_condition(candidate, &flat) || !smem_is_promising(rehearsal_of(in), candidate))
       continue;
-    if (!proves(in, candidate, proofs++ ? &GUESS : &PLAIN, result) ||
+    if (!proves(in, candidate, proofs++ ? &GUESS : &PLAIN, result) || forces_overrun(in, result) ||
         !runs_cleanly(in->runs, candidate))
       continue;
     narrow_to_bounds(task, result);
     narrow_to_runs(in, result);
-    return true;
+    // A block that overruns has kept the first runs from blaming a read on the condition.
+    const smem_condition *narrowed = &result->scenario.given;
+    if (smem_same_condition(narrowed, candidate) || runs_cleanly(in->runs, narrowed)) return true;
   }
   return false;
 }

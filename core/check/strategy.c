@@ -150,15 +150,12 @@ static void prove_launch(strategy *s) {
   const outcome failed = p.outcome;
   inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
   const bool is_open = !proved && has_open_block(s);
-  // Once the block that a kernel is written for has failed, another most likely hides its fault.
-  smem_condition rows;
-  const bool guesses_first = is_open && !find_warp_rows(s, &rows);
-  if (guesses_first) proved = tries_narrower_shapes(s, &in, &p);
+  if (is_open) proved = tries_narrower_shapes(s, &in, &p);
   // An annotated kernel has to suit all arguments that it does not exclude, so there they come
   // last.
   if (!proved && !s->task->enforces) proved = tries_requirements(s, &in, is_open, &p);
   const bool refuted = !proved && shows_fault(s, &p.outcome, false);
-  if (!proved && !refuted && !guesses_first) proved = tries_narrower_shapes(s, &in, &p);
+  if (!proved && !refuted && !is_open) proved = tries_narrower_shapes(s, &in, &p);
   if (!proved && !refuted) proved = infer_rounds(&in, &p) || tries_sums(s, informed, &p);
   if (refuted) {
     list_the_rest(s, informed);

@@ -26,10 +26,20 @@ __global__ __launch_bounds__(width * rows) void turn(int *out) {
   out[row + threadIdx.x] = s[row + width - 1 - threadIdx.x];
 }
 
+// Its rows have 32 elements, but only eight threads.
+// CHECK: warning: 'short_rows' is free of races if blockDim.x <= 8
+__global__ __launch_bounds__(256) void short_rows(int *out) {
+  __shared__ int s[32 * 32];
+  for (int i = 0; i < 4; i++) s[threadIdx.y * 32 + threadIdx.x * 4 + i] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.y * 8 + threadIdx.x] = s[threadIdx.y * 32];
+}
+
 int width(), rows();
 void run(int *out) {
   const dim3 block(width(), rows());
   at_most_a_warp<<<1, block>>>(out);
+  short_rows<<<1, block>>>(out);
   turn<32, 4, false><<<1, block>>>(out);
   turn<32, 8, false><<<1, block>>>(out);
   turn<32, 2, true><<<1, block>>>(out);
