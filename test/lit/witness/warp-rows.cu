@@ -11,6 +11,15 @@ __global__ __launch_bounds__(128) void at_most_a_warp(int *out) {
   out[threadIdx.y * 32 + threadIdx.x] = s[127 - threadIdx.x];
 }
 
+// Its rows have 32 elements, but only eight threads.
+// CHECK: warning: 'short_rows' is free of races if blockDim.x <= 8
+__global__ __launch_bounds__(256) void short_rows(int *out) {
+  __shared__ int s[32 * 32];
+  for (int i = 0; i < 4; i++) s[threadIdx.y * 32 + threadIdx.x * 4 + i] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.y * 8 + threadIdx.x] = s[threadIdx.y * 32];
+}
+
 // Rows of 16 threads would hide the missing barrier. The siblings that have it are not blamed, not
 // even the one that would race at the same lines if its rows were warps.
 // CHECK: warning: this read of 's' races {{.*}} [smem-lockstep]
@@ -24,15 +33,6 @@ __global__ __launch_bounds__(width * rows) void turn(int *out) {
   s[row + threadIdx.x] = threadIdx.x;
   if (waits) __syncwarp();
   out[row + threadIdx.x] = s[row + width - 1 - threadIdx.x];
-}
-
-// Its rows have 32 elements, but only eight threads.
-// CHECK: warning: 'short_rows' is free of races if blockDim.x <= 8
-__global__ __launch_bounds__(256) void short_rows(int *out) {
-  __shared__ int s[32 * 32];
-  for (int i = 0; i < 4; i++) s[threadIdx.y * 32 + threadIdx.x * 4 + i] = threadIdx.x;
-  __syncthreads();
-  out[threadIdx.y * 8 + threadIdx.x] = s[threadIdx.y * 32];
 }
 
 int width(), rows();
