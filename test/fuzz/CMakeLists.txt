@@ -3,6 +3,7 @@ set(python ${Python3_EXECUTABLE} -B)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_test(NAME fuzz-watcher COMMAND ${python} ${here}/test_watcher.py ${SMEM_CLANG})
+add_test(NAME fuzz-mistakes COMMAND ${python} ${here}/plant.py --dry-run)
 add_test(NAME fuzz-launches COMMAND ${python} ${here}/fuzz_launches.py ${tools} --count 100)
 add_test(NAME fuzz-kernels
   COMMAND ${python} ${here}/fuzz.py ${tools} --count 800 --proved 0.8 --named 0.9)

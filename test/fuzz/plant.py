@@ -34,13 +34,17 @@ def failure(options: argparse.Namespace, scripts: list[str]) -> str | None:
     return None
 
 
-def caught(options: argparse.Namespace, mistake: Mistake) -> str | None:
-    path = CORE / mistake.file
-    source = path.read_text()
+def with_mistake(mistake: Mistake) -> str:
     pattern = r"\s+".join(map(re.escape, mistake.right.split()))
-    planted, places = re.subn(pattern, lambda _: mistake.wrong, source)
+    planted, places = re.subn(pattern, lambda _: mistake.wrong, (CORE / mistake.file).read_text())
     if places != 1:
         sys.exit(f"{mistake.file} has {places} places for '{mistake.what}'")
+    return planted
+
+
+def caught(options: argparse.Namespace, mistake: Mistake) -> str | None:
+    path = CORE / mistake.file
+    source, planted = path.read_text(), with_mistake(mistake)
     scripts = ["fuzz.py", "emitted.py"]
     try:
         path.write_text(planted)
@@ -57,8 +61,13 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a pattern for the mistake's description")
     parser.add_argument("--may-miss", type=int, default=0)
     parser.add_argument("--no-control", action="store_true", help="skip the run without a mistake")
+    parser.add_argument("--dry-run", action="store_true", help="only see that each has its place")
     options = parser.parse_args()
     chosen = [mistake for mistake in MISTAKES if re.search(options.only, mistake.what)]
+    for mistake in chosen:
+        with_mistake(mistake)
+    if options.dry_run:
+        return 0
     missed = 0
     for mistake in chosen:
         how = caught(options, mistake)
