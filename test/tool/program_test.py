@@ -244,7 +244,7 @@ class Program(Case):
         for block, filler in (
             ("gpu().lanes[0]", f"void start(int i) {{ {ask} gpu().lanes[i] = p.warpSize; }}"),
             ("gpu().lanes[0]", "void start(int i) {\r\n"
-                               "cudaDeviceGetAttribute(&gpu().lanes[i], cudaDevAttrWarpSize, i); }"),
+                               "cudaDeviceGetAttribute(&gpu().lanes[i],cudaDevAttrWarpSize,i); }"),
             ("lanes()", f"int lanes() {{ {ask} if (p.major < 3) {{ }} return p.warpSize; }}"),
         ):  # fmt: skip
             files = {
