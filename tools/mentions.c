@@ -36,10 +36,16 @@ size_t count_mentions(const char *path, const char *identifier) {
   return count;
 }
 
+static const char *after_subscripts(const char *at) {
+  for (int open = 0; *at && (open || *at == '['); at = after_blanks(at + 1))
+    open += (*at == '[') - (*at == ']');
+  return at;
+}
+
 bool may_assign(const char *path, const char *identifier, bool is_field) {
   const char *text = text_in(path);
   for (const char *at = text; *identifier && (at = next_mention(text, at, identifier)); at++) {
-    const char *next = after_blanks(at + strlen(identifier));
+    const char *next = after_subscripts(after_blanks(at + strlen(identifier)));
     next += strspn(next, "+-*/|&");
     if (next[0] == '=' && next[1] != '=' && (!is_field || (at > text && strchr(".>", at[-1]))))
       return true;

@@ -156,6 +156,15 @@ static json_t *without_nulls(json_t *calls) {
   return known;
 }
 
+static bool has_filler(const program *p, const file *user, const char *key) {
+  for (const file *f = p->files.items; f < p->files.items + p->files.count; f++)
+    if (smem_links_fact_kind(part(f->links, "facts", key)) == SMEM_FACT_ANSWER &&
+        (same(f->job.file, user->job.file) || may_be_linked(user, f) || may_be_linked(f, user)))
+      return true;
+  return false;
+}
+
+// All files get the same facts, so a table that only another executable fills is lost to them all.
 static json_t *facts_for(const program *p) {
   json_t *facts = json_object();
   for (const file *f = p->files.items; f < p->files.items + p->files.count; f++)
@@ -163,10 +172,13 @@ static json_t *facts_for(const program *p) {
       if (smem_links_fact_kind(part(f->links, "facts", key)) == SMEM_FACT_ANSWER)
         json_object_set_new(facts, key, json_array());
   for (const file *f = p->files.items; f < p->files.items + p->files.count; f++)
-    KEYS (key, facts)
-      json_object_set_new(
-          facts, key,
-          smem_links_either_fact(json_object_get(facts, key), part(f->links, "facts", key)));
+    KEYS (key, facts) {
+      const json_t *own = part(f->links, "facts", key);
+      json_object_set_new(facts, key,
+                          own && !has_filler(p, f, key)
+                              ? json_pack("[iiii]", SMEM_FACT_LOST, 0, 0, 0)
+                              : smem_links_either_fact(json_object_get(facts, key), own));
+    }
   return facts;
 }
 

@@ -256,3 +256,19 @@ class Program(Case):
             self.database(files, [])
             self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu"])
             self.assertEqual(self.verdict(0, "k.cu"), "proved")
+            if block != "lanes()":
+                tune = '#include "gpu.h"\nvoid tune() { gpu().lanes[0] = 64; }'
+                self.database({**files, "tune.cpp": tune}, [])
+                self.assertNotEqual(self.verdict(1, "k.cu"), "proved")
+
+    @needs_toolkit
+    def test_another_executable_fills_no_table(self):
+        ask = "cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);"
+        launch = "int main() { mirror<<<1, gpu().lanes>>>(0); }"
+        files = {
+            "gpu.h": "struct Gpu { int lanes; }; Gpu &gpu();",
+            "k.cu": f'#include "gpu.h"\nstatic {MIRROR}{launch}',
+            "other.cu": f'#include "gpu.h"\nint main() {{ {ask} gpu().lanes = p.warpSize; }}',
+        }
+        self.database(files, [], lambda name: name)
+        self.assertNotEqual(self.verdict(1), "proved")
