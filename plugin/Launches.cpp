@@ -78,7 +78,7 @@ void Launches::take(host::Index &Functions) {
     for (const smem_link_entry &Way : Found.Entries)
       smem_links_add_entry(Links, Functions.symbolOf(F), &Way, nullptr, nullptr);
   }
-  if (Links) Functions.exportNames();
+  if (Links) Functions.exportLinks();
 }
 
 void Launches::describe(smem_kernel &Kernel) {

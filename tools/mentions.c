@@ -2,6 +2,7 @@
 
 #include "files.h"
 #include "launch/gpu_fact.h"
+#include "nvcc_dialect.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -34,23 +35,6 @@ size_t count_mentions(const char *path, const char *identifier) {
   size_t count = 0;
   for (const char *at = text; (at = next_mention(text, at, identifier)); at++) count++;
   return count;
-}
-
-static const char *after_subscripts(const char *at) {
-  for (int open = 0; *at && (open || *at == '['); at = after_blanks(at + 1))
-    open += (*at == '[') - (*at == ']');
-  return at;
-}
-
-bool may_assign(const char *path, const char *identifier, bool is_field) {
-  const char *text = text_in(path);
-  for (const char *at = text; *identifier && (at = next_mention(text, at, identifier)); at++) {
-    const char *next = after_subscripts(after_blanks(at + strlen(identifier)));
-    next += strspn(next, "+-*/|&");
-    if (next[0] == '=' && next[1] != '=' && (!is_field || (at > text && strchr(".>", at[-1]))))
-      return true;
-  }
-  return false;
 }
 
 bool may_define_main(const char *path) {
@@ -119,24 +103,33 @@ static strings include_folders(const job *job) {
   return folders;
 }
 
+static void add_header(const char *here, const strings *folders, const char *name, strings *files,
+                       json_t *seen) {
+  for (size_t i = 0; i <= folders->count; i++) {
+    const char *path = resolve(i ? folders->items[i - 1] : here, name);
+    if (!file_exists(path) || is_directory(path)) continue;
+    if (!json_object_get(seen, path)) PUSH(*files, path);
+    json_object_set_new_nocheck(seen, path, json_true());
+    return;
+  }
+}
+
 strings project_files(const job *job) {
   const strings folders = include_folders(job);
   json_auto_t *seen = json_object();
   strings files = {0};
   PUSH(files, job->file);
+  for (size_t i = 1; i < job->command.count; i++)
+    if (same(job->command.items[i - 1], "-include") &&
+        !ends_with(job->command.items[i], COMPAT_HEADER))
+      add_header(job->directory, &folders, job->command.items[i], &files, seen);
   for (size_t next = 0; next < files.count; next++) {
     const char *text = text_in(files.items[next]);
     for (const char *at = text; (at = next_mention(text, at, "include")); at++) {
       const char *open = after_blanks(at + strlen("include"));
       if (*open != '"' && *open != '<') continue;
       const char *name = copy_text(open + 1, strcspn(open + 1, "\">\n"));
-      for (size_t i = 0; i <= folders.count; i++) {
-        const char *path = resolve(i ? folders.items[i - 1] : parent_of(files.items[next]), name);
-        if (!file_exists(path) || is_directory(path)) continue;
-        if (!json_object_get(seen, path)) PUSH(files, path);
-        json_object_set_new_nocheck(seen, path, json_true());
-        break;
-      }
+      add_header(parent_of(files.items[next]), &folders, name, &files, seen);
     }
   }
   return files;

@@ -6,9 +6,6 @@
 
 // How often the identifier stands in the file. An empty one, that of an operator, may be anywhere.
 size_t count_mentions(const char *path, const char *identifier);
-// Whether it or an element of it stands before an '=', and if it is a field's, after a '.' or a
-// '->'.
-bool may_assign(const char *path, const char *identifier, bool is_field);
 bool may_define_main(const char *path);
 bool asks_about_gpu(const char *path);
 // The places that seem to get what the runtime says of a GPU, and the functions that ask for it.

@@ -15,8 +15,9 @@ smem_links *smem_links_open(const char *path) {
   smem_links *links = calloc(1, sizeof *links);
   if (!links) return NULL;
   links->in = json_load_file(path, 0, NULL);
-  links->out = json_pack("{s{} s{} s{} s{} s{} s{} s{}}", "put_off", "lacks", "defines", "names",
-                         "facts", "calls", "through");
+  links->out =
+      json_pack("{s{} s{} s{} s{} s{} s{} s{} s{} s{} s{} s{}}", "put_off", "lacks", "defines",
+                "names", "facts", "tables", "sources", "exposed", "unread", "calls", "through");
   if (links->in && links->out) return links;
   links->incomplete = true;
   smem_links_close(links, path);
@@ -41,7 +42,7 @@ static void put(smem_links *links, json_t *object, const char *key, json_t *valu
   links->incomplete |= json_object_set_new(object, json_string_value(text), value) != 0;
 }
 
-static const json_t *find(const json_t *object, const char *key) {
+static json_t *find(const json_t *object, const char *key) {
   json_auto_t *text = object ? smem_json_text(key) : NULL;
   return json_object_get(object, json_string_value(text));
 }
@@ -76,26 +77,48 @@ static json_int_t at(const json_t *numbers, size_t index) {
   return json_integer_value(json_array_get(numbers, index));
 }
 
-static smem_gpu_fact read_fact(const json_t *fact) {
+smem_gpu_fact smem_links_read_fact(const json_t *fact) {
   return (smem_gpu_fact){(smem_fact_kind)at(fact, 0), (int32_t)at(fact, 1), (int32_t)at(fact, 2),
                          (int32_t)at(fact, 3)};
 }
 
-static json_t *fact_json(smem_gpu_fact fact) {
+json_t *smem_links_fact_json(smem_gpu_fact fact) {
   return json_pack("[iiii]", fact.kind, fact.constant, fact.per_major, fact.per_minor);
 }
 
-smem_fact_kind smem_links_fact_kind(const json_t *fact) { return read_fact(fact).kind; }
-
-json_t *smem_links_either_fact(const json_t *a, const json_t *b) {
-  return fact_json(smem_fact_of_either(read_fact(a), read_fact(b)));
+smem_gpu_fact smem_links_given_fact(const smem_links *links, const char *key) {
+  return smem_links_read_fact(find(given(links, "facts"), key));
 }
 
-smem_gpu_fact smem_links_share_fact(smem_links *links, const char *key, smem_gpu_fact own) {
-  if (!links || !*key) return own;
+void smem_links_add_fact(smem_links *links, const smem_link_place *place, smem_gpu_fact own) {
+  if (!links) return;
   json_t *facts = json_object_get(links->out, "facts");
-  put(links, facts, key, fact_json(smem_fact_of_either(own, read_fact(find(facts, key)))));
-  return smem_fact_of_either(own, read_fact(find(given(links, "facts"), key)));
+  const smem_gpu_fact earlier = smem_links_read_fact(find(facts, place->key));
+  put(links, facts, place->key, smem_links_fact_json(smem_fact_of_either(own, earlier)));
+  if (own.kind == SMEM_FACT_ANSWER)
+    put(links, json_object_get(links->out, "tables"), place->key,
+        json_pack("{so so* sb sb}", "identifier", smem_json_text(place->identifier), "record",
+                  place->record ? smem_json_text(place->record) : NULL, "private",
+                  place->is_private, "property", place->is_property));
+}
+
+static void add_to_set(smem_links *links, const char *member, const char *key, const char *item) {
+  if (!links) return;
+  json_t *sets = json_object_get(links->out, member);
+  if (!find(sets, key)) put(links, sets, key, json_object());
+  put(links, find(sets, key), item, json_true());
+}
+
+void smem_links_add_source(smem_links *links, const char *key, const char *source) {
+  add_to_set(links, "sources", key, source);
+}
+
+void smem_links_expose(smem_links *links, const char *record, const char *symbol) {
+  add_to_set(links, "exposed", record, symbol);
+}
+
+void smem_links_add_unread(smem_links *links, const char *identifier) {
+  if (links) put(links, json_object_get(links->out, "unread"), identifier, json_true());
 }
 
 bool smem_links_want_code(const smem_links *links) { return json_is_true(given(links, "code")); }

@@ -11,6 +11,10 @@
 //         code     [bitcode]: of the files that define what it lacks; or true, to export its own
 //   out   defines  {symbol}, names {symbol}: linkable functions with and without a body here
 //         facts    {key: fact}: what it assigns, or reads
+//         tables   {key: place}: those of them that it fills with an answer of the runtime
+//         sources  {key: {key}}: what a table is copied from; under "", what its calls rest on
+//         exposed  {struct: {symbol}}: the functions that it gets one from; "" for any other way
+//         unread   {identifier}: in text that depends on the pass; "" if that includes headers
 //         calls    {symbol: calls}
 //         put_off  {symbol}: kernels that have to be checked again
 //         lacks    {symbol: identifier}, has_shared, code: of relocatable device code
@@ -43,8 +47,19 @@ void smem_links_put_off(smem_links *links, const char *kernel);
 // Adds to the set, in the guarded arena. False if the other files' calls are not known.
 bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *keep,
                       smem_launch_set *into);
-// Exports this file's view, and returns the program's.
-smem_gpu_fact smem_links_share_fact(smem_links *links, const char *key, smem_gpu_fact own);
+
+// A variable, field or getter that other files can name.
+typedef struct {
+  const char *key, *identifier;
+  const char *record; // of a field, else null
+  bool is_private;    // only the function that it is, or is in, gives it a value
+  bool is_property;   // a field of cudaDeviceProp
+} smem_link_place;
+smem_gpu_fact smem_links_given_fact(const smem_links *links, const char *key);
+void smem_links_add_fact(smem_links *links, const smem_link_place *place, smem_gpu_fact own);
+void smem_links_add_source(smem_links *links, const char *key, const char *source);
+void smem_links_expose(smem_links *links, const char *record, const char *symbol);
+void smem_links_add_unread(smem_links *links, const char *identifier);
 
 bool smem_links_want_code(const smem_links *links);
 // In base 64. Null past the last.
@@ -73,8 +88,8 @@ void smem_links_add_entry(smem_links *links, const char *symbol, const smem_link
 
 // For the command, which merges the facts of a run.
 struct json_t;
-smem_fact_kind smem_links_fact_kind(const struct json_t *fact);
-struct json_t *smem_links_either_fact(const struct json_t *a, const struct json_t *b);
+smem_gpu_fact smem_links_read_fact(const struct json_t *fact);
+struct json_t *smem_links_fact_json(smem_gpu_fact fact);
 
 #ifdef __cplusplus
 }

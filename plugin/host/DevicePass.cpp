@@ -21,6 +21,7 @@ constexpr llvm::StringLiteral PassMacros[] = {"__CUDA_ARCH", "__NVPTX__", "__PTX
 struct Word {
   StringRef Text;
   SourceLocation At;
+  bool IsMember = false;
 };
 
 struct Conditional {
@@ -136,7 +137,7 @@ void Text::read(const ASTContext &Context, FileID File) {
   Lexer Raw(File, Sources.getBufferOrFake(File), Sources, Context.getLangOpts());
   std::vector<Conditional> Open;
   std::vector<Word> Line;
-  bool InDirective = false;
+  bool InDirective = false, IsMember = false;
   for (Token Next; Raw.LexFromRawLexer(Next), true;) {
     if (Next.isAtStartOfLine() || Next.is(tok::eof)) {
       if (!Line.empty()) directive(Line, Open);
@@ -145,7 +146,9 @@ void Text::read(const ASTContext &Context, FileID File) {
       if ((InDirective = Next.is(tok::hash))) continue;
     }
     const Word Read{{Raw.getBufferLocation() - Next.getLength(), Next.getLength()},
-                    Next.getLocation()};
+                    Next.getLocation(),
+                    IsMember};
+    IsMember = Next.isOneOf(tok::period, tok::arrow);
     if (InDirective)
       Line.push_back(Read);
     else if (Next.is(tok::raw_identifier))
@@ -204,13 +207,17 @@ DevicePass::DevicePass(ASTContext &Context)
     if (Branches.Else.isValid()) Differing.emplace_back(Branches.Else, Branches.Range.getEnd());
     for (const Word &Next :
          ArrayRef(All.Words).slice(Branches.First, Branches.End - Branches.First)) {
+      if (Next.IsMember) Members[Next.Text].push_back(Next.At);
       llvm::StringSet<> Seen;
       for (SmallVector<StringRef> Work{Next.Text}; !Work.empty();) {
         const StringRef Name = Work.pop_back_val();
         if (!Seen.insert(Name).second) continue;
         Mentions[Name].push_back(Next.At);
-        if (auto Body = All.Bodies.find(Name); Body != All.Bodies.end())
-          llvm::append_range(Work, Body->second);
+        const auto Body = All.Bodies.find(Name);
+        if (Body == All.Bodies.end() || Body->second.empty()) continue;
+        llvm::append_range(Work, Body->second);
+        for (const auto [Before, Part] : llvm::zip(Body->second, llvm::drop_begin(Body->second)))
+          if (Before == "." || Before == "->") Members[Part].push_back(Next.At);
       }
     }
   }
@@ -282,6 +289,12 @@ bool DevicePass::hidesCode() {
   return Includes || llvm::any_of(Templates, [&](const NamedDecl *D) { return hidesUseOf(D); });
 }
 
+std::vector<const char *> DevicePass::hiddenWords() const {
+  std::vector<const char *> Words(Includes, "");
+  for (const auto &Word : Mentions) Words.push_back(Word.getKeyData());
+  return Words;
+}
+
 // No kernel's signature may depend on __CUDA_ARCH__ (CUDA C++ Programming Guide, "Preprocessor
 // Symbols"), so what another branch declares in its place is the same kernel.
 bool DevicePass::redeclares(SourceLocation Name, const NamedDecl *D) const {
@@ -301,8 +314,14 @@ bool DevicePass::hidesUseOf(const NamedDecl *D) {
     return HasMattered = true;
   if (const auto *Method = dyn_cast<CXXMethodDecl>(D); Method && !D->getIdentifier())
     D = Method->getParent();
-  const auto Found = D->getIdentifier() ? Mentions.find(D->getName()) : Mentions.end();
-  if (Found == Mentions.end()) return false;
+  // Only a method can name a field without its object.
+  const auto *Owner = isa<FieldDecl>(D) ? dyn_cast<CXXRecordDecl>(D->getDeclContext()) : nullptr;
+  const auto &Among =
+      Owner && llvm::all_of(Owner->methods(), [](const Decl *M) { return M->isImplicit(); })
+          ? Members
+          : Mentions;
+  const auto Found = D->getIdentifier() ? Among.find(D->getName()) : Among.end();
+  if (Found == Among.end()) return false;
   for (const Decl *Again : D->redecls()) noteParsed(Again->getLocation());
   const bool Hides = llvm::any_of(
       Found->second, [&](SourceLocation At) { return !Parsed.contains(At) && !redeclares(At, D); });

@@ -26,6 +26,8 @@ public:
   void noteTemplate(const clang::FunctionDecl *Pattern);
   // Whether the host pass may include headers, or instantiate templates, that the AST lacks.
   bool hidesCode();
+  // The words of text that the AST may lack. "" stands for those of whole headers.
+  std::vector<const char *> hiddenWords() const;
   // Whether text that only the host pass reads may name it.
   bool hidesUseOf(const clang::NamedDecl *D);
 
@@ -41,6 +43,7 @@ private:
   std::vector<const clang::NamedDecl *> Templates;
   std::vector<clang::SourceRange> Differing;
   llvm::StringMap<std::vector<clang::SourceLocation>> Mentions; // under such a condition
+  llvm::StringMap<std::vector<clang::SourceLocation>> Members;  // those after a . or a ->
   llvm::DenseSet<clang::SourceLocation> Parsed;
   llvm::DenseMap<clang::SourceLocation, Branch> KernelNames; // where they are declared
   llvm::DenseMap<const clang::Decl *, bool> Known;

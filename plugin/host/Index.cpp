@@ -15,21 +15,21 @@ using namespace clang;
 namespace smem::host {
 
 Index::Index(ASTContext &Context, ArrayRef<Decl *> Decls, smem_links *Links)
-    : Pass(Context), Links(Links), Context(Context), Mangler(Context.createMangleContext()) {
+    : Pass(Context), Tables(Pass, Links), Links(Links), Context(Context),
+      Mangler(Context.createMangleContext()) {
   for (const Decl *D : Decls) scanDecl(D);
   while (!Unscanned.empty()) scanFunction(*Unscanned.pop_back_val());
-  for (const auto &Assigned : Tables.Places) {
-    const ValueDecl *Place = Assigned.first;
-    if (isa<VarDecl>(Place) && cast<VarDecl>(Place)->hasLocalStorage()) continue;
-    const smem_gpu_fact Fact = smem_links_share_fact(
-        Links, Links ? GpuTables::keyOf(Place).c_str() : "", Tables.factOf(Place));
-    if (Fact.kind == SMEM_FACT_ANSWER) Facts[Place] = Fact;
-  }
+  Facts = Tables.answers();
 }
 
 static bool isDefinedHere(const Function &F) {
   return F.Decl->isDefined() &&
          F.Decl->getTemplateSpecializationKind() != TSK_ExplicitInstantiationDeclaration;
+}
+
+static bool isOnlyOnDevice(const FunctionDecl &Fn) {
+  return Fn.hasAttr<CUDAGlobalAttr>() ||
+         (Fn.hasAttr<CUDADeviceAttr>() && !Fn.hasAttr<CUDAHostAttr>());
 }
 
 static bool isNamed(const Function &F) { return !F.NamedBy.empty() || F.NamedOutsideFunctions; }
@@ -54,11 +54,17 @@ bool Index::want() {
   return Any;
 }
 
-void Index::exportNames() {
-  for (Function &F : Functions)
-    if (!inSystemHeader(F.Decl) &&
-        (isDefinedHere(F) ? isLinkable(F) : isNamed(F) || Pass.hidesUseOf(F.Decl)))
+void Index::exportLinks() {
+  for (Function &F : Functions) {
+    if (inSystemHeader(F.Decl)) continue;
+    if (!isDefinedHere(F) && !isNamed(F) && !Pass.hidesUseOf(F.Decl)) continue;
+    if (!isDefinedHere(F) || isLinkable(F))
       smem_links_add_function(Links, symbolOf(F), isDefinedHere(F));
+    if (!isOnlyOnDevice(*F.Decl)) Exposed.see(*F.Decl, isDefinedHere(F) ? nullptr : symbolOf(F));
+  }
+  Exposed.exportTo(Links);
+  Tables.exportFacts();
+  for (const char *Word : Pass.hiddenWords()) smem_links_add_unread(Links, Word);
 }
 
 const char *Index::symbolOf(Function &F) {
@@ -113,11 +119,6 @@ bool Index::hasOneCopy(const Function &F) const {
 
 bool Index::inSystemHeader(const Decl *D) const {
   return Context.getSourceManager().isInSystemHeader(D->getLocation());
-}
-
-static bool isOnlyOnDevice(const FunctionDecl &Fn) {
-  return Fn.hasAttr<CUDAGlobalAttr>() ||
-         (Fn.hasAttr<CUDADeviceAttr>() && !Fn.hasAttr<CUDAHostAttr>());
 }
 
 bool hasHostCode(const FunctionDecl &Fn) {
@@ -327,6 +328,7 @@ void Index::scanCode(const Stmt *Code, Function *In) {
       In->NeedsHostTarget |= isa<AsmStmt, CoroutineBodyStmt, CapturedStmt, BlockExpr>(S);
     }
     if (const Stmt *Variable = onlyRead(S)) Read = Variable;
+    if (Links) Exposed.see(S);
     if (IsUsers) {
       if (const Stmt *Container = onlyLookedUp(S)) LookedUp = Container;
       ReadsKeys |= mayReadKey(S);

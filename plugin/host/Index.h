@@ -4,6 +4,7 @@
 #define SMEM_PLUGIN_HOST_INDEX_H
 
 #include "host/DevicePass.h"
+#include "host/Exposure.h"
 #include "host/GpuTables.h"
 #include "launch/policy.h"
 #include "report/links.h"
@@ -43,7 +44,8 @@ public:
   // The checked kernels, and the functions that other files define and ask for. False if there is
   // none.
   bool want();
-  void exportNames();
+  // What the other files of a `smem check` need to know of this one, besides its calls.
+  void exportLinks();
 
   Function &get(const clang::FunctionDecl *Decl);
   const char *symbolOf(Function &F);
@@ -67,6 +69,7 @@ public:
 
   std::deque<Function> Functions;
   DevicePass Pass;
+  GpuTables Tables;
   llvm::MapVector<const clang::ValueDecl *, smem_gpu_fact> Facts;
   smem_links *Links;
   bool Relaunches = false; // the file takes kernels out of graphs
@@ -86,7 +89,7 @@ private:
 
   clang::ASTContext &Context;
   std::unique_ptr<clang::MangleContext> Mangler;
-  GpuTables Tables;
+  Exposure Exposed;
   llvm::DenseMap<const clang::Decl *, Function *> ByDecl;
   llvm::DenseSet<const clang::Decl *> MaybeWritten, MaybeListed;
   const clang::Stmt *Read = nullptr, *LookedUp = nullptr; // the name that is scanned next

@@ -192,6 +192,7 @@ smem_id Slice::fact(CallBase &Call) {
   const bool Varies = Number(1) || Number(2);
   const clang::ValueDecl *Table =
       Number(3) < 0 ? nullptr : Host.Functions.Facts.begin()[Number(3)].first;
+  if (Table) Host.Functions.Tables.use(Table);
   if (Table && (Varies || !Host.Functions.inSystemHeader(Table)))
     Tables.insert("'" + Table->getNameAsString() + "'");
   else if (Varies)

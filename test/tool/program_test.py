@@ -2,44 +2,11 @@
 
 import json
 
-from harness import STAND_IN, Case, needs_toolkit
-
-MIRROR = """\
-__global__ void mirror(float *io) {
-  __shared__ float s[64];
-  s[threadIdx.x] = io[threadIdx.x];
-  __syncwarp();
-  io[threadIdx.x] = s[blockDim.x - 1 - threadIdx.x];
-}
-"""
-WRAPPED = f"static {MIRROR}void run(float *io, int threads) {{ mirror<<<1, threads>>>(io); }}\n"
+from harness import STAND_IN, needs_toolkit
+from programs import MIRROR, WRAPPED, ProgramCase
 
 
-class Program(Case):
-    def database(self, files, flags=STAND_IN, target=lambda _: "app"):
-        commands = []
-        for name, text in files.items():
-            self.write(name, text)
-            if not name.endswith((".cu", ".cpp")):
-                continue
-            compiler = ["clang++", "-x", "cuda", *flags] if name.endswith(".cu") else ["g++"]
-            output = f"CMakeFiles/{target(name)}.dir/{name}.o"
-            arguments = [*compiler, "-c", name, "-o", output]
-            commands.append({"directory": str(self.home), "file": name, "arguments": arguments})
-        self.write("compile_commands.json", json.dumps(commands))
-
-    def kernels(self, status, *more):
-        done = self.smem("check", "-p", ".", "--arch=sm_90", "--format=json", *more, status=status)
-        return {kernel["name"]: kernel for kernel in json.loads(done.stdout)["kernels"]}
-
-    def verdict(self, status, *more):
-        return self.kernels(status, *more)["mirror"]["verdict"]
-
-    def parses(self, status, *more):
-        done = self.smem("check", "-p", ".", "-v", *more, status=status)
-        commands = [line for line in done.stderr.splitlines() if not line.startswith("#")]
-        return [line.split("/")[-1].strip("'") for line in commands]
-
+class Program(ProgramCase):
     def test_a_launch_in_another_file_decides(self):
         for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
             launch = (
@@ -221,54 +188,3 @@ class Program(Case):
             self.database(files, [*STAND_IN, "-fgpu-rdc"])
             self.assertEqual(self.verdict(status), verdict)
             self.assertEqual(self.verdict(status, "k.cu"), verdict)
-
-    @needs_toolkit
-    def test_a_table_that_another_file_fills(self):
-        files = {
-            "gpu.h": "struct Gpu { int lanes; }; Gpu &gpu();",
-            "k.cu": '#include "gpu.h"\n' + WRAPPED.replace("1, threads", "1, gpu().lanes"),
-            "gpu.cu": '#include "gpu.h"\nvoid start() { cudaDeviceProp p;\n'
-                      "cudaGetDeviceProperties(&p, 0); gpu().lanes = p.warpSize; }",
-        }  # fmt: skip
-        self.database(files, [])
-        self.assertIn("'lanes'", self.kernels(0)["mirror"]["relied_on"])
-        self.database(
-            {**files, "tune.cpp": '#include "gpu.h"\nvoid tune() { gpu().lanes = 64; }'}, []
-        )
-        self.assertNotEqual(self.verdict(1), "proved")
-
-    @needs_toolkit
-    def test_a_table_is_read_before_the_file_that_was_picked(self):
-        header = "struct Gpu { int lanes[4], other; }; Gpu &gpu(); int lanes();"
-        ask = "cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);"
-        for block, filler in (
-            ("gpu().lanes[0]", f"void start(int i) {{ {ask} gpu().lanes[i] = p.warpSize; }}"),
-            ("gpu().lanes[0]", "void start(int i) {\r\n"
-                               "cudaDeviceGetAttribute(&gpu().lanes[i],cudaDevAttrWarpSize,i); }"),
-            ("lanes()", f"int lanes() {{ {ask} if (p.major < 3) {{ }} return p.warpSize; }}"),
-        ):  # fmt: skip
-            files = {
-                "gpu.h": header,
-                "k.cu": '#include "gpu.h"\n' + WRAPPED.replace("1, threads", f"1, {block}"),
-                "gpu.cu": f'#include "gpu.h"\n{filler}',
-                "unused.cu": f'#include "gpu.h"\nvoid f() {{ {ask} gpu().other = p.major; }}',
-            }
-            self.database(files, [])
-            self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu"])
-            self.assertEqual(self.verdict(0, "k.cu"), "proved")
-            if block != "lanes()":
-                tune = '#include "gpu.h"\nvoid tune() { gpu().lanes[0] = 64; }'
-                self.database({**files, "tune.cpp": tune}, [])
-                self.assertNotEqual(self.verdict(1, "k.cu"), "proved")
-
-    @needs_toolkit
-    def test_another_executable_fills_no_table(self):
-        ask = "cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);"
-        launch = "int main() { mirror<<<1, gpu().lanes>>>(0); }"
-        files = {
-            "gpu.h": "struct Gpu { int lanes; }; Gpu &gpu();",
-            "k.cu": f'#include "gpu.h"\nstatic {MIRROR}{launch}',
-            "other.cu": f'#include "gpu.h"\nint main() {{ {ask} gpu().lanes = p.warpSize; }}',
-        }
-        self.database(files, [], lambda name: name)
-        self.assertNotEqual(self.verdict(1), "proved")

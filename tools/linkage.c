@@ -1,0 +1,81 @@
+#include "linkage.h"
+
+#include "mentions.h"
+
+json_t *part(const json_t *links, const char *name, const char *key) {
+  return json_object_get(json_object_get(links, name), key);
+}
+
+bool same_target(const file *a, const file *b) {
+  return same(a->job.target ? a->job.target : "", b->job.target ? b->job.target : "");
+}
+
+void add_files(program *p, const jobs *more) {
+  json_auto_t *architectures = json_object();
+  for (size_t i = 0; i < more->count; i++) {
+    const job *job = &more->items[i];
+    const char *key = FORMAT("%s\n%s", job->file, job->target ? job->target : "");
+    if (!json_object_get(architectures, key))
+      json_object_set_new_nocheck(architectures, key, json_string(job->architecture));
+    PUSH(p->files, (file){.job = *job,
+                          .wanted = json_object(),
+                          .own_facts = json_object(),
+                          .used = json_object(),
+                          .is_repeat = !same(text_of(architectures, key), job->architecture)});
+  }
+}
+
+void find_programs(program *p) {
+  json_auto_t *targets = json_object();
+  FILES (f, p) {
+    f->has_main =
+        f->alone ? part(f->alone, "defines", "main") != NULL : may_define_main(f->job.file);
+    if (f->has_main)
+      json_object_set_new_nocheck(targets, f->job.target ? f->job.target : "", json_true());
+  }
+  FILES (f, p) f->is_in_program = flag_of(targets, f->job.target ? f->job.target : "");
+}
+
+// Nothing outside an executable is linked to its files.
+bool may_be_linked(const file *user, const file *owner) {
+  if (same(user->job.file, owner->job.file) || (user->has_main && owner->has_main)) return false;
+  return same_target(user, owner) || !owner->is_in_program || !owner->job.target ||
+         !user->job.target;
+}
+
+const strings *texts_of(file *f) {
+  if (!f->texts.count) f->texts = project_files(&f->job);
+  return &f->texts;
+}
+
+// One mention in the owner's headers is the declaration. Another may be in a macro, a template or
+// an inline function, to which this file gives other values.
+bool may_mention(file *user, const file *owner, const char *identifier) {
+  bool is_declared = false;
+  for (size_t i = 0; i < texts_of(user)->count; i++) {
+    const char *path = user->texts.items[i];
+    const size_t count = count_mentions(path, identifier);
+    if (!count) continue;
+    if (count > 1 || is_declared || !owner->checked || !contains(&owner->checked->sources, path))
+      return true;
+    is_declared = true;
+  }
+  return false;
+}
+
+bool has_doubt(const file *f) {
+  EACH (kernel, f->checked->unit, "kernels")
+    if (!same(text_of(kernel, "verdict"), "proved")) return true;
+  return false;
+}
+
+outcome *compile_marked(program *p) {
+  jobs marked = {0};
+  for (size_t i = 0; i < p->files.count; i++)
+    if (p->files.items[i].job.links) PUSH(marked, p->files.items[i].job);
+  const outcome *done = marked.count ? compile(p->request, &marked, NULL) : NULL;
+  outcome *outcomes = NEW(outcome, p->files.count);
+  for (size_t i = 0; i < p->files.count; i++)
+    if (p->files.items[i].job.links) outcomes[i] = *done++;
+  return outcomes;
+}
