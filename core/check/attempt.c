@@ -138,3 +138,10 @@ bool tries(const task *task, scenario under, const method *how, proof *result) {
   attempt(task, &under, how, &result->outcome);
   return succeeded(&result->outcome);
 }
+
+bool proves_given(const task *task, scenario under, const smem_condition *given, const method *how,
+                  proof *result) {
+  under.given = *given;
+  under.is_guessed = true;
+  return tries(task, under, how, result) && !result->outcome.infeasible;
+}

@@ -79,6 +79,9 @@ static inline bool needs_users_word(const proof *p) {
 
 // Returns whether it succeeded.
 bool tries(const task *task, scenario under, const method *how, proof *result);
+// The same under a guessed condition, which must not rule out every run.
+bool proves_given(const task *task, scenario under, const smem_condition *given, const method *how,
+                  proof *result);
 
 // Each obligation is discharged, or silenced.
 static inline bool succeeded(const outcome *o) {

@@ -30,10 +30,7 @@ bool is_hopeless(inference *in, const smem_condition *given) {
 
 static bool proves(const inference *in, const smem_condition *given, const method *how,
                    proof *result) {
-  scenario s = in->base;
-  s.given = *given;
-  s.is_guessed = true;
-  return tries(in->runs->task, s, how, result) && !result->outcome.infeasible;
+  return proves_given(in->runs->task, in->base, given, how, result);
 }
 
 static bool reads_width(const task *task) {

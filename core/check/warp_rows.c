@@ -46,12 +46,11 @@ bool proves_in_warp_rows(const strategy *s, scenario informed, proof *result) {
   smem_condition tried[3] = {s->runs.shapes, s->runs.shapes};
   if (!find_warp_rows(s, &tried[2]) || tried[2].hi[1] == 1) return false;
   tried[0].hi[0] = tried[1].hi[0] = tried[1].lo[0] = SMEM_WARP_SIZE;
-  informed.is_guessed = true;
   for (size_t i = 0; i < sizeof tried / sizeof *tried; i++) {
     if (smem_same_condition(&tried[i], &informed.given)) continue;
     informed.given = tried[i];
     proof p;
-    if (!tries(s->task, informed, &PLAIN, &p) || p.outcome.infeasible) continue;
+    if (!proves_given(s->task, informed, &tried[i], &PLAIN, &p)) continue;
     *result = p;
     return true;
   }
