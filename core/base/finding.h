@@ -101,6 +101,7 @@ typedef struct {
   smem_precedents precedents;
   struct answer_book *answers; // or null
   bool is_put_off;             // one of them waits for the other files
+  bool needs_condition;        // one of them is proved only on a condition
 } smem_experience;
 
 // "race" for SMEM_TAG_RACE.

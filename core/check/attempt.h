@@ -17,6 +17,7 @@ typedef struct {
   const bool *checked; // for each object
   bool enforces;       // the checked objects are annotated, so run-time checks can be added
   bool is_put_off;     // as a faulty sibling is, for whose sake the file is checked again anyway
+  bool has_conditional_sibling;
   const smem_precedents *precedents; // null if there are none
   answer_book *answers;              // or null
   int64_t *work;                     // what is left of the kernel's budget

@@ -267,6 +267,7 @@ static void check(smem_arena *arena, const smem_kernel *kernel, const smem_optio
     task.checked = plain;
     task.enforces = false;
     if (past && past->precedents.count && !annotated) task.precedents = &past->precedents;
+    task.has_conditional_sibling = past && past->needs_condition && !annotated;
     task.is_put_off = task.precedents && past->is_put_off && kernel->may_be_put_off;
     const smem_proofs *proofs = run_task(&task, &all.items[i], result);
     open += proofs->open_launches;

@@ -241,6 +241,7 @@ static smem_digest key_for(const entry *e, bool has_findings) {
   smem_digest_text(&d, has_findings ? e->kernel->name : NULL);
   for (size_t i = 0; i < e->past.precedents.count; i++)
     digest_precedent(&d, e, &e->past.precedents.items[i]);
+  smem_digest_bytes(&d, &e->past.needs_condition, sizeof e->past.needs_condition);
   return smem_digest_finish(d);
 }
 

@@ -117,8 +117,9 @@ typedef struct {
 } proposer;
 
 static void propose(proposer *p, smem_condition c) {
-  bool wanted =
-      !smem_condition_covers(&c, p->base) && c.lo[0] * c.lo[1] * c.lo[2] <= SMEM_MAX_THREADS;
+  const unsigned bound = p->task->kernel->max_threads;
+  bool wanted = !smem_condition_covers(&c, p->base) &&
+                c.lo[0] * c.lo[1] * c.lo[2] <= (bound ? bound : SMEM_MAX_THREADS);
   for (int axis = 0; axis < 3; axis++) wanted &= c.lo[axis] <= c.hi[axis];
   for (size_t i = 0; i < p->all.count; i++) wanted &= !smem_same_condition(&p->all.items[i], &c);
   if (wanted) SMEM_PUSH(p->task->arena, p->all, c);

@@ -9,7 +9,7 @@ enum { MAX_PRECEDENTS = 400, MAX_BYTES = 64 << 20 }; // the first is for one tem
 typedef struct {
   const smem_place *kernel;
   smem_precedents precedents;
-  bool is_put_off;
+  bool is_put_off, needs_condition;
 } family;
 
 struct smem_siblings {
@@ -87,7 +87,8 @@ smem_experience smem_experience_for(smem_arena *arena, const smem_siblings *all,
   const family *known = family_of(all, kernel);
   return (smem_experience){.precedents = precedents_for(arena, all, kernel),
                            .answers = all ? all->answers : NULL,
-                           .is_put_off = known && known->is_put_off};
+                           .is_put_off = known && known->is_put_off,
+                           .needs_condition = known && known->needs_condition};
 }
 
 static const smem_place *copy_place(smem_arena *arena, const smem_place *place) {
@@ -151,6 +152,8 @@ void smem_remember_result(smem_siblings *all, const smem_kernel *kernel,
     joined_family(all, kernel)->is_put_off = true;
     return;
   }
+  if (result->verdict == SMEM_VERDICT_CONDITIONAL)
+    joined_family(all, kernel)->needs_condition = true;
   // From the last, so that a kernel's first finding is the first to be tried.
   for (size_t i = result->findings.count; i-- > 0;) {
     const smem_finding *finding = &result->findings.items[i];

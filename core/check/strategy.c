@@ -12,6 +12,7 @@
 enum { MAX_SEARCHED_LAUNCHES = 6 };
 
 static const method BRIEF = {.effort = EFFORT_NORMAL, .work = 20000000};
+static const method SHALLOW = {.effort = EFFORT_QUICK, .work = 20000000};
 static const method GRID_WITH_Z3 = {.effort = EFFORT_FULL, .work = 40000000};
 static const method LAST = {.effort = EFFORT_FULL, .work = 200000000, .exhaustive = true};
 static const method WITH_SUMS = {.effort = EFFORT_NORMAL, .work = 200000000};
@@ -127,6 +128,16 @@ static bool may_put_off(const strategy *s, const outcome *failed) {
   return kernel->may_be_put_off && (lacks_block || fails_like_faulty_sibling(s->task, failed));
 }
 
+// Where another instantiation has needed a condition, the long searches for a proof without one
+// come after that in warp rows.
+static bool tries_launch(const strategy *s, scenario informed, proof *p) {
+  smem_condition rows;
+  const bool is_unlikely = s->task->has_conditional_sibling && find_warp_rows(s, &rows);
+  return (informed.launch && tries(s->task, informed, is_unlikely ? &SHALLOW : &PLAIN, p)) ||
+         proves_in_warp_rows(s, informed, p) ||
+         (is_unlikely && informed.launch && tries(s->task, informed, &PLAIN, p));
+}
+
 // Adds one proof. What is not known of the launch gets a condition before a run may blame it. Cheap
 // things first: Z3 comes after the search for a witness, which settles most failures.
 static void prove_launch(strategy *s) {
@@ -145,8 +156,7 @@ static void prove_launch(strategy *s) {
   if (!proved && !has_open_block(s) && follows_precedents(s, informed, &p.outcome)) return;
   if (!proved && repeats_in_warp_rows(s)) return;
   if (!proved && repeats_launch(s, informed)) return;
-  proved = proved || (informed.launch && tries(s->task, informed, &PLAIN, &p)) ||
-           proves_in_warp_rows(s, informed, &p) || tries_grid(s, &GUESS, &p);
+  proved = proved || tries_launch(s, informed, &p) || tries_grid(s, &GUESS, &p);
   const outcome failed = p.outcome;
   inference in = {.runs = &s->runs, .base = informed, .failed = &failed};
   const bool is_open = !proved && has_open_block(s);

@@ -89,14 +89,16 @@ static bool fares_better(const search_context *cx, const sighting *seen, const c
   return own;
 }
 
-// A guessed shape or block is not to blame if the others that are plausible show the fault too.
-static bool holds_for_other_launches(const search_context *cx, sighting *seen) {
-  if (!cx->space->launch &&
-      (seen->inputs.block_index[0] | seen->inputs.block_index[1] | seen->inputs.block_index[2])) {
-    choice inputs = seen->inputs;
-    memset(inputs.block_index, 0, sizeof inputs.block_index);
-    if (witness_retry(cx, seen, &inputs, seen) != PRESENT) return false;
-  }
+static bool holds_for_first_block(const search_context *cx, sighting *seen) {
+  choice inputs = seen->inputs;
+  if (cx->space->launch || !(inputs.block_index[0] | inputs.block_index[1] | inputs.block_index[2]))
+    return true;
+  memset(inputs.block_index, 0, sizeof inputs.block_index);
+  return witness_retry(cx, seen, &inputs, seen) == PRESENT;
+}
+
+// A guessed shape is not to blame if the others that are plausible show the fault too.
+static bool holds_for_other_shapes(const search_context *cx, const sighting *seen) {
   for (unsigned i = 0; i < cx->shapes.count; i++) {
     choice inputs = seen->inputs;
     if (!witness_set_shape(cx->space, &inputs, cx->shapes.items[i])) continue;
@@ -325,10 +327,12 @@ confirmation witness_confirm(const search_context *cx, sighting *seen) {
   hearing h = {.cx = cx, .seen = seen};
   if (needs_ordinary_inputs(cx, &seen->fault)) {
     if (!has_ordinary_sizes(cx, seen) || !has_ordinary_data(cx, seen)) return UNUSUAL;
-    if (!holds_for_other_launches(cx, seen)) return DISMISSED;
+    if (!holds_for_first_block(cx, seen) ||
+        (kind == FAULT_UNWRITTEN && !unwritten_matters(cx, seen)) ||
+        !holds_for_other_shapes(cx, seen))
+      return DISMISSED;
   } else if (!holds_for_usual_blocks(&h)) {
     return DISMISSED;
   }
-  if (kind == FAULT_UNWRITTEN && !unwritten_matters(cx, seen)) return DISMISSED;
   return holds_for_usual_values(&h) ? CONFIRMED : DISMISSED;
 }
