@@ -17,7 +17,13 @@ void add_files(program *p, const jobs *more) {
     const char *key = FORMAT("%s\n%s", job->file, job->target ? job->target : "");
     if (!json_object_get(architectures, key))
       json_object_set_new_nocheck(architectures, key, json_string(job->architecture));
+    strings folders = project_folders(job);
+    PUSH(folders, parent_of(job->file));
+    for (size_t k = 0; k < folders.count; k++)
+      json_object_set_new_nocheck(p->own_folders, folders.items[k], json_true());
     PUSH(p->files, (file){.job = *job,
+                          .own_folders = p->own_folders,
+                          .has_main = surely_defines_main(job->file),
                           .wanted = json_object(),
                           .own_facts = json_object(),
                           .used = json_object(),
@@ -28,8 +34,7 @@ void add_files(program *p, const jobs *more) {
 void find_programs(program *p) {
   json_auto_t *targets = json_object();
   FILES (f, p) {
-    f->has_main =
-        f->alone ? part(f->alone, "defines", "main") != NULL : may_define_main(f->job.file);
+    if (f->links) f->has_main = part(f->links, "defines", "main") != NULL;
     if (f->has_main)
       json_object_set_new_nocheck(targets, f->job.target ? f->job.target : "", json_true());
   }
@@ -44,7 +49,7 @@ bool may_be_linked(const file *user, const file *owner) {
 }
 
 const strings *texts_of(file *f) {
-  if (!f->texts.count) f->texts = project_files(&f->job);
+  if (!f->texts.count) f->texts = project_files(&f->job, f->own_folders);
   return &f->texts;
 }
 

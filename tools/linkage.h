@@ -16,11 +16,12 @@ typedef struct {
   json_t *used;         // the tables that the results of its parses rest on
   json_t *exported;     // its links with its device code
   json_t *code;         // of the files that define what its device code lacks
-  strings texts;        // its project_files, once they are needed
-  bool is_tried;        // it has been parsed, or has failed to
-  bool is_read;         // also for its host code alone
-  bool is_host_known;   // some parse has seen all the text of its host pass
-  bool is_repeat;       // of an earlier job, for another architecture
+  const json_t *own_folders; // those that any file of the program takes for the project's
+  strings texts;             // its project_files, once they are needed
+  bool is_tried;             // it has been parsed, or has failed to
+  bool is_read;              // also for its host code alone
+  bool is_host_known;        // some parse has seen all the text of its host pass
+  bool is_repeat;            // of an earlier job, for another architecture
   bool has_main, is_in_program;
 } file;
 
@@ -28,9 +29,10 @@ typedef struct {
   const request *request;
   SMEM_LIST(file) files;
   size_t run_count; // these come first
-  json_t *tables;   // {key: place}: what some file fills with an answer of the runtime
-  json_t *givers;   // {key: [number]}: the files that give each of those any value
-  bool is_final;    // a caller that has not been read by now counts as unseen
+  json_t *own_folders;
+  json_t *tables; // {key: place}: what some file fills with an answer of the runtime
+  json_t *givers; // {key: [number]}: the files that give each of those any value
+  bool is_final;  // a caller that has not been read by now counts as unseen
 } program;
 
 #define FILES(f, p) for (file *f = (p)->files.items; f < (p)->files.items + (p)->files.count; f++)

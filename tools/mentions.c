@@ -3,6 +3,7 @@
 #include "files.h"
 #include "launch/gpu_fact.h"
 #include "nvcc_dialect.h"
+#include "source.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -30,18 +31,45 @@ static const char *next_mention(const char *text, const char *from, const char *
 static const char *after_blanks(const char *at) { return at + strspn(at, " \t\r\n"); }
 
 size_t count_mentions(const char *path, const char *identifier) {
+  static json_t *counts; // a header is asked about for each file that includes it
   if (!*identifier) return SIZE_MAX;
-  const char *text = text_in(path);
-  size_t count = 0;
-  for (const char *at = text; (at = next_mention(text, at, identifier)); at++) count++;
-  return count;
+  if (!counts) counts = json_object();
+  if (!json_object_get(counts, identifier))
+    json_object_set_new_nocheck(counts, identifier, json_object());
+  json_t *known = json_object_get(counts, identifier);
+  if (!json_object_get(known, path)) {
+    const char *text = text_in(path);
+    json_int_t count = 0;
+    for (const char *at = text; (at = next_mention(text, at, identifier)); at++) count++;
+    json_object_set_new_nocheck(known, path, json_integer(count));
+  }
+  return (size_t)number_of(known, path);
 }
 
-bool may_define_main(const char *path) {
+bool may_define(const char *path, const char *function) {
+  if (!count_mentions(path, function)) return false;
   const char *text = text_in(path);
-  for (const char *at = text; (at = next_mention(text, at, "int")); at++) {
-    const char *name = after_blanks(at + strlen("int"));
-    if (starts_with(name, "main") && *after_blanks(name + strlen("main")) == '(') return true;
+  for (const char *at = text; (at = next_mention(text, at, function)); at++) {
+    const char *next = after_blanks(at + strlen(function));
+    if (*next == '<') return true; // perhaps a specialization
+    if (*next != '(') continue;
+    for (int open = 0; *next && (open += (*next == '(') - (*next == ')'));) next++;
+    if (!*next || !strchr(";,)]*+?:<>=!|%", *after_blanks(next + 1))) return true;
+  }
+  return false;
+}
+
+bool surely_defines_main(const char *path) {
+  if (!count_mentions(path, "main")) return false;
+  const scanned source = scan((content){text_in(path), strlen(text_in(path))});
+  int conditions = 0, braces = 0;
+  for (size_t i = 0; i + 2 < source.tokens.count; i++) {
+    conditions += is_directive(&source, i, "if") - is_directive(&source, i, "endif");
+    if (conditions || source.tokens.items[i].in_directive) continue;
+    braces += token_is(&source, i, "{") - token_is(&source, i, "}");
+    if (!braces && token_is(&source, i, "int") && token_is(&source, i + 1, "main") &&
+        token_is(&source, i + 2, "("))
+      return true;
   }
   return false;
 }
@@ -90,16 +118,20 @@ strings keepers_of_answers(const char *path) {
   return names;
 }
 
-static strings include_folders(const job *job) {
-  strings folders = {0};
+static void add_folders(const job *job, const char *option, strings *folders) {
   for (size_t i = 0; i < job->command.count; i++) {
     const char *word = job->command.items[i];
-    const size_t length = starts_with(word, "-iquote") ? strlen("-iquote") : strlen("-I");
-    if (!starts_with(word, "-I") && !starts_with(word, "-iquote")) continue;
-    if (word[length] || i + 1 < job->command.count)
-      PUSH(folders,
-           resolve(job->directory, word[length] ? word + length : job->command.items[++i]));
+    if (!starts_with(word, option)) continue;
+    if (word[strlen(option)] || i + 1 < job->command.count)
+      PUSH(*folders, resolve(job->directory, word[strlen(option)] ? word + strlen(option)
+                                                                  : job->command.items[++i]));
   }
+}
+
+strings project_folders(const job *job) {
+  strings folders = {0};
+  add_folders(job, "-iquote", &folders);
+  add_folders(job, "-I", &folders);
   return folders;
 }
 
@@ -114,8 +146,11 @@ static void add_header(const char *here, const strings *folders, const char *nam
   }
 }
 
-strings project_files(const job *job) {
-  const strings folders = include_folders(job);
+strings project_files(const job *job, const json_t *own_folders) {
+  strings folders = project_folders(job), others = {0};
+  add_folders(job, "-isystem", &others);
+  for (size_t i = 0; i < others.count; i++)
+    if (json_object_get(own_folders, others.items[i])) PUSH(folders, others.items[i]);
   json_auto_t *seen = json_object();
   strings files = {0};
   PUSH(files, job->file);

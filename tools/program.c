@@ -82,7 +82,8 @@ static bool read_marked(program *p) {
     any = f->is_tried = f->is_read = true;
     note_tables(p, f, f->links);
   }
-  if (any) find_givers(p);
+  find_programs(p);
+  find_givers(p);
   return any;
 }
 
@@ -140,6 +141,7 @@ static void take_checks(program *p) {
     f->is_tried = true;
     note_tables(p, f, f->links);
   }
+  find_programs(p);
   find_givers(p);
 }
 
@@ -288,7 +290,6 @@ static bool withdraw_results(program *p) {
 static bool check_all(program *p) {
   p->is_final = false;
   check_alone(p);
-  find_programs(p); // a parse tells `main` better than the text
   while (link_device_code(p)) {
   }
   check_linked(p);
@@ -302,7 +303,10 @@ static bool check_all(program *p) {
 }
 
 outcome *compile_program(const request *request, const jobs *run, const jobs *others) {
-  program p = {.request = request, .run_count = run->count, .tables = json_object()};
+  program p = {.request = request,
+               .run_count = run->count,
+               .own_folders = json_object(),
+               .tables = json_object()};
   outcome *outcomes = NEW(outcome, run->count);
   add_files(&p, run);
   for (size_t i = 0; i < run->count; i++) p.files.items[i].checked = &outcomes[i];

@@ -160,38 +160,57 @@ static bool is_exposed(const program *p, const file *user, const char *record) {
 
 static bool has_mention(file *f, const char *identifier) {
   for (size_t i = 0; i < texts_of(f)->count; i++)
-    if (count_mentions(f->texts.items[i], bytes_of(identifier))) return true;
+    if (count_mentions(f->texts.items[i], identifier)) return true;
   return false;
 }
 
-// An initializer list or a structured binding names no field, so the struct's header is enough.
-// Nobody fills a cudaDeviceProp in that way.
-static bool may_change(file *f, const file *user, const json_t *place) {
-  const char *identifier = text_of(place, "identifier");
-  if (f->links) return part(f->links, "unread", identifier) || part(f->links, "unread", "");
-  if (!json_object_get(place, "record")) return may_mention(f, user, bytes_of(identifier));
-  return has_mention(f, identifier) ||
-         (!flag_of(place, "property") && has_mention(f, text_of(place, "record")));
+// A parse of the user has seen what their common headers say.
+static bool says_more(file *f, file *user, bool (*says)(const char *path, const char *identifier),
+                      const char *identifier) {
+  for (size_t i = 0; i < texts_of(f)->count; i++)
+    if (says(f->texts.items[i], identifier) && !contains(texts_of(user), f->texts.items[i]))
+      return true;
+  return false;
+}
+
+static bool names(const char *path, const char *identifier) {
+  return count_mentions(path, identifier);
+}
+
+// An initializer list or a structured binding names no field, so the header of an exposed struct is
+// enough. Another is reached only by casting away const, or by a second definition of its getter.
+static bool may_change(file *f, file *user, const json_t *place, bool is_exposed) {
+  const char *identifier = text_of(place, "identifier"), *name = bytes_of(identifier);
+  const char *record = bytes_of(text_of(place, "record"));
+  const bool is_field = json_object_get(place, "record");
+  if (f->links)
+    return (!is_field || is_exposed) &&
+           (part(f->links, "unread", identifier) || part(f->links, "unread", ""));
+  if (flag_of(place, "getter")) return says_more(f, user, may_define, name);
+  if (!is_field) return may_mention(f, user, name);
+  if (is_exposed) return has_mention(f, name) || has_mention(f, record);
+  return !flag_of(place, "property") &&
+         (says_more(f, user, names, record) ||
+          (says_more(f, user, names, "const_cast") && says_more(f, user, names, name)));
 }
 
 // The files that may change the table for one of its users, and whose host code is not all known.
 static offsets unseen_changers(program *p, const char *key) {
   const json_t *place = json_object_get(p->tables, key);
-  offsets found = {0};
-  bool *is_found = NEW(bool, p->files.count);
+  offsets users = {0}, found = {0};
+  bool exposed = false;
   FILES (user, p) {
-    if (!json_object_get(user->used, key) || flag_of(place, "private") ||
-        (json_object_get(place, "record") && !is_exposed(p, user, text_of(place, "record"))))
-      continue;
-    for (size_t i = 0; i < p->files.count; i++) {
-      file *f = &p->files.items[i];
-      if (is_found[i] || f->is_repeat || f->is_host_known || !may_meet(user, f) ||
-          !may_change(f, user, place))
-        continue;
-      is_found[i] = true;
-      PUSH(found, i);
-    }
+    if (!json_object_get(user->used, key) || flag_of(place, "static_local")) continue;
+    PUSH(users, (size_t)(user - p->files.items));
+    exposed = exposed || is_exposed(p, user, text_of(place, "record"));
   }
+  FILES (f, p)
+    for (size_t i = 0; i < users.count && !f->is_repeat && !f->is_host_known; i++) {
+      file *user = &p->files.items[users.items[i]];
+      if (!may_meet(user, f)) continue;
+      if (may_change(f, user, place, exposed)) PUSH(found, (size_t)(f - p->files.items));
+      break;
+    }
   return found;
 }
 

@@ -97,9 +97,9 @@ void smem_links_add_fact(smem_links *links, const smem_link_place *place, smem_g
   put(links, facts, place->key, smem_links_fact_json(smem_fact_of_either(own, earlier)));
   if (own.kind == SMEM_FACT_ANSWER)
     put(links, json_object_get(links->out, "tables"), place->key,
-        json_pack("{so so* sb sb}", "identifier", smem_json_text(place->identifier), "record",
-                  place->record ? smem_json_text(place->record) : NULL, "private",
-                  place->is_private, "property", place->is_property));
+        json_pack("{so so* sb sb sb}", "identifier", smem_json_text(place->identifier), "record",
+                  place->record ? smem_json_text(place->record) : NULL, "getter", place->is_getter,
+                  "static_local", place->is_static_local, "property", place->is_property));
 }
 
 static void add_to_set(smem_links *links, const char *member, const char *key, const char *item) {

@@ -52,8 +52,8 @@ bool smem_links_calls(const smem_links *links, const char *symbol, smem_arena *k
 typedef struct {
   const char *key, *identifier;
   const char *record; // of a field, else null
-  bool is_private;    // only the function that it is, or is in, gives it a value
-  bool is_property;   // a field of cudaDeviceProp
+  bool is_getter, is_static_local;
+  bool is_property; // a field of cudaDeviceProp
 } smem_link_place;
 smem_gpu_fact smem_links_given_fact(const smem_links *links, const char *key);
 void smem_links_add_fact(smem_links *links, const smem_link_place *place, smem_gpu_fact own);

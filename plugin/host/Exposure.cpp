@@ -61,6 +61,13 @@ void Exposure::see(const FunctionDecl &Fn, const char *Symbol) {
     seeResult(Pointee.isNull() ? Result : Pointee, Symbol);
 }
 
+// Only its function leads to a static local, and the user's functions are seen.
+void Exposure::see(const VarDecl &Var) {
+  if (Var.hasGlobalStorage() && Var.isExternallyVisible() &&
+      (!Var.isStaticLocal() || isLibrarys(Var)))
+    expose(Var.getType());
+}
+
 void Exposure::see(const Stmt *S) {
   if (const auto *Cast = dyn_cast<CastExpr>(S)) {
     switch (Cast->getCastKind()) {
@@ -81,11 +88,7 @@ void Exposure::see(const Stmt *S) {
   const ValueDecl *Named = isa<DeclRefExpr>(S)  ? cast<DeclRefExpr>(S)->getDecl()
                            : isa<MemberExpr>(S) ? cast<MemberExpr>(S)->getMemberDecl()
                                                 : nullptr;
-  // Only its function leads to a static local, and the user's functions are seen.
-  if (const auto *Var = dyn_cast_or_null<VarDecl>(Named);
-      Var && Var->hasGlobalStorage() && Var->isExternallyVisible() &&
-      (!Var->isStaticLocal() || isLibrarys(*Var)))
-    expose(Var->getType());
+  if (const auto *Var = dyn_cast_or_null<VarDecl>(Named)) see(*Var);
 }
 
 std::string Exposure::nameOf(const RecordDecl &Record) {

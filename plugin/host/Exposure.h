@@ -15,6 +15,7 @@ public:
   void see(const clang::Stmt *S);
   // `Symbol` is null if it is defined here.
   void see(const clang::FunctionDecl &Fn, const char *Symbol);
+  void see(const clang::VarDecl &Var);
   void exportTo(smem_links *Links) const;
 
   // "" for all that have none.

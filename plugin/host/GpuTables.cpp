@@ -8,6 +8,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/Support/Path.h"
 
 using namespace clang;
 
@@ -80,13 +81,8 @@ void GpuTables::noteTest(const Expr *Tested, const FunctionDecl *In) {
     noteTest(Copy->getInit(), In);
 }
 
-// Through a pointer of another type, a struct can be changed without the name of a field.
-void GpuTables::seeBytes(const CastExpr &Cast) {
-  QualType From = Cast.getSubExpr()->getType(), To = Cast.getType();
-  if (Cast.getCastKind() == CK_BitCast) To = To->getPointeeType();
-  if (Cast.getCastKind() != CK_LValueBitCast) From = From->getPointeeType();
-  if (From.isNull() || To.isNull() || To.isConstQualified() || Accounted.erase(&Cast)) return;
-  for (SmallVector<QualType> Work{From}; !Work.empty();) {
+void GpuTables::loseFields(QualType Type) {
+  for (SmallVector<QualType> Work{Type}; !Work.empty();) {
     const auto *Record = Work.pop_back_val()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
     if (!Record || !(Record = Record->getDefinition()) || !Overwritten.insert(Record).second)
       continue;
@@ -98,23 +94,94 @@ void GpuTables::seeBytes(const CastExpr &Cast) {
   }
 }
 
-static bool clearsOrFrees(const CallExpr &Call, StringRef Name) {
-  if (Name != "memset") return Name == "free" && Call.getNumArgs() == 1;
-  const auto *Byte =
-      Call.getNumArgs() == 3 ? dyn_cast<IntegerLiteral>(Call.getArg(1)->IgnoreParens()) : nullptr;
-  return Byte && Byte->getValue().isZero();
+static bool calls(const Expr *E, ArrayRef<StringRef> Names) {
+  const FunctionDecl *Callee = isa<CallExpr>(E) ? cast<CallExpr>(E)->getDirectCallee() : nullptr;
+  return Callee && Callee->getIdentifier() && llvm::is_contained(Names, Callee->getName());
+}
+
+// Through a pointer of another type, a struct gets values without the name of a field.
+void GpuTables::seeBytes(const CastExpr &Cast) {
+  const Expr *Operand = Cast.getSubExpr();
+  if (Accounted.erase(&Cast) || calls(Operand->IgnoreParens(), {"malloc", "calloc", "realloc"}))
+    return;
+  auto Object = [&](QualType Type) {
+    return Cast.isGLValue() || !Type->isPointerType() ? Type : Type->getPointeeType();
+  };
+  loseFields(Object(Cast.getType()));
+  if (!Object(Cast.getType()).isConstQualified()) loseFields(Object(Operand->getType()));
+}
+
+// It clears, frees or moves its first argument, or copies the like into it.
+static bool bringsNoValue(const CallExpr &Call) {
+  if (Call.getNumArgs() == 0) return false;
+  if (Call.getNumArgs() < 3) return calls(&Call, {"free", "realloc", "cudaFree", "cudaFreeHost"});
+  const Expr *To = Call.getArg(0)->IgnoreParenCasts(), *From = Call.getArg(1)->IgnoreParenCasts();
+  if (const auto *Byte = dyn_cast<IntegerLiteral>(From))
+    return Byte->getValue().isZero() && calls(&Call, {"memset"});
+  return calls(&Call, {"memcpy", "memmove"}) &&
+         To->getType()->getPointeeOrArrayElementType()->getCanonicalTypeUnqualified() ==
+             From->getType()->getPointeeOrArrayElementType()->getCanonicalTypeUnqualified();
+}
+
+void GpuTables::seeCall(const CallExpr &Call, const FunctionDecl *In) {
+  account(Call.getCallee());
+  if (bringsNoValue(Call))
+    for (const Expr *E = Call.getArg(0)->IgnoreParens(); isa<CastExpr>(E);
+         E = cast<CastExpr>(E)->getSubExpr()->IgnoreParens())
+      Accounted.insert(E);
+  if (!calls(&Call, {"cudaDeviceGetAttribute"}) || Call.getNumArgs() != 3) return;
+  if (const auto *Address = dyn_cast<UnaryOperator>(Call.getArg(0)->IgnoreParenImpCasts());
+      Address && Address->getOpcode() == UO_AddrOf) {
+    Attributes[Address] = Call.getArg(1);
+    assign(account(Address->getSubExpr()), Address, In);
+  }
+}
+
+void GpuTables::read(const Expr *E) {
+  for (SmallVector<const Expr *> Work{E}; !Work.empty();) {
+    const Expr *Next = Work.pop_back_val();
+    if (const auto *Choice = dyn_cast<ConditionalOperator>(Next->IgnoreParens()))
+      Work.append({Choice->getTrueExpr(), Choice->getFalseExpr()});
+    else
+      account(Next);
+  }
+}
+
+// The operand of a cast that gives a way to change what is const; else null.
+static const Expr *unprotectedBy(const ExplicitCastExpr &Cast) {
+  const QualType Object = Cast.getTypeAsWritten()->getPointeeType();
+  if (Object.isNull() || Object.isConstQualified()) return nullptr;
+  const Expr *Operand = Cast.getSubExpr()->IgnoreParenCasts();
+  if (const auto *Address = dyn_cast<UnaryOperator>(Operand))
+    return Address->getOpcode() == UO_AddrOf ? Address->getSubExpr() : nullptr;
+  return Cast.isGLValue() || Operand->getType()->isArrayType() ? Operand : nullptr;
+}
+
+void GpuTables::seeConstruction(const Stmt *S, const FunctionDecl *In) {
+  if (const auto *List = dyn_cast<InitListExpr>(S); List && !List->isTransparent())
+    assignFields(List->getType(), List->inits(), In);
+  else if (const auto *Values = dyn_cast<CXXParenListInitExpr>(S))
+    assignFields(Values->getType(), Values->getInitExprs(), In);
+  else if (const auto *Bits = dyn_cast<BuiltinBitCastExpr>(S))
+    loseFields(Bits->getType());
 }
 
 void GpuTables::see(const Stmt *S, const FunctionDecl *In) {
-  if (const auto *Cast = dyn_cast<CastExpr>(S);
-      Cast &&
-      llvm::is_contained({CK_BitCast, CK_LValueBitCast, CK_PointerToIntegral}, Cast->getCastKind()))
-    return seeBytes(*Cast);
-  if (const auto *Cast = dyn_cast<ImplicitCastExpr>(S)) {
-    if (Cast->getCastKind() == CK_LValueToRValue ||
-        (Cast->isGLValue() && Cast->getType().isConstQualified()))
-      account(Cast->getSubExpr());
-    if (Cast->getCastKind() == CK_IntegralToBoolean) noteTest(Cast, In);
+  if (const auto *Cast = dyn_cast<ExplicitCastExpr>(S); Cast && unprotectedBy(*Cast))
+    assign(placeNamedBy(nameIn(unprotectedBy(*Cast))), nullptr, In);
+  if (const auto *Cast = dyn_cast<CastExpr>(S)) {
+    const CastKind Kind = Cast->getCastKind();
+    if (llvm::is_contained(
+            {CK_BitCast, CK_LValueBitCast, CK_PointerToIntegral, CK_IntegralToPointer}, Kind))
+      seeBytes(*Cast);
+    else if (Kind == CK_LValueToRValue || Kind == CK_ToVoid ||
+             (isa<ImplicitCastExpr>(Cast) && Cast->isGLValue() &&
+              Cast->getType().isConstQualified()))
+      read(Cast->getSubExpr());
+    else if (Kind == CK_IntegralToBoolean)
+      noteTest(Cast, In);
+  } else if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(S)) {
+    if (!Size->isArgumentType()) read(Size->getArgumentExpr());
   } else if (const auto *Test = dyn_cast<BinaryOperator>(S); Test && Test->isComparisonOp()) {
     for (const auto &[Own, Other] :
          {std::pair(Test->getLHS(), Test->getRHS()), std::pair(Test->getRHS(), Test->getLHS())}) {
@@ -127,25 +194,24 @@ void GpuTables::see(const Stmt *S, const FunctionDecl *In) {
     assign(account(Set->getLHS()), Set->getRHS(), In);
   } else if (const auto *Return = dyn_cast<ReturnStmt>(S)) {
     assign(In, Return->getRetValue(), In);
-  } else if (const auto *List = dyn_cast<InitListExpr>(S)) {
-    if (!List->isTransparent()) assignFields(List->getType(), List->inits(), In);
-  } else if (const auto *Values = dyn_cast<CXXParenListInitExpr>(S)) {
-    assignFields(Values->getType(), Values->getInitExprs(), In);
   } else if (const auto *Call = dyn_cast<CallExpr>(S); Call && Call->getDirectCallee()) {
-    account(Call->getCallee());
-    const IdentifierInfo *Name = Call->getDirectCallee()->getIdentifier();
-    if (Name && clearsOrFrees(*Call, Name->getName()))
-      Accounted.insert(Call->getArg(0)->IgnoreParens());
-    if (!Name || !Name->isStr("cudaDeviceGetAttribute") || Call->getNumArgs() != 3) return;
-    if (const auto *Address = dyn_cast<UnaryOperator>(Call->getArg(0)->IgnoreParenImpCasts());
-        Address && Address->getOpcode() == UO_AddrOf) {
-      Attributes[Address] = Call->getArg(1);
-      assign(account(Address->getSubExpr()), Address, In);
-    }
+    seeCall(*Call, In);
   } else if (const auto *Name = dyn_cast<Expr>(S); Name && !Accounted.erase(Name)) {
     if (Name->isGLValue() && !Name->getType().isConstQualified() && !isa<CallExpr>(Name))
       assign(placeNamedBy(Name), nullptr, In);
   }
+}
+
+// A library may give its own places, such as the fields of an int2, any value. And a file that
+// looks for an entry that is not filled may launch with another value, which no other file does for
+// it.
+bool GpuTables::isTrustedHere(const ValueDecl *Place) {
+  const auto *Own = Places.find(Place);
+  return Own != Places.end() &&
+         (isProperty(Place) ||
+          (!Place->getASTContext().getSourceManager().isInSystemHeader(Place->getLocation()) &&
+           (isa<FunctionDecl>(Place) ||
+            llvm::set_is_subset(Own->second.Testers, Own->second.Fillers))));
 }
 
 smem_gpu_fact GpuTables::evaluate(const Expr *Value, const ValueDecl *Into) {
@@ -175,7 +241,7 @@ smem_gpu_fact GpuTables::evaluate(const Expr *Value, const ValueDecl *Into) {
   }
   const ValueDecl *From = placeNamedBy(Value);
   if (!From || From == Into) return From ? Unset : Lost;
-  const smem_gpu_fact Copied = factOf(From);
+  const smem_gpu_fact Copied = isTrustedHere(From) ? factOf(From) : Lost;
   if (Copied.kind != SMEM_FACT_ANSWER) return Lost;
   Places[Into].Sources.push_back(From);
   return smem_fact_of_either(Copied, smem_links_given_fact(Links, keyOf(From).c_str()));
@@ -196,11 +262,6 @@ smem_gpu_fact GpuTables::factOf(const ValueDecl *Place) {
   Places[Place].Fact = {SMEM_FACT_LOST, 0, 0, 0}; // for a circle of copies
   smem_gpu_fact Fact{};
   if (isProperty(Place)) Fact = smem_fact_of_property(Place->getNameAsString().c_str());
-  // A library may give its own places, such as the fields of an int2, any value.
-  else if (Place->getASTContext().getSourceManager().isInSystemHeader(Place->getLocation()) ||
-           (!llvm::set_is_subset(Own->second.Testers, Own->second.Fillers) &&
-            !isa<FunctionDecl>(Place)))
-    Fact.kind = SMEM_FACT_LOST;
   ++Nesting;
   for (const Expr *Value : Own->second.Values)
     if (Fact.kind != SMEM_FACT_LOST) Fact = smem_fact_of_either(Fact, evaluate(Value, Place));
@@ -211,30 +272,30 @@ smem_gpu_fact GpuTables::factOf(const ValueDecl *Place) {
   return *(Places[Place].Fact = Fact);
 }
 
-// Overloads, and the fields of structs without a name, differ in more than their names.
+// A header may be read from a copy, so its folder does not count.
 std::string GpuTables::keyOf(const ValueDecl *Place) const {
+  if (!Links || !Place->isExternallyVisible() || isLocal(Place)) return "";
   const SourceManager &Sources = Place->getASTContext().getSourceManager();
-  const auto [Header, Offset] = Sources.getDecomposedExpansionLoc(Place->getLocation());
-  if (!Links || !Place->isExternallyVisible() || isLocal(Place) ||
-      (Sources.isInSystemHeader(Place->getLocation()) && !isProperty(Place)))
-    return "";
   std::string Key;
   llvm::raw_string_ostream Out(Key);
-  if (const OptionalFileEntryRef File = Sources.getFileEntryRefForID(Header);
-      File && isa<FieldDecl>(Place))
-    Out << File->getFileEntry().tryGetRealPathName() << ':' << Offset;
+  if (const auto *Field = dyn_cast<FieldDecl>(Place))
+    Out << llvm::sys::path::filename(
+               Sources.getFilename(Sources.getExpansionLoc(Field->getLocation())))
+        << ':' << Exposure::nameOf(*Field->getParent());
   if (const auto *Fn = dyn_cast<FunctionDecl>(Place))
     for (const ParmVarDecl *Parameter : Fn->parameters())
       Out << Parameter->getType().getCanonicalType().getUnqualifiedType() << ',';
   Out << ' ';
-  Place->getNameForDiagnostic(Out, Place->getASTContext().getPrintingPolicy(), true);
+  PrintingPolicy Policy = Place->getASTContext().getPrintingPolicy();
+  Policy.AnonymousTagLocations = false;
+  Place->getNameForDiagnostic(Out, Policy, true);
   return Key;
 }
 
 llvm::MapVector<const ValueDecl *, smem_gpu_fact> GpuTables::answers() {
   llvm::MapVector<const ValueDecl *, smem_gpu_fact> Tables;
   for (const ValueDecl *Place : llvm::make_first_range(Places)) {
-    if (isLocal(Place)) continue;
+    if (isLocal(Place) || !isTrustedHere(Place)) continue;
     const smem_gpu_fact Fact =
         smem_fact_of_either(factOf(Place), smem_links_given_fact(Links, keyOf(Place).c_str()));
     if (Fact.kind == SMEM_FACT_ANSWER) Tables[Place] = Fact;
@@ -259,8 +320,12 @@ void GpuTables::exportFacts() {
     const auto *Var = dyn_cast<VarDecl>(Place);
     const std::string Name = Place->getNameAsString();
     const std::string Record = Field ? Exposure::nameOf(*Field->getParent()) : "";
-    const smem_link_place Described{Key.c_str(), Name.c_str(), Field ? Record.c_str() : nullptr,
-                                    !Field && (!Var || Var->isStaticLocal()), isProperty(Place)};
+    const smem_link_place Described{Key.c_str(),
+                                    Name.c_str(),
+                                    Field ? Record.c_str() : nullptr,
+                                    isa<FunctionDecl>(Place),
+                                    Var && Var->isStaticLocal(),
+                                    isProperty(Place)};
     smem_links_add_fact(Links, &Described, factOf(Place));
     if (factOf(Place).kind == SMEM_FACT_ANSWER) exportSources(Key, Own.Sources);
   }

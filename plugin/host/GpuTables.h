@@ -20,6 +20,8 @@ public:
 
   // A statement comes before its parts.
   void see(const clang::Stmt *S, const clang::FunctionDecl *In);
+  // Also for the code of a library's templates, which can make the user's structs.
+  void seeConstruction(const clang::Stmt *S, const clang::FunctionDecl *In);
   // Null is a value that cannot be told.
   void assign(const clang::ValueDecl *Place, const clang::Expr *Value,
               const clang::FunctionDecl *In);
@@ -41,7 +43,11 @@ private:
   void assignFields(clang::QualType Type, llvm::ArrayRef<const clang::Expr *> Values,
                     const clang::FunctionDecl *In);
   void noteTest(const clang::Expr *Tested, const clang::FunctionDecl *In);
+  void loseFields(clang::QualType Type);
   void seeBytes(const clang::CastExpr &Cast);
+  void seeCall(const clang::CallExpr &Call, const clang::FunctionDecl *In);
+  void read(const clang::Expr *E);
+  bool isTrustedHere(const clang::ValueDecl *Place);
   smem_gpu_fact evaluate(const clang::Expr *Value, const clang::ValueDecl *Into);
   smem_gpu_fact factOf(const clang::ValueDecl *Place);
   bool mayDifferForHost(const clang::ValueDecl *Place);

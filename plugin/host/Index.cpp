@@ -160,7 +160,10 @@ void Index::scanDecl(const Decl *D) {
     HasMain |= Fn->isMain() && Fn->isDefined();
     if (Fn->isTemplateInstantiation() || !inSystemHeader(Fn)) get(Fn);
   } else if (const auto *Var = dyn_cast<VarDecl>(D)) {
-    if (Var->hasInit() && !inSystemHeader(Var)) Tables.assign(Var, Var->getInit(), nullptr);
+    if (Var->hasInit() && !inSystemHeader(Var)) {
+      Tables.assign(Var, Var->getInit(), nullptr);
+      Exposed.see(*Var);
+    }
     if (Var->hasInit() && (isa<VarTemplateSpecializationDecl>(Var) || Var->isStaticDataMember() ||
                            !inSystemHeader(Var)))
       scanCode(Var->getInit(), nullptr);
@@ -329,6 +332,7 @@ void Index::scanCode(const Stmt *Code, Function *In) {
     }
     if (const Stmt *Variable = onlyRead(S)) Read = Variable;
     if (Links) Exposed.see(S);
+    Tables.seeConstruction(S, In ? In->Decl : nullptr);
     if (IsUsers) {
       if (const Stmt *Container = onlyLookedUp(S)) LookedUp = Container;
       ReadsKeys |= mayReadKey(S);

@@ -105,6 +105,7 @@ class Selection(Case):
         self.assertEqual(verdicts(self.results("-p", "build", status=1)), {"reverse": "faulty"})
 
     def test_a_broken_command_fails_only_its_file(self):
+        self.write("a.cu", SAFE)  # no header of the broken file has the name of this kernel
         self.write("loop.rsp", "--options-file loop.rsp")
         for flags, message in [
             ("--options-file gone.rsp", "cannot read the options file 'gone.rsp'"),

@@ -79,6 +79,14 @@ class Program(ProgramCase):
         self.database({"k.cu": f"static {MIRROR}{wrapper}", "main.cpp": call})
         self.assertNotEqual(self.verdict(1), "proved")
 
+    def test_a_main_that_is_not_compiled_makes_no_executable(self):
+        caller = "void run(float *, int); int main() { run(0, 64); }"
+        own = WRAPPED + "void small() { run(0, 32); }"
+        for text in "// int main() {}", "#if 0\nint main() {}\n#endif", "class A { int main(); };":
+            files = {"k.cu": own, "test.cpp": text, "app.cpp": caller}
+            self.database(files, target=lambda name: "app" if name == "app.cpp" else "lib")
+            self.assertEqual(self.verdict(1), "faulty")
+
     def test_another_executable_is_no_caller(self):
         call = "void run(float *, int); int main() {{ run(0, {}); }}"
         files = {"k.cu": WRAPPED, "main.cpp": call.format(32), "second.cpp": call.format(64)}

@@ -14,6 +14,7 @@ LEND = "const Gpu &gpu() { return kept; }\n"
 class Tables(ProgramCase):
     def program(self, header, filler, block="gpu().lanes", flags=(), **more):
         texts = {"k.cu": WRAPPED.replace("1, threads", f"1, {block}"), "gpu.cu": filler}
+        texts["app.cpp"] = "int main() {}"
         texts.update({name.replace("_", "."): text for name, text in more.items()})
         files = {name: f'#include "gpu.h"\n{text}\n' for name, text in texts.items()}
         self.database({"gpu.h": header + "\n", **files}, list(flags))
@@ -32,7 +33,14 @@ class Tables(ProgramCase):
             OPEN + "void set(int &);\n#define WIDEN gpu().lanes = 64\n"
             "template <class T> void widen(T to) { gpu().lanes = to; }"
         )
-        self.program(header, FILL, tune_cpp="long twice() { return 2 * gpu().lanes; }")
+        reads = """#include <cassert>\n#include <cstdlib>\n#include <cstring>
+            int f(int other) {
+              assert(gpu().lanes > 0); (void)gpu().lanes;
+              Gpu *copy = (Gpu *)malloc(sizeof gpu().lanes);
+              memset((void *)copy, 0, 4); memcpy(copy, &gpu(), 4); free(copy);
+              return other ? other : gpu().lanes;
+            }"""
+        self.program(header, FILL, tune_cpp=reads)
         self.assert_trusted()
         for change in (
             "void f() { gpu().lanes++; }",
@@ -46,6 +54,10 @@ class Tables(ProgramCase):
             "void Gpu::tune() { lanes = 64; }",
             "#include <cstdio>\nbool f() { return fread(&gpu(), 4, 1, stdin); }",
             "void f() { reinterpret_cast<int &>(gpu()) = 64; }",
+            "void f(char *bytes) { gpu() = *reinterpret_cast<Gpu *>(bytes); }",
+            "void f() { gpu() = __builtin_bit_cast(Gpu, 64); }",
+            "int n = gpu().lanes = 64; // unlike in int main()",
+            "int n = gpu().lanes = 64;\n#ifdef SELF_TEST\nint main() {}\n#endif",
             "#include <no/such/header.h>",
         ):
             with self.subTest(change):
@@ -83,6 +95,9 @@ class Tables(ProgramCase):
              "each([](Gpu &it) { it = {64}; });"),
             ("void set(const void *);", "void set(const void *to) { kept = *(const Gpu *)to; }",
              "Gpu wide{64}; set(&wide);"),
+            ("extern Gpu *current;", "Gpu *current = &kept;", "*current = {64};"),
+            ("", "", "((Gpu &)gpu()) = {64};"),
+            ("", "", "const_cast<int &>(gpu().lanes) = 64;"),
             ("Gpu saved();", "void f() { kept = saved(); }", "} Gpu saved() { return {64};"),
         ):  # fmt: skip
             with self.subTest(way):
@@ -115,8 +130,10 @@ class Tables(ProgramCase):
         filler = "cudaDeviceProp gpu; void start() { cudaGetDeviceProperties(&gpu, 0); }"
         self.program(header, filler, "gpu.warpSize", use_cu="int n = gpu.warpSize;")
         self.assert_trusted()
-        self.program(header, filler, "gpu.warpSize", tune_cu="int n = gpu.warpSize *= 2;")
-        self.assert_doubted()
+        for change in "gpu.warpSize *= 2", "fread(&gpu, sizeof gpu, 1, stdin)":
+            tune = f"#include <cstdio>\nint n = {change};"
+            self.program(header, filler, "gpu.warpSize", tune_cu=tune)
+            self.assert_doubted()
 
     @needs_toolkit
     def test_a_change_that_only_the_host_pass_reads(self):
@@ -135,6 +152,42 @@ class Tables(ProgramCase):
         self.program("#pragma once\n" + OPEN, FILL, flags=["-include", "gpu.h"], tune_cu="")
         self.assert_trusted()
         self.write("tune.cu", "void f() { gpu() = {64}; }")
+        self.assert_doubted()
+
+    @needs_toolkit
+    def test_a_header_that_is_a_copy_or_a_system_header(self):
+        for header in "lib/gpu.h", "copy/gpu.h":
+            for option in "-I", "-isystem":
+                for value, check in ("gpu()", self.assert_trusted), ("{64}", self.assert_doubted):
+                    if (header, option, value) == ("copy/gpu.h", "-isystem", "{64}"):
+                        value = "gpu(); gpu().lanes = 64"
+                    files = {
+                        "lib/gpu.h": OPEN,
+                        "copy/gpu.h": OPEN,
+                        "k.cu": '#include "lib/gpu.h"\n'
+                        + WRAPPED.replace("1, threads", "1, gpu().lanes"),
+                        "lib/gpu.cu": f'#include "gpu.h"\n{FILL}',
+                        "tune.cu": f"#include <gpu.h>\nvoid f() {{ gpu() = {value}; }}",
+                    }
+                    self.database(files, [option, header.split("/")[0]])
+                    check()
+
+    @needs_toolkit
+    def test_a_library_makes_the_struct(self):
+        for value, check in ("", self.assert_trusted), ("64", self.assert_doubted):
+            made = f"#include <memory>\nvoid f() {{ gpu() = *std::make_unique<Gpu>({value}); }}"
+            self.program(OPEN, FILL, flags=["-std=c++20"], tune_cu=made)
+            check()
+
+    @needs_toolkit
+    def test_a_second_definition_of_a_getter(self):
+        weak = f"__attribute__((weak)) int lanes() {{ {ASK} return p.warpSize; }}"
+        self.program("int lanes();", weak, "lanes()", use_cpp="int f() { return lanes(); }")
+        self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu"])
+        self.program("int lanes();", weak, "lanes()", fake_cpp="int lanes() { return 64; }")
+        self.assert_doubted()
+        fake = "const Gpu &gpu() { static const Gpu fake{64}; return fake; }"
+        self.program(CLOSED, KEEP + LEND, fake_cpp=fake)
         self.assert_doubted()
 
     @needs_toolkit
