@@ -125,6 +125,7 @@ strings host_command(const compile_setting *setting, const target *target) {
   PUSH_EACH(&command, "-nocudainc", "-nocudalib", "-U__CUDA__", "-U__CUDA_ARCH__",
             "-U__CUDA_ARCH_LIST__", "-U__NVPTX__", "-U__PTX__");
   if (setting->for_nvcc) push_nvcc_identity(&command, setting->release);
+  if (setting->translation->openmp) PUSH(command, "-D_OPENMP=201511");
   push_all(&command, &setting->translation->host_types);
   push_own_flags(&command, setting);
   // Clang's own headers, but not its wrappers of <new> and <cmath> for the device.

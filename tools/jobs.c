@@ -7,6 +7,7 @@
 #include "files.h"
 #include "left_out.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 // A bare file gets an architecture that has all the common features.
@@ -30,14 +31,21 @@ typedef struct {
   bool for_nvcc;
 } source;
 
-static bool is_new(planner *planner, const job *job) {
+// A command that several targets share is run once, and may be linked with any file.
+static void add_if_new(planner *planner, const job *job) {
   text_builder key;
   FILE *out = start_text(&key);
   (void)fprintf(out, "%s\n%s\n%s", job->input, job->directory, job->architecture);
   for (size_t i = 0; i < job->command.count; i++) (void)fprintf(out, "\n%s", job->command.items[i]);
-  const size_t before = json_object_size(planner->planned);
-  json_object_set_new_nocheck(planner->planned, finish_text(&key), json_null());
-  return json_object_size(planner->planned) > before;
+  const char *command = finish_text(&key);
+  if (json_object_get(planner->planned, command)) {
+    const char **target = &planner->jobs.items[number_of(planner->planned, command)].target;
+    if (*target && !(job->target && same(*target, job->target))) *target = NULL;
+    return;
+  }
+  json_object_set_new_nocheck(planner->planned, command,
+                              json_integer((json_int_t)planner->jobs.count));
+  PUSH(planner->jobs, *job);
 }
 
 static compile_setting setting_for(const planner *planner, source *source) {
@@ -132,7 +140,7 @@ static void add_jobs(planner *planner, source *source) {
     const target *target = &checked.list.items[i];
     const bool is_own = is_named && (built.error || find_target(&built, target->name));
     const job job = job_for(source, &setting, target, is_own ? &built : &checked);
-    if (is_new(planner, &job)) PUSH(planner->jobs, job);
+    add_if_new(planner, &job);
   }
   json_object_set_new_nocheck(planner->planned, source->file, json_null());
 }
@@ -296,6 +304,22 @@ jobs plan_jobs(const request *request) {
   return planner.jobs;
 }
 
+static bool is_fortran(const char *path) {
+  return fnmatch("*.[fF]", path, 0) == 0 || fnmatch("*.[fF][0-9][0-9]", path, 0) == 0 ||
+         fnmatch("*.cuf", path, FNM_CASEFOLD) == 0 || fnmatch("*.for", path, FNM_CASEFOLD) == 0;
+}
+
+static job fortran_job(const source *source) {
+  return (job){.file = source->file,
+               .input = source->entry->input,
+               .directory = source->entry->directory,
+               .architecture = BARE_ARCHITECTURE,
+               .target = source->target,
+               .error = "Fortran is not read",
+               .is_host = true,
+               .is_fortran = true};
+}
+
 jobs plan_bystanders(const request *request) {
   if (!request->database) return (jobs){0};
   planner planner = new_planner(request);
@@ -304,6 +328,7 @@ jobs plan_bystanders(const request *request) {
   for (size_t i = 0; i < database.entries.count; i++) {
     source source = understand(&database.entries.items[i]);
     const bool is_cuda = source.kind == CUDA_SOURCE;
+    if (!is_cuda && is_fortran(source.file)) PUSH(planner.jobs, fortran_job(&source));
     if (is_cuda ? is_picked(request, &picks, &source) : source.kind != HOST_SOURCE) continue;
     add_jobs(&planner, &source);
   }

@@ -41,11 +41,14 @@ void find_programs(program *p) {
   FILES (f, p) f->is_in_program = flag_of(targets, f->job.target ? f->job.target : "");
 }
 
-// Nothing outside an executable is linked to its files.
+// Two executables are not linked together. A target with a `main` may be a library all the same,
+// and a library may call back into an executable.
 bool may_be_linked(const file *user, const file *owner) {
-  if (same(user->job.file, owner->job.file) || (user->has_main && owner->has_main)) return false;
-  return same_target(user, owner) || !owner->is_in_program || !owner->job.target ||
-         !user->job.target;
+  if (user == owner || (user->has_main && owner->has_main)) return false;
+  // With other macros, a file can be another part of the same program. Its text would always match.
+  if (same(user->job.file, owner->job.file) && !user->links) return false;
+  return same_target(user, owner) || !owner->is_in_program || !user->is_in_program ||
+         !owner->job.target || !user->job.target;
 }
 
 const strings *texts_of(file *f) {
@@ -56,13 +59,17 @@ const strings *texts_of(file *f) {
 // One mention in the owner's headers is the declaration. Another may be in a macro, a template or
 // an inline function, to which this file gives other values.
 bool may_mention(file *user, const file *owner, const char *identifier) {
+  if (user->job.is_fortran) return may_name_in_fortran(user->job.file, identifier);
+  for (size_t i = 0; i < user->job.command.count; i++)
+    if (defines_macro_as(user->job.command.items[i], identifier)) return true;
   bool is_declared = false;
   for (size_t i = 0; i < texts_of(user)->count; i++) {
     const char *path = user->texts.items[i];
     const size_t count = count_mentions(path, identifier);
+    if (!count && !includes_by_macro(path)) continue;
+    if (!owner->checked || !contains(&owner->checked->sources, path)) return true;
     if (!count) continue;
-    if (count > 1 || is_declared || !owner->checked || !contains(&owner->checked->sources, path))
-      return true;
+    if (count > 1 || is_declared) return true;
     is_declared = true;
   }
   return false;

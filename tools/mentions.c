@@ -30,6 +30,29 @@ static const char *next_mention(const char *text, const char *from, const char *
 
 static const char *after_blanks(const char *at) { return at + strspn(at, " \t\r\n"); }
 
+bool defines_macro_as(const char *argument, const char *identifier) {
+  const char *value = strchr(argument, '=');
+  return value && *identifier && (*argument != '-' || argument[1] == 'D') &&
+         next_mention(argument, value, identifier);
+}
+
+// Whether a `##` has the identifier's start before it, or its end after it. One letter is mostly a
+// macro's parameter.
+static bool may_paste(const char *text, const char *identifier) {
+  const size_t length = strlen(identifier);
+  for (const char *at = text; (at = strstr(at, "##")); at += 2) {
+    const char *end = at, *next = after_blanks(at + 2);
+    while (end > text && isblank((unsigned char)end[-1])) end--;
+    size_t before = 0, after = 0;
+    while (end - before > text && continues_word(*(end - before - 1))) before++;
+    while (continues_word(next[after])) after++;
+    if ((before > 1 && before < length && !strncmp(identifier, end - before, before)) ||
+        (after > 1 && after < length && !strncmp(identifier + length - after, next, after)))
+      return true;
+  }
+  return false;
+}
+
 size_t count_mentions(const char *path, const char *identifier) {
   static json_t *counts; // a header is asked about for each file that includes it
   if (!*identifier) return SIZE_MAX;
@@ -39,7 +62,7 @@ size_t count_mentions(const char *path, const char *identifier) {
   json_t *known = json_object_get(counts, identifier);
   if (!json_object_get(known, path)) {
     const char *text = text_in(path);
-    json_int_t count = 0;
+    json_int_t count = may_paste(text, identifier) ? 2 : 0;
     for (const char *at = text; (at = next_mention(text, at, identifier)); at++) count++;
     json_object_set_new_nocheck(known, path, json_integer(count));
   }
@@ -51,12 +74,43 @@ bool may_define(const char *path, const char *function) {
   const char *text = text_in(path);
   for (const char *at = text; (at = next_mention(text, at, function)); at++) {
     const char *next = after_blanks(at + strlen(function));
-    if (*next == '<') return true; // perhaps a specialization
-    if (*next != '(') continue;
+    if (*next != '(') return true; // perhaps a specialization, or a macro's argument
     for (int open = 0; *next && (open += (*next == '(') - (*next == ')'));) next++;
     if (!*next || !strchr(";,)]*+?:<>=!|%", *after_blanks(next + 1))) return true;
   }
   return false;
+}
+
+bool may_assign_field(const char *path, const char *field) {
+  if (!count_mentions(path, field)) return false;
+  const char *text = text_in(path);
+  for (const char *at = text; (at = next_mention(text, at, field)); at++) {
+    const char *next = after_blanks(at + strlen(field));
+    next += strspn(next, "+-*/");
+    if (at > text && strchr(".>", at[-1]) && (*next == '[' || (*next == '=' && next[1] != '=')))
+      return true;
+  }
+  return false;
+}
+
+bool may_name_in_fortran(const char *path, const char *identifier) {
+  size_t length = strlen(identifier);
+  while (length && identifier[length - 1] == '_') length--;
+  return strcasestr(text_in(path), copy_text(identifier, length));
+}
+
+bool includes_by_macro(const char *path) {
+  static json_t *known;
+  if (!known) known = json_object();
+  if (json_object_get(known, path)) return flag_of(known, path);
+  bool found = false;
+  for (const char *at = text_in(path); !found && (at = strchr(at, '#')); at++) {
+    const char *word = at + 1 + strspn(at + 1, " \t");
+    found =
+        starts_with(word, "include ") && continues_word(*after_blanks(word + strlen("include")));
+  }
+  json_object_set_new_nocheck(known, path, json_boolean(found));
+  return found;
 }
 
 bool surely_defines_main(const char *path) {

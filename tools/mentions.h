@@ -4,10 +4,17 @@
 
 #include "jobs.h"
 
-// How often the identifier stands in the file. An empty one, that of an operator, may be anywhere.
+// Whether that word of a command is a macro whose value has the identifier.
+bool defines_macro_as(const char *argument, const char *identifier);
+// How often the identifier stands in the file. An empty one, that of an operator, may be anywhere,
+// and one that a macro may paste together stands there several times.
 size_t count_mentions(const char *path, const char *identifier);
-// Whether the name stands somewhere with parameters that a body may follow.
+// Whether the name stands in more than plain calls and declarations.
 bool may_define(const char *path, const char *function);
+bool may_assign_field(const char *path, const char *field);
+// In any case, and without the underscores that compilers append.
+bool may_name_in_fortran(const char *path, const char *identifier);
+bool includes_by_macro(const char *path);
 // Outside comments, braces and every #if.
 bool surely_defines_main(const char *path);
 bool asks_about_gpu(const char *path);

@@ -12,6 +12,7 @@ enum { MOST_ROUNDS = 6 };
 static bool may_call(const program *p, file *user, const file *owner, const char *symbol,
                      const char *identifier) {
   if (user->is_repeat || !may_be_linked(user, owner)) return false;
+  if (user->job.is_fortran && starts_with(symbol, "_Z")) return false;
   if (user->links ? !part(user->links, "names", symbol) : !may_mention(user, owner, identifier))
     return false;
   FILES (f, p)

@@ -93,7 +93,7 @@ offsets likely_fillers(program *p) {
     const strings names = keepers_of_answers(f->job.file);
     bool is_used = false;
     for (file *user = p->files.items; user < p->files.items + p->run_count; user++)
-      for (size_t i = 0; i < names.count && !is_used && may_be_linked(user, f); i++)
+      for (size_t i = 0; i < names.count && !is_used && may_meet(user, f); i++)
         is_used = seems_to_use(user, f, names.items[i]);
     if (is_used) PUSH(found, at);
   }
@@ -101,7 +101,7 @@ offsets likely_fillers(program *p) {
 }
 
 static bool may_fill_for(const program *p, const file *filler, const file *owner) {
-  if (!owner->alone || !has_doubt(owner) || !may_be_linked(owner, filler)) return false;
+  if (!owner->alone || !has_doubt(owner) || !may_meet(owner, filler)) return false;
   json_t *facts = json_object_get(owner->alone, "facts");
   KEYS (key, facts) {
     const char *name = key + strlen(key);
@@ -186,11 +186,14 @@ static bool may_change(file *f, file *user, const json_t *place, bool is_exposed
   if (f->links)
     return (!is_field || is_exposed) &&
            (part(f->links, "unread", identifier) || part(f->links, "unread", ""));
+  if (f->job.is_fortran)
+    return (!is_field || is_exposed) && !flag_of(place, "getter") &&
+           may_name_in_fortran(f->job.file, name);
   if (flag_of(place, "getter")) return says_more(f, user, may_define, name);
-  if (!is_field) return may_mention(f, user, name);
+  if (!is_field) return has_mention(f, name);
   if (is_exposed) return has_mention(f, name) || has_mention(f, record);
   return !flag_of(place, "property") &&
-         (says_more(f, user, names, record) ||
+         (says_more(f, user, names, record) || says_more(f, user, may_assign_field, name) ||
           (says_more(f, user, names, "const_cast") && says_more(f, user, names, name)));
 }
 

@@ -166,6 +166,14 @@ void GpuTables::seeConstruction(const Stmt *S, const FunctionDecl *In) {
     loseFields(Bits->getType());
 }
 
+void GpuTables::seeInLibrary(const Stmt *S) {
+  const auto *Member = dyn_cast<MemberExpr>(S);
+  const auto *Field = Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
+  if (Field && !Member->getType().isConstQualified() &&
+      !Field->getASTContext().getSourceManager().isInSystemHeader(Field->getLocation()))
+    assign(Field, nullptr, nullptr);
+}
+
 void GpuTables::see(const Stmt *S, const FunctionDecl *In) {
   if (const auto *Cast = dyn_cast<ExplicitCastExpr>(S); Cast && unprotectedBy(*Cast))
     assign(placeNamedBy(nameIn(unprotectedBy(*Cast))), nullptr, In);

@@ -22,6 +22,7 @@ public:
   void see(const clang::Stmt *S, const clang::FunctionDecl *In);
   // Also for the code of a library's templates, which can make the user's structs.
   void seeConstruction(const clang::Stmt *S, const clang::FunctionDecl *In);
+  void seeInLibrary(const clang::Stmt *S);
   // Null is a value that cannot be told.
   void assign(const clang::ValueDecl *Place, const clang::Expr *Value,
               const clang::FunctionDecl *In);

@@ -337,6 +337,8 @@ void Index::scanCode(const Stmt *Code, Function *In) {
       if (const Stmt *Container = onlyLookedUp(S)) LookedUp = Container;
       ReadsKeys |= mayReadKey(S);
       Tables.see(S, In ? In->Decl : nullptr);
+    } else {
+      Tables.seeInLibrary(S);
     }
 
     const ValueDecl *Named = nullptr;

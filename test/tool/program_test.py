@@ -87,6 +87,72 @@ class Program(ProgramCase):
             self.database(files, target=lambda name: "app" if name == "app.cpp" else "lib")
             self.assertEqual(self.verdict(1), "faulty")
 
+    def test_callers_in_other_targets(self):
+        for main, targets in (
+            ("int main() {}", {"k.cu": "app test", "app.cpp": "app", "other.cpp": "test"}),
+            ("", {"k.cu": "app", "app.cpp": "app", "other.cpp": "library"}),
+        ):
+            for threads, status, verdict in (16, 0, "proved"), (64, 1, "faulty"):
+                files = {
+                    "k.cu": WRAPPED,
+                    "app.cpp": "void run(float *, int); int main() { run(0, 32); }",
+                    "other.cpp": f"void run(float *, int); void f() {{ run(0, {threads}); }} {main}",
+                }
+                self.database(files, target=targets.get)
+                self.assertEqual(self.verdict(status), verdict)
+
+    def test_one_file_in_two_parts(self):
+        parts = f"#if PART == 1\n{WRAPPED}#else\nvoid run(float *, int);\nint main() {{ run(0, PART); }}\n#endif\n"
+        for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
+            self.database(
+                {"k.cu": parts, "small.cpp": "void run(float *, int); void f() { run(0, 16); }"},
+                [*STAND_IN, "-DPART=1"],
+            )
+            commands = json.loads(self.read("compile_commands.json"))
+            second = json.loads(json.dumps(commands[0]).replace("PART=1", f"PART={threads}"))
+            self.write("compile_commands.json", json.dumps([*commands, second]))
+            self.assertEqual(self.verdict(status), verdict)
+
+    def test_callers_whose_text_lacks_the_name(self):
+        header = "void run_float(float *, int);\n"
+        files = {
+            "k.h": header,
+            "k.cu": '#include "k.h"\n'
+            + WRAPPED.replace("run", "run_float")
+            + "int main() { run_float(0, 32); }",
+            "body.inc": "void f() { run_float(0, 64); }",
+        }
+        for other, flags in (
+            ("#define RUN(T) run_ ## T\nvoid f() { RUN(float)(0, 64); }", []),
+            ("#define FLOAT(F) F##_float\nvoid f() { FLOAT(run)(0, 64); }", []),
+            ('#define BODY "body.inc"\n#include BODY', []),
+            ("void f() { BACKEND(0, 64); }", ["-DBACKEND=run_float"]),
+        ):
+            with self.subTest(other):
+                self.database(
+                    {**files, "other.cu": f'#include "k.h"\n{other}\n'}, [*STAND_IN, *flags]
+                )
+                self.assertEqual(self.verdict(1, "k.cu"), "faulty")
+
+    def test_a_caller_under_openmp(self):
+        main = "#include <omp.h>\nvoid run(float *, int);\nint main() { run(0, 32);\n"
+        self.database(
+            {"k.cu": WRAPPED, "main.cpp": main + "#ifdef _OPENMP\nrun(0, 64);\n#endif\n}"}
+        )
+        self.assertEqual(self.verdict(0), "proved")
+        self.write(
+            "compile_commands.json",
+            self.read("compile_commands.json").replace('"g++"', '"g++", "-fopenmp"'),
+        )
+        self.assertEqual(self.verdict(1), "faulty")
+
+    def test_a_caller_in_fortran_passes_any_value(self):
+        own = WRAPPED.replace("void run", 'extern "C" void run_')
+        main = 'extern "C" void run_(float *, int); int main() { run_(0, 32); }'
+        for call, status in ("OTHER", 0), ("RUN", 1):
+            self.database({"k.cu": own, "main.cpp": main, "f.f90": f"CALL {call}(IO, 64)\n"})
+            self.assertEqual(self.verdict(status) == "proved", status == 0)
+
     def test_another_executable_is_no_caller(self):
         call = "void run(float *, int); int main() {{ run(0, {}); }}"
         files = {"k.cu": WRAPPED, "main.cpp": call.format(32), "second.cpp": call.format(64)}

@@ -20,12 +20,13 @@ class ProgramCase(Case):
         commands = []
         for name, text in files.items():
             self.write(name, text)
-            if not name.endswith((".cu", ".cpp")):
+            if not name.endswith((".cu", ".cpp", ".f90")):
                 continue
             compiler = ["clang++", "-x", "cuda", *flags] if name.endswith(".cu") else ["g++"]
-            output = f"CMakeFiles/{target(name)}.dir/{name}.o"
-            arguments = [*compiler, "-c", name, "-o", output]
-            commands.append({"directory": str(self.home), "file": name, "arguments": arguments})
+            compiler = ["gfortran"] if name.endswith(".f90") else compiler
+            for each in target(name).split():
+                arguments = [*compiler, "-c", name, "-o", f"CMakeFiles/{each}.dir/{name}.o"]
+                commands.append({"directory": str(self.home), "file": name, "arguments": arguments})
         self.write("compile_commands.json", json.dumps(commands))
 
     def kernels(self, status, *more):

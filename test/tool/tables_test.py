@@ -73,10 +73,12 @@ class Tables(ProgramCase):
     @needs_toolkit
     def test_a_variable(self):
         filler = f"int lanes; void start() {{ {ASK} lanes = p.warpSize; }}"
-        self.program("extern int lanes;", filler, "lanes", idle_cpp="", use_cpp="int n = lanes;")
-        self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu", "use.cpp"])
-        self.program("extern int lanes;", filler, "lanes", tune_cpp="int n = ++lanes;")
-        self.assert_doubted()
+        header = "#define OPTIONS(X) X(lanes)\n#define DECLARE(n) extern int n;\nOPTIONS(DECLARE)"
+        self.program(header, filler, "lanes", use_cpp="int n = lanes;")
+        self.assert_trusted()
+        for change in "int n = ++lanes;", "#define SET(n) n = 64;\nvoid f() { OPTIONS(SET) }":
+            self.program(header, filler, "lanes", tune_cpp=change)
+            self.assert_doubted()
 
     @needs_toolkit
     def test_no_file_is_read_for_a_table_that_it_cannot_reach(self):
@@ -97,6 +99,7 @@ class Tables(ProgramCase):
              "Gpu wide{64}; set(&wide);"),
             ("extern Gpu *current;", "Gpu *current = &kept;", "*current = {64};"),
             ("", "", "((Gpu &)gpu()) = {64};"),
+            ("typedef Gpu Card;", "", "((Card &)gpu()).lanes = 64;"),
             ("", "", "const_cast<int &>(gpu().lanes) = 64;"),
             ("Gpu saved();", "void f() { kept = saved(); }", "} Gpu saved() { return {64};"),
         ):  # fmt: skip
@@ -180,11 +183,21 @@ class Tables(ProgramCase):
             check()
 
     @needs_toolkit
+    def test_a_library_names_the_field(self):
+        self.write("third/widen.h", "template <class T> int widen(T &to) { return to.lanes = 64; }")
+        tune = "#include <widen.h>\nint n = widen(gpu());"
+        self.program(OPEN, FILL, flags=["-isystem", "third"], tune_cu=tune)
+        self.assert_doubted()
+
+    @needs_toolkit
     def test_a_second_definition_of_a_getter(self):
         weak = f"__attribute__((weak)) int lanes() {{ {ASK} return p.warpSize; }}"
         self.program("int lanes();", weak, "lanes()", use_cpp="int f() { return lanes(); }")
         self.assertEqual(self.parses(0, "--arch=sm_90", "k.cu"), ["gpu.cu", "k.cu"])
         self.program("int lanes();", weak, "lanes()", fake_cpp="int lanes() { return 64; }")
+        self.assert_doubted()
+        header = "int lanes();\n#define FAKE(name) int name() { return 64; }"
+        self.program(header, weak, "lanes()", fake_cpp="FAKE(lanes)")
         self.assert_doubted()
         fake = "const Gpu &gpu() { static const Gpu fake{64}; return fake; }"
         self.program(CLOSED, KEEP + LEND, fake_cpp=fake)
@@ -196,6 +209,16 @@ class Tables(ProgramCase):
         for block, check in ("lanes()", self.assert_trusted), ("lanes(2)", self.assert_doubted):
             self.program(header, f"int lanes() {{ {ASK} return p.warpSize; }}", block)
             check()
+
+    @needs_toolkit
+    def test_an_executable_fills_a_table_of_its_library(self):
+        files = {
+            "gpu.h": OPEN,
+            "k.cu": '#include "gpu.h"\n' + WRAPPED.replace("1, threads", "1, gpu().lanes"),
+            "app.cu": f'#include "gpu.h"\n{FILL} int main() {{}}',
+        }
+        self.database(files, [], lambda name: name)
+        self.assert_trusted()
 
     @needs_toolkit
     def test_another_executable_spoils_no_table(self):
