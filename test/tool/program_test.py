@@ -96,13 +96,14 @@ class Program(ProgramCase):
                 files = {
                     "k.cu": WRAPPED,
                     "app.cpp": "void run(float *, int); int main() { run(0, 32); }",
-                    "other.cpp": f"void run(float *, int); void f() {{ run(0, {threads}); }} {main}",
+                    "other.cpp": f"void run(float *, int); void f() {{ run(0, {threads}); }}{main}",
                 }
                 self.database(files, target=targets.get)
                 self.assertEqual(self.verdict(status), verdict)
 
     def test_one_file_in_two_parts(self):
-        parts = f"#if PART == 1\n{WRAPPED}#else\nvoid run(float *, int);\nint main() {{ run(0, PART); }}\n#endif\n"
+        main = "void run(float *, int); int main() { run(0, PART); }"
+        parts = f"#if PART == 1\n{WRAPPED}#else\n{main}\n#endif\n"
         for threads, status, verdict in (32, 0, "proved"), (64, 1, "faulty"):
             self.database(
                 {"k.cu": parts, "small.cpp": "void run(float *, int); void f() { run(0, 16); }"},

@@ -90,7 +90,8 @@ class Tables(ProgramCase):
     def test_any_way_to_reach_a_struct(self):
         for way, more, change in (
             ("void set(Gpu);", "void set(Gpu to) { kept = to; }", "set({64});"),
-            ("extern Gpu *gpus[1];", "Gpu *gpus[1]; void f() { gpus[0] = &kept; }", "*gpus[0] = {64};"),
+            ("extern Gpu *gpus[1];", "Gpu *gpus[1]; void f() { gpus[0] = &kept; }",
+             "*gpus[0] = {64};"),
             ("struct Box { Gpu *in; }; Box box();", "Box box() { return {&kept}; }",
              "*box().in = {64};"),
             ("void each(void (*)(Gpu &));", "void each(void (*f)(Gpu &)) { f(kept); }",
