@@ -316,7 +316,7 @@ void GpuTables::exportSources(const std::string &Key, ArrayRef<const ValueDecl *
   for (size_t Next = 0; Next < Behind.size(); ++Next) {
     const std::string Source = keyOf(Behind[Next]);
     if (!Source.empty()) smem_links_add_source(Links, Key.c_str(), Source.c_str());
-    Behind.insert_range(Places[Behind[Next]].Sources);
+    for (const ValueDecl *Further : Places[Behind[Next]].Sources) Behind.insert(Further);
   }
 }
 
