@@ -55,6 +55,8 @@ class Tables(ProgramCase):
             "#include <cstdio>\nbool f() { return fread(&gpu(), 4, 1, stdin); }",
             "void f() { reinterpret_cast<int &>(gpu()) = 64; }",
             "void f(char *bytes) { gpu() = *reinterpret_cast<Gpu *>(bytes); }",
+            "#include <cstring>\nvoid f(char *bytes) { memcpy(&gpu(), bytes, 4); }",
+            "void f(int other) { (other ? other : gpu().lanes) = 64; }",
             "void f() { gpu() = __builtin_bit_cast(Gpu, 64); }",
             "int n = gpu().lanes = 64; // unlike in int main()",
             "int n = gpu().lanes = 64;\n#ifdef SELF_TEST\nint main() {}\n#endif",
@@ -126,6 +128,16 @@ class Tables(ProgramCase):
         self.program(header, caller, "threads")
         self.assert_trusted()
         self.program(header, caller, "threads", tune_cpp="int n = gpu().lanes = 64;")
+        self.assert_doubted()
+
+    @needs_toolkit
+    def test_a_caller_has_another_value_for_an_empty_table(self):
+        header = OPEN + "void run(float *, int);"
+        caller = "void f() { run(0, gpu().lanes); }"
+        self.program(header, FILL, "threads", use_cpp=caller)
+        self.assertEqual(self.verdict(0), "proved")
+        caller = "void f() { run(0, gpu().lanes ? gpu().lanes : 64); }"
+        self.program(header, FILL, "threads", use_cpp=caller)
         self.assert_doubted()
 
     @needs_toolkit
